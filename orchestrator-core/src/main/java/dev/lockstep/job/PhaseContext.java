@@ -1,0 +1,21 @@
+package dev.lockstep.job;
+
+import java.util.Map;
+
+/**
+ * What a worker needs to know of an open phase, beyond the job's file.
+ *
+ * @param count the number of tasks; with {@code each_worker}, zero until the set of workers is fixed
+ * @param sources the runs whose output it reads through {@code inputs} or {@code items_from}, by phase. A phase that
+ *     is missing here has not run, and reads as empty.
+ * @param jobState the value of {@code LOCKSTEP_JOB_STATE}
+ */
+public record PhaseContext(
+        JobHeader job,
+        PhaseId id,
+        RunId run,
+        String phase,
+        int round,
+        int count,
+        Map<String, RunId> sources,
+        String jobState) {}

@@ -1,0 +1,30 @@
+package dev.lockstep.job;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A registered worker.
+ *
+ * @param registration unique to this registration: letters, digits and dashes. The name may return, this never does.
+ * @param host where other hosts reach it
+ * @param logUrl the base URL of its logs, or null for a worker of a local run, whose files are read directly
+ * @param trouble why it takes no work for now, such as a full disk
+ */
+public record WorkerInfo(
+        String name,
+        String registration,
+        String host,
+        @Nullable String logUrl,
+        Map<String, String> labels,
+        Resources resources,
+        @Nullable String trouble) {
+
+    public WorkerInfo withRegistration(String registration) {
+        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble);
+    }
+
+    public WorkerInfo withTrouble(@Nullable String trouble) {
+        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble);
+    }
+}

@@ -1,0 +1,39 @@
+package dev.lockstep.store;
+
+import dev.lockstep.job.Bytes;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * A place in a lock's queue: a sequential node named {@code lock~owner~number}. Phases and scripts share the queue,
+ * and the lowest number holds the lock. All locks share one folder, so an unused one leaves nothing behind and
+ * numbers never start over.
+ *
+ * @param owner letters, digits and dashes, unique to one acquisition; a phase's starts with {@link #PHASE}
+ */
+public record LockTicket(String lock, String owner, long number) {
+    public static final String PHASE = "phase-";
+
+    /**
+     * Joins the queue.
+     *
+     * @param holder who asks, for people to read
+     */
+    public static Op request(String lock, String owner, String holder, Op.Mode mode) {
+        return new Op.Create(Layout.named(Layout.LOCKS, lock) + "~" + owner + "~", Bytes.of(holder), mode);
+    }
+
+    /** The tickets of all locks, oldest first. */
+    public static List<LockTicket> readAll(Tree tree) {
+        return tree.children(Layout.LOCKS).stream()
+                .map(name -> name.split("~", -1))
+                .map(parts -> new LockTicket(Layout.unescape(parts[0]), parts[1], Long.parseLong(parts[2])))
+                .sorted(Comparator.comparingLong(LockTicket::number))
+                .toList();
+    }
+
+    public String path() {
+        return Layout.named(Layout.LOCKS, lock) + String.format(Locale.ROOT, "~%s~%010d", owner, number);
+    }
+}

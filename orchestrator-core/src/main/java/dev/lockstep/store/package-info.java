@@ -1,0 +1,8 @@
+/**
+ * Internal. What Lockstep keeps in ZooKeeper: the layout, the encoding, paging and fenced transactions, with a class
+ * per noun. All of it works on a {@link dev.lockstep.store.Tree}, so it runs the same in a simulation.
+ */
+@NullMarked
+package dev.lockstep.store;
+
+import org.jspecify.annotations.NullMarked;
