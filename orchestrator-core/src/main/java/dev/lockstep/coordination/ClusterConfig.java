@@ -1,0 +1,105 @@
+package dev.lockstep.coordination;
+
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** Cluster-wide settings: a node for each key, pushed to whoever watches. */
+public final class ClusterConfig {
+    /** Every worker keeps all of them, in memory and on disk. */
+    static final int KEYS = 1_000;
+
+    /** Keys become file names on workers, so none is hidden, looks like an option or leaves its folder. */
+    private static final Pattern KEY = Pattern.compile("\\w[\\w.-]{0," + (Limits.NAME_CHARACTERS - 1) + "}");
+
+    private final Tree tree;
+
+    public ClusterConfig(Tree tree) {
+        this.tree = tree;
+    }
+
+    public static void checkKey(String key) {
+        if (!KEY.matcher(key).matches()) {
+            throw new RefusedException("'" + Text.printable(Text.abbreviate(key, 40))
+                    + "' is not a config key: use up to " + Limits.NAME_CHARACTERS
+                    + " letters, digits, '_', '.' and '-', and start with neither '.' nor '-'");
+        }
+    }
+
+    public void set(String key, String value) {
+        String path = path(key);
+        Bytes data = Bytes.of(value);
+        if (data.size() > Limits.VALUE_BYTES) {
+            throw new RefusedException("a config value may be at most " + Text.size(Limits.VALUE_BYTES));
+        }
+        // Another round is needed only when others have both created and deleted the key meanwhile.
+        while (!commits(Op.update(path, data))) {
+            if (tree.children(Layout.CONFIG).size() >= KEYS) {
+                throw new RefusedException("the config may have at most " + Text.count(KEYS, "key"));
+            }
+            if (commits(Op.create(path, data))) {
+                return;
+            }
+        }
+    }
+
+    public Optional<String> get(String key) {
+        return tree.read(path(key)).map(node -> node.data().text());
+    }
+
+    /** Returns whether there was such a key. */
+    public boolean delete(String key) {
+        return commits(Op.delete(path(key)));
+    }
+
+    /** All keys, in order, with their values. */
+    public Map<String, String> list() {
+        return read(tree.children(Layout.CONFIG).stream().map(Layout::unescape).toList());
+    }
+
+    /**
+     * Delivers the whole config before it returns, and again after every change, from a thread of its own. Changes in
+     * quick succession, or during a disconnect, may arrive as one. The watch ends when it is closed or its session is.
+     */
+    public Tree.Watch watch(Consumer<Map<String, String>> listener) {
+        return ConfigWatch.start(tree, listener);
+    }
+
+    /** The values of those keys that exist. */
+    Map<String, String> read(List<String> keys) {
+        List<Optional<Node>> nodes =
+                tree.read(keys.stream().map(ClusterConfig::path).toList());
+        Map<String, String> values = new TreeMap<>();
+        for (int at = 0; at < keys.size(); at++) {
+            String key = keys.get(at);
+            nodes.get(at).ifPresent(node -> values.put(key, node.data().text()));
+        }
+        return values;
+    }
+
+    private boolean commits(Op operation) {
+        try {
+            tree.commit(List.of(operation));
+            return true;
+        } catch (ConflictException e) {
+            return false;
+        }
+    }
+
+    private static String path(String key) {
+        checkKey(key);
+        return Layout.named(Layout.CONFIG, key);
+    }
+}

@@ -1,0 +1,41 @@
+package dev.lockstep.coordination;
+
+import com.google.common.collect.Comparators;
+import java.time.Duration;
+
+/**
+ * How long processes may go on running after a write has shown their session to be alive. The lease runs out before
+ * ZooKeeper can expire the session, so they are dead before anyone else is given their work or their lock.
+ *
+ * <p>Only a committed write renews it, because a follower that is cut off still answers reads.
+ *
+ * @param sessionTimeout as negotiated with the server, which may differ from what was asked for
+ */
+public record Lease(Duration sessionTimeout) {
+    private static final Duration LONGEST_TICK = Duration.ofSeconds(2);
+
+    /** The longest pause between two writes. */
+    public Duration heartbeatInterval() {
+        return sessionTimeout.dividedBy(10);
+    }
+
+    /**
+     * When the processes must be killed, unless a later write commits.
+     *
+     * @param sentNanos {@link System#nanoTime} just before a write was sent that then committed
+     */
+    public long deadlineNanos(long sentNanos) {
+        return sentNanos + length().toNanos();
+    }
+
+    /**
+     * A follower tells the leader of its live sessions every half tick, and may be cut off before it does. So the
+     * leader may count the timeout from a heartbeat that is one interval and half a tick older than our write. No
+     * session is shorter than two ticks, which makes a quarter of it at least half a tick.
+     */
+    public Duration length() {
+        Duration relay = Comparators.min(sessionTimeout.dividedBy(4), LONGEST_TICK);
+        Duration timeToKill = sessionTimeout.dividedBy(10);
+        return sessionTimeout.minus(heartbeatInterval()).minus(relay).minus(timeToKill);
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * Internal. The ways in which hosts agree: election, barriers, gates, locks, leases and live config. Phases and
+ * users' scripts share them.
+ */
+@NullMarked
+package dev.lockstep.coordination;
+
+import org.jspecify.annotations.NullMarked;
