@@ -1,0 +1,98 @@
+package dev.lockstep.cli;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.UnsynchronizedAppenderBase;
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.job.Text;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/**
+ * Writes log lines in batches on a thread of its own. When the reader is too slow, lines are left out and counted:
+ * whoever logs never waits.
+ */
+final class LogWriter extends UnsynchronizedAppenderBase<ILoggingEvent> {
+    static final int BACKLOG = 20_000;
+
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS ", Locale.ROOT).withZone(ZoneId.systemDefault());
+    private static final Duration LAST_WORDS = Duration.ofSeconds(2);
+
+    private final BlockingQueue<ILoggingEvent> backlog = new LinkedBlockingQueue<>(BACKLOG);
+    private final AtomicLong leftOut = new AtomicLong();
+    private final Consumer<String> destination;
+    private final Thread thread = new Thread(this::writeUntilStopped, "log-writer");
+
+    /** The destination is given one or more whole lines at a time, without the last line ending. */
+    LogWriter(Consumer<String> destination) {
+        this.destination = destination;
+    }
+
+    @Override
+    public void start() {
+        super.start();
+        thread.setDaemon(true);
+        thread.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(this::stop));
+    }
+
+    /** Writes what is queued, unless the reader takes too long. */
+    @Override
+    public void stop() {
+        thread.interrupt();
+        Uninterruptibles.joinUninterruptibly(thread, LAST_WORDS);
+    }
+
+    @Override
+    protected void append(ILoggingEvent event) {
+        if (!backlog.offer(event)) {
+            leftOut.incrementAndGet();
+        }
+    }
+
+    private void writeUntilStopped() {
+        try {
+            while (true) {
+                write(new ArrayList<>(List.of(backlog.take())));
+            }
+        } catch (InterruptedException stopped) {
+            write(new ArrayList<>());
+        }
+    }
+
+    private void write(List<ILoggingEvent> batch) {
+        backlog.drainTo(batch);
+        List<String> lines = new ArrayList<>(Lists.transform(batch, LogWriter::format));
+        long missed = leftOut.getAndSet(0);
+        if (missed > 0) {
+            lines.add(TIME.format(Instant.now()) + "warning: " + Text.count(missed, "line")
+                    + " left out, because this log is read too slowly");
+        }
+        if (!lines.isEmpty()) {
+            destination.accept(String.join("\n", lines));
+        }
+    }
+
+    private static String format(ILoggingEvent event) {
+        String level = event.getLevel().equals(Level.ERROR)
+                ? "error: "
+                : event.getLevel().equals(Level.WARN) ? "warning: " : "";
+        String line = TIME.format(event.getInstant()) + level + Text.printable(event.getFormattedMessage());
+        return event.getThrowableProxy() == null
+                ? line
+                : line + "\n"
+                        + ThrowableProxyUtil.asString(event.getThrowableProxy()).stripTrailing();
+    }
+}

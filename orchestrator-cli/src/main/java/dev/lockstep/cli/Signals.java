@@ -1,0 +1,31 @@
+package dev.lockstep.cli;
+
+import java.lang.invoke.MethodHandleProxies;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.List;
+
+/** Lets a command decide what Ctrl-C and TERM mean. A shutdown hook would hear only the first, and fix the exit code. */
+public final class Signals {
+    private Signals() {}
+
+    /** From now on INT, TERM and HUP do not end the JVM. Each runs the action, on a thread of its own. */
+    public static void onStop(Runnable action) {
+        // By reflection, because javac's warning about sun.misc cannot be suppressed.
+        try {
+            Class<?> signal = Class.forName("sun.misc.Signal");
+            Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
+            var run = MethodHandles.publicLookup()
+                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
+                    .bindTo(action);
+            Object handler =
+                    MethodHandleProxies.asInterfaceInstance(handlerType, MethodHandles.dropArguments(run, 0, signal));
+            for (String name : List.of("INT", "TERM", "HUP")) {
+                signal.getMethod("handle", signal, handlerType)
+                        .invoke(null, signal.getConstructor(String.class).newInstance(name), handler);
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("this Java runtime lacks the module jdk.unsupported", e);
+        }
+    }
+}

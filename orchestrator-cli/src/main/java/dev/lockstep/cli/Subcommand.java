@@ -1,0 +1,45 @@
+package dev.lockstep.cli;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** What every subcommand extends, at any depth. Whatever it throws becomes a message and an exit code. */
+@Command(sortOptions = false, abbreviateSynopsis = true)
+public abstract class Subcommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    /** Does the command's work, and returns one of {@link ExitCode}. */
+    protected abstract int execute() throws IOException, InterruptedException;
+
+    @Override
+    public final Integer call() throws IOException, InterruptedException {
+        // A wrong format is refused before the command changes anything.
+        options().json();
+        return execute();
+    }
+
+    protected final CommonOptions options() {
+        return root().options;
+    }
+
+    protected final Terminal terminal() {
+        return root().terminal;
+    }
+
+    /** Prints a result: the value with {@code -o json}, else whatever {@code asText} prints. */
+    protected final void report(Object value, Runnable asText) {
+        if (options().json()) {
+            terminal().println(Json.pretty(value));
+        } else {
+            asText.run();
+        }
+    }
+
+    private RootCommand root() {
+        return (RootCommand) spec.root().userObject();
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * Internal. The {@code lockstep} command: its entry point, and what all subcommands share. Each subcommand is a
+ * picocli class, here or in a feature package below.
+ */
+@NullMarked
+package dev.lockstep.cli;
+
+import org.jspecify.annotations.NullMarked;
