@@ -1,0 +1,24 @@
+package dev.lockstep.client;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job at one moment.
+ *
+ * @param waitingFor why it is not moving, as a phrase; null while it moves, and once it has ended
+ * @param reason why it failed or was cancelled
+ * @param phases every phase of the job's file, in order; for those of a loop, their latest round
+ */
+public record JobStatus(
+        String id,
+        String name,
+        @Nullable String description,
+        JobState state,
+        @Nullable String waitingFor,
+        @Nullable String reason,
+        Instant submittedAt,
+        @Nullable Instant startedAt,
+        @Nullable Instant endedAt,
+        List<PhaseStatus> phases) {}

@@ -1,0 +1,13 @@
+package dev.lockstep.client;
+
+/** Where a phase stands. */
+public enum PhaseState {
+    /** The job has not reached it. */
+    PENDING,
+    RUNNING,
+    SUCCEEDED,
+    FAILED,
+    CANCELLED,
+    /** The job went past it, or ended before it. */
+    SKIPPED
+}

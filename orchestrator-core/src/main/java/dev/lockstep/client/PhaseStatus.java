@@ -1,0 +1,42 @@
+package dev.lockstep.client;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A phase at one moment. Its pending, running, succeeded, failed and skipped tasks add up to its total.
+ *
+ * @param loop the name of the loop that it is part of
+ * @param round the loop's round, from 0
+ * @param totalKnown false while the total, then 0, depends on an output or on the workers
+ * @param skipped tasks that were stopped, or never started, when the phase failed or was cancelled
+ * @param fraction how much is done, from 0 to 1, counting the progress of running tasks
+ * @param etaSeconds the time left at the pace so far, once there is a pace
+ * @param members the workers inside its barrier
+ * @param runningTasks the running tasks that their workers have told of; very short ones may be missing
+ * @param failures the first few tasks that failed
+ */
+public record PhaseStatus(
+        String name,
+        PhaseState state,
+        @Nullable String loop,
+        int round,
+        boolean totalKnown,
+        int total,
+        int pending,
+        int running,
+        int succeeded,
+        int failed,
+        int skipped,
+        double fraction,
+        @Nullable Long etaSeconds,
+        @Nullable Instant startedAt,
+        @Nullable Instant endedAt,
+        List<Member> members,
+        List<TaskStatus> runningTasks,
+        List<TaskStatus> failures) {
+
+    /** A worker inside the barrier, and how many of the phase's tasks it runs. */
+    public record Member(String worker, Instant enteredAt, int running) {}
+}

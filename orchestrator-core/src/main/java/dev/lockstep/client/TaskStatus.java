@@ -1,0 +1,36 @@
+package dev.lockstep.client;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task, as its latest attempt shows it.
+ *
+ * @param item its item, its matrix values or its name
+ * @param attempt from 1; 0 if it has never started
+ * @param reason why it did not succeed, such as "exit 3" or "timed out after 5m"
+ * @param lastLines the end of its log, if it did not succeed
+ */
+public record TaskStatus(
+        String phase,
+        int round,
+        int index,
+        @Nullable String item,
+        TaskState state,
+        @Nullable String worker,
+        int attempt,
+        @Nullable Integer exitCode,
+        @Nullable Instant startedAt,
+        @Nullable Instant endedAt,
+        Progress progress,
+        @Nullable String reason,
+        @Nullable String lastLines) {
+
+    /**
+     * What the task last wrote to {@code LOCKSTEP_PROGRESS}.
+     *
+     * @param fraction from 0 to 1
+     */
+    public record Progress(
+            @Nullable Double fraction, @Nullable String message) {}
+}

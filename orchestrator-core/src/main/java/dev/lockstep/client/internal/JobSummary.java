@@ -1,0 +1,31 @@
+package dev.lockstep.client.internal;
+
+import dev.lockstep.client.JobState;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's line in the list of jobs.
+ *
+ * @param phase the phase that it is in, or failed in
+ * @param position how many phases come before that one; all of them once the job has succeeded
+ * @param total with {@code succeeded} and {@code failed}: the tasks of that phase
+ * @param fraction how much of the job is done, from 0 to 1, with all phases weighing the same
+ * @param etaSeconds the time left in that phase
+ */
+public record JobSummary(
+        String id,
+        String name,
+        JobState state,
+        @Nullable String waitingFor,
+        @Nullable String phase,
+        int position,
+        int phases,
+        int total,
+        int succeeded,
+        int failed,
+        double fraction,
+        @Nullable Long etaSeconds,
+        Instant submittedAt,
+        @Nullable Instant startedAt,
+        @Nullable Instant endedAt) {}

@@ -1,0 +1,23 @@
+package dev.lockstep.client.internal;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A registered worker.
+ *
+ * @param address its host, and the port of its logs and metrics if it serves them
+ * @param running how many tasks it runs
+ * @param resources all that it has, slots included
+ * @param trouble why it takes no work for now, such as a full disk
+ */
+public record WorkerView(
+        String name,
+        String address,
+        boolean coordinator,
+        int slots,
+        int running,
+        Map<String, String> labels,
+        Map<String, Long> resources,
+        boolean drained,
+        @Nullable String trouble) {}
