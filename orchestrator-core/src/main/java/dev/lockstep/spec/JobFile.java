@@ -1,28 +1,64 @@
 package dev.lockstep.spec;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Reads job files. Every method throws {@link InvalidJobFileException} with all of a file's problems. */
-@SuppressWarnings("DoNotCallSuggester")
+/**
+ * Reads job files, with {@code params} as set by {@code -p}. A wrong file throws {@link InvalidJobFileException} with
+ * all its problems, and one that cannot be read at all a plain {@link RefusedException}.
+ */
 public final class JobFile {
     private JobFile() {}
 
-    /** Reads a file, with {@code params} as set by {@code -p}. */
     public static Submission read(Path file, Map<String, String> params) {
-        throw new RefusedException("job files cannot be read yet");
+        return open(file, params).submission();
     }
 
     /** Reads a stream, such as standard input, whose paths are relative to {@code folder}. */
     public static Submission read(InputStream in, String displayName, Path folder, Map<String, String> params) {
-        throw new RefusedException("job files cannot be read yet");
+        return open(in, displayName, folder, params).submission();
     }
 
     /** Reads a job that came from another host, and so may not name any file of this one. */
     public static Submission readDetached(InputStream in, String displayName, Map<String, String> params) {
-        throw new RefusedException("job files cannot be read yet");
+        return open(in, displayName, null, params).submission();
+    }
+
+    /** Checks a file as {@link #read} does, except that required parameters may be missing. */
+    public static Plan plan(Path file, Map<String, String> params) {
+        return open(file, params).plan();
+    }
+
+    public static Plan plan(InputStream in, String displayName, Path folder, Map<String, String> params) {
+        return open(in, displayName, folder, params).plan();
+    }
+
+    private static JobReader open(Path file, Map<String, String> params) {
+        try (InputStream in = Files.newInputStream(file)) {
+            // A pipe, as from <(generate), has no folder that a job could mean.
+            Path folder = Files.isRegularFile(file)
+                    ? requireNonNull(file.toAbsolutePath().getParent())
+                    : Path.of("");
+            return new JobReader(in, file.toString(), folder.toRealPath(), params);
+        } catch (IOException e) {
+            throw new RefusedException(Text.printable(Wording.cannotRead(file, e)), e);
+        }
+    }
+
+    private static JobReader open(InputStream in, String name, @Nullable Path folder, Map<String, String> params) {
+        try {
+            return new JobReader(in, name, folder == null ? null : folder.toRealPath(), params);
+        } catch (IOException e) {
+            throw new RefusedException(Text.printable("cannot read " + name + ": " + e.getMessage()), e);
+        }
     }
 }

@@ -1,0 +1,5 @@
+/** Internal. The times at which a schedule fires. It has no clock: callers pass the time in. */
+@NullMarked
+package dev.lockstep.cron;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,149 @@
+package dev.lockstep.spec;
+
+import com.google.common.math.LongMath;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Command;
+import dev.lockstep.job.FanOut;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Matrix;
+import dev.lockstep.job.Text;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Reads the keys that say which tasks a phase has. */
+final class FanOutReader {
+    private static final List<String> KEYS =
+            List.of("count", "items", "items_file", "items_from", "tasks", "each_worker");
+
+    /** Stands in for a fan-out that is wrong or waits for a parameter. No rule about sizes objects to it. */
+    private static final FanOut UNKNOWN = new FanOut.Count(0);
+
+    private final Parameters parameters;
+    private final JobFolder folder;
+    private final Map<String, Bytes> items = new LinkedHashMap<>();
+
+    FanOutReader(Parameters parameters, JobFolder folder) {
+        this.parameters = parameters;
+        this.folder = folder;
+    }
+
+    /** By phase, the items of all that were read. */
+    Map<String, Bytes> items() {
+        return Collections.unmodifiableMap(items);
+    }
+
+    FanOut read(Section phase, String name, List<String> shell) {
+        List<Value> chosen = chosen(phase::own);
+        if (chosen.isEmpty()) {
+            chosen = chosen(phase::get);
+        }
+        if (chosen.isEmpty()) {
+            return new FanOut.Count(1);
+        }
+        for (Value second : chosen.subList(1, chosen.size())) {
+            second.reportKey(
+                    "'" + second.key() + "' cannot go with '" + chosen.get(0).key() + "': a phase has one fan-out");
+        }
+        List<FanOut> all =
+                chosen.stream().map(value -> read(value, name, shell)).toList();
+        return all.get(0);
+    }
+
+    /** The fan-out keys that are in use, in the order of the file. */
+    private static List<Value> chosen(Function<String, Value> lookUp) {
+        return KEYS.stream()
+                .map(lookUp)
+                .filter(value ->
+                        value.key().equals("each_worker") ? value.flag().orElse(false) : value.isPresent())
+                .sorted(Comparator.comparingInt(
+                        value -> value.keyNode().getStartMark().getIndex()))
+                .toList();
+    }
+
+    private FanOut read(Value value, String phase, List<String> shell) {
+        return switch (value.key()) {
+            case "count" ->
+                parameters
+                        .integer(value, 0, Limits.TASKS)
+                        .<FanOut>map(FanOut.Count::new)
+                        .orElse(UNKNOWN);
+            case "items" -> listed(phase, ItemList.of(texts(value)));
+            case "items_file" -> listed(phase, folder.items(value).orElse(ItemList.EMPTY));
+            case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
+            case "tasks" -> tasks(value, shell);
+            default -> new FanOut.EachWorker();
+        };
+    }
+
+    private FanOut listed(String phase, ItemList list) {
+        items.put(phase, list.content());
+        return list.fanOut();
+    }
+
+    private static List<String> texts(Value list) {
+        List<String> texts = new ArrayList<>();
+        for (Value entry : list.list()) {
+            if (entry.isBlank()) {
+                entry.refuse("has an empty entry; write \"\" if that is meant");
+            }
+            entry.anyText().ifPresent(texts::add);
+        }
+        return Collections.unmodifiableList(texts);
+    }
+
+    private static FanOut tasks(Value list, List<String> shell) {
+        Set<String> names = new HashSet<>();
+        List<FanOut.NamedTask> tasks = new ArrayList<>();
+        for (Value entry : list.list()) {
+            Section task = new Section(entry, Keys.TASK);
+            Optional<String> name = task.required("name").parsed(Names::plain);
+            if (name.isPresent() && !names.add(name.get())) {
+                task.get("name").report("another task of this phase is named " + Wording.quote(name.get()));
+            }
+            Command command = CommandReader.run(task.required("run"), shell);
+            tasks.add(new FanOut.NamedTask(name.orElse(""), command, Names.variables(task.get("env"))));
+        }
+        return new FanOut.Tasks(List.copyOf(tasks));
+    }
+
+    static Matrix matrix(Section phase, FanOut fanOut) {
+        if (fanOut instanceof FanOut.Tasks || fanOut instanceof FanOut.EachWorker) {
+            if (phase.own("matrix").isPresent()) {
+                String other = fanOut instanceof FanOut.Tasks ? "tasks" : "each_worker";
+                phase.own("matrix").reportKey("'matrix' cannot go with '" + other + "'");
+            }
+            return Matrix.NONE;
+        }
+        List<Matrix.Axis> axes = new ArrayList<>();
+        long tasks = Math.max(1, knownSize(fanOut));
+        for (Value axis : Names.entries(phase.get("matrix"), Names::variable).values()) {
+            if (axis.key().equals("ITEM") && !(fanOut instanceof FanOut.Count)) {
+                axis.reportKey("ITEM already holds each task's item; give this variable another name");
+            }
+            List<String> values = texts(axis);
+            axes.add(new Matrix.Axis(axis.key(), values));
+            tasks = LongMath.saturatedMultiply(tasks, Math.max(1, values.size()));
+        }
+        if (tasks > Limits.TASKS) {
+            phase.get("matrix")
+                    .reportKey("'matrix' takes the phase over the limit of " + Text.count(Limits.TASKS, "task"));
+            return Matrix.NONE;
+        }
+        return new Matrix(List.copyOf(axes));
+    }
+
+    private static int knownSize(FanOut fanOut) {
+        if (fanOut instanceof FanOut.Count count) {
+            return count.count();
+        }
+        return fanOut instanceof FanOut.Listed listed ? listed.count() : 1;
+    }
+}

@@ -1,0 +1,133 @@
+package dev.lockstep.spec;
+
+import dev.lockstep.cron.Cron;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.ScheduleSpec;
+import dev.lockstep.job.ScheduleSpec.CatchUp;
+import dev.lockstep.job.ScheduleSpec.Overlap;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.nodes.Node;
+
+/** Reads the top level of one job file. */
+final class JobReader {
+    private final String file;
+    private final @Nullable Path folder;
+    private final Problems problems;
+    private final Document document;
+    private final Section job;
+    private final Parameters parameters;
+
+    JobReader(InputStream in, String file, @Nullable Path folder, Map<String, String> given) throws IOException {
+        this.file = file;
+        this.folder = folder;
+        problems = new Problems(file);
+        document = new Document(problems);
+        Node root = document.read(in);
+        Value whole = new Value("job", root, root, problems);
+        if (!whole.isMap()) {
+            throw problems.fatal(root.getStartMark(), "a job file must be a map with the key 'phases'");
+        }
+        job = new Section(whole, Keys.JOB);
+        parameters = new Parameters(job.get("params"), given);
+    }
+
+    /** The job, ready to be stored. */
+    Submission submission() {
+        parameters.requireAll();
+        return plan().submission();
+    }
+
+    Plan plan() {
+        JobFolder paths = new JobFolder(folder, parameters);
+        Map<String, String> env = env();
+        PhaseReader reader = new PhaseReader(job, env.keySet(), parameters, paths);
+        Section defaults = new Section(job.get("defaults"), Keys.DEFAULTS);
+        reader.checkDefaults(defaults);
+        PhaseList phases = new PhaseList(job.required("phases"), defaults, roomForDefaults(), reader, parameters);
+        Optional<Bytes> files = paths.files(job.get("files"));
+        JobSpec spec = new JobSpec(
+                job.get("name").parsed(Names::plain).orElseGet(this::stem),
+                job.get("description")
+                        .anyText()
+                        .map(String::strip)
+                        .filter(text -> !text.isEmpty())
+                        .orElse(null),
+                env,
+                folder == null ? null : folder.toString(),
+                files.isPresent(),
+                job.get("priority")
+                        .integer(Integer.MIN_VALUE + 1, Integer.MAX_VALUE)
+                        .orElse(0),
+                job.get("timeout").timeout().orElse(null),
+                job.get("schedule").isPresent() ? schedule(new Section(job.get("schedule"), Keys.SCHEDULE)) : null,
+                phases.phases(),
+                phases.loops());
+        problems.throwIfAny();
+        return new Plan(
+                new Submission(spec, reader.items(), files.orElse(Bytes.EMPTY)),
+                parameters.unset(),
+                phases.undecided());
+    }
+
+    /** Defaults are copied into every phase, so like aliases they can multiply a file's size. */
+    private long roomForDefaults() {
+        Node defaults = job.get("defaults").node();
+        return Limits.JOB_FILE_BYTES / (defaults == null ? 1 : document.expandedSize(defaults));
+    }
+
+    private Map<String, String> env() {
+        job.get("env").entries().forEach((name, value) -> {
+            if (parameters.declares(name)) {
+                value.reportKey(name + " is in both 'params' and 'env'; keep one");
+            }
+        });
+        Map<String, String> env = new LinkedHashMap<>(parameters.values());
+        env.putAll(Names.variables(job.get("env")));
+        return Collections.unmodifiableMap(env);
+    }
+
+    /** The file's name without its folder and extension, or the marks around a name such as {@code <stdin>}. */
+    private String stem() {
+        String stem = file.substring(file.lastIndexOf('/') + 1).replaceFirst("(?<=.)\\.[^.]*$", "");
+        String name = Text.printable(stem).replaceAll("^[-<.\\s]+|[>\\s]+$", "");
+        return name.isEmpty() ? "job" : Text.abbreviate(name, Limits.NAME_CHARACTERS);
+    }
+
+    private static @Nullable ScheduleSpec schedule(Section schedule) {
+        String zone = schedule.get("timezone").parsed(JobReader::timezone).orElse("UTC");
+        Overlap overlap = schedule.get("overlap").choice(Overlap.class).orElse(Overlap.SKIP);
+        CatchUp catchUp = schedule.get("catch_up").choice(CatchUp.class).orElse(CatchUp.LATEST);
+        return schedule.required("cron")
+                .parsed(cron -> {
+                    ScheduleSpec spec = new ScheduleSpec(cron.strip(), zone, overlap, catchUp);
+                    Cron.of(spec);
+                    return spec;
+                })
+                .orElse(null);
+    }
+
+    private static String timezone(String name) {
+        try {
+            return ZoneId.of(name).getId();
+        } catch (DateTimeException e) {
+            String hint = Wording.suggestion(name, new TreeSet<>(ZoneId.getAvailableZoneIds()));
+            throw new RefusedException(
+                    Wording.quote(name) + " is not a time zone such as UTC or Europe/Paris" + hint, e);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package dev.lockstep.spec;
+
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Command;
+import dev.lockstep.job.FanOut;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Matrix;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Placement;
+import dev.lockstep.job.Text;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one phase, and checks that its keys go together. */
+final class PhaseReader {
+    private final JobFolder folder;
+    private final FanOutReader fanOuts;
+    private final PlacementReader placements;
+    private final Set<String> jobVariables;
+    private final Optional<String> jobWorkdir;
+
+    PhaseReader(Section job, Set<String> jobVariables, Parameters parameters, JobFolder folder) {
+        this.folder = folder;
+        this.fanOuts = new FanOutReader(parameters, folder);
+        this.placements = new PlacementReader(parameters);
+        this.jobVariables = jobVariables;
+        this.jobWorkdir = folder.workdir(job.get("workdir"));
+    }
+
+    Map<String, Bytes> items() {
+        return fanOuts.items();
+    }
+
+    /** Finds wrong values even among the defaults that every phase overrides. */
+    void checkDefaults(Section defaults) {
+        placements.read(defaults);
+        FailureReader.read(defaults, false);
+    }
+
+    PhaseSpec read(Section phase, String name) {
+        List<String> shell = CommandReader.shell(phase.get("shell"));
+        FanOut fanOut = fanOuts.read(phase, name, shell);
+        Matrix matrix = FanOutReader.matrix(phase, fanOut);
+        Placement placement = placements.read(phase);
+        Map<String, String> env = phase.merged("env", Names::variables);
+        PhaseSpec spec = new PhaseSpec(
+                name,
+                command(phase, fanOut, shell),
+                env,
+                folder.workdir(phase.get("workdir")).or(() -> jobWorkdir).orElse(null),
+                secrets(phase.get("secrets"), env, matrix),
+                phase.get("inputs").oneOrList().stream()
+                        .flatMap(input -> input.text().stream())
+                        .distinct()
+                        .toList(),
+                fanOut,
+                matrix,
+                placement,
+                FailureReader.read(phase, placement.gang()),
+                phase.get("when").choice(PhaseSpec.When.class).orElse(PhaseSpec.When.SUCCESS));
+        checkPlacement(phase, spec);
+        return spec;
+    }
+
+    private static @Nullable Command command(Section phase, FanOut fanOut, List<String> shell) {
+        if (fanOut instanceof FanOut.Tasks) {
+            if (phase.own("run").isPresent()) {
+                phase.own("run").reportKey("'run' cannot go with 'tasks', whose entries each have their own");
+            }
+            return null;
+        }
+        Value run = phase.required("run");
+        if (run.isList() && phase.own("shell").isPresent()) {
+            phase.own("shell").reportKey("'shell' cannot go with a 'run' that is a list, which runs with no shell");
+        }
+        return CommandReader.run(run, shell);
+    }
+
+    private List<String> secrets(Value list, Map<String, String> env, Matrix matrix) {
+        Set<String> secrets = new LinkedHashSet<>();
+        for (Value entry : list.oneOrList()) {
+            entry.parsed(Names::variable).ifPresent(name -> {
+                if (jobVariables.contains(name)
+                        || env.containsKey(name)
+                        || matrix.axes().stream()
+                                .anyMatch(axis -> axis.variable().equals(name))) {
+                    entry.report(name + " is a secret, so 'params', 'env' and 'matrix' cannot set it");
+                }
+                secrets.add(name);
+            });
+        }
+        return List.copyOf(secrets);
+    }
+
+    private static void checkPlacement(Section phase, PhaseSpec spec) {
+        Placement placement = spec.placement();
+        if (spec.onEachWorker() && placement.sameWorkerAs() != null) {
+            phase.get("same_worker_as").reportKey("'same_worker_as' cannot go with 'each_worker'");
+        }
+        if (!placement.gang()) {
+            return;
+        }
+        int members =
+                spec.onEachWorker() ? placement.minWorkers() : spec.knownTasks().orElse(0);
+        if (members > Limits.GANG_MEMBERS) {
+            phase.get("gang")
+                    .reportKey("a gang of " + Text.count(members, "task") + " is over the limit of "
+                            + Text.count(Limits.GANG_MEMBERS, "member"));
+        }
+        if (members > placement.parallel()) {
+            phase.get("parallel")
+                    .report("a gang's " + Text.count(members, "task") + " start together, which 'parallel: "
+                            + placement.parallel() + "' forbids");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.lockstep.spec;
+
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Placement;
+import dev.lockstep.job.Resources;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads the keys that say where and when tasks may run. */
+final class PlacementReader {
+    private static final int MOST_DEVICES = 1_000_000;
+
+    private final Parameters parameters;
+
+    PlacementReader(Parameters parameters) {
+        this.parameters = parameters;
+    }
+
+    Placement read(Section phase) {
+        return new Placement(
+                parameters.integer(phase.get("parallel"), 1, Limits.TASKS).orElse(Placement.UNLIMITED),
+                phase.get("per_worker").integer(1, Limits.TASKS).orElse(Placement.UNLIMITED),
+                phase.get("same_worker_as").text().orElse(null),
+                phase.merged("labels", this::labels),
+                resources(phase.get("resources")),
+                parameters.integer(phase.get("min_workers"), 1, Limits.TASKS).orElse(1),
+                phase.get("gang").flag().orElse(false),
+                phase.get("wait_timeout").timeout().orElse(null),
+                name(phase.get("gate")).orElse(null),
+                name(phase.get("lock")).orElse(null),
+                phase.get("pause_before").flag().orElse(false));
+    }
+
+    private Optional<String> name(Value value) {
+        return parameters.literal(value).flatMap(text -> value.parsed(Names::plain));
+    }
+
+    private Map<String, String> labels(Value map) {
+        Map<String, String> labels = new LinkedHashMap<>();
+        Names.entries(map, Names::plain)
+                .forEach((label, value) -> parameters.literal(value).ifPresent(text -> labels.put(label, text)));
+        return labels;
+    }
+
+    private static Resources resources(Value map) {
+        Map<String, Long> amounts = new LinkedHashMap<>(Resources.ONE_SLOT.amounts());
+        Names.entries(map, Names::plain).forEach((resource, value) -> {
+            Optional<Long> amount = switch (resource) {
+                case Resources.SLOTS -> value.integer(1, MOST_DEVICES).map(Long::valueOf);
+                case Resources.GPU -> value.integer(0, MOST_DEVICES).map(Long::valueOf);
+                default -> value.parsed(Sizes::parse);
+            };
+            amount.filter(wanted -> wanted > 0).ifPresent(wanted -> amounts.put(resource, wanted));
+        });
+        return new Resources(Collections.unmodifiableMap(amounts));
+    }
+}

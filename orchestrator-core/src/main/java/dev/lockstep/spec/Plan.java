@@ -1,0 +1,13 @@
+package dev.lockstep.spec;
+
+import dev.lockstep.job.Submission;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A job file that has no mistakes, though it may still need parameters before it can run.
+ *
+ * @param unset the required parameters that were not given
+ * @param undecided the phases and loops whose numbers depend on those, and so mean nothing yet
+ */
+public record Plan(Submission submission, List<String> unset, Set<String> undecided) {}

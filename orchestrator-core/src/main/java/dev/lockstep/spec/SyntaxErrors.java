@@ -1,0 +1,78 @@
+package dev.lockstep.spec;
+
+import java.util.Objects;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+
+/** Says what the user did, where SnakeYAML says what its grammar expected. */
+final class SyntaxErrors {
+    private static final String AS_BLOCK = "write the value as a block: '|', and the text indented on the next line";
+    private static final String WRONG_INDENT = "wrong indent: line this up with the other keys or '-' of its block";
+
+    private SyntaxErrors() {}
+
+    static InvalidJobFileException explain(MarkedYAMLException error, String text, Problems problems) {
+        String problem = error.getProblem();
+        String context = Objects.toString(error.getContext(), "");
+        // These are noticed only later, often at the end of the file, so their start is the place to look.
+        boolean unfinished = context.matches(".*(simple key|a quoted scalar|flow sequence|flow mapping)");
+        Mark at = unfinished ? error.getContextMark() : error.getProblemMark();
+        String line = text.lines().skip(at.getLine()).findFirst().orElse("");
+        String indent = line.substring(
+                0, line.length() - line.replaceFirst("^[ \\t\\u00a0]+", "").length());
+        if (indent.contains("\t") || problem.contains("(TAB)")) {
+            int column = indent.contains("\t") ? indent.indexOf('\t') : at.getColumn();
+            return problems.fatal(at.getLine() + 1, column + 1, "a tab is not allowed here; indent with spaces");
+        }
+        if (indent.contains("\u00a0")) {
+            return problems.fatal(at, "this line is indented with no-break spaces; use plain spaces");
+        }
+        if (unfinished) {
+            return problems.fatal(at, unfinished(context));
+        }
+        if (problem.startsWith("mapping values") && line.indexOf(':') == at.getColumn()) {
+            return problems.fatal(
+                    at.getLine() + 1,
+                    indent.length() + 1,
+                    WRONG_INDENT + ", or add the ': ' that the line above lacks");
+        }
+        return problems.fatal(at, reword(problem, at.getColumn() <= indent.length()));
+    }
+
+    private static String unfinished(String context) {
+        if (context.endsWith("simple key")) {
+            return "expected 'key: value' here: a ': ' is missing, or the line has a wrong indent";
+        }
+        if (context.endsWith("scalar")) {
+            return "this quote is never closed";
+        }
+        String closer = context.endsWith("sequence") ? "]" : "}";
+        return "this bracket lacks its '" + closer + "', or holds text that needs quotes; for a command, " + AS_BLOCK;
+    }
+
+    private static String reword(String problem, boolean startsLine) {
+        if (problem.startsWith("mapping values")) {
+            return "YAML reads this ': ' as the end of a key; " + AS_BLOCK;
+        }
+        if (problem.contains("another document")) {
+            return "a job file holds one job, and this '---' starts a second";
+        }
+        if (problem.contains("undefined alias")) {
+            return problem.replace("found undefined alias ", "unknown alias *")
+                    + "; define its anchor first, or put text that starts with '*' in quotes";
+        }
+        if (problem.contains("escape")) {
+            return problem + "; in double quotes a backslash starts an escape, so use single quotes";
+        }
+        if (problem.contains("<block end>") || problem.contains("<document start>")) {
+            return startsLine ? WRONG_INDENT : "text follows a closing quote or bracket; " + AS_BLOCK;
+        }
+        return problem.replaceFirst(" \\(Do not use.*", "") + "; if this is text, put it in quotes";
+    }
+
+    static String forbidden(int character) {
+        return character == 0
+                ? "a NUL character is not allowed; if the file is UTF-16 or UTF-32, save it as UTF-8"
+                : String.format("the control character U+%04X is not allowed", character);
+    }
+}
