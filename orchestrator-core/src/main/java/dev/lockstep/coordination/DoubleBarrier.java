@@ -1,0 +1,68 @@
+package dev.lockstep.coordination;
+
+import dev.lockstep.job.Member;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.store.Codec;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * The barrier around one opening of a phase. It returns operations for its callers' transactions, so that entering is
+ * one write with a worker's claim, leaving one with its last outcomes, and closing one with the job's advance.
+ *
+ * <p>Curator's {@code DistributedDoubleBarrier} decides from what it has read, and so can pass with members missing or
+ * still at work. Here ZooKeeper decides, at the moment of the write: a release fails unless every counted member is
+ * inside, a close fails while anyone is, and nobody can enter afterwards, because the path is never used again. An
+ * empty barrier may also mean that everyone died, so the coordinator closes one only when every task is accounted for.
+ * No member watches another, so traffic grows in proportion to their number.
+ */
+public record DoubleBarrier(PhaseId phase) {
+    /** The barrier that a member's node is in. */
+    public static DoubleBarrier around(String memberPath) {
+        String[] parts = Layout.lastSegment(Layout.parent(memberPath)).split("-", -1);
+        return new DoubleBarrier(new PhaseId(Long.parseLong(parts[0]), Integer.parseInt(parts[1])));
+    }
+
+    public Op open() {
+        return Op.create(path());
+    }
+
+    /** A member's node is ephemeral: one that has died is no longer counted, and holds nobody up. */
+    public Op enter(Member member) {
+        return Op.createEphemeral(path(member.registration()), Codec.encode(member));
+    }
+
+    /** Tells what a member is running. */
+    public Op report(Member member) {
+        return Op.update(path(member.registration()), Codec.encode(member));
+    }
+
+    /** Fails unless all of these registrations are inside. */
+    public List<Op> release(Collection<String> counted) {
+        return counted.stream().map(registration -> Op.exists(path(registration))).toList();
+    }
+
+    public Op leave(String registration) {
+        return Op.delete(path(registration));
+    }
+
+    /** Fails while anyone is inside. */
+    public Op close() {
+        return Op.delete(path());
+    }
+
+    public List<Member> members(Tree tree) {
+        return Codec.decodeAll(tree.read(Layout.below(path(), tree.children(path()))), Member.class);
+    }
+
+    public String path() {
+        return Layout.BARRIERS + "/" + phase;
+    }
+
+    private String path(String registration) {
+        return path() + "/" + registration;
+    }
+}

@@ -1,0 +1,39 @@
+package dev.lockstep.job;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The current attempt of a gang.
+ *
+ * @param start null until all members are claimed and it is released
+ * @param passed how many calls of {@code lockstep barrier} all members have made
+ * @param broken why no further call can pass
+ * @param upset why this attempt is being stopped
+ */
+public record Gang(@Nullable GangStart start, int passed, @Nullable String broken, @Nullable Upset upset) {
+    public static final Gang FORMING = new Gang(null, 0, null, null);
+
+    /**
+     * What ended an attempt early.
+     *
+     * @param next the terms on which all start again, or null if the phase fails
+     * @param loss whether a worker was lost
+     */
+    public record Upset(String reason, @Nullable Tries next, long notBefore, boolean loss) {}
+
+    public Gang started(GangStart start) {
+        return new Gang(start, passed, broken, upset);
+    }
+
+    public Gang passing(int calls) {
+        return new Gang(start, calls, broken, upset);
+    }
+
+    public Gang brokenBy(String reason) {
+        return new Gang(start, passed, broken == null ? reason : broken, upset);
+    }
+
+    public Gang with(Upset upset) {
+        return new Gang(start, passed, broken, upset);
+    }
+}

@@ -1,0 +1,112 @@
+package dev.lockstep.job;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's stored state. Its size does not grow with its tasks, phases or rounds: a phase that ends moves to a node of
+ * its own.
+ *
+ * @param current the open phase, if there is one
+ * @param resultBytes roughly what the results of its ended phases take in the store
+ */
+public record JobRecord(
+        JobHeader header,
+        Status status,
+        Cursor cursor,
+        @Nullable PhaseRun current,
+        @Nullable Setback setback,
+        long resultBytes) {
+
+    /**
+     * What users see first.
+     *
+     * @param startedAt when a coordinator took it up, from which its timeout counts; zero before
+     * @param endedAt zero until it has finished
+     * @param waitingFor why it is not moving, in a sentence
+     */
+    public record Status(JobState state, long startedAt, long endedAt, @Nullable String waitingFor) {}
+
+    /**
+     * The phase that is open, or opens next.
+     *
+     * @param position its place in the job's phases
+     * @param approved whether it has had its {@code pause_before}
+     * @param openings how many phases have been opened so far
+     * @param firstAttempts by phase, where attempts start after a user's retry discarded earlier ones
+     */
+    public record Cursor(int position, int round, boolean approved, int openings, Map<String, Integer> firstAttempts) {
+        public Cursor at(int position, int round) {
+            return new Cursor(position, round, false, openings, firstAttempts);
+        }
+
+        public Cursor approve() {
+            return new Cursor(position, round, true, openings, firstAttempts);
+        }
+
+        public Cursor opened() {
+            return new Cursor(position, round, approved, openings + 1, firstAttempts);
+        }
+    }
+
+    /**
+     * Why a job cannot succeed any more, and where that happened.
+     *
+     * @param failure why it failed, or null if it was only cancelled
+     * @param cancels after one, only {@code when: always} phases run; after two, nothing does
+     */
+    public record Setback(@Nullable String failure, int cancels, int position, int round) {
+        public JobState endState() {
+            return failure == null ? JobState.CANCELLED : JobState.FAILED;
+        }
+    }
+
+    public static JobRecord submitted(JobHeader header) {
+        return new JobRecord(
+                header, new Status(JobState.PENDING, 0, 0, null), new Cursor(0, 0, false, 0, Map.of()), null, null, 0);
+    }
+
+    public long number() {
+        return header.number();
+    }
+
+    public String id() {
+        return header.id();
+    }
+
+    public JobState state() {
+        return status.state();
+    }
+
+    public long storedBytes() {
+        return header.bundle().bytes() + resultBytes + (current == null ? 0 : current.tally().storedBytes());
+    }
+
+    public JobRecord with(Status status) {
+        return new JobRecord(header, status, cursor, current, setback, resultBytes);
+    }
+
+    public JobRecord with(JobState state) {
+        return with(new Status(state, status.startedAt(), status.endedAt(), status.waitingFor()));
+    }
+
+    public JobRecord with(Cursor cursor) {
+        return new JobRecord(header, status, cursor, current, setback, resultBytes);
+    }
+
+    public JobRecord with(PhaseRun current) {
+        return new JobRecord(header, status, cursor, current, setback, resultBytes);
+    }
+
+    public JobRecord with(Setback setback) {
+        return new JobRecord(header, status, cursor, current, setback, resultBytes);
+    }
+
+    public JobRecord waitingFor(@Nullable String reason) {
+        return with(new Status(status.state(), status.startedAt(), status.endedAt(), reason));
+    }
+
+    public JobRecord betweenPhases(long resultBytes) {
+        return new JobRecord(header, status, cursor, null, setback, resultBytes);
+    }
+}

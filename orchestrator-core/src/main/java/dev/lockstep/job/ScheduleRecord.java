@@ -1,0 +1,33 @@
+package dev.lockstep.job;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stored schedule.
+ *
+ * @param name that of its job
+ * @param handledUntil no slot at or before this time fires any more, whatever the clock does
+ * @param lastSlot the last slot that started a job, in ISO 8601
+ * @param lastJob that job's id
+ */
+public record ScheduleRecord(
+        String name,
+        JobHeader.Bundle bundle,
+        ScheduleSpec spec,
+        boolean paused,
+        long handledUntil,
+        @Nullable String lastSlot,
+        @Nullable String lastJob) {
+
+    public ScheduleRecord passed(long slot) {
+        return new ScheduleRecord(name, bundle, spec, paused, Math.max(handledUntil, slot), lastSlot, lastJob);
+    }
+
+    public ScheduleRecord started(String slot, String job) {
+        return new ScheduleRecord(name, bundle, spec, paused, handledUntil, slot, job);
+    }
+
+    public ScheduleRecord withPaused(boolean paused) {
+        return new ScheduleRecord(name, bundle, spec, paused, handledUntil, lastSlot, lastJob);
+    }
+}

@@ -1,0 +1,4 @@
+package dev.lockstep.job;
+
+/** Where a task stands. A cancelled one was stopped; a skipped one never started before its phase ended. */
+public enum TaskState { PENDING, RUNNING, SUCCEEDED, FAILED, CANCELLED, SKIPPED }

@@ -1,0 +1,166 @@
+package dev.lockstep.store;
+
+import com.google.common.collect.Lists;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.Ledger;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import dev.lockstep.job.Versioned;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Stored jobs. Whoever submits one creates it; from then on only the coordinator writes it. */
+public final class Jobs {
+    private static final int READ_AT_ONCE = 200;
+
+    private final Tree tree;
+
+    public Jobs(Tree tree) {
+        this.tree = tree;
+    }
+
+    /**
+     * Stores a job, which is never lost once this returns.
+     *
+     * @param id the id that the user chose, if any; if a job has it already, that job is returned
+     * @param token unique to this call: letters, digits and dashes
+     */
+    public JobHeader submit(Submission submission, @Nullable String id, String token, long now) {
+        Optional<JobRecord> existing = id == null ? Optional.empty() : withId(id);
+        if (existing.isPresent()) {
+            return existing.get().header();
+        }
+        Bundles bundles = new Bundles(tree);
+        JobHeader.Bundle bundle = bundles.upload(submission, token);
+        String name = submission.spec().name();
+        long lowest = 1;
+        // A conflict means that another job was stored meanwhile, so among all submitters there is progress.
+        while (true) {
+            Versioned<Ledger> ledger = ledger();
+            if (!ledger.value().hasRoomFor(bundle.bytes())) {
+                bundles.discard(token);
+                requireRoom(ledger.value(), bundle.bytes());
+            }
+            long number = Math.max(lowest, ledger.value().lastJob() + 1);
+            JobHeader header = new JobHeader(number, id == null ? name + "-" + number : id, name, bundle, now, null);
+            List<Op> operations = new ArrayList<>(List.of(writeLedger(ledger.value().admitting(header), ledger.version())));
+            operations.add(Op.exists(Bundles.holder(token, Bundles.UPLOAD)));
+            operations.addAll(create(JobRecord.submitted(header)));
+            operations.add(Bundles.release(token, Bundles.UPLOAD));
+            try {
+                tree.commit(operations);
+                return header;
+            } catch (ConflictException e) {
+                if (e.path().startsWith(Layout.HOLDERS)) {
+                    throw Bundles.interrupted(e);
+                }
+                lowest = e.path().equals(Layout.LEDGER) ? lowest : number + 1;
+            }
+            existing = id == null ? Optional.empty() : withId(id);
+            if (existing.isPresent()) {
+                bundles.discard(token);
+                return existing.get().header();
+            }
+        }
+    }
+
+    static void requireRoom(Ledger ledger, long bytes) {
+        if (!ledger.hasRoomFor(bytes)) {
+            throw new RefusedException("the store's budget of %s has no room for this job's %s: unfinished jobs take %s. Let some finish, or start the agents with a larger --store-budget"
+                    .formatted(Text.size(ledger.budget()), Text.size(bytes), Text.size(ledger.liveBytes())));
+        }
+    }
+
+    public Versioned<Ledger> ledger() {
+        Node node = tree.read(Layout.LEDGER).orElseThrow();
+        return node.data().isEmpty() ? new Versioned<>(Ledger.EMPTY, node.version()) : Codec.versioned(node, Ledger.class);
+    }
+
+    public Optional<JobRecord> read(long number) {
+        return read(List.of(number)).stream().findFirst();
+    }
+
+    /** Those of the jobs that exist, in the order given. */
+    public List<JobRecord> read(List<Long> numbers) {
+        return Codec.decodeAll(tree.read(numbers.stream().map(Jobs::path).toList()), JobRecord.class);
+    }
+
+    /** The numbers of all jobs, newest first. */
+    public List<Long> numbers() {
+        return tree.children(Layout.JOBS).stream().map(Long::valueOf).sorted(Comparator.reverseOrder()).toList();
+    }
+
+    /** All jobs, newest first, read as the stream is consumed. */
+    public Stream<JobRecord> newestFirst() {
+        return Lists.partition(numbers(), READ_AT_ONCE).stream().flatMap(numbers -> read(numbers).stream());
+    }
+
+    /** The job with this id, or else the latest with this name. */
+    public Optional<JobRecord> find(String idOrName) {
+        return withId(idOrName).or(() -> newestFirst().filter(job -> job.header().name().equals(idOrName)).findFirst());
+    }
+
+    private Optional<JobRecord> withId(String id) {
+        return id.isEmpty()
+                ? Optional.empty()
+                : tree.read(Layout.named(Layout.IDS, id)).flatMap(node -> read(Long.parseLong(node.data().text())));
+    }
+
+    /** A job's phases that have ended and are still kept, oldest first. The open one is in its record. */
+    public List<PhaseRun> endedRuns(long number) {
+        return Codec.decodeAll(tree.read(Layout.below(runs(number), tree.children(runs(number)))), PhaseRun.class).stream()
+                .sorted(Comparator.comparingInt(run -> run.run().run()))
+                .toList();
+    }
+
+    public Optional<PhaseRun> endedRun(RunId run) {
+        return Codec.decodeAll(List.of(tree.read(path(run))), PhaseRun.class).stream().findFirst();
+    }
+
+    /** The node that changes whenever anything about the job does, except its running tasks. */
+    public static String path(long number) {
+        return Layout.JOBS + "/" + number;
+    }
+
+    /** The node of a phase's results. Once the phase has ended, its data is the {@link PhaseRun}. */
+    public static String path(RunId run) {
+        return runs(run.job()) + "/" + run.run();
+    }
+
+    private static String runs(long number) {
+        return Layout.RUNS + "/" + number;
+    }
+
+    public static String holderName(long number) {
+        return "job-" + number;
+    }
+
+    public static Op writeLedger(Ledger ledger, int version) {
+        return new Op.Update(Layout.LEDGER, Codec.encode(ledger), version);
+    }
+
+    public static List<Op> create(JobRecord job) {
+        return List.of(
+                Op.create(Layout.named(Layout.IDS, job.id()), Bytes.of(Long.toString(job.number()))),
+                Bundles.hold(job.header().bundle().token(), holderName(job.number())),
+                Op.create(runs(job.number())),
+                Op.create(path(job.number()), Codec.encode(job)));
+    }
+
+    public static List<Op> delete(JobHeader job) {
+        return List.of(
+                Op.delete(path(job.number())),
+                Op.delete(Layout.named(Layout.IDS, job.id())),
+                Bundles.release(job.bundle().token(), holderName(job.number())),
+                Trash.mark(runs(job.number())));
+    }
+}

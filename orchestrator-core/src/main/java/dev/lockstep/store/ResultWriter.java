@@ -1,0 +1,59 @@
+package dev.lockstep.store;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.TaskResult;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Appends to the buckets that {@link Results} reads. It remembers recent ones, so there can be only one writer. */
+public final class ResultWriter {
+    private static final int SEAL_ABOVE = 16 * Limits.KIB;
+
+    private final Tree tree;
+    private final Cache<String, Bytes> newest = CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(256).build();
+
+    public ResultWriter(Tree tree) {
+        this.tree = tree;
+    }
+
+    /**
+     * The writes that add results to a run: once per run and transaction. If it is not committed, {@link #forget} must
+     * be called.
+     */
+    public List<Op> append(RunId run, List<TaskResult> results) {
+        List<Op> operations = new ArrayList<>();
+        results.stream()
+                .collect(Collectors.groupingBy(result -> result.outcome().index() / Results.BUCKET_TASKS))
+                .forEach((bucket, added) -> append(Results.bucketPath(run, bucket), added, operations));
+        return operations;
+    }
+
+    private void append(String bucket, List<TaskResult> added, List<Op> operations) {
+        Optional<Bytes> before = Optional.ofNullable(newest.getIfPresent(bucket)).or(() -> tree.read(bucket).map(Node::data));
+        ByteArrayOutputStream joined = new ByteArrayOutputStream();
+        joined.writeBytes(before.orElse(Bytes.EMPTY).array());
+        for (TaskResult result : added) {
+            joined.writeBytes(Codec.json(result).array());
+            joined.write('\n');
+        }
+        Bytes all = Bytes.wrap(joined.toByteArray());
+        boolean sealing = all.size() > SEAL_ABOVE;
+        Bytes after = sealing ? Bytes.EMPTY : all;
+        operations.add(before.isPresent() ? Op.update(bucket, after) : Op.create(bucket, after));
+        if (sealing) {
+            operations.add(new Op.Create(bucket + "/page", Codec.compress(all), Op.Mode.PERSISTENT_SEQUENTIAL));
+        }
+        newest.put(bucket, after);
+    }
+
+    public void forget() {
+        newest.invalidateAll();
+    }
+}

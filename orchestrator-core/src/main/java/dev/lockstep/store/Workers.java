@@ -1,0 +1,77 @@
+package dev.lockstep.store;
+
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.job.WorkerInfo;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * Registered workers. A registration is two ephemeral nodes that come and go together: one under the worker's name,
+ * which keeps a namesake out, and its lease, which every one of its transactions writes.
+ */
+public final class Workers {
+    private final Tree tree;
+
+    public Workers(Tree tree) {
+        this.tree = tree;
+    }
+
+    public List<WorkerInfo> list() {
+        return Codec.decodeAll(tree.read(Layout.below(Layout.WORKERS, tree.children(Layout.WORKERS))), WorkerInfo.class);
+    }
+
+    public Optional<WorkerInfo> find(String name) {
+        return tree.read(path(name)).map(node -> Codec.decode(node, WorkerInfo.class));
+    }
+
+    /** The names that take no new tasks, whether or not they are registered now. */
+    public Set<String> drained() {
+        return tree.children(Layout.DRAINED).stream().map(Layout::unescape).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    public void drain(String name) {
+        if (name.isEmpty() || find(name).isEmpty()) {
+            throw new RefusedException("no worker is named " + Text.printable(name));
+        }
+        change(Op.create(Layout.named(Layout.DRAINED, name)), name, "is drained already");
+    }
+
+    public void undrain(String name) {
+        if (!drained().contains(name)) {
+            throw new RefusedException("no drained worker is named " + Text.printable(name));
+        }
+        change(Op.delete(Layout.named(Layout.DRAINED, name)), name, "is not drained");
+    }
+
+    private void change(Op operation, String name, String otherwise) {
+        try {
+            tree.commit(List.of(operation));
+        } catch (ConflictException e) {
+            throw new RefusedException("worker " + Text.printable(name) + " " + otherwise, e);
+        }
+    }
+
+    public static String path(String name) {
+        return Layout.named(Layout.WORKERS, name);
+    }
+
+    public static String lease(String registration) {
+        return Layout.LEASES + "/" + registration;
+    }
+
+    public static List<Op> register(WorkerInfo worker) {
+        return List.of(
+                Op.createEphemeral(path(worker.name()), Codec.encode(worker)),
+                Op.createEphemeral(lease(worker.registration()), Bytes.EMPTY),
+                Op.create(Desks.path(worker.registration())));
+    }
+
+    public static Op update(WorkerInfo worker) {
+        return Op.update(path(worker.name()), Codec.encode(worker));
+    }
+}
