@@ -42,7 +42,9 @@ public record DoubleBarrier(PhaseId phase) {
 
     /** Fails unless all of these registrations are inside. */
     public List<Op> release(Collection<String> counted) {
-        return counted.stream().map(registration -> Op.exists(path(registration))).toList();
+        return counted.stream()
+                .map(registration -> Op.exists(path(registration)))
+                .toList();
     }
 
     public Op leave(String registration) {

@@ -9,7 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param failedOn the worker that they had better avoid
  * @param pinnedTo the only worker that may run them
  */
-public record Batch(IndexSet tasks, Tries tries, long notBefore, @Nullable String failedOn, @Nullable String pinnedTo) {
+public record Batch(
+        IndexSet tasks,
+        Tries tries,
+        long notBefore,
+        @Nullable String failedOn,
+        @Nullable String pinnedTo) {
     public static Batch ready(IndexSet tasks, Tries tries, @Nullable String pinnedTo) {
         return new Batch(tasks, tries, 0, null, pinnedTo);
     }

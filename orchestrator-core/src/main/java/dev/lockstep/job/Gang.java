@@ -5,13 +5,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The current attempt of a gang.
  *
+ * @param notBefore the end of its retry delay, or zero
  * @param start null until all members are claimed and it is released
  * @param passed how many calls of {@code lockstep barrier} all members have made
  * @param broken why no further call can pass
  * @param upset why this attempt is being stopped
  */
-public record Gang(@Nullable GangStart start, int passed, @Nullable String broken, @Nullable Upset upset) {
-    public static final Gang FORMING = new Gang(null, 0, null, null);
+public record Gang(
+        Tries tries,
+        long notBefore,
+        @Nullable GangStart start,
+        int passed,
+        @Nullable String broken,
+        @Nullable Upset upset) {
 
     /**
      * What ended an attempt early.
@@ -21,19 +27,23 @@ public record Gang(@Nullable GangStart start, int passed, @Nullable String broke
      */
     public record Upset(String reason, @Nullable Tries next, long notBefore, boolean loss) {}
 
+    public static Gang forming(Tries tries, long notBefore) {
+        return new Gang(tries, notBefore, null, 0, null, null);
+    }
+
     public Gang started(GangStart start) {
-        return new Gang(start, passed, broken, upset);
+        return new Gang(tries, notBefore, start, passed, broken, upset);
     }
 
     public Gang passing(int calls) {
-        return new Gang(start, calls, broken, upset);
+        return new Gang(tries, notBefore, start, calls, broken, upset);
     }
 
     public Gang brokenBy(String reason) {
-        return new Gang(start, passed, broken == null ? reason : broken, upset);
+        return new Gang(tries, notBefore, start, passed, broken == null ? reason : broken, upset);
     }
 
     public Gang with(Upset upset) {
-        return new Gang(start, passed, broken, upset);
+        return new Gang(tries, notBefore, start, passed, broken, upset);
     }
 }

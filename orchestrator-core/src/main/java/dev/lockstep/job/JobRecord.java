@@ -25,7 +25,11 @@ public record JobRecord(
      * @param endedAt zero until it has finished
      * @param waitingFor why it is not moving, in a sentence
      */
-    public record Status(JobState state, long startedAt, long endedAt, @Nullable String waitingFor) {}
+    public record Status(
+            JobState state,
+            long startedAt,
+            long endedAt,
+            @Nullable String waitingFor) {}
 
     /**
      * The phase that is open, or opens next.
@@ -79,7 +83,9 @@ public record JobRecord(
     }
 
     public long storedBytes() {
-        return header.bundle().bytes() + resultBytes + (current == null ? 0 : current.tally().storedBytes());
+        return header.bundle().bytes()
+                + resultBytes
+                + (current == null ? 0 : current.tally().storedBytes());
     }
 
     public JobRecord with(Status status) {

@@ -2,7 +2,12 @@ package dev.lockstep.job;
 
 /** Where a job stands. It is pending until its first task is offered. */
 public enum JobState {
-    PENDING, RUNNING, PAUSED, SUCCEEDED, FAILED, CANCELLED;
+    PENDING,
+    RUNNING,
+    PAUSED,
+    SUCCEEDED,
+    FAILED,
+    CANCELLED;
 
     public boolean finished() {
         return this == SUCCEEDED || this == FAILED || this == CANCELLED;

@@ -10,7 +10,13 @@ import org.jspecify.annotations.Nullable;
  * @param grant how many of them may run at once
  * @param claim null until it is claimed
  */
-public record Offer(OfferId id, String worker, IndexSet tasks, Tries tries, int grant, @Nullable Claim claim) {
+public record Offer(
+        OfferId id,
+        String worker,
+        IndexSet tasks,
+        Tries tries,
+        int grant,
+        @Nullable Claim claim) {
     /** Tasks that have not started this long after their claim are handed back, so that nobody hoards. */
     public static final Duration PATIENCE = Duration.ofSeconds(1);
 

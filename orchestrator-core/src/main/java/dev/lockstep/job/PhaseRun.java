@@ -20,7 +20,13 @@ public record PhaseRun(
 
     /** A phase passes the first four in order, and ends in one of the last three. */
     public enum Stage {
-        AT_GATE, AT_LOCK, GATHERING, RELEASED, SUCCEEDED, FAILED, CANCELLED;
+        AT_GATE,
+        AT_LOCK,
+        GATHERING,
+        RELEASED,
+        SUCCEEDED,
+        FAILED,
+        CANCELLED;
 
         public boolean ended() {
             return compareTo(RELEASED) > 0;

@@ -47,7 +47,8 @@ public record Tally(
         boolean stop = outcome.kind() == Outcome.Kind.STOPPED;
         boolean failure = !success && !stop && !result.retried();
         List<Integer> shown = failure && firstFailures.size() < FAILURES_SHOWN
-                ? Stream.concat(firstFailures.stream(), Stream.of(outcome.index())).toList()
+                ? Stream.concat(firstFailures.stream(), Stream.of(outcome.index()))
+                        .toList()
                 : firstFailures;
         return new Tally(
                 succeeded + (success ? 1 : 0),
@@ -88,7 +89,11 @@ public record Tally(
         Progress progress = outcome.task().progress();
         return RESULT_BYTES
                 + (outcome.output() == null ? 0L : outcome.output().bytes())
-                + (failure == null || failure.lastLines() == null ? 0 : failure.lastLines().length())
-                + (progress == null || progress.message() == null ? 0 : progress.message().length());
+                + (failure == null || failure.lastLines() == null
+                        ? 0
+                        : failure.lastLines().length())
+                + (progress == null || progress.message() == null
+                        ? 0
+                        : progress.message().length());
     }
 }

@@ -1,4 +1,11 @@
 package dev.lockstep.job;
 
 /** Where a task stands. A cancelled one was stopped; a skipped one never started before its phase ended. */
-public enum TaskState { PENDING, RUNNING, SUCCEEDED, FAILED, CANCELLED, SKIPPED }
+public enum TaskState {
+    PENDING,
+    RUNNING,
+    SUCCEEDED,
+    FAILED,
+    CANCELLED,
+    SKIPPED
+}

@@ -61,10 +61,12 @@ public final class Bundles {
             List<Bytes> split = Pages.split(content.isEmpty() ? content : Codec.compress(content));
             counts.put(part, split.size());
             for (int page = 0; page < split.size(); page++) {
-                pages.add(new Op.Create(Pages.path(path(token) + "/" + part, page), split.get(page), Op.Mode.PERSISTENT));
+                pages.add(
+                        new Op.Create(Pages.path(path(token) + "/" + part, page), split.get(page), Op.Mode.PERSISTENT));
             }
         });
-        long bytes = OVERHEAD_BYTES + pages.stream().mapToLong(page -> page.data().size()).sum();
+        long bytes = OVERHEAD_BYTES
+                + pages.stream().mapToLong(page -> page.data().size()).sum();
         Jobs.requireRoom(new Jobs(tree).ledger().value(), bytes);
         write(token, Codec.encode(new Manifest(counts)), pages);
         return new JobHeader.Bundle(token, bytes);
@@ -103,7 +105,8 @@ public final class Bundles {
     }
 
     static UnreachableException interrupted(ConflictException cause) {
-        return new UnreachableException("the connection to ZooKeeper was lost during the upload; nothing was stored", cause);
+        return new UnreachableException(
+                "the connection to ZooKeeper was lost during the upload; nothing was stored", cause);
     }
 
     public static Op hold(String token, String holder) {

@@ -2,7 +2,6 @@ package dev.lockstep.store;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
@@ -119,7 +118,8 @@ public final class Codec {
                 })
                 .addSerializer(Bytes.class, new JsonSerializer<>() {
                     @Override
-                    public void serialize(Bytes bytes, JsonGenerator out, SerializerProvider provider) throws IOException {
+                    public void serialize(Bytes bytes, JsonGenerator out, SerializerProvider provider)
+                            throws IOException {
                         out.writeBinary(bytes.array());
                     }
                 })
@@ -141,27 +141,30 @@ public final class Codec {
     }
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
-    @JsonSubTypes({@Type(name = "script", value = Command.Script.class), @Type(name = "direct", value = Command.Direct.class)})
+    @JsonSubTypes({
+        @JsonSubTypes.Type(name = "script", value = Command.Script.class),
+        @JsonSubTypes.Type(name = "direct", value = Command.Direct.class)
+    })
     private interface Commands {}
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
     @JsonSubTypes({
-        @Type(name = "count", value = FanOut.Count.class),
-        @Type(name = "listed", value = FanOut.Listed.class),
-        @Type(name = "itemsFrom", value = FanOut.ItemsFrom.class),
-        @Type(name = "tasks", value = FanOut.Tasks.class),
-        @Type(name = "eachWorker", value = FanOut.EachWorker.class)
+        @JsonSubTypes.Type(name = "count", value = FanOut.Count.class),
+        @JsonSubTypes.Type(name = "listed", value = FanOut.Listed.class),
+        @JsonSubTypes.Type(name = "itemsFrom", value = FanOut.ItemsFrom.class),
+        @JsonSubTypes.Type(name = "tasks", value = FanOut.Tasks.class),
+        @JsonSubTypes.Type(name = "eachWorker", value = FanOut.EachWorker.class)
     })
     private interface FanOuts {}
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
     @JsonSubTypes({
-        @Type(name = "cancel", value = Request.Cancel.class),
-        @Type(name = "abandon", value = Request.Abandon.class),
-        @Type(name = "pause", value = Request.Pause.class),
-        @Type(name = "resume", value = Request.Resume.class),
-        @Type(name = "delete", value = Request.Delete.class),
-        @Type(name = "retry", value = Request.Retry.class)
+        @JsonSubTypes.Type(name = "cancel", value = Request.Cancel.class),
+        @JsonSubTypes.Type(name = "abandon", value = Request.Abandon.class),
+        @JsonSubTypes.Type(name = "pause", value = Request.Pause.class),
+        @JsonSubTypes.Type(name = "resume", value = Request.Resume.class),
+        @JsonSubTypes.Type(name = "delete", value = Request.Delete.class),
+        @JsonSubTypes.Type(name = "retry", value = Request.Retry.class)
     })
     private interface Requests {}
 }

@@ -52,6 +52,7 @@ public final class Desks {
     }
 
     public static String path(Report report) {
-        return Layout.REPORTS + "/" + report.offer().phase() + "-" + report.offer().number() + "-" + report.sequence();
+        return Layout.REPORTS + "/" + report.offer().phase() + "-"
+                + report.offer().number() + "-" + report.sequence();
     }
 }

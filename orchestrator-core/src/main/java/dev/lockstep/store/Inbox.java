@@ -48,8 +48,10 @@ public final class Inbox {
         IntStream.range(0, tokens.size())
                 .boxed()
                 .filter(at -> nodes.get(at).isPresent())
-                .sorted(Comparator.comparingLong(at -> nodes.get(at).orElseThrow().created()))
-                .forEach(at -> requests.put(tokens.get(at), Codec.decode(nodes.get(at).orElseThrow(), Request.class)));
+                .sorted(Comparator.comparingLong(
+                        at -> nodes.get(at).orElseThrow().created()))
+                .forEach(at ->
+                        requests.put(tokens.get(at), Codec.decode(nodes.get(at).orElseThrow(), Request.class)));
         return requests;
     }
 

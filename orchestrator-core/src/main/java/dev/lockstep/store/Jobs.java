@@ -52,7 +52,8 @@ public final class Jobs {
             }
             long number = Math.max(lowest, ledger.value().lastJob() + 1);
             JobHeader header = new JobHeader(number, id == null ? name + "-" + number : id, name, bundle, now, null);
-            List<Op> operations = new ArrayList<>(List.of(writeLedger(ledger.value().admitting(header), ledger.version())));
+            List<Op> operations =
+                    new ArrayList<>(List.of(writeLedger(ledger.value().admitting(header), ledger.version())));
             operations.add(Op.exists(Bundles.holder(token, Bundles.UPLOAD)));
             operations.addAll(create(JobRecord.submitted(header)));
             operations.add(Bundles.release(token, Bundles.UPLOAD));
@@ -75,14 +76,17 @@ public final class Jobs {
 
     static void requireRoom(Ledger ledger, long bytes) {
         if (!ledger.hasRoomFor(bytes)) {
-            throw new RefusedException("the store's budget of %s has no room for this job's %s: unfinished jobs take %s. Let some finish, or start the agents with a larger --store-budget"
-                    .formatted(Text.size(ledger.budget()), Text.size(bytes), Text.size(ledger.liveBytes())));
+            throw new RefusedException(
+                    "the store's budget of %s has no room for this job's %s: unfinished jobs take %s. Let some finish, or start the agents with a larger --store-budget"
+                            .formatted(Text.size(ledger.budget()), Text.size(bytes), Text.size(ledger.liveBytes())));
         }
     }
 
     public Versioned<Ledger> ledger() {
         Node node = tree.read(Layout.LEDGER).orElseThrow();
-        return node.data().isEmpty() ? new Versioned<>(Ledger.EMPTY, node.version()) : Codec.versioned(node, Ledger.class);
+        return node.data().isEmpty()
+                ? new Versioned<>(Ledger.EMPTY, node.version())
+                : Codec.versioned(node, Ledger.class);
     }
 
     public Optional<JobRecord> read(long number) {
@@ -96,7 +100,10 @@ public final class Jobs {
 
     /** The numbers of all jobs, newest first. */
     public List<Long> numbers() {
-        return tree.children(Layout.JOBS).stream().map(Long::valueOf).sorted(Comparator.reverseOrder()).toList();
+        return tree.children(Layout.JOBS).stream()
+                .map(Long::valueOf)
+                .sorted(Comparator.reverseOrder())
+                .toList();
     }
 
     /** All jobs, newest first, read as the stream is consumed. */
@@ -106,24 +113,30 @@ public final class Jobs {
 
     /** The job with this id, or else the latest with this name. */
     public Optional<JobRecord> find(String idOrName) {
-        return withId(idOrName).or(() -> newestFirst().filter(job -> job.header().name().equals(idOrName)).findFirst());
+        return withId(idOrName)
+                .or(() -> newestFirst()
+                        .filter(job -> job.header().name().equals(idOrName))
+                        .findFirst());
     }
 
     private Optional<JobRecord> withId(String id) {
         return id.isEmpty()
                 ? Optional.empty()
-                : tree.read(Layout.named(Layout.IDS, id)).flatMap(node -> read(Long.parseLong(node.data().text())));
+                : tree.read(Layout.named(Layout.IDS, id))
+                        .flatMap(node -> read(Long.parseLong(node.data().text())));
     }
 
     /** A job's phases that have ended and are still kept, oldest first. The open one is in its record. */
     public List<PhaseRun> endedRuns(long number) {
-        return Codec.decodeAll(tree.read(Layout.below(runs(number), tree.children(runs(number)))), PhaseRun.class).stream()
+        return Codec.decodeAll(tree.read(Layout.below(runs(number), tree.children(runs(number)))), PhaseRun.class)
+                .stream()
                 .sorted(Comparator.comparingInt(run -> run.run().run()))
                 .toList();
     }
 
     public Optional<PhaseRun> endedRun(RunId run) {
-        return Codec.decodeAll(List.of(tree.read(path(run))), PhaseRun.class).stream().findFirst();
+        return Codec.decodeAll(List.of(tree.read(path(run))), PhaseRun.class).stream()
+                .findFirst();
     }
 
     /** The node that changes whenever anything about the job does, except its running tasks. */

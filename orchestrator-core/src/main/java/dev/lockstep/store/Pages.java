@@ -29,7 +29,8 @@ final class Pages {
 
     static Bytes read(Tree tree, String prefix, int pages) {
         ByteArrayOutputStream whole = new ByteArrayOutputStream();
-        for (Optional<Node> page : tree.read(IntStream.range(0, pages).mapToObj(at -> path(prefix, at)).toList())) {
+        for (Optional<Node> page : tree.read(
+                IntStream.range(0, pages).mapToObj(at -> path(prefix, at)).toList())) {
             whole.writeBytes(page.orElseThrow(Pages::gone).data().array());
         }
         return Bytes.wrap(whole.toByteArray());

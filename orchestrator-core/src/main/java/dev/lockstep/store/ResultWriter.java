@@ -17,7 +17,8 @@ public final class ResultWriter {
     private static final int SEAL_ABOVE = 16 * Limits.KIB;
 
     private final Tree tree;
-    private final Cache<String, Bytes> newest = CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(256).build();
+    private final Cache<String, Bytes> newest =
+            CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(256).build();
 
     public ResultWriter(Tree tree) {
         this.tree = tree;
@@ -36,7 +37,8 @@ public final class ResultWriter {
     }
 
     private void append(String bucket, List<TaskResult> added, List<Op> operations) {
-        Optional<Bytes> before = Optional.ofNullable(newest.getIfPresent(bucket)).or(() -> tree.read(bucket).map(Node::data));
+        Optional<Bytes> before = Optional.ofNullable(newest.getIfPresent(bucket))
+                .or(() -> tree.read(bucket).map(Node::data));
         ByteArrayOutputStream joined = new ByteArrayOutputStream();
         joined.writeBytes(before.orElse(Bytes.EMPTY).array());
         for (TaskResult result : added) {

@@ -36,7 +36,8 @@ public final class Results {
     /** An output up to this size is stored with its result; a larger one as pages of its own. */
     public static final int INLINE_OUTPUT_BYTES = 64 * Limits.KIB;
 
-    private static final Comparator<TaskResult> IN_ORDER = Comparator.<TaskResult>comparingInt(result -> result.outcome().index())
+    private static final Comparator<TaskResult> IN_ORDER = Comparator.<TaskResult>comparingInt(
+                    result -> result.outcome().index())
             .thenComparingInt(result -> result.outcome().task().attempt());
 
     private final Tree tree;
@@ -47,7 +48,8 @@ public final class Results {
 
     /** Every attempt's result from the task {@code from} on, by index and then attempt, read as it is consumed. */
     public Stream<TaskResult> attempts(RunId run, int from) {
-        return eachBucket(run, from, bucket -> bucket(run, bucket)).filter(result -> result.outcome().index() >= from);
+        return eachBucket(run, from, bucket -> bucket(run, bucket))
+                .filter(result -> result.outcome().index() >= from);
     }
 
     /** The same, with only the latest attempt of each task. {@link PhaseRun#stateOf} tells what it means. */
@@ -58,7 +60,9 @@ public final class Results {
 
     /** One task's results, by attempt. */
     public List<TaskResult> attemptsOf(RunId run, int index) {
-        return bucket(run, index / BUCKET_TASKS).stream().filter(result -> result.outcome().index() == index).toList();
+        return bucket(run, index / BUCKET_TASKS).stream()
+                .filter(result -> result.outcome().index() == index)
+                .toList();
     }
 
     /** The latest result of each task in a bucket, by index. */
@@ -117,7 +121,8 @@ public final class Results {
         Set<TaskResult> results = new TreeSet<>(IN_ORDER);
         results.addAll(Codec.sequence(newest.get().data(), TaskResult.class));
         for (Optional<Node> sealed : tree.read(Layout.below(path, tree.children(path)))) {
-            results.addAll(Codec.sequence(Codec.expand(sealed.orElseThrow(Pages::gone).data()), TaskResult.class));
+            results.addAll(
+                    Codec.sequence(Codec.expand(sealed.orElseThrow(Pages::gone).data()), TaskResult.class));
         }
         return List.copyOf(results);
     }

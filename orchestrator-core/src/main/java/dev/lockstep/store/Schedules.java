@@ -23,7 +23,8 @@ public final class Schedules {
     }
 
     public List<ScheduleRecord> list() {
-        return Codec.decodeAll(tree.read(Layout.below(Layout.SCHEDULES, tree.children(Layout.SCHEDULES))), ScheduleRecord.class);
+        return Codec.decodeAll(
+                tree.read(Layout.below(Layout.SCHEDULES, tree.children(Layout.SCHEDULES))), ScheduleRecord.class);
     }
 
     /**
@@ -40,13 +41,19 @@ public final class Schedules {
         JobHeader.Bundle bundle = new Bundles(tree).upload(submission, token);
         ScheduleRecord added = new ScheduleRecord(name, bundle, spec, false, now, null, null);
         change(name, found -> {
-            List<Op> operations = new ArrayList<>(List.of(Bundles.hold(token, HOLDER), Bundles.release(token, Bundles.UPLOAD)));
+            List<Op> operations =
+                    new ArrayList<>(List.of(Bundles.hold(token, HOLDER), Bundles.release(token, Bundles.UPLOAD)));
             if (found.isEmpty()) {
                 operations.add(Op.create(path(name), Codec.encode(added)));
             } else {
                 ScheduleRecord old = found.get().value();
                 long handled = Math.max(now, old.handledUntil());
-                operations.add(0, write(new ScheduleRecord(name, bundle, spec, old.paused(), handled, old.lastSlot(), old.lastJob()), found.get().version()));
+                operations.add(
+                        0,
+                        write(
+                                new ScheduleRecord(
+                                        name, bundle, spec, old.paused(), handled, old.lastSlot(), old.lastJob()),
+                                found.get().version()));
                 operations.add(Bundles.release(old.bundle().token(), HOLDER));
             }
             return operations;
@@ -58,7 +65,8 @@ public final class Schedules {
         change(name, found -> {
             Versioned<ScheduleRecord> schedule = found.orElseThrow(() -> unknown(name));
             if (schedule.value().paused() == paused) {
-                throw new RefusedException("schedule " + Text.printable(name) + (paused ? " is paused already" : " is not paused"));
+                throw new RefusedException(
+                        "schedule " + Text.printable(name) + (paused ? " is paused already" : " is not paused"));
             }
             return List.of(write(schedule.value().withPaused(paused).passed(now), schedule.version()));
         });
@@ -68,7 +76,8 @@ public final class Schedules {
         change(name, found -> {
             Versioned<ScheduleRecord> schedule = found.orElseThrow(() -> unknown(name));
             return List.of(
-                    new Op.Delete(path(name), schedule.version()), Bundles.release(schedule.value().bundle().token(), HOLDER));
+                    new Op.Delete(path(name), schedule.version()),
+                    Bundles.release(schedule.value().bundle().token(), HOLDER));
         });
     }
 

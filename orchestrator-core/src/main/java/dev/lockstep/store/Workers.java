@@ -22,7 +22,8 @@ public final class Workers {
     }
 
     public List<WorkerInfo> list() {
-        return Codec.decodeAll(tree.read(Layout.below(Layout.WORKERS, tree.children(Layout.WORKERS))), WorkerInfo.class);
+        return Codec.decodeAll(
+                tree.read(Layout.below(Layout.WORKERS, tree.children(Layout.WORKERS))), WorkerInfo.class);
     }
 
     public Optional<WorkerInfo> find(String name) {
@@ -31,7 +32,9 @@ public final class Workers {
 
     /** The names that take no new tasks, whether or not they are registered now. */
     public Set<String> drained() {
-        return tree.children(Layout.DRAINED).stream().map(Layout::unescape).collect(Collectors.toCollection(TreeSet::new));
+        return tree.children(Layout.DRAINED).stream()
+                .map(Layout::unescape)
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     public void drain(String name) {

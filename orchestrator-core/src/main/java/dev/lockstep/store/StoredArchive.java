@@ -1,0 +1,44 @@
+package dev.lockstep.store;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.lockstep.job.Archive;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.TaskResult;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The {@link Archive} in ZooKeeper. */
+public final class StoredArchive implements Archive {
+    private final Tree tree;
+    /** Kept for as long as anyone else holds them. */
+    private final Cache<String, JobSpec> specs =
+            CacheBuilder.newBuilder().weakValues().build();
+
+    public StoredArchive(Tree tree) {
+        this.tree = tree;
+    }
+
+    @Override
+    public JobSpec spec(JobHeader.Bundle bundle) {
+        return specs.asMap().computeIfAbsent(bundle.token(), new Bundles(tree)::spec);
+    }
+
+    @Override
+    public List<PhaseRun> endedRuns(long job) {
+        return new Jobs(tree).endedRuns(job);
+    }
+
+    @Override
+    public Map<Integer, TaskResult> results(RunId run, int from, int to) {
+        Map<Integer, TaskResult> latest = new HashMap<>();
+        for (int bucket = from / Results.BUCKET_TASKS; bucket * Results.BUCKET_TASKS < to; bucket++) {
+            latest.putAll(new Results(tree).latestIn(run, bucket).subMap(from, to));
+        }
+        return latest;
+    }
+}
