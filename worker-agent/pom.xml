@@ -18,6 +18,11 @@
       <artifactId>orchestrator-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.17.0</version>
+    </dependency>
+    <dependency>
       <groupId>dev.lockstep</groupId>
       <artifactId>orchestrator-core</artifactId>
       <type>test-jar</type>

@@ -1,0 +1,180 @@
+package dev.lockstep.process;
+
+import com.sun.jna.LastErrorException;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts the program itself with {@code posix_spawn}, where the portable launcher goes through four others. */
+final class NativeLauncher implements Launcher {
+    private static final Logger LOG = LoggerFactory.getLogger(NativeLauncher.class);
+    private static final Set<String> ARCHITECTURES = Set.of("amd64", "aarch64");
+    private static final Bytes DEFAULT_PATH = Bytes.of("/usr/local/bin:/usr/bin:/bin");
+    private static final byte[] DEV_NULL = terminated(Bytes.of("/dev/null"));
+    private static final Bytes SH = Bytes.of("/bin/sh");
+
+    private final byte[] attributes = new byte[Libc.SPAWNATTR_BYTES];
+
+    private NativeLauncher() {
+        byte[] everySignal = new byte[Libc.SIGSET_BYTES];
+        Arrays.fill(everySignal, (byte) -1);
+        Libc.posixSpawnattrInit(attributes);
+        Libc.posixSpawnattrSetsigdefault(attributes, everySignal);
+        Libc.posixSpawnattrSetflags(attributes, (short)
+                (Libc.POSIX_SPAWN_SETSID | Libc.POSIX_SPAWN_SETSIGDEF | Libc.POSIX_SPAWN_SETSIGMASK));
+    }
+
+    /** Empty where it cannot work. */
+    static Optional<Launcher> load(Path scratch) throws IOException {
+        if (!ProcTable.isAvailable() || !ARCHITECTURES.contains(System.getProperty("os.arch"))) {
+            return Optional.empty();
+        }
+        // Left alone, JNA would unpack itself in the home folder, and run ldconfig to find libraries that we never
+        // load.
+        System.getProperties()
+                .putIfAbsent(
+                        "jna.tmpdir",
+                        Files.createDirectories(scratch).toAbsolutePath().toString());
+        System.getProperties().putIfAbsent("jna.platform.library.path", "");
+        try {
+            int trial = Libc.pidfdOpen(ProcessHandle.current().pid());
+            if (trial >= 0) {
+                Libc.close(trial);
+                return Optional.of(new NativeLauncher());
+            }
+            LOG.info("Tasks start by the slower, portable launcher: this kernel offers no pidfd_open");
+        } catch (LinkageError e) {
+            LOG.info("Tasks start by the slower, portable launcher: {}", e.getMessage());
+        }
+        return Optional.empty();
+    }
+
+    @Override
+    public Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException {
+        Bytes program = locate(spec);
+        int[] pipe = new int[2];
+        try {
+            Libc.pipe2(pipe, Libc.O_CLOEXEC);
+        } catch (LastErrorException e) {
+            throw new IOException("cannot make a pipe: " + Libc.strerror(e.getErrorCode()), e);
+        }
+        int[] pid = new int[1];
+        int error = spawn(pid, program, spec.arguments(), spec, pipe[1]);
+        if (error == Libc.ENOEXEC) {
+            // As for every shell, an executable file with no #! line is a script.
+            List<Bytes> arguments = new ArrayList<>(spec.arguments());
+            arguments.set(0, program);
+            arguments.add(0, SH);
+            error = spawn(pid, SH, arguments, spec, pipe[1]);
+        }
+        if (error != 0) {
+            Libc.close(pipe[0]);
+            Libc.close(pipe[1]);
+            throw new CannotRunException(explain(error, program, spec));
+        }
+        Libc.prlimit(pid[0], Libc.RLIMIT_LOCKS, new long[] {mark.limit(), Libc.RLIM_INFINITY}, 0);
+        Libc.close(pipe[1]);
+        return new NativeLeader(pid[0], pipe[0]);
+    }
+
+    /** Returns the error's number, or zero. */
+    private int spawn(int[] pid, Bytes program, List<Bytes> arguments, ProcessSpec spec, int output) {
+        byte[] actions = new byte[Libc.FILE_ACTIONS_BYTES];
+        Libc.posixSpawnFileActionsInit(actions);
+        try (ExecBlock block = new ExecBlock(arguments, spec.variables())) {
+            Bytes directory = spec.directory();
+            int refused = Libc.posixSpawnFileActionsAdddup2(actions, output, 1)
+                    | Libc.posixSpawnFileActionsAdddup2(actions, output, 2)
+                    | Libc.posixSpawnFileActionsAddopen(actions, 0, DEV_NULL, 0, 0)
+                    | (directory == null ? 0 : Libc.posixSpawnFileActionsAddchdirNp(actions, terminated(directory)))
+                    | Libc.posixSpawnFileActionsAddclosefromNp(actions, 3);
+            return refused != 0
+                    ? Libc.ENOMEM
+                    : Libc.posixSpawn(pid, terminated(program), actions, attributes, block.argv(), block.envp());
+        } finally {
+            Libc.posixSpawnFileActionsDestroy(actions);
+        }
+    }
+
+    /** {@code posix_spawnp} would search the JVM's PATH rather than the task's. */
+    private static Bytes locate(ProcessSpec spec) throws CannotRunException {
+        Bytes program = spec.program();
+        if (program.text().contains("/")) {
+            return program;
+        }
+        Bytes path = spec.variables()
+                .getOrDefault("PATH", Environment.inherited("PATH").orElse(DEFAULT_PATH));
+        Bytes unusable = null;
+        for (int from = 0, to = 0; to <= path.size(); to++) {
+            if (to < path.size() && path.array()[to] != ':') {
+                continue;
+            }
+            Bytes candidate = from == to ? program : resolve(path.slice(from, to), program);
+            from = to + 1;
+            Bytes file = seenFromHere(candidate, spec);
+            if (can(Libc.F_OK, file) && !isEnterable(file)) {
+                if (can(Libc.X_OK, file)) {
+                    return candidate;
+                }
+                unusable = candidate;
+            }
+        }
+        if (unusable == null) {
+            throw new CannotRunException(directoryProblem(spec).orElse(Exit.notFound(program)));
+        }
+        return unusable;
+    }
+
+    private static Exit explain(int error, Bytes program, ProcessSpec spec) throws IOException {
+        Exit ofProgram = switch (error) {
+            case Libc.EAGAIN, Libc.ENOMEM, Libc.ENFILE, Libc.EMFILE ->
+                throw new IOException("cannot start a process: " + Libc.strerror(error));
+            case Libc.ENOENT ->
+                can(Libc.F_OK, seenFromHere(program, spec)) ? Exit.noInterpreter(program) : Exit.notFound(program);
+            case Libc.EACCES -> Exit.notExecutable(program);
+            case Libc.E2BIG -> Exit.tooLarge();
+            default -> Exit.cannotRun(Text.printable(program.text()) + ": " + Libc.strerror(error));
+        };
+        return directoryProblem(spec).orElse(ofProgram);
+    }
+
+    private static Optional<Exit> directoryProblem(ProcessSpec spec) {
+        return Optional.ofNullable(spec.directory())
+                .filter(directory -> !isEnterable(directory))
+                .map(Exit::noDirectory);
+    }
+
+    private static boolean isEnterable(Bytes path) {
+        return can(Libc.X_OK, resolve(path, Bytes.of(".")));
+    }
+
+    private static boolean can(int mode, Bytes path) {
+        return Libc.access(terminated(path), mode) == 0;
+    }
+
+    private static Bytes seenFromHere(Bytes path, ProcessSpec spec) {
+        Bytes directory = spec.directory();
+        return directory == null || path.text().startsWith("/") ? path : resolve(directory, path);
+    }
+
+    private static Bytes resolve(Bytes folder, Bytes name) {
+        byte[] path = Arrays.copyOf(folder.array(), folder.size() + 1 + name.size());
+        path[folder.size()] = '/';
+        System.arraycopy(name.array(), 0, path, folder.size() + 1, name.size());
+        return Bytes.wrap(path);
+    }
+
+    private static byte[] terminated(Bytes text) {
+        return Arrays.copyOf(text.array(), text.size() + 1);
+    }
+}

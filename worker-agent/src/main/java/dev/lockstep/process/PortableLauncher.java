@@ -1,0 +1,105 @@
+package dev.lockstep.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.job.Bytes;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts processes wherever there is a bash. {@link ProcessBuilder} takes only text, so it starts a script that sets
+ * the bytes in place and then becomes the program.
+ */
+final class PortableLauncher implements Launcher {
+    /** Begins the line in which the script says why it could not run the program. */
+    static final String COMPLAINT = "lockstep: ";
+
+    /** Null if processes share the JVM's terminal. */
+    private final @Nullable List<String> detachedShell;
+
+    private PortableLauncher(@Nullable List<String> detachedShell) {
+        this.detachedShell = detachedShell;
+    }
+
+    static Launcher capturing() {
+        return new PortableLauncher(Shell.join(Shell.signalReset(), Shell.detached("-s")));
+    }
+
+    static Launcher onTerminal() {
+        return new PortableLauncher(null);
+    }
+
+    @Override
+    public Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException {
+        if (detachedShell == null) {
+            Process process = start(new ProcessBuilder(Shell.attached("-c", script(spec, mark, ""))).inheritIO(), spec);
+            announce.accept(process.pid());
+            return PortableLeader.uncaptured(process);
+        }
+        // On standard input, the script shows no secret to ps, and does nothing before the watchdog knows of it.
+        Process process = start(new ProcessBuilder(detachedShell), spec);
+        announce.accept(process.pid());
+        Leader leader = PortableLeader.captured(process);
+        try (OutputStream in = process.getOutputStream()) {
+            in.write(script(spec, mark, " </dev/null 2>&1").getBytes(UTF_8));
+        } catch (IOException killedAlready) {
+            process.toHandle().destroyForcibly();
+        }
+        return leader;
+    }
+
+    private static Process start(ProcessBuilder builder, ProcessSpec spec) throws CannotRunException, IOException {
+        Environment.restoreLocale(builder.environment());
+        // What can go this way does, because a script cannot set bash's own variables, such as UID.
+        spec.variables().forEach((name, value) -> {
+            if (isAscii(value)) {
+                builder.environment().put(name, value.text());
+            }
+        });
+        try {
+            return builder.start();
+        } catch (IOException e) {
+            // The JDK gives the number of E2BIG only in its message.
+            if (String.valueOf(e.getMessage()).matches("(?s).*error(=|: )7\\b.*")) {
+                throw new CannotRunException(Exit.tooLarge());
+            }
+            throw e;
+        }
+    }
+
+    /** In braces, so that nothing runs if only a part arrives. */
+    private static String script(ProcessSpec spec, Mark mark, String redirections) {
+        StringBuilder script = new StringBuilder("{\nulimit -S -x " + mark.limit() + " 2>/dev/null\n");
+        spec.variables().forEach((name, value) -> {
+            if (!isAscii(value)) {
+                script.append("export " + Shell.quote(Bytes.of(name + "=")) + Shell.quote(value) + "\n");
+            }
+        });
+        Bytes directory = spec.directory();
+        if (directory != null) {
+            script.append("cd -- " + Shell.quote(directory) + " 2>/dev/null || " + fail(Exit.noDirectory(directory)));
+        }
+        Bytes program = spec.program();
+        String word = Shell.quote(program);
+        if (program.text().contains("/")) {
+            script.append("[[ -e " + word + " ]] || " + fail(Exit.notFound(program)));
+            script.append("[[ -f " + word + " && -x " + word + " ]] || " + fail(Exit.notExecutable(program)));
+        } else {
+            script.append("type -P -- " + word + " >/dev/null || " + fail(Exit.notFound(program)));
+        }
+        script.append("exec --");
+        spec.arguments().forEach(argument -> script.append(' ').append(Shell.quote(argument)));
+        return script + redirections + "\n}\n";
+    }
+
+    private static String fail(Exit exit) {
+        return "{ echo " + Shell.quote(Bytes.of(COMPLAINT + exit.reason())) + " >&2; exit " + exit.code() + "; }\n";
+    }
+
+    private static boolean isAscii(Bytes value) {
+        return value.text().chars().allMatch(c -> c < 128);
+    }
+}

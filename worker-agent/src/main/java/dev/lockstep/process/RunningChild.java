@@ -1,0 +1,103 @@
+package dev.lockstep.process;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Sees a family of processes to its end, all on the thread that awaits it. */
+final class RunningChild implements Child {
+    /** How soon a stop or a lapse is noticed. */
+    private static final int RUNNING_TICK_MILLIS = 50;
+
+    private static final int ENDING_TICK_MILLIS = 5;
+
+    /** Leftovers such as the {@code tee} of {@code exec > >(tee log)} are about to end by themselves. */
+    private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private final Supervisor supervisor;
+    private final Leader leader;
+    private final Family family;
+    private final Duration leftoverGrace;
+    private final AtomicReference<@Nullable Long> killAt = new AtomicReference<>();
+    private @Nullable Exit exit;
+    private long exitedAt;
+    private boolean terminated;
+    private boolean over;
+
+    RunningChild(Supervisor supervisor, Leader leader, Family family, Duration leftoverGrace) {
+        this.supervisor = supervisor;
+        this.leader = leader;
+        this.family = family;
+        this.leftoverGrace = leftoverGrace;
+    }
+
+    @Override
+    public long pid() {
+        return leader.pid();
+    }
+
+    @Override
+    public void stop(Duration grace) {
+        long wanted = System.nanoTime() + nanos(grace);
+        killAt.updateAndGet(set -> set != null && set - wanted < 0 ? set : Long.valueOf(wanted));
+    }
+
+    @Override
+    public Optional<Exit> await(Duration timeout, OutputStream log) throws IOException {
+        long deadline = System.nanoTime() + nanos(timeout);
+        while (!over) {
+            signalIfDue();
+            long millisLeft = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
+            leader.pump((int) Math.min(millisLeft, exit == null ? RUNNING_TICK_MILLIS : ENDING_TICK_MILLIS), log);
+            noteExit();
+            if (exit != null && family.isGone()) {
+                finish(log);
+            } else if (deadline - System.nanoTime() <= 0) {
+                return Optional.empty();
+            }
+        }
+        return Optional.ofNullable(exit);
+    }
+
+    private void noteExit() {
+        Exit seen = leader.exit();
+        if (exit == null && seen != null) {
+            exit = supervisor.lapsed() ? seen.asLost() : seen;
+            exitedAt = System.nanoTime();
+            family.onLeaderReaped();
+        }
+    }
+
+    private void signalIfDue() {
+        long now = System.nanoTime();
+        if (exit != null && now - exitedAt > SETTLE_NANOS && killAt.get() == null) {
+            stop(leftoverGrace);
+        }
+        Long due = killAt.get();
+        if (due != null && !terminated) {
+            terminated = true;
+            family.terminate();
+        } else if ((due != null && now - due >= 0) || supervisor.knownToHaveLapsed()) {
+            family.kill();
+        }
+    }
+
+    private void finish(OutputStream log) throws IOException {
+        over = true;
+        try {
+            leader.drain(log);
+        } finally {
+            leader.close();
+            supervisor.forget(family);
+        }
+    }
+
+    /** Capped, so that "forever" can be added to a clock. */
+    private static long nanos(Duration duration) {
+        return Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 4);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.lockstep.process;
+
+import dev.lockstep.job.Bytes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * Runs processes under a lease. When it lapses they are killed, even if this JVM is frozen or dead, and nothing starts
+ * ever again. Safe for any number of threads.
+ */
+public final class Supervisor implements AutoCloseable {
+    private static final Duration DEFAULT_GRACE = Duration.ofSeconds(10);
+
+    private final int id = Mark.newSupervisorId();
+    private final Launcher launcher;
+    private final ProcessTable table;
+    private final Lease lease;
+    private final AtomicLong launches = new AtomicLong();
+    private final Set<Family> families = ConcurrentHashMap.newKeySet();
+
+    /** Launches share it, and closing waits for them, so that it misses none. */
+    private final ReadWriteLock launching = new ReentrantReadWriteLock();
+
+    Supervisor(Launcher launcher, ProcessTable table) throws IOException {
+        this.launcher = launcher;
+        this.table = table;
+        this.lease = Lease.open(id, table instanceof ProcTable);
+    }
+
+    /**
+     * For processes that each get a session of their own, empty input, and one pipe for output and errors.
+     *
+     * @param scratch a writable folder, where a native library is unpacked for a moment
+     */
+    public static Supervisor forTasks(Path scratch) throws IOException {
+        boolean portable = "portable".equals(System.getenv("LOCKSTEP_LAUNCHER"));
+        Optional<Launcher> fast = portable ? Optional.empty() : NativeLauncher.load(scratch);
+        return new Supervisor(fast.orElseGet(PortableLauncher::capturing), ProcessTable.ofThisMachine());
+    }
+
+    /** For processes that share this JVM's input, output, errors and terminal, and so get its Ctrl-C too. */
+    public static Supervisor forTerminal() throws IOException {
+        return new Supervisor(PortableLauncher.onTerminal(), ProcessTable.ofThisMachine());
+    }
+
+    /**
+     * Lets processes start and live until this time of {@link System#nanoTime}. An earlier time than before changes
+     * nothing.
+     *
+     * @return false if it is too late, because the lease has lapsed
+     */
+    public boolean extendLease(long deadlineNanos) {
+        return lease.extend(deadlineNanos);
+    }
+
+    public boolean lapsed() {
+        return lease.lapsed();
+    }
+
+    /** As {@link #lapsed}, but with no system call, so it may learn of a lapse a moment later. */
+    boolean knownToHaveLapsed() {
+        return lease.knownToHaveLapsed();
+    }
+
+    public Child start(ProcessSpec spec) throws LapsedException, IOException {
+        return start(spec, DEFAULT_GRACE);
+    }
+
+    /**
+     * Starts a process. One that cannot start by its own fault, such as a missing program, has an {@link Exit} that
+     * says so.
+     *
+     * @param leftoverGrace between TERM and KILL, for descendants that outlive it
+     * @throws IOException if the machine is out of processes, memory or file descriptors
+     */
+    public Child start(ProcessSpec spec, Duration leftoverGrace) throws LapsedException, IOException {
+        launching.readLock().lock();
+        try {
+            spec.requireNoNul();
+            Mark mark = new Mark(id, launches.incrementAndGet());
+            ProcessSpec marked = spec.with(mark.variable(), Bytes.of(mark.value()));
+            if (!lease.isHeld()) {
+                throw new LapsedException();
+            }
+            long launchedAt = System.nanoTime();
+            Leader leader = launcher.launch(marked, mark, lease::cover);
+            table.onLaunched(leader.pid());
+            Family family = new Family(table, mark, leader.pid(), launchedAt);
+            families.add(family);
+            if (lease.knownToHaveLapsed()) {
+                family.kill();
+            }
+            return new RunningChild(this, leader, family, leftoverGrace);
+        } catch (CannotRunException e) {
+            return new Unstarted(e.exit());
+        } finally {
+            launching.readLock().unlock();
+        }
+    }
+
+    void forget(Family family) {
+        families.remove(family);
+        lease.uncover(family.leader());
+    }
+
+    /** Kills every process with no grace, and waits until they are gone. Their exits are lost. */
+    @Override
+    public void close() {
+        lease.end();
+        launching.writeLock().lock();
+        try {
+            // No time limit: whoever goes on from here tells others that these processes are dead.
+            while (!families.isEmpty()) {
+                families.forEach(Family::kill);
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+                families.removeIf(Family::isGone);
+            }
+            lease.close();
+        } finally {
+            launching.writeLock().unlock();
+        }
+    }
+}

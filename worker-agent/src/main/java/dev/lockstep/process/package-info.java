@@ -1,0 +1,5 @@
+/** Internal. Starts processes, stops them with all their descendants, and kills them when a lease runs out. */
+@NullMarked
+package dev.lockstep.process;
+
+import org.jspecify.annotations.NullMarked;
