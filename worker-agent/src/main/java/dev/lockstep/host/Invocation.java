@@ -1,0 +1,156 @@
+package dev.lockstep.host;
+
+import static com.google.common.primitives.Bytes.concat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Command;
+import dev.lockstep.job.GangStart;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.Task;
+import dev.lockstep.process.Environment;
+import dev.lockstep.process.ProcessSpec;
+import dev.lockstep.store.Layout;
+import dev.lockstep.workspace.ReadyPhase;
+import dev.lockstep.workspace.Secrets;
+import dev.lockstep.workspace.TaskFault;
+import dev.lockstep.workspace.TaskFiles;
+import dev.lockstep.workspace.Values;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a task sees: its arguments, its variables and where it starts. Later variables win over earlier ones. */
+final class Invocation {
+    private static final String GPUS = "CUDA_VISIBLE_DEVICES";
+
+    /** What only some tasks get, as far as this agent has it. One that is itself a task must not pass its own on. */
+    private static final List<String> WITHHELD = Stream.of(
+                    "ITEM",
+                    "LOCKSTEP_PEERS",
+                    "LOCKSTEP_PORT",
+                    "LOCKSTEP_BARRIER",
+                    "LOCKSTEP_SCHEDULED_AT",
+                    "LOCKSTEP_FILES")
+            .filter(name -> Environment.inherited(name).isPresent())
+            .toList();
+
+    private final ReadyPhase phase;
+    private final Task task;
+    private final String directory;
+    private final Map<String, Bytes> variables = new HashMap<>(64);
+
+    Invocation(Machine.Parts machine, ReadyPhase phase, PhaseContext context, AttemptId id, Task task)
+            throws TaskFault {
+        this.phase = phase;
+        this.task = task;
+        this.directory =
+                Objects.requireNonNullElse(phase.spec().workdir(), phase.home().toString());
+        MachineSettings settings = machine.settings();
+        settings.taskVariables().forEach(this::set);
+        if (!settings.gpus().isEmpty()) {
+            // A task that reserved none must not find the others' by default.
+            set(GPUS, "");
+        }
+        phase.job().env().forEach(this::set);
+        phase.spec().env().forEach(this::set);
+        task.env().forEach(this::set);
+        if (task.item() != null) {
+            variables.put("ITEM", Values.checked("its item", task.item()));
+        }
+        if (settings.launcher() != null) {
+            prepend("PATH", String.valueOf(settings.launcher().toAbsolutePath().getParent()));
+        }
+        set("PWD", directory);
+        set("LOCKSTEP_WORKER", settings.worker());
+        set("LOCKSTEP_CONFIG", machine.config().path());
+        describe(context, id);
+    }
+
+    private void describe(PhaseContext context, AttemptId id) {
+        set("LOCKSTEP_JOB", context.job().id());
+        set("LOCKSTEP_JOB_STATE", context.jobState());
+        set("LOCKSTEP_PHASE", context.phase());
+        set("LOCKSTEP_ROUND", context.round());
+        set("LOCKSTEP_COUNT", context.count());
+        set("LOCKSTEP_INDEX", id.index());
+        set("LOCKSTEP_ATTEMPT", id.attempt());
+        set("LOCKSTEP_INPUTS", phase.files().inputs());
+        if (phase.job().shipsFiles()) {
+            set("LOCKSTEP_FILES", phase.home());
+        }
+        if (context.job().slot() != null) {
+            set("LOCKSTEP_SCHEDULED_AT", context.job().slot().time());
+        }
+    }
+
+    Invocation withGpus(List<String> gpus) {
+        if (!gpus.isEmpty()) {
+            set(GPUS, String.join(",", gpus));
+        }
+        return this;
+    }
+
+    Invocation inGang(@Nullable GangStart gang, @Nullable BarrierPort barrier) {
+        if (gang != null && barrier != null) {
+            set("LOCKSTEP_PEERS", String.join(",", gang.peers()));
+            set("LOCKSTEP_PORT", gang.port());
+            set("LOCKSTEP_BARRIER", barrier.address());
+        }
+        return this;
+    }
+
+    ProcessSpec toProcess(TaskFiles files, Secrets secrets) throws IOException {
+        variables.putAll(secrets.values());
+        set("LOCKSTEP_OUTPUT", files.output());
+        set("LOCKSTEP_PROGRESS", files.progress());
+        List<String> arguments = new ArrayList<>();
+        for (String name : WITHHELD) {
+            if (!variables.containsKey(name)) {
+                arguments.addAll(arguments.isEmpty() ? List.of("/usr/bin/env", "-u", name) : List.of("-u", name));
+            }
+        }
+        arguments.addAll(
+                task.command() instanceof Command.Script script
+                        ? interpret(script)
+                        : ((Command.Direct) task.command()).arguments());
+        return new ProcessSpec(arguments.stream().map(Bytes::of).toList(), variables, Bytes.of(directory));
+    }
+
+    private List<String> interpret(Command.Script script) throws IOException {
+        if (script.shell().isEmpty()) {
+            // The last argument is the name by which bash reports errors.
+            return List.of(
+                    "bash",
+                    "-eo",
+                    "pipefail",
+                    "-c",
+                    "--",
+                    script.text(),
+                    phase.spec().name());
+        }
+        List<String> arguments = new ArrayList<>(script.shell());
+        if (Layout.lastSegment(arguments.get(0)).startsWith("python")) {
+            // Python imports from beside its script, but the author's modules are where the task starts.
+            prepend("PYTHONPATH", directory);
+        }
+        arguments.add(phase.files().script(script.text()).toString());
+        return arguments;
+    }
+
+    private void prepend(String name, String folder) {
+        Bytes rest = variables.getOrDefault(name, Environment.inherited(name).orElse(Bytes.EMPTY));
+        byte[] first = (rest.isEmpty() ? folder : folder + ":").getBytes(UTF_8);
+        variables.put(name, Bytes.wrap(concat(first, rest.array())));
+    }
+
+    private void set(String name, Object value) {
+        variables.put(name, Bytes.of(value.toString()));
+    }
+}

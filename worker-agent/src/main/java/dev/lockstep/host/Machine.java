@@ -1,0 +1,66 @@
+package dev.lockstep.host;
+
+import dev.lockstep.agent.Host;
+import dev.lockstep.process.Supervisor;
+import dev.lockstep.store.Tree;
+import dev.lockstep.workspace.ConfigFolder;
+import dev.lockstep.workspace.Disk;
+import dev.lockstep.workspace.JobFolders;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What an agent keeps across its registrations: its folder, with jobs' files and logs, and the cluster's config. */
+public final class Machine implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
+
+    private final MachineSettings settings;
+    private final JobFolders folders;
+    private final ConfigFolder config;
+    private final Disk disk;
+    private @Nullable Host latest;
+
+    public Machine(MachineSettings settings) {
+        this.settings = settings;
+        this.folders = new JobFolders(settings.folder(), settings.logLimit());
+        this.config = new ConfigFolder(settings.folder().resolve("config"));
+        this.disk = new Disk(settings.folder());
+    }
+
+    /** The host for a new registration. That of the one before is closed, if it is not yet. */
+    public synchronized Host open(Tree tree, Host.Events events) {
+        close();
+        try {
+            Supervisor supervisor = Supervisor.forTasks(Files.createDirectories(settings.folder()));
+            latest = new ProcessHost(new Parts(settings, folders, config, disk), supervisor, tree, events);
+            return latest;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot get ready to run tasks in " + settings.folder() + ": " + e, e);
+        }
+    }
+
+    /** Mirrors the cluster's config into {@code LOCKSTEP_CONFIG}, and returns when running tasks can see it. */
+    public void setConfig(Map<String, String> values) {
+        config.set(values);
+        try {
+            config.flush();
+        } catch (IOException e) {
+            LOG.warn("cannot write the cluster's config; the next task to start tries again: {}", e.toString());
+        }
+    }
+
+    /** Kills whatever still runs. Logs and jobs' folders stay. */
+    @Override
+    public synchronized void close() {
+        if (latest != null) {
+            latest.close();
+        }
+    }
+
+    /** What a host borrows from its machine. */
+    record Parts(MachineSettings settings, JobFolders folders, ConfigFolder config, Disk disk) {}
+}

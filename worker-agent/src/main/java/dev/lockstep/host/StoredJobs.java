@@ -1,0 +1,72 @@
+package dev.lockstep.host;
+
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Items;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.TaskState;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import dev.lockstep.workspace.JobSource;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Jobs as ZooKeeper has them. */
+final class StoredJobs implements JobSource {
+    private final Bundles bundles;
+    private final Jobs jobs;
+    private final Results results;
+
+    StoredJobs(Tree tree) {
+        bundles = new Bundles(tree);
+        jobs = new Jobs(tree);
+        results = new Results(tree);
+    }
+
+    @Override
+    public JobSpec spec(JobHeader job) {
+        return bundles.spec(job.bundle().token());
+    }
+
+    @Override
+    public Bytes files(JobHeader job) {
+        return bundles.files(job.bundle().token());
+    }
+
+    @Override
+    public Items items(JobHeader job, String phase) {
+        return bundles.items(job.bundle().token(), phase);
+    }
+
+    @Override
+    public Optional<PhaseContext> context(RunId run) {
+        return jobs.endedRun(run).map(PhaseRun::context);
+    }
+
+    @Override
+    public void writeOutput(RunId run, OutputStream out) throws IOException {
+        Optional<PhaseRun> phase = jobs.endedRun(run);
+        if (phase.isPresent()) {
+            results.writeOutput(phase.get(), out);
+        }
+    }
+
+    @Override
+    public Stream<Outcome> failures(RunId run) {
+        return jobs.endedRun(run)
+                .filter(phase -> phase.tally().failed() > 0)
+                .map(phase -> results.latest(run, 0)
+                        .filter(result -> phase.stateOf(result) == TaskState.FAILED)
+                        .map(TaskResult::outcome))
+                .orElseGet(Stream::empty);
+    }
+}

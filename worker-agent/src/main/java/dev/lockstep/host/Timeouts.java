@@ -1,0 +1,43 @@
+package dev.lockstep.host;
+
+import dev.lockstep.job.FailurePolicy;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.Text;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code timeout} and {@code stall_timeout} of one attempt. Times are those of {@link System#nanoTime}. */
+final class Timeouts {
+    private final FailurePolicy policy;
+    private final long startedAt;
+    private long activeAt;
+
+    Timeouts(FailurePolicy policy, long now) {
+        this.policy = policy;
+        this.startedAt = now;
+        this.activeAt = now;
+    }
+
+    void onActivity(long now) {
+        activeAt = now;
+    }
+
+    /** How long to wait before looking again. */
+    Duration nextLook(long now, Duration longest) {
+        Duration timeout = policy.timeout();
+        Duration left = timeout == null ? longest : timeout.minusNanos(now - startedAt);
+        return left.isNegative() || left.compareTo(longest) > 0 ? longest : left;
+    }
+
+    Optional<Verdict> expired(long now) {
+        return check(policy.timeout(), now - startedAt, "timed out after ")
+                .or(() -> check(policy.stallTimeout(), now - activeAt, "stalled: no output or progress for "));
+    }
+
+    private static Optional<Verdict> check(@Nullable Duration limit, long nanos, String reason) {
+        return limit == null || limit.compareTo(Duration.ofNanos(nanos)) > 0
+                ? Optional.empty()
+                : Optional.of(Verdict.failed(Outcome.Failure.TIMED_OUT, reason + Text.duration(limit)));
+    }
+}

@@ -1,0 +1,22 @@
+package dev.lockstep.host;
+
+import dev.lockstep.job.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/** How an attempt ends, before its log and output are added. */
+record Verdict(Outcome.Kind kind, @Nullable Integer exitCode, String reason) {
+    static final Verdict SUCCESS = new Verdict(Outcome.Kind.SUCCEEDED, 0, "exit 0");
+
+    static Verdict failed(@Nullable Integer exitCode, String reason) {
+        return new Verdict(Outcome.Kind.FAILED, exitCode, reason);
+    }
+
+    static Verdict lost(String reason) {
+        return new Verdict(Outcome.Kind.LOST, null, reason);
+    }
+
+    /** Whether it judges the task itself, rather than what was done to it. */
+    boolean judgesTask() {
+        return kind == Outcome.Kind.SUCCEEDED || kind == Outcome.Kind.FAILED;
+    }
+}

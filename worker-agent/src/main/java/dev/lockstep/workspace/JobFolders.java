@@ -1,0 +1,39 @@
+package dev.lockstep.workspace;
+
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.logs.JobLog;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The folders of all jobs on a worker, by {@link JobHeader#folder}. */
+public final class JobFolders {
+    private final Path root;
+    private final long logLimit;
+    private final Map<String, JobFolder> used = new ConcurrentHashMap<>();
+
+    public JobFolders(Path agentFolder, long logLimit) {
+        this.root = JobLog.jobsFolder(agentFolder);
+        this.logLimit = logLimit;
+    }
+
+    JobFolder of(JobHeader job) {
+        return used.computeIfAbsent(job.folder(), name -> new JobFolder(root.resolve(name), logLimit));
+    }
+
+    /** The jobs that are on disk, or that have had tasks since the agent started. */
+    public Set<String> names() throws IOException {
+        Set<String> names = new HashSet<>(used.keySet());
+        Folders.list(root).forEach(folder -> names.add(folder.getFileName().toString()));
+        names.removeIf(name -> !JobLog.isJobFolder(name));
+        return names;
+    }
+
+    public void delete(String name) {
+        used.remove(name);
+        Folders.delete(root.resolve(name));
+    }
+}

@@ -1,0 +1,68 @@
+package dev.lockstep.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.job.Outcome;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an attempt prints, on its way to the job's log, with its end kept at hand for a failure's record. A write that
+ * fails is remembered and not thrown, because the task must never be left with a full pipe.
+ */
+public final class TaskLog extends OutputStream {
+    private static final int LAST_LINES = 20;
+    private static final int KEPT_BYTES = Outcome.Failure.LAST_LINES_CHARACTERS;
+
+    private final OutputStream stored;
+    private byte[] end = new byte[0];
+    private @Nullable IOException failure;
+
+    public TaskLog(OutputStream stored) {
+        this.stored = stored;
+    }
+
+    @Override
+    public void write(int value) {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int from, int length) {
+        int fresh = Math.min(length, KEPT_BYTES);
+        int old = Math.min(end.length, KEPT_BYTES - fresh);
+        end = Arrays.copyOfRange(end, end.length - old, end.length + fresh);
+        System.arraycopy(bytes, from + length - fresh, end, old, fresh);
+        try {
+            if (failure == null) {
+                stored.write(bytes, from, length);
+            }
+        } catch (IOException e) {
+            failure = e;
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            stored.close();
+        } catch (IOException e) {
+            failure = e;
+        }
+    }
+
+    /** Why part of the log is missing, if it is. */
+    public @Nullable IOException failure() {
+        return failure;
+    }
+
+    public @Nullable String lastLines() {
+        List<String> lines = new String(end, UTF_8).stripTrailing().lines().toList();
+        boolean firstIsCut = end.length == KEPT_BYTES && lines.size() > 1;
+        int first = Math.max(firstIsCut ? 1 : 0, lines.size() - LAST_LINES);
+        return lines.isEmpty() ? null : String.join("\n", lines.subList(first, lines.size()));
+    }
+}

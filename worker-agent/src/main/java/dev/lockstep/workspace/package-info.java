@@ -1,0 +1,7 @@
+/**
+ * Internal. A worker's files: job folders, inputs, the output and progress files of attempts, secrets and config.
+ */
+@NullMarked
+package dev.lockstep.workspace;
+
+import org.jspecify.annotations.NullMarked;
