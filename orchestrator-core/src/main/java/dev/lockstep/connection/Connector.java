@@ -1,0 +1,159 @@
+package dev.lockstep.connection;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.zookeeper.KeeperException;
+
+/** Opens a session within a deadline, or says in one line why it could not. */
+final class Connector {
+    /** Leaves a command time to start and to exit within ten seconds. */
+    private static final Duration PATIENCE = Duration.ofMillis(7500);
+
+    private static final int PROBE_MILLIS = 500;
+
+    /** Clusters whose servers have proved that they know the key. One that then cannot is an impostor. */
+    private static final Set<String> PROVEN = ConcurrentHashMap.newKeySet();
+
+    private final ClusterAddress address;
+    private final boolean pinned;
+    private final long deadline = System.nanoTime() + PATIENCE.toNanos();
+
+    private Connector(ClusterAddress address, boolean pinned) {
+        this.address = address;
+        this.pinned = pinned;
+    }
+
+    /**
+     * Our own servers insist on SASL, while someone else's usually have none. To a client that looks just like a wrong
+     * key, so it tries again without: our servers refuse that too, and on others the ACLs decide.
+     */
+    static Session connect(ClusterAddress address, boolean pinned) {
+        LibraryLogs.silence();
+        Connector connector = new Connector(address, pinned);
+        String cluster = address.hosts() + " " + address.key().fingerprint();
+        Optional<Session> withSasl = connector.attempt(true);
+        if (withSasl.isPresent()) {
+            PROVEN.add(cluster);
+            return withSasl.get();
+        }
+        if (address.servers() instanceof Servers.Local || PROVEN.contains(cluster)) {
+            throw Link.denial(address);
+        }
+        return connector.attempt(false).orElseThrow(() -> Link.denial(address));
+    }
+
+    /** Empty if the login failed. */
+    private Optional<Session> attempt(boolean sasl) {
+        Session session = new Session(address, pinned, sasl);
+        CompletableFuture<Boolean> admitted = new CompletableFuture<>();
+        boolean keep = false;
+        try (Tree.Watch denial = session.listen(event -> {
+            if (session.link().isDenied()) {
+                admitted.complete(false);
+            }
+        })) {
+            session.curator().start();
+            // On a thread of its own, because a request to a silent server cannot be given a deadline.
+            Thread thread = new Thread(() -> enter(session.link(), admitted), "session-open");
+            thread.setDaemon(true);
+            thread.start();
+            keep = admitted.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            return keep ? Optional.of(session) : Optional.empty();
+        } catch (TimeoutException e) {
+            throw unreachable("no answer; it may be down, lack a quorum, or "
+                    + (address.tls().isPresent()
+                            ? "have no TLS certificate for that name from --tls-ca"
+                            : "expect TLS"));
+        } catch (InterruptedException e) {
+            throw session.link().interrupted(e);
+        } catch (ExecutionException e) {
+            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+            throw new IllegalStateException(e);
+        } finally {
+            if (!keep) {
+                session.close();
+            }
+        }
+    }
+
+    private void enter(Link link, CompletableFuture<Boolean> admitted) {
+        try {
+            while (!link.hasEnded()) {
+                if (prepareRoot(link) && link.awaitConnected(PATIENCE)) {
+                    admitted.complete(true);
+                    return;
+                }
+            }
+            throw unreachable("the session ended at once");
+        } catch (KeeperException.AuthFailedException e) {
+            admitted.complete(false);
+        } catch (KeeperException | InterruptedException | RuntimeException e) {
+            if (link.isDenied()) {
+                admitted.complete(false);
+            }
+            admitted.completeExceptionally(e instanceof KeeperException failure ? explain(failure) : e);
+        }
+    }
+
+    /** False if the connection failed, and another try may do better. */
+    private boolean prepareRoot(Link link) throws KeeperException, InterruptedException {
+        try {
+            new RootNode(link.handle(), address).prepare();
+            return true;
+        } catch (KeeperException.ConnectionLossException e) {
+            if (address.servers() instanceof Servers.Listed listed && !link.hasEnded()) {
+                requireListener(listed.current());
+            }
+            return false;
+        }
+    }
+
+    private RuntimeException explain(KeeperException failure) {
+        return switch (failure.code()) {
+            case NOAUTH, SESSIONCLOSEDREQUIRESASLAUTH -> Link.denial(address);
+            default -> unreachable("it answered " + failure.code());
+        };
+    }
+
+    /** Servers that are electing a leader hang up and are worth waiting for. Where nothing listens, none is. */
+    private void requireListener(List<HostAndPort> servers) {
+        Set<String> reasons = new TreeSet<>();
+        for (HostAndPort server : servers) {
+            try (Socket probe = new Socket()) {
+                probe.connect(new InetSocketAddress(server.getHost(), server.getPort()), PROBE_MILLIS);
+                return;
+            } catch (SocketTimeoutException e) {
+                return;
+            } catch (UnknownHostException e) {
+                reasons.add("unknown host");
+            } catch (IOException e) {
+                reasons.add(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+            }
+        }
+        throw unreachable(String.join(", ", reasons));
+    }
+
+    private UnreachableException unreachable(String reason) {
+        return new UnreachableException("cannot reach ZooKeeper at " + address + ": " + reason, null);
+    }
+}

@@ -1,0 +1,213 @@
+package dev.lockstep.connection;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.UnreachableException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.curator.utils.ZookeeperFactory;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.WatchedEvent;
+import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.Watcher.Event.EventType;
+import org.apache.zookeeper.Watcher.Event.KeeperState;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.client.ZKClientConfig;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of a connection, and the one place that says what a failure means. Curator gets its handles from here,
+ * which is how a pinned session is kept from ever having a successor.
+ */
+final class Link implements ZookeeperFactory {
+    private enum State {
+        CONNECTED,
+        DISCONNECTED,
+        EXPIRED,
+        DENIED,
+        CLOSED
+    }
+
+    private final ClusterAddress address;
+    private final ZKClientConfig config;
+    private final boolean pinned;
+    private final List<Consumer<Session.Event>> listeners = new CopyOnWriteArrayList<>();
+
+    private volatile State state = State.DISCONNECTED;
+    private volatile @Nullable Handle handle;
+    private volatile int negotiatedMillis;
+    private int generation;
+
+    Link(ClusterAddress address, ZKClientConfig config, boolean pinned) {
+        this.address = address;
+        this.config = config;
+        this.pinned = pinned;
+    }
+
+    @Override
+    public synchronized ZooKeeper newZooKeeper(String hosts, int timeout, Watcher curator, boolean readOnly)
+            throws IOException {
+        Handle current = handle;
+        if (current != null && (pinned || hasEnded())) {
+            // Curator wants a new session after an expiry. It gets the dead one again, on which nothing can be sent.
+            return current;
+        }
+        int born = ++generation;
+        Handle fresh = new Handle(address, config, event -> relay(born, event, curator));
+        handle = fresh;
+        return fresh;
+    }
+
+    /** Good news goes to Curator first and bad news last, so that we never count as connected when it does not. */
+    private void relay(int born, WatchedEvent event, Watcher curator) {
+        boolean good = event.getState() == KeeperState.SyncConnected;
+        if (good) {
+            curator.process(event);
+        }
+        Optional<Session.Event> news =
+                event.getType() == EventType.None ? move(born, event.getState()) : Optional.empty();
+        try {
+            news.ifPresent(change -> listeners.forEach(listener -> listener.accept(change)));
+        } finally {
+            if (!good) {
+                curator.process(event);
+            }
+        }
+    }
+
+    private synchronized Optional<Session.Event> move(int born, KeeperState reported) {
+        if (born != generation || hasEnded()) {
+            return Optional.empty();
+        }
+        return switch (reported) {
+            case SyncConnected -> {
+                negotiatedMillis = handle().getSessionTimeout();
+                yield enter(State.CONNECTED, Session.Event.RECONNECTED);
+            }
+            case Disconnected -> isConnected() ? enter(State.DISCONNECTED, Session.Event.SUSPENDED) : Optional.empty();
+            case Expired -> enter(pinned ? State.EXPIRED : State.DISCONNECTED, Session.Event.LOST);
+            case AuthFailed -> enter(State.DENIED, Session.Event.LOST);
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<Session.Event> enter(State next, Session.Event event) {
+        state = next;
+        notifyAll();
+        return Optional.of(event);
+    }
+
+    /** Ends the link, and says whether this was the first call. Listeners are not told. */
+    synchronized boolean close() {
+        boolean first = state != State.CLOSED;
+        state = State.CLOSED;
+        notifyAll();
+        return first;
+    }
+
+    synchronized boolean awaitConnected(Duration patience) throws InterruptedException {
+        long start = System.nanoTime();
+        long limit = TimeUnit.NANOSECONDS.convert(patience);
+        for (long left = limit; state == State.DISCONNECTED && left > 0; left = limit - (System.nanoTime() - start)) {
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+        if (hasEnded()) {
+            throw failure(Code.CONNECTIONLOSS);
+        }
+        return isConnected();
+    }
+
+    List<Consumer<Session.Event>> listeners() {
+        return listeners;
+    }
+
+    boolean isConnected() {
+        return state == State.CONNECTED;
+    }
+
+    boolean isDenied() {
+        return state == State.DENIED;
+    }
+
+    boolean hasEnded() {
+        State now = state;
+        return now != State.CONNECTED && now != State.DISCONNECTED;
+    }
+
+    Duration negotiatedTimeout() {
+        return Duration.ofMillis(negotiatedMillis);
+    }
+
+    Handle handle() {
+        return requireNonNull(handle);
+    }
+
+    /** Fails at once while disconnected, where ZooKeeper would hold a request back and perhaps send it much later. */
+    Handle connectedHandle() {
+        if (!isConnected()) {
+            throw failure(Code.CONNECTIONLOSS);
+        }
+        return handle();
+    }
+
+    /** What to throw for a request that ended with this code. */
+    RuntimeException failure(Code code) {
+        if (state == State.CLOSED) {
+            return new FencedException("the session with ZooKeeper at " + address + " is closed");
+        }
+        if (pinned && (hasEnded() || code == Code.SESSIONEXPIRED || code == Code.AUTHFAILED)) {
+            return new FencedException("the session with ZooKeeper at " + address + " has expired");
+        }
+        return switch (isDenied() ? Code.AUTHFAILED : code) {
+            case NOAUTH, AUTHFAILED, SESSIONCLOSEDREQUIRESASLAUTH -> denial(address);
+            case NOCHILDRENFOREPHEMERALS, BADARGUMENTS -> new IllegalArgumentException("ZooKeeper refused: " + code);
+            case CONNECTIONLOSS, SESSIONEXPIRED, SESSIONMOVED ->
+                new UnreachableException("lost the connection to ZooKeeper at " + address, null);
+            default -> new UnreachableException("ZooKeeper at " + address + " failed a request: " + code, null);
+        };
+    }
+
+    RuntimeException translate(Exception fromCurator) {
+        if (fromCurator instanceof InterruptedException interruption) {
+            return interrupted(interruption);
+        }
+        if (fromCurator instanceof KeeperException failure) {
+            return failure(failure.code());
+        }
+        if (hasEnded()) {
+            return failure(Code.CONNECTIONLOSS);
+        }
+        return fromCurator instanceof RuntimeException bug ? bug : new IllegalStateException(fromCurator);
+    }
+
+    static AccessDeniedException denial(ClusterAddress address) {
+        return new AccessDeniedException(
+                "access denied by ZooKeeper at " + address + ": this is not the cluster's key (see --key-file)", null);
+    }
+
+    /** Waits for a reply. ZooKeeper fails every request when it gives a connection up, so this ends. */
+    <T> T await(CompletableFuture<T> reply) {
+        try {
+            return reply.get();
+        } catch (ExecutionException e) {
+            throw failure(((KeeperException) requireNonNull(e.getCause())).code());
+        } catch (InterruptedException e) {
+            throw interrupted(e);
+        }
+    }
+
+    UnreachableException interrupted(InterruptedException cause) {
+        Thread.currentThread().interrupt();
+        return new UnreachableException("interrupted while waiting for ZooKeeper at " + address, cause);
+    }
+}

@@ -1,0 +1,127 @@
+package dev.lockstep.connection;
+
+import dev.lockstep.job.RefusedException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.spec.InvalidKeySpecException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.apache.zookeeper.util.PemReader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The PEM files with which a process speaks TLS: to ZooKeeper, between ZooKeeper's servers, and for HTTP.
+ *
+ * @param authority the certificates that servers' own must be signed by
+ * @param identity needed to serve; a client needs one only where someone else's ensemble asks for it
+ */
+public record Tls(Path authority, Optional<Identity> identity) {
+    /** A host's certificate, followed by any intermediate ones, and its private key as unencrypted PKCS #8. */
+    public record Identity(Path certificate, Path privateKey) {}
+
+    /** From the options {@code --tls-ca}, {@code --tls-cert} and {@code --tls-key}; empty if none is given. */
+    public static Optional<Tls> of(@Nullable Path authority, @Nullable Path certificate, @Nullable Path privateKey) {
+        if (authority == null && certificate == null && privateKey == null) {
+            return Optional.empty();
+        }
+        if (authority == null) {
+            throw new RefusedException("TLS needs --tls-ca, the certificate of the authority that signed the hosts'");
+        }
+        if ((certificate == null) != (privateKey == null)) {
+            throw new RefusedException("--tls-cert and --tls-key go together");
+        }
+        return Optional.of(new Tls(
+                authority,
+                certificate == null || privateKey == null
+                        ? Optional.empty()
+                        : Optional.of(new Identity(certificate, privateKey))));
+    }
+
+    /** For an HTTP client, which trusts the authority and nobody else. */
+    public SSLContext clientContext() {
+        return context(new KeyManager[0]);
+    }
+
+    /** For an HTTP server. Refused without an identity. */
+    public SSLContext serverContext() {
+        return context(keyManagers(requireIdentity()));
+    }
+
+    /**
+     * Internal. The same settings as ZooKeeper's properties, after checking the files, whose faults ZooKeeper would
+     * only log. It wants certificate and key in one file, so they are copied to {@code scratch}, a private one.
+     */
+    public Map<String, String> zooKeeperProperties(String prefix, Path scratch) {
+        trustStore();
+        Map<String, String> properties = new HashMap<>();
+        properties.put(prefix + "trustStore.location", authority.toString());
+        properties.put(prefix + "trustStore.type", "PEM");
+        properties.put(prefix + "enabledProtocols", "TLSv1.3,TLSv1.2");
+        identity.ifPresent(own -> {
+            keyManagers(own);
+            try {
+                Files.writeString(scratch, Files.readString(own.certificate) + "\n" + Files.readString(own.privateKey));
+            } catch (IOException e) {
+                throw FileErrors.refusal("cannot write " + scratch, e);
+            }
+            properties.put(prefix + "keyStore.location", scratch.toString());
+            properties.put(prefix + "keyStore.type", "PEM");
+        });
+        return properties;
+    }
+
+    /** The identity, without which a server cannot speak TLS. */
+    public Identity requireIdentity() {
+        return identity.orElseThrow(() -> new RefusedException("to serve with TLS, give --tls-cert and --tls-key"));
+    }
+
+    private SSLContext context(KeyManager[] keyManagers) {
+        try {
+            TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+            trust.init(trustStore());
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(keyManagers, trust.getTrustManagers(), null);
+            return context;
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("this JDK has no TLS", e);
+        }
+    }
+
+    private KeyStore trustStore() {
+        try {
+            KeyStore store = PemReader.loadTrustStore(authority.toFile());
+            if (store.size() == 0) {
+                throw new RefusedException("--tls-ca " + authority + " holds no PEM certificate");
+            }
+            return store;
+        } catch (IOException | GeneralSecurityException e) {
+            throw FileErrors.refusal("cannot use --tls-ca " + authority, e);
+        }
+    }
+
+    private static KeyManager[] keyManagers(Identity own) {
+        try {
+            KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
+            keys.init(
+                    PemReader.loadKeyStore(own.certificate.toFile(), own.privateKey.toFile(), Optional.empty()),
+                    new char[0]);
+            return keys.getKeyManagers();
+        } catch (InvalidKeySpecException e) {
+            throw new RefusedException(
+                    "--tls-key " + own.privateKey + " is not an unencrypted RSA or EC key in PKCS #8;"
+                            + " convert it with: openssl pkcs8 -topk8 -nocrypt",
+                    e);
+        } catch (IOException | GeneralSecurityException e) {
+            throw FileErrors.refusal(
+                    "cannot use --tls-cert " + own.certificate + " with --tls-key " + own.privateKey, e);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.lockstep.connection;
+
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.Op;
+import java.util.List;
+
+/** ZooKeeper answers a request of over 1 MiB by hanging up, which looks like an outage that never ends. */
+final class TransactionSize {
+    static final int LIMIT = 900 * Limits.KIB;
+
+    /** The header with a create's ACL, or the status that comes back for an update. */
+    private static final int WRITE_OVERHEAD = 80;
+
+    private static final int OTHER_OVERHEAD = 20;
+
+    private TransactionSize() {}
+
+    static void check(String root, List<Op> operations) {
+        long bytes = 0;
+        for (Op operation : operations) {
+            bytes += root.length() + operation.path().length();
+            if (operation instanceof Op.Create create) {
+                bytes += WRITE_OVERHEAD + create.data().size();
+            } else if (operation instanceof Op.Update update) {
+                bytes += WRITE_OVERHEAD + update.data().size();
+            } else {
+                bytes += OTHER_OVERHEAD;
+            }
+        }
+        if (bytes > LIMIT) {
+            throw new IllegalArgumentException("a transaction of " + Text.size(bytes) + ", starting at "
+                    + operations.get(0).path() + ", is over the limit of " + Text.size(LIMIT));
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package dev.lockstep.connection;
+
+import com.google.common.collect.Iterables;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.ConflictException.Reason;
+import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.api.transaction.CuratorOp;
+import org.apache.curator.framework.api.transaction.TransactionOp;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.OpResult;
+
+/** The real tree. Reads are a request per node, all sent before the first reply is awaited, so each reply is small. */
+final class ZooKeeperTree implements Tree {
+    private static final Map<Code, Reason> CONFLICTS = Map.of(
+            Code.NONODE, Reason.NO_NODE,
+            Code.NODEEXISTS, Reason.NODE_EXISTS,
+            Code.BADVERSION, Reason.BAD_VERSION,
+            Code.NOTEMPTY, Reason.NOT_EMPTY);
+
+    private final Link link;
+    private final CuratorFramework curator;
+    private final String root;
+    private final Watches watches;
+
+    ZooKeeperTree(Link link, CuratorFramework curator, String root) {
+        this.link = link;
+        this.curator = curator;
+        this.root = root;
+        this.watches = new Watches(link, root);
+        link.listeners().add(watches::onSessionEvent);
+    }
+
+    @Override
+    public List<Optional<Node>> read(List<String> paths) {
+        Handle handle = link.connectedHandle();
+        return pipeline(
+                paths,
+                (path, reply) -> handle.getData(
+                        path,
+                        false,
+                        (code, at, context, data, stat) -> settle(
+                                reply,
+                                code,
+                                Optional.empty(),
+                                () -> Optional.of(new Node(
+                                        data == null ? Bytes.EMPTY : Bytes.wrap(data),
+                                        stat.getVersion(),
+                                        stat.getCzxid()))),
+                        null));
+    }
+
+    @Override
+    public List<List<String>> children(List<String> paths) {
+        Handle handle = link.connectedHandle();
+        return pipeline(
+                paths,
+                (path, reply) -> handle.getChildren(
+                        path,
+                        false,
+                        (code, at, context, names) -> settle(
+                                reply,
+                                code,
+                                List.of(),
+                                () -> names.stream().sorted().toList()),
+                        null));
+    }
+
+    private <T> List<T> pipeline(List<String> paths, BiConsumer<String, CompletableFuture<T>> send) {
+        List<CompletableFuture<T>> replies = new ArrayList<>(paths.size());
+        for (String path : paths) {
+            CompletableFuture<T> reply = new CompletableFuture<>();
+            send.accept(absolute(path), reply);
+            replies.add(reply);
+        }
+        return replies.stream().map(link::await).toList();
+    }
+
+    private static <T> void settle(CompletableFuture<T> reply, int code, T ifMissing, Supplier<T> ifFound) {
+        switch (Code.get(code)) {
+            case OK -> reply.complete(ifFound.get());
+            case NONODE -> reply.complete(ifMissing);
+            default -> reply.completeExceptionally(KeeperException.create(Code.get(code)));
+        }
+    }
+
+    @Override
+    public void commit(List<Op> operations) throws ConflictException {
+        TransactionSize.check(root, operations);
+        link.connectedHandle();
+        if (operations.isEmpty()) {
+            return;
+        }
+        try {
+            List<CuratorOp> transaction = new ArrayList<>(operations.size());
+            for (Op operation : operations) {
+                transaction.add(translate(operation));
+            }
+            curator.transaction().forOperations(transaction);
+        } catch (KeeperException e) {
+            Reason reason = CONFLICTS.get(e.code());
+            if (reason == null) {
+                throw link.failure(e.code());
+            }
+            throw new ConflictException(
+                    operations.get(firstFailure(e.getResults())).path(), reason);
+        } catch (Exception e) {
+            throw link.translate(e);
+        }
+    }
+
+    private CuratorOp translate(Op operation) throws Exception {
+        TransactionOp builder = curator.transactionOp();
+        if (operation instanceof Op.Create create) {
+            return builder.create()
+                    .withMode(CreateMode.valueOf(create.mode().name()))
+                    .forPath(create.path(), create.data().array());
+        }
+        if (operation instanceof Op.Update update) {
+            return builder.setData()
+                    .withVersion(update.version())
+                    .forPath(update.path(), update.data().array());
+        }
+        if (operation instanceof Op.Delete delete) {
+            return builder.delete().withVersion(delete.version()).forPath(delete.path());
+        }
+        return builder.check().withVersion(((Op.Check) operation).version()).forPath(operation.path());
+    }
+
+    /** In a failed transaction every result is an error, but those before the culprit have the code for success. */
+    private static int firstFailure(List<OpResult> results) {
+        return Iterables.indexOf(
+                results, result -> result instanceof OpResult.ErrorResult error && error.getErr() != 0);
+    }
+
+    @Override
+    public Watch watch(String path, Watcher watcher) {
+        return watches.add(absolute(path), watcher);
+    }
+
+    private String absolute(String path) {
+        return path.equals("/") ? root : root + path;
+    }
+}

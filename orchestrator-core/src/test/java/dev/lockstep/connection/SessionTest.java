@@ -1,0 +1,195 @@
+package dev.lockstep.connection;
+
+import static dev.lockstep.connection.Session.Event.LOST;
+import static dev.lockstep.connection.Session.Event.RECONNECTED;
+import static dev.lockstep.connection.Session.Event.SUSPENDED;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Watcher.WatcherType;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class SessionTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
+    private final List<Session.Event> events = new CopyOnWriteArrayList<>();
+
+    @AfterEach
+    void reset() {
+        ZOOKEEPER.reset();
+    }
+
+    @AfterAll
+    static void stop() {
+        ZOOKEEPER.close();
+    }
+
+    @Test
+    void firstUsersRaceToCreateOneWholeRoot() {
+        List<List<String>> seen = Stream.generate(() -> CompletableFuture.supplyAsync(
+                        () -> TestZooKeeper.allPaths(ZOOKEEPER.renewing().tree()), task -> new Thread(task).start()))
+                .limit(4)
+                .toList()
+                .stream()
+                .map(CompletableFuture::join)
+                .toList();
+
+        assertThat(seen).allSatisfy(paths -> assertThat(paths).containsExactlyInAnyOrderElementsOf(Layout.TOP_LEVEL));
+        assertThat(ZOOKEEPER.renewing().tree().read("/").orElseThrow().data().text())
+                .isEqualTo("1");
+    }
+
+    @Test
+    void aNewerFormatIsRefused() throws Exception {
+        ZOOKEEPER.pinned().tree().commit(List.of(Op.update("/", Bytes.of("2"))));
+
+        assertThatThrownBy(ZOOKEEPER::renewing)
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContainingAll("format 2", "format 1", "upgrade");
+    }
+
+    @Test
+    void theServerGrantsTimeoutsFromOneSecondToTenMinutes() {
+        assertThat(granted(Duration.ofMillis(10_500))).isEqualTo(Duration.ofMillis(10_500));
+        assertThat(granted(Duration.ofDays(100))).isEqualTo(Duration.ofMinutes(10));
+    }
+
+    private static Duration granted(Duration wanted) {
+        return ZOOKEEPER.pinned(ZOOKEEPER.address().withSessionTimeout(wanted)).negotiatedTimeout();
+    }
+
+    @Test
+    void closingRemovesEphemeralNodesBeforeItReturns() throws Exception {
+        Tree observer = ZOOKEEPER.renewing().tree();
+        Session session = ZOOKEEPER.pinned();
+        session.tree().commit(List.of(Op.createEphemeral("/workers/a", Bytes.EMPTY)));
+        assertThat(session.localAddress().isLoopbackAddress()).isTrue();
+
+        session.close();
+
+        assertThat(observer.children("/workers")).isEmpty();
+        assertThatThrownBy(() -> session.tree().read("/workers")).isInstanceOf(FencedException.class);
+    }
+
+    @Test
+    void aCommitWhoseReplyIsLostIsNotSentAgain() throws Exception {
+        TcpProxy proxy = ZOOKEEPER.proxy();
+        Session session = ZOOKEEPER.pinned(ZOOKEEPER.address(proxy));
+        Tree observer = ZOOKEEPER.renewing().tree();
+        session.listen(events::add);
+        List<Op> enqueue = List.of(new Op.Create("/inbox/r-", Bytes.EMPTY, Op.Mode.PERSISTENT_SEQUENTIAL));
+        session.tree().commit(enqueue);
+
+        proxy.dropReplies();
+        CompletableFuture<Void> cut = CompletableFuture.runAsync(() -> {
+            await().atMost(PATIENCE).until(() -> observer.children("/inbox").size() == 2);
+            proxy.cut();
+        });
+        assertThatThrownBy(() -> session.tree().commit(enqueue))
+                .isInstanceOf(UnreachableException.class)
+                .hasMessageContaining("127.0.0.1:" + proxy.port());
+        cut.join();
+        await().atMost(PATIENCE).until(() -> !session.isConnected());
+        assertThatThrownBy(() -> session.tree().commit(enqueue)).isInstanceOf(UnreachableException.class);
+        assertThat(session.awaitConnected(Duration.ofMillis(1))).isFalse();
+        proxy.restore();
+
+        assertThat(session.awaitConnected(PATIENCE)).isTrue();
+        assertThat(session.tree().children("/inbox")).hasSize(2);
+        assertThat(events).containsExactly(SUSPENDED, RECONNECTED);
+    }
+
+    @Test
+    void aPinnedSessionHasNoSuccessorEvenForCuratorsRecipes() throws Exception {
+        Session session = ZOOKEEPER.pinned();
+        session.listen(events::add);
+        long id = session.curator().getZookeeperClient().getZooKeeper().getSessionId();
+
+        ZOOKEEPER.expire(session);
+
+        await().atMost(PATIENCE).until(() -> events.contains(LOST));
+        await().atMost(PATIENCE)
+                .until(() -> session.curator().getZookeeperClient().getInstanceIndex() > 1);
+        assertThatThrownBy(() -> session.awaitConnected(PATIENCE)).isInstanceOf(FencedException.class);
+        assertThatThrownBy(() -> session.curator().create().forPath("/jobs/late"))
+                .isInstanceOf(KeeperException.SessionExpiredException.class);
+        assertThat(session.curator().getZookeeperClient().getZooKeeper().getSessionId())
+                .isEqualTo(id);
+    }
+
+    @Test
+    void aPinnedSessionThatHearsNothingGivesItselfUp() {
+        TcpProxy proxy = ZOOKEEPER.proxy();
+        Session session = ZOOKEEPER.pinned(ZOOKEEPER.address(proxy).withSessionTimeout(Duration.ofSeconds(2)));
+        session.listen(events::add);
+
+        proxy.blackHole();
+
+        await().atMost(PATIENCE).until(() -> events.contains(LOST));
+        proxy.restore();
+        assertThatThrownBy(() -> session.tree().read("/jobs")).isInstanceOf(FencedException.class);
+    }
+
+    @Test
+    void aRenewingSessionKeepsItsWatchesThroughAnExpiry() throws Exception {
+        Session session = ZOOKEEPER.renewing();
+        RecordingWatcher watcher = new RecordingWatcher();
+        session.tree().watch("/jobs", watcher);
+        session.listen(events::add);
+
+        ZOOKEEPER.expire(session);
+
+        await().atMost(PATIENCE).until(() -> events.contains(RECONNECTED));
+        session.tree().commit(List.of(Op.create("/jobs/1")));
+        assertThat(session.tree().children("/jobs")).containsExactly("1");
+        assertThat(watcher.events()).containsExactly("reconnected", "CREATED /jobs/1");
+        assertThat(events).containsExactly(SUSPENDED, LOST, RECONNECTED);
+    }
+
+    @Test
+    void theLastWatchOnAPathTakesTheServersWatchWithIt() throws Exception {
+        Session session = ZOOKEEPER.pinned();
+        Tree.Watch first = session.tree().watch("/jobs", new RecordingWatcher());
+        Tree.Watch second = session.tree().watch("/jobs", new RecordingWatcher());
+
+        first.close();
+        second.close();
+
+        assertThatThrownBy(() -> session.link()
+                        .handle()
+                        .removeAllWatches(session.address().root() + "/jobs", WatcherType.Any, false))
+                .isInstanceOf(KeeperException.NoWatcherException.class);
+    }
+
+    @Test
+    void readsManyMegabytesInOneCall() throws Exception {
+        Tree tree = ZOOKEEPER.pinned().tree();
+        Bytes page = Bytes.wrap(new byte[899 * Limits.KIB]);
+        List<String> paths = List.of("/bundles/0", "/bundles/1", "/bundles/2");
+        for (String path : paths) {
+            tree.commit(List.of(Op.create(path, page)));
+        }
+
+        assertThat(tree.read(paths))
+                .extracting(node -> node.orElseThrow().data())
+                .containsExactly(page, page, page);
+    }
+}
