@@ -21,6 +21,7 @@ final class Family {
     private final long leader;
     private final long launchedAt;
     private boolean leaderReaped;
+    private boolean terminating;
 
     /** Remembered, because a member that was found by its parent stays one when the parent ends. */
     private final Map<Long, Entry> members = new LinkedHashMap<>();
@@ -49,6 +50,10 @@ final class Family {
                 }
             }
             search();
+            if (terminating && !members.isEmpty()) {
+                // These were forked after the TERM, and have outlived everyone who got it.
+                terminate();
+            }
             return members.isEmpty();
         } catch (IOException e) {
             LOG.debug("Cannot see the processes of {}", leader, e);
@@ -56,7 +61,8 @@ final class Family {
         }
     }
 
-    void terminate() {
+    synchronized void terminate() {
+        terminating = true;
         signal(ProcessHandle::destroy);
     }
 

@@ -114,7 +114,7 @@ final class NativeLauncher implements Launcher {
         }
         Bytes path = spec.variables()
                 .getOrDefault("PATH", Environment.inherited("PATH").orElse(DEFAULT_PATH));
-        Bytes unusable = null;
+        boolean unusable = false;
         for (int from = 0, to = 0; to <= path.size(); to++) {
             if (to < path.size() && path.array()[to] != ':') {
                 continue;
@@ -126,13 +126,11 @@ final class NativeLauncher implements Launcher {
                 if (can(Libc.X_OK, file)) {
                     return candidate;
                 }
-                unusable = candidate;
+                unusable = true;
             }
         }
-        if (unusable == null) {
-            throw new CannotRunException(directoryProblem(spec).orElse(Exit.notFound(program)));
-        }
-        return unusable;
+        Exit ofProgram = unusable ? Exit.notExecutable(program) : Exit.notFound(program);
+        throw new CannotRunException(directoryProblem(spec).orElse(ofProgram));
     }
 
     private static Exit explain(int error, Bytes program, ProcessSpec spec) throws IOException {

@@ -84,12 +84,13 @@ final class PortableLauncher implements Launcher {
         }
         Bytes program = spec.program();
         String word = Shell.quote(program);
-        if (program.text().contains("/")) {
-            script.append("[[ -e " + word + " ]] || " + fail(Exit.notFound(program)));
-            script.append("[[ -f " + word + " && -x " + word + " ]] || " + fail(Exit.notExecutable(program)));
-        } else {
-            script.append("type -P -- " + word + " >/dev/null || " + fail(Exit.notFound(program)));
-        }
+        String lookUp = program.text().contains("/") ? "$1" : "$(type -P -- \"$1\")";
+        script.append("set -- " + word + "; set -- \"" + lookUp + "\"\n");
+        script.append("[[ -e $1 ]] || " + fail(Exit.notFound(program)));
+        script.append("[[ -f $1 && -x $1 ]] || " + fail(Exit.notExecutable(program)));
+        script.append("{ read -r -n 256 lockstep_line; } 2>/dev/null <\"$1\"\n");
+        script.append("[[ ! $lockstep_line =~ ^#!\\ *([^\\ $'\\t']+) || -e ${BASH_REMATCH[1]} ]] || ");
+        script.append(fail(Exit.noInterpreter(program)));
         script.append("exec --");
         spec.arguments().forEach(argument -> script.append(' ').append(Shell.quote(argument)));
         return script + redirections + "\n}\n";

@@ -1,0 +1,72 @@
+package dev.lockstep.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.process.ProcessTable.Entry;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Whose a process is, in cases that real pids cannot be made to show. */
+class FamilyTest {
+    private static final long LEADER = 100;
+
+    private final List<Entry> processes = new ArrayList<>();
+    private final Set<Long> marked = new HashSet<>();
+    private final Family family = new Family(new Table(), new Mark(1, 1), LEADER, 0);
+
+    @BeforeEach
+    void leaderHasEnded() {
+        family.onLeaderReaped();
+    }
+
+    @Test
+    void aProcessInTheLeadersSessionIsAMember() {
+        processes.add(new Entry(101, 1, LEADER, "early"));
+
+        assertThat(family.isGone()).isFalse();
+    }
+
+    @Test
+    void aStrangerWithTheLeadersPidIsNoMemberNorIsItsSession() {
+        processes.add(new Entry(LEADER, 1, LEADER, "late"));
+        processes.add(new Entry(101, LEADER, LEADER, "late"));
+
+        assertThat(family.isGone()).isTrue();
+    }
+
+    @Test
+    void aMemberStaysOneWithoutItsParentButItsPidsNextOwnerIsNone() {
+        marked.add(101L);
+        processes.addAll(List.of(new Entry(101, 1, 7, "early"), new Entry(102, 101, 7, "early")));
+        assertThat(family.isGone()).isFalse();
+
+        processes.clear();
+        processes.add(new Entry(102, 1, 7, "early"));
+        assertThat(family.isGone()).isFalse();
+
+        processes.set(0, new Entry(102, 1, 7, "late"));
+        assertThat(family.isGone()).isTrue();
+    }
+
+    private final class Table implements ProcessTable {
+        @Override
+        public List<Entry> since(long leader, long launchedAt) {
+            return processes;
+        }
+
+        @Override
+        public Optional<Entry> find(long pid) {
+            return processes.stream().filter(entry -> entry.pid() == pid).findFirst();
+        }
+
+        @Override
+        public boolean bears(long pid, Mark mark) {
+            return marked.contains(pid);
+        }
+    }
+}

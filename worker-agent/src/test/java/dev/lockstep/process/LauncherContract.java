@@ -1,0 +1,284 @@
+package dev.lockstep.process;
+
+import static dev.lockstep.process.Rig.PATIENCE;
+import static dev.lockstep.process.Rig.awaitPids;
+import static dev.lockstep.process.Rig.command;
+import static dev.lockstep.process.Rig.script;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.job.Bytes;
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What every launcher does alike. */
+abstract class LauncherContract {
+    /** Records its pid once it has become what it is meant to be. */
+    private static final String SLEEPER = "sh -c 'echo $$ >> pids; exec sleep 120'";
+
+    private static final String STUBBORN = "sh -c 'trap \"\" TERM; echo $$ >> pids; exec sleep 120'";
+
+    @TempDir
+    Path folder;
+
+    final ByteArrayOutputStream log = new ByteArrayOutputStream();
+    Supervisor supervisor;
+
+    abstract Rig rig();
+
+    @BeforeEach
+    void open() throws IOException {
+        supervisor = rig().open(folder);
+        supervisor.extendLease(System.nanoTime() + TimeUnit.HOURS.toNanos(1));
+    }
+
+    @AfterEach
+    void close() {
+        if (supervisor != null) {
+            supervisor.close();
+        }
+    }
+
+    Exit run(ProcessSpec spec) throws Exception {
+        return finish(supervisor.start(spec));
+    }
+
+    Exit finish(Child child) throws IOException {
+        return child.await(PATIENCE, log).orElseThrow();
+    }
+
+    void executable(String name, String content) throws IOException {
+        Files.createDirectories(folder.resolve(name).getParent());
+        Files.writeString(folder.resolve(name), content).toFile().setExecutable(true);
+    }
+
+    private static String awaitPidsInScript(int count) {
+        return "until [[ -f pids && $(wc -l < pids) = " + count + " ]]; do sleep 0.01; done\n";
+    }
+
+    @Test
+    void mergesOutputAndErrorsAndGivesEmptyInput() throws Exception {
+        assertThat(run(script(folder, "echo one; echo two >&2; cat; printf three; exit 3")))
+                .isEqualTo(new Exit(3, "exit 3", false));
+        assertThat(log.toString(UTF_8)).isEqualTo("one\ntwo\nthree");
+    }
+
+    @Test
+    void copiesMoreOutputThanAPipeHolds() throws Exception {
+        assertThat(run(command(folder, "head", "-c", "5000000", "/dev/zero")).code())
+                .isZero();
+        assertThat(log.size()).isEqualTo(5_000_000);
+    }
+
+    @Test
+    void passesEveryByteInArgumentsVariablesAndTheDirectory() throws Exception {
+        byte[] all = new byte[255];
+        IntStream.range(0, 255).forEach(at -> all[at] = (byte) (at + 1));
+        String text = new String(all, ISO_8859_1);
+        run(script(folder, "mkdir $'a \\xff\\n'"));
+        String directory = folder.toRealPath() + "/a \u00ff\n";
+        String show = "printf '%s|' \"$0\" \"$1\" \"$VALUE\" \"$QUOTES\" \"$UID\" \"$HOME\" \"$PWD\"";
+
+        run(new ProcessSpec(
+                List.of(Bytes.of("sh"), Bytes.of("-c"), Bytes.of(show), Bytes.wrap(all), Bytes.EMPTY),
+                Map.of(
+                        "VALUE", Bytes.wrap(all),
+                        "QUOTES", Bytes.of("'\"$(exit)\n"),
+                        "UID", Bytes.of("4242"),
+                        "HOME", Bytes.of("/replaced")),
+                Bytes.wrap(directory.getBytes(ISO_8859_1))));
+
+        assertThat(log.toString(ISO_8859_1))
+                .isEqualTo(text + "||" + text + "|'\"$(exit)\n|4242|/replaced|" + directory + "|");
+        run(script(folder, "rmdir a*"));
+    }
+
+    @Test
+    void looksProgramsUpOnTheTasksOwnPath() throws Exception {
+        Files.createDirectories(folder.resolve("first/true"));
+        Files.createDirectories(folder.resolve("second"));
+        Files.writeString(folder.resolve("second/true"), "echo not executable");
+        executable("third/true", "echo mine, with no first line, $1");
+
+        Exit exit = run(command(folder, "true", "argument").with("PATH", Bytes.of("first:second:third:/bin")));
+
+        assertThat(exit.code()).isZero();
+        assertThat(log.toString(UTF_8)).isEqualTo("mine, with no first line, argument\n");
+    }
+
+    @Test
+    void saysWhyAProgramCannotRun() throws Exception {
+        Files.writeString(folder.resolve("plain"), "true");
+        executable("windows", "#!/bin/sh\r\ntrue\r\n");
+
+        assertThat(run(command(folder, "no-such\n"))).isEqualTo(new Exit(127, "no-such\\n: command not found", false));
+        assertThat(run(command(folder, "./none"))).isEqualTo(new Exit(127, "./none: command not found", false));
+        assertThat(run(command(folder, "")).code()).isEqualTo(127);
+        assertThat(run(command(folder, "./plain"))).isEqualTo(new Exit(126, "./plain: not executable", false));
+        assertThat(run(command(folder, "plain").with("PATH", Bytes.of("."))))
+                .isEqualTo(new Exit(126, "plain: not executable", false));
+        assertThat(run(command(folder, "/tmp"))).isEqualTo(new Exit(126, "/tmp: not executable", false));
+        assertThat(run(command(folder, "./windows")).reason()).contains("Windows line ending");
+        assertThat(run(command(folder.resolve("none"), "true")).reason())
+                .isEqualTo("workdir " + folder + "/none does not exist or cannot be entered");
+        assertThat(run(command(folder, "true").with("ITEM", Bytes.of("a\0b"))).reason())
+                .startsWith("ITEM holds a NUL");
+        assertThat(run(command(folder, "true").with("BIG", Bytes.of("x".repeat(200_000))))
+                        .reason())
+                .contains("too large");
+    }
+
+    @Test
+    void reportsADeathBySignalAsAShellDoes() throws Exception {
+        assertThat(run(script(folder, "kill -KILL $$"))).satisfies(exit -> {
+            assertThat(exit.code()).isEqualTo(137);
+            assertThat(exit.reason()).contains("SIGKILL");
+            assertThat(exit.lost()).isFalse();
+        });
+        assertThat(run(script(folder, "set -o pipefail; yes | head -1")).reason())
+                .startsWith("exit 141 (SIGPIPE");
+    }
+
+    @Test
+    void stopReachesDescendantsThatLeftAndLetsThemCleanUp() throws Exception {
+        Child child = supervisor.start(script(folder, """
+                (setsid sh -c 'trap "sleep 0.1; echo cleaned up; exit" TERM; echo $$ >> pids; sleep 120 & wait' &)
+                (env -i %s &)
+                setsid env -i %s &
+                wait""".formatted(SLEEPER, SLEEPER)));
+        List<Long> pids = awaitPids(folder, 3);
+        assertThat(child.await(Duration.ZERO, log)).isEmpty();
+
+        child.stop(Duration.ofHours(1));
+
+        assertThat(finish(child)).isEqualTo(new Exit(143, "exit 143 (SIGTERM)", false));
+        assertThat(pids).noneMatch(Rig::isAlive);
+        assertThat(log.toString(UTF_8)).contains("cleaned up");
+    }
+
+    @Test
+    void whatIsLeftBehindDuringTheGraceGetsItsOwnTerm() throws Exception {
+        String trap = "trap 'trap - TERM; sleep 120 & until [[ $(< /proc/$!/comm) = sleep ]]; do :; done; exit 5' TERM";
+        Child child = supervisor.start(script(folder, trap + "; " + SLEEPER + " & wait"));
+        awaitPids(folder, 1);
+
+        child.stop(Duration.ofHours(1));
+
+        assertThat(finish(child).code()).isEqualTo(5);
+    }
+
+    @Test
+    void whatIgnoresTermLivesForItsGraceAndIsThenKilled() throws Exception {
+        Child child = supervisor.start(script(folder, "(setsid " + STUBBORN + " &); exec " + STUBBORN));
+        List<Long> pids = awaitPids(folder, 2);
+
+        child.stop(Duration.ofHours(1));
+        assertThat(child.await(Duration.ofMillis(100), log)).isEmpty();
+        assertThat(pids).allMatch(Rig::isAlive);
+        child.stop(Duration.ofMillis(10));
+
+        assertThat(finish(child).code()).isEqualTo(137);
+        assertThat(pids).noneMatch(Rig::isAlive);
+    }
+
+    @Test
+    void leftoversAreStoppedThoughTheyHoldOrFloodTheOutput() throws Exception {
+        String text = SLEEPER + " & setsid -f " + STUBBORN + "; sh -c 'echo $$ >> pids; exec yes' &\n";
+        Child child = supervisor.start(script(folder, text + awaitPidsInScript(3)), Duration.ofMillis(50));
+
+        assertThat(child.await(PATIENCE, OutputStream.nullOutputStream())).contains(new Exit(0, "exit 0", false));
+        assertThat(awaitPids(folder, 3)).noneMatch(Rig::isAlive);
+    }
+
+    @Test
+    void aDaemonWithNoEnvironmentParentOrSessionIsStillFound() throws Exception {
+        String marked = "until [[ $(ulimit -x) != unlimited ]]; do :; done; ";
+
+        run(script(folder, marked + "env -i setsid -f " + SLEEPER + " >/dev/null 2>&1\n" + awaitPidsInScript(1)));
+
+        assertThat(awaitPids(folder, 1)).noneMatch(Rig::isAlive);
+    }
+
+    @Test
+    void stoppingOneChildLeavesOthersAndStrangersAlone() throws Exception {
+        Child stopped = supervisor.start(command(folder, "sleep", "120"));
+        supervisor.start(script(folder, "setsid -f " + SLEEPER + "; exec " + SLEEPER));
+        Process stranger = new ProcessBuilder("sleep", "120").start();
+        try {
+            List<Long> others = awaitPids(folder, 2);
+
+            stopped.stop(Duration.ZERO);
+            finish(stopped);
+            assertThat(others).allMatch(Rig::isAlive);
+
+            supervisor.close();
+            assertThat(others).noneMatch(Rig::isAlive);
+            assertThat(Rig.isAlive(stranger.pid())).isTrue();
+        } finally {
+            stranger.destroy();
+        }
+    }
+
+    @Test
+    void closingLosesWhatRunsAndStartsNothingMore() throws Exception {
+        Child child = supervisor.start(script(folder, "exec " + STUBBORN));
+        awaitPids(folder, 1);
+
+        supervisor.close();
+
+        assertThat(Rig.isAlive(child.pid())).isFalse();
+        assertThat(finish(child).lost()).isTrue();
+        assertThatThrownBy(() -> run(command(folder, "true"))).isInstanceOf(LapsedException.class);
+    }
+
+    @Test
+    void aFailingLogDoesNotKeepAChildFromEnding() throws Exception {
+        Child child = supervisor.start(script(folder, "echo lost; sleep 120"));
+        OutputStream broken = OutputStream.nullOutputStream();
+        broken.close();
+
+        assertThatThrownBy(() -> child.await(PATIENCE, broken)).isInstanceOf(IOException.class);
+        child.stop(Duration.ZERO);
+
+        assertThat(finish(child).code()).isGreaterThan(128);
+    }
+
+    @Test
+    void concurrentChildrenKeepTheirOwnOutputAndLeakNoDescriptors() throws Exception {
+        int descriptors = new File("/proc/self/fd").list().length;
+        List<Callable<String>> tasks = IntStream.range(0, 64)
+                .<Callable<String>>mapToObj(index -> () -> {
+                    ByteArrayOutputStream own = new ByteArrayOutputStream();
+                    Child child = supervisor.start(command(folder, "sh", "-c", "printf $0; exit $0", "" + index));
+                    return child.await(PATIENCE, own).orElseThrow().code() + "=" + own;
+                })
+                .toList();
+        ExecutorService threads = Executors.newFixedThreadPool(8);
+        List<Future<String>> results = threads.invokeAll(tasks);
+        threads.shutdown();
+
+        for (int index = 0; index < tasks.size(); index++) {
+            assertThat(results.get(index).get()).isEqualTo(index + "=" + index);
+        }
+        assertThat(new File("/proc/self/fd").list().length).isLessThan(descriptors + 16);
+    }
+}

@@ -1,0 +1,12 @@
+package dev.lockstep.process;
+
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@EnabledOnOs(OS.LINUX)
+class NativeLauncherTest extends LauncherContract {
+    @Override
+    Rig rig() {
+        return Rig.NATIVE;
+    }
+}

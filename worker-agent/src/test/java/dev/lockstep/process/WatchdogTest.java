@@ -1,0 +1,151 @@
+package dev.lockstep.process;
+
+import static dev.lockstep.process.Rig.awaitDead;
+import static dev.lockstep.process.Rig.awaitPids;
+import static dev.lockstep.process.Rig.eventually;
+import static dev.lockstep.process.Rig.signal;
+import static dev.lockstep.process.Rig.watchdogsOf;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What happens to processes when something happens to their JVM. */
+@EnabledOnOs(OS.LINUX)
+class WatchdogTest {
+    /** Four processes that ignore TERM: in the group with no parent, in another session, a daemon, and the leader. */
+    private static final String FAMILY = """
+            trap '' TERM INT
+            sleeper() { exec "$@" sh -c 'echo $$ >> pids; exec sleep 120'; }
+            until [[ $(ulimit -x) != unlimited ]]; do :; done
+            (sleeper env -i &)
+            sleeper setsid env -i &
+            (sleeper $DAEMON &)
+            sleeper env -i""";
+
+    @TempDir
+    Path folder;
+
+    private Process jvm;
+
+    @AfterEach
+    void killJvm() {
+        if (jvm != null) {
+            jvm.destroyForcibly();
+        }
+    }
+
+    /** In a process group of its own, as a shell would start it. */
+    private void startJvm(Rig rig, int leaseSeconds, String prelude, String script) throws IOException {
+        // An assumption that fails inside the other JVM would skip nothing.
+        rig.open(folder).close();
+        ProcessBuilder builder = new ProcessBuilder(
+                "setsid",
+                "bash",
+                "-c",
+                prelude + "\nexec \"$@\"",
+                "bash",
+                System.getProperty("java.home") + "/bin/java",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                System.getProperty("java.class.path"),
+                LeaseHolder.class.getName(),
+                rig.name(),
+                folder.toString(),
+                "" + leaseSeconds,
+                script);
+        builder.environment().put("DAEMON", rig == Rig.PORTABLE_WITHOUT_PROC ? "env" : "setsid env -i");
+        jvm = builder.redirectErrorStream(true)
+                .redirectOutput(folder.resolve("out").toFile())
+                .start();
+    }
+
+    private String outputAtExit() throws Exception {
+        assertThat(jvm.waitFor(Rig.PATIENCE.toSeconds(), TimeUnit.SECONDS)).isTrue();
+        return Files.readString(folder.resolve("out"), ISO_8859_1);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void killingTheJvmKillsItsProcessesLongBeforeTheLeaseEnds(Rig rig) throws Exception {
+        startJvm(rig, 3600, "", FAMILY);
+        List<Long> pids = awaitPids(folder, 4);
+        long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
+
+        jvm.destroyForcibly();
+
+        awaitDead(pids);
+        awaitDead(List.of(watchdog));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NATIVE", "PORTABLE"})
+    void freezingTheJvmsWholeGroupKillsAtTheDeadlineAndLosesTheTask(Rig rig) throws Exception {
+        startJvm(rig, 2, "", FAMILY);
+        List<Long> pids = awaitPids(folder, 4);
+
+        signal("STOP", -jvm.pid());
+        awaitDead(pids);
+        signal("CONT", -jvm.pid());
+
+        assertThat(outputAtExit()).endsWith("lost, lapsed true\n");
+    }
+
+    @Test
+    void aKilledWatchdogIsReplacedByOneThatOutlastsSignalsToItAndTheJvmsGroup() throws Exception {
+        startJvm(Rig.PORTABLE_WITHOUT_PROC, 3600, "", FAMILY);
+        List<Long> pids = awaitPids(folder, 4);
+
+        watchdogsOf(jvm.toHandle()).get(0).destroyForcibly();
+        eventually(() -> Files.readString(folder.resolve("out")).contains("started another"));
+        long successor = watchdogsOf(jvm.toHandle()).get(0).pid();
+        signal("TERM", successor);
+        assertThat(pids).allMatch(Rig::isAlive);
+        signal("TERM", -jvm.pid());
+
+        awaitDead(pids);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NATIVE", "PORTABLE"})
+    void aTaskInheritsTheUsersVariablesAndNothingElse(Rig rig) throws Exception {
+        String prelude = """
+                trap '' HUP INT PIPE USR1
+                exec 7</dev/null
+                export LC_ALL=C LOCKSTEP_USER_LC_ALL=POSIX INHERITED=$'caf\\xc3\\xa9 \\xff'""";
+
+        startJvm(rig, 3600, prelude, """
+                echo "$INHERITED|$LC_ALL|${LOCKSTEP_USER_LC_ALL-unset}"
+                ls /proc/$$/fd
+                read -r pid _ _ _ group session _ < /proc/$$/stat
+                echo "leads $((pid == group && pid == session))"
+                grep -E '^Sig(Blk|Ign)' /proc/self/status | while read -r set mask; do echo $set $((0x$mask & 0x7fffffff)); done
+                """);
+
+        assertThat(outputAtExit())
+                .isEqualTo(
+                        "caf\u00c3\u00a9 \u00ff|POSIX|unset\n0\n1\n2\nleads 1\nSigBlk: 0\nSigIgn: 0\nexit 0, lapsed false\n");
+    }
+
+    @Test
+    void aCommandOnTheTerminalSharesTheJvmsInputOutputAndGroup() throws Exception {
+        startJvm(Rig.TERMINAL, 3600, "exec <<< typed", """
+                read -r line; read -r _ _ _ _ group _ < /proc/$$/stat
+                echo "$line in $group" >&2; exit 7""");
+
+        assertThat(outputAtExit()).isEqualTo("typed in " + jvm.pid() + "\nexit 7, lapsed false\n");
+    }
+}
