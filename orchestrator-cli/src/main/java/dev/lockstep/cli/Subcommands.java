@@ -1,5 +1,6 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.cli.validate.ValidateCommand;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,6 +12,7 @@ final class Subcommands {
 
     static {
         // Running jobs
+        ALL.put("validate", ValidateCommand.class);
 
         // Looking at jobs
 

@@ -88,7 +88,8 @@ public final class Cron {
         if (fields.size() == 5) {
             fields.add(0, "0");
         }
-        String expression = String.join(" ", fields);
+        // The library takes "sun" for 7, which cannot start a range.
+        String expression = String.join(" ", fields).replace("sun-", "0-");
         if (fields.size() != 6 || text.length() > LONGEST_TEXT || !expression.matches("[a-z0-9*/, -]+")) {
             throw refuse(schedule, "is not cron: write 'minute hour day month weekday', or a name such as @daily");
         }

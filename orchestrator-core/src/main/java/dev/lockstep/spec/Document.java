@@ -45,7 +45,8 @@ final class Document {
         if (bytes.length > Limits.JOB_FILE_BYTES) {
             throw problems.fatal(1, 1, TOO_LARGE);
         }
-        Node root = compose(decode(bytes));
+        // Editors leave tabs on blank lines, which SnakeYAML refuses. At the margin they cannot be part of a script.
+        Node root = compose(decode(bytes).replaceAll("(?m)^\\t[ \\t]*+$", ""));
         if (root == null) {
             throw problems.fatal(1, 1, "the job file is empty; it needs 'phases'");
         }

@@ -3,6 +3,7 @@ package dev.lockstep.spec;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.RefusedException;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -78,7 +79,10 @@ final class JobFolder {
         try {
             return Optional.of(ShippedFiles.pack(collector.entries));
         } catch (IOException e) {
-            value.report("files: " + Wording.cannotRead(folder, e));
+            value.report("files: "
+                    + (e instanceof FileSystemException
+                            ? Wording.cannotRead(folder, e)
+                            : "a file changed or failed while it was read: " + e.getMessage()));
         } catch (RefusedException e) {
             value.report(String.valueOf(e.getMessage()));
         }

@@ -80,6 +80,7 @@ final class JobReader {
         problems.throwIfAny();
         return new Plan(
                 new Submission(spec, reader.items(), files.orElse(Bytes.EMPTY)),
+                parameters.values(),
                 parameters.unset(),
                 phases.undecided());
     }

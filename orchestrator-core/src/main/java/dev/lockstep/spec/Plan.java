@@ -2,12 +2,14 @@ package dev.lockstep.spec;
 
 import dev.lockstep.job.Submission;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
  * A job file that has no mistakes, though it may still need parameters before it can run.
  *
+ * @param params the parameters that have a value
  * @param unset the required parameters that were not given
  * @param undecided the phases and loops whose numbers depend on those, and so mean nothing yet
  */
-public record Plan(Submission submission, List<String> unset, Set<String> undecided) {}
+public record Plan(Submission submission, Map<String, String> params, List<String> unset, Set<String> undecided) {}

@@ -26,7 +26,6 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
-import org.apache.commons.io.output.ThresholdingOutputStream;
 
 /**
  * The archive of a job's {@code files}. It holds only names, contents and run bits, so the same files always give the
@@ -45,15 +44,8 @@ public final class ShippedFiles {
     /** Packs files and folders, given by their names in the archive. A folder's content is not added with it. */
     static Bytes pack(SortedMap<String, Path> entries) throws IOException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();
-        OutputStream limited = new ThresholdingOutputStream(
-                Limits.FILES_BYTES,
-                stream -> {
-                    throw new RefusedException(
-                            "'files' is over the limit of " + Text.size(Limits.FILES_BYTES) + " compressed");
-                },
-                stream -> packed);
         long unpacked = 0;
-        try (TarArchiveOutputStream tar = new TarArchiveOutputStream(new GZIPOutputStream(limited), UTF_8.name())) {
+        try (TarArchiveOutputStream tar = new TarArchiveOutputStream(new GZIPOutputStream(packed), UTF_8.name())) {
             tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
             for (Map.Entry<String, Path> source : entries.entrySet()) {
                 TarArchiveEntry entry = describe(source.getKey(), source.getValue());
@@ -61,12 +53,29 @@ public final class ShippedFiles {
                 requireWithinLimits(entries.size(), unpacked);
                 tar.putArchiveEntry(entry);
                 if (!entry.isDirectory()) {
-                    Files.copy(source.getValue(), tar);
+                    copy(source.getValue(), tar, packed);
                 }
                 tar.closeArchiveEntry();
             }
         }
+        requireSmall(packed);
         return Bytes.wrap(packed.toByteArray());
+    }
+
+    /** Gives up as soon as the archive is too large, however much of the file is left. */
+    private static void copy(Path file, OutputStream tar, ByteArrayOutputStream packed) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            for (byte[] part = in.readNBytes(Limits.MIB); part.length > 0; part = in.readNBytes(Limits.MIB)) {
+                tar.write(part);
+                requireSmall(packed);
+            }
+        }
+    }
+
+    private static void requireSmall(ByteArrayOutputStream packed) {
+        if (packed.size() > Limits.FILES_BYTES) {
+            throw new RefusedException("'files' is over the limit of " + Text.size(Limits.FILES_BYTES) + " compressed");
+        }
     }
 
     private static TarArchiveEntry describe(String name, Path source) throws IOException {

@@ -22,7 +22,7 @@ final class SyntaxErrors {
                 0, line.length() - line.replaceFirst("^[ \\t\\u00a0]+", "").length());
         if (indent.contains("\t") || problem.contains("(TAB)")) {
             int column = indent.contains("\t") ? indent.indexOf('\t') : at.getColumn();
-            return problems.fatal(at.getLine() + 1, column + 1, "a tab is not allowed here; indent with spaces");
+            return problems.fatal(at.getLine() + 1, column + 1, "a tab is not allowed here; use spaces");
         }
         if (indent.contains("\u00a0")) {
             return problems.fatal(at, "this line is indented with no-break spaces; use plain spaces");
@@ -60,6 +60,9 @@ final class SyntaxErrors {
         if (problem.contains("undefined alias")) {
             return problem.replace("found undefined alias ", "unknown alias *")
                     + "; define its anchor first, or put text that starts with '*' in quotes";
+        }
+        if (problem.startsWith("unexpected character")) {
+            return "YAML reads '*' and '&' here as an alias and an anchor; if this is text, put it in quotes";
         }
         if (problem.contains("escape")) {
             return problem + "; in double quotes a backslash starts an escape, so use single quotes";

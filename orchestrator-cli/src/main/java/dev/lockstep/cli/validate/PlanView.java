@@ -1,0 +1,67 @@
+package dev.lockstep.cli.validate;
+
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Loop;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Text;
+import dev.lockstep.spec.Plan;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code validate} tells of a valid job. A number is null if it is known only when the job runs. */
+record PlanView(
+        String name,
+        @Nullable String description,
+        Map<String, String> params,
+        List<String> requiredParams,
+        List<String> notes,
+        List<Phase> phases,
+        List<Repeat> loops) {
+    /** One phase, with its fan-out and its rules in words. */
+    record Phase(
+            String name, @Nullable String loop, @Nullable Integer tasks, String fanOut, List<String> rules) {}
+
+    /** One loop. */
+    record Repeat(
+            String name, @Nullable Integer repeat, @Nullable String until, List<String> phases, String summary) {}
+
+    static PlanView of(Plan plan) {
+        JobSpec job = plan.submission().spec();
+        return new PlanView(
+                job.name(),
+                job.description(),
+                plan.params(),
+                plan.unset(),
+                PlanWords.notes(plan.submission()),
+                IntStream.range(0, job.phases().size())
+                        .mapToObj(position -> phase(plan, position))
+                        .toList(),
+                job.loops().stream().map(loop -> repeat(plan, loop)).toList());
+    }
+
+    private static Phase phase(Plan plan, int position) {
+        JobSpec job = plan.submission().spec();
+        PhaseSpec phase = job.phases().get(position);
+        boolean decided = !plan.undecided().contains(phase.name());
+        return new Phase(
+                phase.name(),
+                job.loopAt(position).map(Loop::name).orElse(null),
+                decided && phase.knownTasks().isPresent() ? phase.knownTasks().getAsInt() : null,
+                decided ? PlanWords.fanOut(phase) : "depends on -p",
+                PlanWords.rules(phase));
+    }
+
+    private static Repeat repeat(Plan plan, Loop loop) {
+        boolean decided = !plan.undecided().contains(loop.name());
+        String rounds = decided ? Text.count(loop.repeat(), "round") : "the rounds set by -p";
+        List<PhaseSpec> inside = plan.submission().spec().phases().subList(loop.first(), loop.last() + 1);
+        return new Repeat(
+                loop.name(),
+                decided ? loop.repeat() : null,
+                loop.until(),
+                inside.stream().map(PhaseSpec::name).toList(),
+                loop.until() == null ? rounds : "until " + loop.until() + " says done, at most " + rounds);
+    }
+}

@@ -1,0 +1,108 @@
+package dev.lockstep.cli.validate;
+
+import com.google.common.collect.Lists;
+import dev.lockstep.job.FailurePolicy;
+import dev.lockstep.job.FanOut;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Matrix;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Placement;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a job's settings into a few words each. Settings that have their default get none. */
+final class PlanWords {
+    private final List<String> words = new ArrayList<>();
+
+    private PlanWords() {}
+
+    static List<String> notes(Submission submission) {
+        JobSpec job = submission.spec();
+        PlanWords notes = new PlanWords();
+        notes.addIf(job.shipsFiles(), "ships " + Text.size(submission.files().size()) + " of files, compressed");
+        notes.addIf(job.priority() != 0, "priority " + job.priority());
+        notes.addTime("timeout ", job.timeout());
+        if (job.schedule() != null) {
+            notes.words.add("schedule " + job.schedule().cron() + " in "
+                    + job.schedule().timezone());
+        }
+        return notes.words;
+    }
+
+    static String fanOut(PhaseSpec phase) {
+        List<String> variables = Lists.transform(phase.matrix().axes(), Matrix.Axis::variable);
+        if (phase.fanOut() instanceof FanOut.ItemsFrom from) {
+            return phase.matrix().size() + " per line of " + from.phase();
+        }
+        if (phase.onEachWorker()) {
+            return "1 per worker";
+        }
+        String tasks = String.format(Locale.ROOT, "%,d", phase.knownTasks().orElseThrow());
+        return variables.isEmpty() ? tasks : tasks + " over " + String.join(", ", variables);
+    }
+
+    static List<String> rules(PhaseSpec phase) {
+        PlanWords rules = new PlanWords();
+        rules.addIf(phase.when() == PhaseSpec.When.FAILURE, "only after a failure");
+        rules.addIf(phase.when() == PhaseSpec.When.ALWAYS, "always runs");
+        rules.addPlacement(phase.placement());
+        rules.addIf(!phase.inputs().isEmpty(), "reads " + String.join(" and ", phase.inputs()));
+        phase.secrets().forEach(secret -> rules.words.add("secret " + secret));
+        rules.addFailure(phase.failure());
+        return rules.words;
+    }
+
+    private void addPlacement(Placement placement) {
+        addIf(placement.pauseBefore(), "pauses first");
+        addIf(placement.gate() != null, "gate " + placement.gate());
+        addIf(placement.lock() != null, "lock " + placement.lock());
+        addIf(placement.gang(), "gang");
+        addIf(placement.minWorkers() > 1, "needs " + placement.minWorkers() + " workers");
+        addIf(placement.parallel() != Placement.UNLIMITED, placement.parallel() + " at once");
+        addIf(placement.perWorker() != Placement.UNLIMITED, placement.perWorker() + " at once per worker");
+        addIf(placement.sameWorkerAs() != null, "same worker as " + placement.sameWorkerAs());
+        placement.labels().forEach((label, value) -> words.add("on " + label + "=" + value));
+        placement
+                .resources()
+                .amounts()
+                .forEach((resource, amount) -> addIf(
+                        amount != Resources.ONE_SLOT.amount(resource),
+                        resource + "=" + (resource.equals(Resources.MEMORY) ? Text.size(amount) : amount.toString())));
+        addTime("waits at most ", placement.waitTimeout());
+    }
+
+    private void addFailure(FailurePolicy failure) {
+        String codes = failure.retryOn().stream().map(String::valueOf).collect(Collectors.joining(" or "));
+        String retries = failure.retries() == 1 ? "1 retry" : failure.retries() + " retries";
+        addIf(failure.retries() > 0, codes.isEmpty() ? retries : retries + " on exit " + codes);
+        addTime("timeout ", failure.timeout());
+        addTime("stall timeout ", failure.stallTimeout());
+        FailurePolicy.Allowance allowed = failure.allowFailures();
+        addIf(allowed.count() > 0, allowed.count() + " may fail");
+        String percent =
+                BigDecimal.valueOf(allowed.millionths(), 4).stripTrailingZeros().toPlainString();
+        addIf(allowed.millionths() > 0, percent + "% may fail");
+        addIf(!failure.failFast(), "goes on after failures");
+        addIf(failure.atMostOnce(), "at most once");
+    }
+
+    private void addIf(boolean applies, String phrase) {
+        if (applies) {
+            words.add(phrase);
+        }
+    }
+
+    private void addTime(String prefix, @Nullable Duration time) {
+        if (time != null) {
+            words.add(prefix + Text.duration(time));
+        }
+    }
+}

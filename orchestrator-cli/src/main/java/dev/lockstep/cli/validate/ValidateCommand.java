@@ -1,0 +1,93 @@
+package dev.lockstep.cli.validate;
+
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.Table;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.spec.InvalidJobFileException;
+import dev.lockstep.spec.InvalidJobFileException.Problem;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.spec.Plan;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep validate}. A wrong file does not stop the others from being checked. */
+@Command(name = "validate", description = "Check job files and print their plans. Runs nothing and needs no cluster.")
+public final class ValidateCommand extends Subcommand {
+    @Parameters(paramLabel = "FILE", arity = "1..*", description = "A job file, or - for standard input.")
+    private List<String> files;
+
+    @Option(
+            names = {"-p", "--param"},
+            paramLabel = "KEY=VALUE",
+            description = "Set one of the job's params.")
+    private Map<String, String> params = new LinkedHashMap<>();
+
+    /** The JSON for one file. A problem's line is 0 if the file could not be read at all. */
+    record Verdict(
+            String file,
+            boolean valid,
+            List<Problem> problems,
+            @Nullable PlanView plan) {}
+
+    @Override
+    protected int execute() {
+        List<Verdict> verdicts = files.stream().map(this::check).toList();
+        report(verdicts, () -> {
+            String separator = "";
+            for (Verdict verdict : verdicts) {
+                if (verdict.plan() != null) {
+                    terminal().print(separator);
+                    print(verdict.file(), verdict.plan());
+                    separator = "\n";
+                }
+            }
+        });
+        return verdicts.stream().allMatch(Verdict::valid) ? ExitCode.SUCCESS : ExitCode.REFUSED;
+    }
+
+    private Verdict check(String file) {
+        String name = file.equals("-") ? "<stdin>" : file;
+        try {
+            Plan plan = file.equals("-")
+                    ? JobFile.plan(System.in, name, Path.of(""), params)
+                    : JobFile.plan(Path.of(file), params);
+            return new Verdict(name, true, List.of(), PlanView.of(plan));
+        } catch (InvalidJobFileException e) {
+            terminal().note(String.valueOf(e.getMessage()));
+            return new Verdict(name, false, e.problems(), null);
+        } catch (RefusedException e) {
+            terminal().note("lockstep: " + e.getMessage());
+            return new Verdict(name, false, List.of(new Problem(name, 0, 0, String.valueOf(e.getMessage()))), null);
+        }
+    }
+
+    private void print(String file, PlanView plan) {
+        List<String> lines = new ArrayList<>();
+        lines.add(file + " is valid: job " + plan.name() + ", "
+                + Text.count(plan.phases().size(), "phase"));
+        plan.params().forEach((name, value) -> lines.add("  " + name + "=" + Text.abbreviate(value, 100)));
+        plan.requiredParams().forEach(name -> lines.add("  needs -p " + name + "=VALUE"));
+        plan.notes().forEach(note -> lines.add("  " + note));
+        lines.forEach(line -> terminal().print(Text.printable(line) + "\n"));
+        terminal().print("\n");
+
+        Table table = new Table("PHASE", "TASKS", "RULES");
+        for (PlanView.Phase phase : plan.phases()) {
+            plan.loops().stream()
+                    .filter(loop -> loop.phases().get(0).equals(phase.name()))
+                    .forEach(loop -> table.add(loop.name(), "loop", loop.summary()));
+            String indent = phase.loop() == null ? "" : "  ";
+            table.add(indent + phase.name(), phase.fanOut(), String.join(", ", phase.rules()));
+        }
+        table.printTo(terminal());
+    }
+}

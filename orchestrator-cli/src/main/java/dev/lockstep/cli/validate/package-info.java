@@ -1,0 +1,5 @@
+/** Internal. The {@code validate} command, which checks job files and prints what they would run. */
+@NullMarked
+package dev.lockstep.cli.validate;
+
+import org.jspecify.annotations.NullMarked;
