@@ -19,6 +19,8 @@ final class Subcommands {
         // Steering jobs
 
         // The cluster
+        ALL.put("zookeeper", ZooKeeperCommand.class);
+        ALL.put("keygen", KeygenCommand.class);
 
         // Coordinating scripts
 

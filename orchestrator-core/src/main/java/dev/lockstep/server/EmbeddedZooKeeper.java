@@ -4,6 +4,7 @@ import dev.lockstep.connection.FileErrors;
 import dev.lockstep.job.RefusedException;
 import java.io.IOException;
 import java.net.BindException;
+import java.nio.file.Files;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.zookeeper.server.ServerCnxnFactory;
@@ -23,6 +24,10 @@ public final class EmbeddedZooKeeper implements Server {
 
     /** Returns once it serves. Refused if the folder or the port is in use. */
     public static EmbeddedZooKeeper start(ServerSettings settings) {
+        if (Files.exists(settings.folder().resolve(EnsembleMember.ID_FILE))) {
+            throw new RefusedException(settings.folder() + " belongs to a server of an ensemble, and alone it would"
+                    + " part ways with the others; add --id and --peers, or give this one its own --data-dir");
+        }
         FolderLock lock = lockFolder(settings);
         try {
             return start(settings, lock);

@@ -1,0 +1,26 @@
+package dev.lockstep.cli;
+
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.job.Text;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "keygen",
+        description = {
+            "Make a key for a new cluster.",
+            "Copy it to every host, for one user to read: it grants a shell on every worker. An existing key is never"
+                    + " replaced."
+        })
+final class KeygenCommand extends Subcommand {
+    record Made(String keyFile, String fingerprint) {}
+
+    @Override
+    protected int execute() {
+        Path file = options().keyFile();
+        Made made = new Made(file.toString(), ClusterKey.generate(file).fingerprint());
+        report(made, () -> terminal().println(Text.printable(made.keyFile())));
+        terminal().note("Copy this key to the same place on every host of the cluster, and keep it secret.");
+        return ExitCode.SUCCESS;
+    }
+}
