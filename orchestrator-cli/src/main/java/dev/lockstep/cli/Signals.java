@@ -11,6 +11,15 @@ public final class Signals {
 
     /** From now on INT, TERM and HUP do not end the JVM. Each runs the action, on a thread of its own. */
     public static void onStop(Runnable action) {
+        handle(List.of("INT", "TERM", "HUP"), action);
+    }
+
+    /** Runs the action whenever the terminal changes its size. */
+    public static void onResize(Runnable action) {
+        handle(List.of("WINCH"), action);
+    }
+
+    private static void handle(List<String> names, Runnable action) {
         // By reflection, because javac's warning about sun.misc cannot be suppressed.
         try {
             Class<?> signal = Class.forName("sun.misc.Signal");
@@ -20,7 +29,7 @@ public final class Signals {
                     .bindTo(action);
             Object handler =
                     MethodHandleProxies.asInterfaceInstance(handlerType, MethodHandles.dropArguments(run, 0, signal));
-            for (String name : List.of("INT", "TERM", "HUP")) {
+            for (String name : names) {
                 signal.getMethod("handle", signal, handlerType)
                         .invoke(null, signal.getConstructor(String.class).newInstance(name), handler);
             }

@@ -1,0 +1,62 @@
+package dev.lockstep.cli.display;
+
+import dev.lockstep.cli.Terminal;
+import dev.lockstep.client.JobStatus;
+import java.time.Instant;
+import java.util.List;
+
+/** Redraws a job's picture in place. */
+final class LiveDisplay implements Display {
+    /** With wrapping off, a line is one row whatever its length, so the cursor finds its way back. */
+    private static final String WRAP_OFF = "\033[?7l";
+
+    private static final String WRAP_ON = "\033[?7h";
+    private static final String CLEAR_LINE = "\033[2K";
+    private static final String CLEAR_BELOW = "\033[J";
+
+    private final Terminal terminal;
+    private final Screen screen;
+    private List<String> drawn = List.of();
+
+    LiveDisplay(Terminal terminal, Screen screen) {
+        this.terminal = terminal;
+        this.screen = screen;
+    }
+
+    @Override
+    public synchronized void show(JobStatus job, Instant now) {
+        List<String> picture = new Report(job, now, screen.style()).picture(screen.rows() - 1);
+        if (!picture.equals(drawn)) {
+            draw(picture);
+        }
+    }
+
+    @Override
+    public synchronized void note(String line) {
+        List<String> picture = drawn;
+        draw(List.of());
+        terminal.note(line);
+        draw(picture);
+    }
+
+    @Override
+    public synchronized void conclude(JobStatus job, Instant now) {
+        draw(List.of());
+        terminal.note(String.join("\n", new Report(job, now, screen.style()).whole(screen.rows() - 1)));
+    }
+
+    @Override
+    public synchronized void close() {
+        draw(List.of());
+    }
+
+    private void draw(List<String> picture) {
+        StringBuilder frame = new StringBuilder("\r" + WRAP_OFF);
+        if (!drawn.isEmpty()) {
+            frame.append("\033[").append(drawn.size()).append('A');
+        }
+        picture.forEach(line -> frame.append(CLEAR_LINE).append(line).append('\n'));
+        terminal.err().print(frame.append(CLEAR_BELOW).append(WRAP_ON));
+        drawn = picture;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.lockstep.cli.display;
+
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.job.Text;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The phrases that reports, tables and progress lines share. */
+public final class Words {
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneId.systemDefault());
+    private static final int ITEM_CHARACTERS = 60;
+
+    private Words() {}
+
+    public static String of(Enum<?> state) {
+        return state.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** In this host's time zone. */
+    public static @Nullable String time(@Nullable Instant time) {
+        return time == null ? null : TIME.format(time);
+    }
+
+    /** How long something took, or has taken so far; null if it has not started. */
+    public static @Nullable String elapsed(@Nullable Instant start, @Nullable Instant end, Instant now) {
+        return start == null ? null : Text.duration(Duration.between(start, end == null ? now : end));
+    }
+
+    /** "420/1,000". */
+    public static String outOf(int done, int total) {
+        return number(done) + "/" + number(total);
+    }
+
+    /** "42% loading", or null if the task has said nothing. */
+    public static @Nullable String progress(TaskStatus.Progress progress) {
+        String said = join(" ", progress.fraction() == null ? null : percent(progress.fraction()), progress.message());
+        return said.isEmpty() ? null : Text.printable(said);
+    }
+
+    /** "succeeded in 4.2s", "failed after 3s: phase count failed". */
+    public static String verdict(JobStatus job, Instant now) {
+        String elapsed = elapsed(job.startedAt(), job.endedAt(), now);
+        String preposition = switch (job.state()) {
+            case SUCCEEDED -> "in ";
+            case RUNNING -> "for ";
+            default -> "after ";
+        };
+        String state = join(" ", of(job.state()), elapsed == null ? null : preposition + elapsed);
+        return Text.printable(join(": ", state, job.reason()));
+    }
+
+    /** "8 running, 2 failed, ETA 12s". */
+    static String activity(PhaseStatus phase) {
+        return join(
+                ", ",
+                phase.running() == 0 ? null : number(phase.running()) + " running",
+                phase.failed() == 0 ? null : number(phase.failed()) + " failed",
+                phase.skipped() == 0 ? null : number(phase.skipped()) + " skipped",
+                phase.etaSeconds() == null ? null : "ETA " + Text.duration(Duration.ofSeconds(phase.etaSeconds())));
+    }
+
+    /** "count", or in a loop "count (round 3)". */
+    static String name(PhaseStatus phase) {
+        boolean hasRound = phase.loop() != null && phase.startedAt() != null;
+        return phase.name() + (hasRound ? " (round " + phase.round() + ")" : "");
+    }
+
+    /** "count[17] docs/a.md". */
+    static String name(TaskStatus task) {
+        String item = task.item() == null ? null : Text.printable(Text.abbreviate(task.item(), ITEM_CHARACTERS));
+        return join(" ", task.phase() + "[" + task.index() + "]", item);
+    }
+
+    /** "count[17] docs/a.md failed on host-1, attempt 3: exit 1". */
+    static String failure(TaskStatus task) {
+        String where = " failed on " + task.worker() + (task.attempt() > 1 ? ", attempt " + task.attempt() : "");
+        return name(task) + Text.printable(join(": ", where, task.reason()));
+    }
+
+    /** Rounded down, so that 100% means done. */
+    static String percent(double fraction) {
+        return (int) (fraction * 100 + 1e-9) + "%";
+    }
+
+    /** The parts that there are. */
+    static String join(String separator, @Nullable String... parts) {
+        return Arrays.stream(parts).filter(part -> part != null && !part.isEmpty()).collect(Collectors.joining(separator));
+    }
+
+    private static String number(int number) {
+        return String.format(Locale.ROOT, "%,d", number);
+    }
+}
