@@ -2,6 +2,9 @@ package dev.lockstep.cli;
 
 import static picocli.CommandLine.ScopeType.INHERIT;
 
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.Tls;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
 import java.nio.file.Path;
@@ -36,9 +39,33 @@ public final class CommonOptions {
     private @Nullable String keyFile;
 
     @Option(
-            names = {"-o", "--output-format"},
+            names = "--tls-ca",
             scope = INHERIT,
             order = 103,
+            paramLabel = "FILE",
+            description = "Use TLS, and trust this PEM authority (LOCKSTEP_TLS_CA).")
+    private @Nullable String tlsAuthority;
+
+    @Option(
+            names = "--tls-cert",
+            scope = INHERIT,
+            order = 104,
+            paramLabel = "FILE",
+            description = "This host's PEM certificate (LOCKSTEP_TLS_CERT).")
+    private @Nullable String tlsCertificate;
+
+    @Option(
+            names = "--tls-key",
+            scope = INHERIT,
+            order = 105,
+            paramLabel = "FILE",
+            description = "The certificate's private key (LOCKSTEP_TLS_KEY).")
+    private @Nullable String tlsKey;
+
+    @Option(
+            names = {"-o", "--output-format"},
+            scope = INHERIT,
+            order = 106,
             paramLabel = "text|json",
             description = "How results are printed (LOCKSTEP_OUTPUT_FORMAT, text).")
     private @Nullable String format;
@@ -46,7 +73,7 @@ public final class CommonOptions {
     @Option(
             names = {"-h", "--help"},
             scope = INHERIT,
-            order = 104,
+            order = 107,
             usageHelp = true,
             description = "Print this help.")
     boolean help;
@@ -67,6 +94,21 @@ public final class CommonOptions {
         return absolute(setting(keyFile, "LOCKSTEP_KEY_FILE").orElse(home + "/.config/lockstep/cluster.key"));
     }
 
+    public Optional<Tls> tls() {
+        return Tls.of(
+                file(tlsAuthority, "LOCKSTEP_TLS_CA"),
+                file(tlsCertificate, "LOCKSTEP_TLS_CERT"),
+                file(tlsKey, "LOCKSTEP_TLS_KEY"));
+    }
+
+    /** The cluster that {@code --zk} names, with its key. Refused if there is none. */
+    public ClusterAddress cluster() {
+        String servers = zk().orElseThrow(
+                        () -> new RefusedException(
+                                "name the cluster with --zk HOST:PORT or LOCKSTEP_ZK; 'lockstep zookeeper' starts one on 127.0.0.1:2181"));
+        return ClusterAddress.of(servers, ClusterKey.read(keyFile())).withTls(tls());
+    }
+
     public boolean json() {
         String chosen = setting(format, "LOCKSTEP_OUTPUT_FORMAT").orElse("text");
         if (!chosen.equals("text") && !chosen.equals("json")) {
@@ -79,6 +121,10 @@ public final class CommonOptions {
     private static Optional<String> setting(@Nullable String option, String variable) {
         String value = option != null ? option : System.getenv(variable);
         return value == null || value.isEmpty() ? Optional.empty() : Optional.of(value);
+    }
+
+    private static @Nullable Path file(@Nullable String option, String variable) {
+        return setting(option, variable).map(CommonOptions::absolute).orElse(null);
     }
 
     private static Path absolute(String path) {

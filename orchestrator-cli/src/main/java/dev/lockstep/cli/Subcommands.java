@@ -1,5 +1,16 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.cli.cluster.DrainCommand;
+import dev.lockstep.cli.cluster.ScheduleCommand;
+import dev.lockstep.cli.cluster.WorkersCommand;
+import dev.lockstep.cli.jobs.JobsCommand;
+import dev.lockstep.cli.jobs.OutputCommand;
+import dev.lockstep.cli.jobs.StatusCommand;
+import dev.lockstep.cli.jobs.SteeringCommand;
+import dev.lockstep.cli.jobs.SubmitCommand;
+import dev.lockstep.cli.jobs.TasksCommand;
+import dev.lockstep.cli.jobs.WaitCommand;
+import dev.lockstep.cli.jobs.WatchCommand;
 import dev.lockstep.cli.validate.ValidateCommand;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -13,14 +24,30 @@ final class Subcommands {
     static {
         // Running jobs
         ALL.put("validate", ValidateCommand.class);
+        ALL.put("submit", SubmitCommand.class);
 
         // Looking at jobs
+        ALL.put("jobs", JobsCommand.class);
+        ALL.put("status", StatusCommand.class);
+        ALL.put("watch", WatchCommand.class);
+        ALL.put("wait", WaitCommand.class);
+        ALL.put("tasks", TasksCommand.class);
+        ALL.put("output", OutputCommand.class);
 
         // Steering jobs
+        ALL.put("cancel", SteeringCommand.Cancel.class);
+        ALL.put("pause", SteeringCommand.Pause.class);
+        ALL.put("resume", SteeringCommand.Resume.class);
+        ALL.put("retry", SteeringCommand.Retry.class);
+        ALL.put("delete", SteeringCommand.Delete.class);
+        ALL.put("schedule", ScheduleCommand.class);
 
         // The cluster
         ALL.put("zookeeper", ZooKeeperCommand.class);
         ALL.put("keygen", KeygenCommand.class);
+        ALL.put("workers", WorkersCommand.class);
+        ALL.put("drain", DrainCommand.Drain.class);
+        ALL.put("undrain", DrainCommand.Undrain.class);
 
         // Coordinating scripts
 

@@ -147,6 +147,11 @@ public final class LocalState implements AutoCloseable {
         return FolderLock.isHeld(folder);
     }
 
+    /** The same, without opening the state. */
+    public static boolean isRunLive(Path dataDirectory) {
+        return exists(dataDirectory) && FolderLock.isHeld(folder(dataDirectory));
+    }
+
     @Override
     public void close() {
         runLock.ifPresent(FolderLock::close);

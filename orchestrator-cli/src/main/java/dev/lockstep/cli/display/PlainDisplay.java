@@ -71,10 +71,13 @@ final class PlainDisplay implements Display {
 
     private boolean isNews(PhaseStatus phase, Instant now) {
         Told last = told.get(phase.name());
-        if (last == null || last.phase().state() != phase.state() || last.phase().round() != phase.round()) {
+        if (last == null
+                || last.phase().state() != phase.state()
+                || last.phase().round() != phase.round()) {
             return true;
         }
-        boolean moved = last.phase().fraction() != phase.fraction() || last.phase().running() != phase.running();
+        boolean moved =
+                last.phase().fraction() != phase.fraction() || last.phase().running() != phase.running();
         return moved && !now.isBefore(last.at().plus(BETWEEN_COUNTS));
     }
 

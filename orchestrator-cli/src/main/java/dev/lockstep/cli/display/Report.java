@@ -44,7 +44,8 @@ public final class Report {
 
     /** The heading and the phases. When they need more than {@code height} lines, those near the current one stay. */
     List<String> picture(int height) {
-        List<String> lines = new ArrayList<>(List.of(style.bold(Text.printable(job.id())) + " " + style.of(job.state(), Words.verdict(job, now))));
+        List<String> lines = new ArrayList<>(
+                List.of(style.bold(Text.printable(job.id())) + " " + style.of(job.state(), Words.verdict(job, now))));
         if (job.waitingFor() != null) {
             lines.add("  " + style.of(JobState.PAUSED, "waiting: " + Text.printable(job.waitingFor())));
         }
@@ -77,7 +78,8 @@ public final class Report {
             int more = phase.failed() - phase.failures().size();
             if (more > 0) {
                 lines.add("");
-                lines.add("… and " + Text.count(more, "more failed task") + ": lockstep tasks " + Text.printable(job.id()) + " " + phase.name() + " --state failed");
+                lines.add("… and " + Text.count(more, "more failed task") + ": lockstep tasks "
+                        + Text.printable(job.id()) + " " + phase.name() + " --state failed");
             }
         }
         return lines;
@@ -104,10 +106,13 @@ public final class Report {
         int filled = (int) (phase.fraction() * BAR);
         String counts = phase.totalKnown() ? Words.outOf(phase.succeeded(), phase.total()) : "";
         return start
-                + style.of(phase.state(), Strings.padEnd(Words.of(phase.state()), "succeeded".length(), ' ') + "  " + "█".repeat(filled))
+                + style.of(
+                        phase.state(),
+                        Strings.padEnd(Words.of(phase.state()), "succeeded".length(), ' ') + "  " + "█".repeat(filled))
                 + style.faint("░".repeat(BAR - filled))
                 + "  " + Strings.padStart(counts, countWidth, ' ')
-                + "  " + Words.join(", ", Words.elapsed(phase.startedAt(), phase.endedAt(), now), Words.activity(phase));
+                + "  "
+                + Words.join(", ", Words.elapsed(phase.startedAt(), phase.endedAt(), now), Words.activity(phase));
     }
 
     /** What goes on inside a phase's barrier, in at most this many lines. */
@@ -116,7 +121,8 @@ public final class Report {
             return List.of();
         }
         List<String> lines = new ArrayList<>();
-        String workers = phase.members().stream().map(PhaseStatus.Member::worker).collect(Collectors.joining(", "));
+        String workers =
+                phase.members().stream().map(PhaseStatus.Member::worker).collect(Collectors.joining(", "));
         lines.add("    " + style.faint("in the barrier: " + Text.printable(Text.abbreviate(workers, 200))));
         List<TaskStatus> running = phase.runningTasks();
         for (TaskStatus task : running.subList(0, Math.min(running.size(), room - 2))) {
@@ -125,7 +131,12 @@ public final class Report {
                     "on " + task.worker(),
                     task.attempt() > 1 ? "attempt " + task.attempt() : null,
                     Words.elapsed(task.startedAt(), null, now));
-            lines.add("    " + Words.join("  ", Words.name(task), style.faint(Text.printable(where)), Words.progress(task.progress())));
+            lines.add("    "
+                    + Words.join(
+                            "  ",
+                            Words.name(task),
+                            style.faint(Text.printable(where)),
+                            Words.progress(task.progress())));
         }
         if (running.size() > room - 2) {
             lines.add("    " + style.faint("… and " + Text.count(running.size() - room + 2, "more task")));

@@ -93,7 +93,9 @@ public final class Words {
 
     /** The parts that there are. */
     static String join(String separator, @Nullable String... parts) {
-        return Arrays.stream(parts).filter(part -> part != null && !part.isEmpty()).collect(Collectors.joining(separator));
+        return Arrays.stream(parts)
+                .filter(part -> part != null && !part.isEmpty())
+                .collect(Collectors.joining(separator));
     }
 
     private static String number(int number) {

@@ -1,0 +1,104 @@
+package dev.lockstep.cli;
+
+import com.google.common.base.Suppliers;
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.client.internal.ReadModel;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.Session;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.server.LocalState;
+import dev.lockstep.store.Tree;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A command's way to its jobs: the cluster that {@code --zk} names, or else the local state in the data folder. */
+public final class Connection implements AutoCloseable {
+    private final ClusterAddress address;
+    private final @Nullable LocalState local;
+    private final Supplier<ReadModel> reads = Suppliers.memoize(() -> new ReadModel(tree(), this::lacksItsRun));
+    private @Nullable Session session;
+
+    private Connection(ClusterAddress address, @Nullable LocalState local) {
+        this.address = address;
+        this.local = local;
+    }
+
+    /** For commands that only look, which they can after a local run too. */
+    public static Connection toInspect(CommonOptions options) {
+        if (options.zk().isPresent()) {
+            return new Connection(options.cluster(), null);
+        }
+        LocalState local = LocalState.inspect(options.dataDir(), options.keyFile());
+        return new Connection(local.address(), local);
+    }
+
+    /** For commands that need workers or a coordinator: a cluster, or a local run that is still going. */
+    public static Connection toLive(CommonOptions options) {
+        if (options.zk().isEmpty() && !LocalState.isRunLive(options.dataDir())) {
+            throw new RefusedException(
+                    "this command needs a cluster or a live run; name a cluster with --zk or LOCKSTEP_ZK"
+                            + " ('lockstep zookeeper' and 'lockstep agent' make one), or start 'lockstep run FILE' here");
+        }
+        return toInspect(options);
+    }
+
+    /** For {@code run}, whatever {@code --zk} says. */
+    public static Connection forRun(CommonOptions options) {
+        LocalState local = LocalState.forRun(options.dataDir(), options.keyFile());
+        return new Connection(local.address(), local);
+    }
+
+    /** For further sessions, which must be closed before this connection is. */
+    public ClusterAddress address() {
+        return address;
+    }
+
+    /** A renewing session, opened at the first call. */
+    public synchronized Session session() {
+        if (session == null) {
+            session = Session.renewing(address);
+        }
+        return session;
+    }
+
+    public Tree tree() {
+        return session().tree();
+    }
+
+    public ReadModel reads() {
+        return reads.get();
+    }
+
+    public Operations operations() {
+        return new Operations(tree());
+    }
+
+    /** Whether this is local state on which no run is going, so that nothing in it moves. */
+    public boolean lacksItsRun() {
+        return local != null && !local.isRunLive();
+    }
+
+    /** Tells when a cluster goes away and comes back. The local server only ever changes hands, which is no news. */
+    public void noteOutages(Consumer<String> notes) {
+        if (local == null) {
+            session().listen(event -> {
+                if (event == Session.Event.SUSPENDED) {
+                    notes.accept("lost the connection to ZooKeeper at " + address + "; still trying");
+                } else if (event == Session.Event.RECONNECTED) {
+                    notes.accept("connected to ZooKeeper again");
+                }
+            });
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        if (session != null) {
+            session.close();
+        }
+        if (local != null) {
+            local.close();
+        }
+    }
+}

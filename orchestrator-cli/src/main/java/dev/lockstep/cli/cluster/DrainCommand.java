@@ -1,0 +1,47 @@
+package dev.lockstep.cli.cluster;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.job.Text;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep drain} and {@code lockstep undrain}. */
+public abstract class DrainCommand extends Subcommand {
+    @Parameters(paramLabel = "WORKER", description = "The worker's name.")
+    String worker;
+
+    final int confirm(boolean drained) {
+        report(
+                Map.of("name", worker, "drained", drained),
+                () -> terminal()
+                        .println(Text.printable(worker) + (drained ? " takes no more tasks" : " takes tasks again")));
+        return ExitCode.SUCCESS;
+    }
+
+    /** {@code lockstep drain}. */
+    @Command(name = "drain", description = "Let a worker finish its tasks and take no more, even after a restart.")
+    public static final class Drain extends DrainCommand {
+        @Override
+        protected int execute() {
+            try (Connection connection = Connection.toLive(options())) {
+                connection.operations().drain(worker);
+                return confirm(true);
+            }
+        }
+    }
+
+    /** {@code lockstep undrain}. */
+    @Command(name = "undrain", description = "Let a drained worker take tasks again.")
+    public static final class Undrain extends DrainCommand {
+        @Override
+        protected int execute() {
+            try (Connection connection = Connection.toLive(options())) {
+                connection.operations().undrain(worker);
+                return confirm(false);
+            }
+        }
+    }
+}

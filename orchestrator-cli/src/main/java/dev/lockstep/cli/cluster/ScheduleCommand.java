@@ -1,0 +1,129 @@
+package dev.lockstep.cli.cluster;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.Table;
+import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.jobs.JobFileArguments;
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.client.internal.ScheduleView;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep schedule}. */
+@Command(
+        name = "schedule",
+        description = "Run jobs by the cron expression in their files.",
+        synopsisSubcommandLabel = "COMMAND",
+        abbreviateSynopsis = true,
+        sortOptions = false,
+        subcommands = {
+            ScheduleCommand.Add.class,
+            ScheduleCommand.ListAll.class,
+            ScheduleCommand.Pause.class,
+            ScheduleCommand.Resume.class,
+            ScheduleCommand.Remove.class
+        })
+public final class ScheduleCommand {
+    private static String describe(ScheduleView schedule) {
+        return Text.printable(schedule.name())
+                + (schedule.paused() ? " is paused" : " runs next at " + Words.time(schedule.nextRun()));
+    }
+
+    @Command(name = "add", description = "Store a copy of a job file, replacing the schedule of its name.")
+    static final class Add extends Subcommand {
+        @Parameters(paramLabel = "FILE", description = "A job file with 'schedule', or - for standard input.")
+        private String file;
+
+        @Mixin
+        private JobFileArguments arguments;
+
+        @Override
+        protected int execute() {
+            Submission submission = arguments.read(file);
+            try (Connection connection = Connection.toLive(options())) {
+                connection.operations().addSchedule(submission);
+                ScheduleView added =
+                        connection.reads().schedule(submission.spec().name());
+                report(added, () -> terminal().println(describe(added)));
+                return ExitCode.SUCCESS;
+            }
+        }
+    }
+
+    @Command(name = "list", description = "List schedules, with their next and last runs in this host's time zone.")
+    static final class ListAll extends Subcommand {
+        @Override
+        protected int execute() {
+            try (Connection connection = Connection.toInspect(options())) {
+                List<ScheduleView> schedules = connection.reads().schedules();
+                report(schedules, () -> print(schedules));
+                return ExitCode.SUCCESS;
+            }
+        }
+
+        private void print(List<ScheduleView> schedules) {
+            Table table = new Table("NAME", "CRON", "TIMEZONE", "STATE", "NEXT RUN", "LAST RUN", "LAST JOB");
+            for (ScheduleView schedule : schedules) {
+                table.add(
+                        schedule.name(),
+                        schedule.cron(),
+                        schedule.timezone(),
+                        schedule.paused() ? "paused" : "active",
+                        Words.time(schedule.nextRun()),
+                        Words.time(schedule.lastRun()),
+                        schedule.lastJob());
+            }
+            table.printTo(terminal());
+        }
+    }
+
+    abstract static class Named extends Subcommand {
+        @Parameters(paramLabel = "NAME", description = "The schedule, which has its job's name.")
+        String name;
+
+        final int change(BiConsumer<Operations, String> change) {
+            try (Connection connection = Connection.toLive(options())) {
+                change.accept(connection.operations(), name);
+                ScheduleView changed = connection.reads().schedule(name);
+                report(changed, () -> terminal().println(describe(changed)));
+                return ExitCode.SUCCESS;
+            }
+        }
+    }
+
+    @Command(name = "pause", description = "Start no more runs of a schedule.")
+    static final class Pause extends Named {
+        @Override
+        protected int execute() {
+            return change(Operations::pauseSchedule);
+        }
+    }
+
+    @Command(name = "resume", description = "Let a paused schedule go on from its next slot.")
+    static final class Resume extends Named {
+        @Override
+        protected int execute() {
+            return change(Operations::resumeSchedule);
+        }
+    }
+
+    @Command(name = "remove", description = "Remove a schedule. The jobs that it started stay.")
+    static final class Remove extends Named {
+        @Override
+        protected int execute() {
+            try (Connection connection = Connection.toLive(options())) {
+                connection.operations().removeSchedule(name);
+                report(Map.of("removed", name), () -> terminal().println("removed " + Text.printable(name)));
+                return ExitCode.SUCCESS;
+            }
+        }
+    }
+}

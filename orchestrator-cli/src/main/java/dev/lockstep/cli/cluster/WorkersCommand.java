@@ -1,0 +1,102 @@
+package dev.lockstep.cli.cluster;
+
+import com.google.common.collect.Maps;
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Json;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.Table;
+import dev.lockstep.cli.display.Words;
+import dev.lockstep.client.internal.Live;
+import dev.lockstep.client.internal.WorkerView;
+import dev.lockstep.job.Text;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep workers}. */
+@Command(name = "workers", description = "List workers, and mark the coordinator.")
+public final class WorkersCommand extends Subcommand {
+    @Option(names = "--watch", description = "Print workers as they come and go; with -o json, an object a line.")
+    private boolean watches;
+
+    /** A line of {@code --watch}. */
+    record Event(Instant time, String event, String name, String address) {}
+
+    @Override
+    protected int execute() throws InterruptedException {
+        try (Connection connection = Connection.toLive(options())) {
+            if (watches) {
+                watch(connection);
+            } else {
+                List<WorkerView> workers = connection.reads().workers();
+                report(workers, () -> print(workers));
+            }
+            return ExitCode.SUCCESS;
+        }
+    }
+
+    private void print(List<WorkerView> workers) {
+        Table table = new Table("NAME", "ADDRESS", "ROLE", "SLOTS", "RUNNING", "STATE", "LABELS");
+        for (WorkerView worker : workers) {
+            String labels = new TreeMap<>(worker.labels())
+                    .entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
+            table.add(
+                    worker.name(),
+                    worker.address(),
+                    worker.coordinator() ? "coordinator" : "worker",
+                    worker.slots(),
+                    worker.running(),
+                    state(worker),
+                    labels.isEmpty() ? null : labels);
+        }
+        table.printTo(terminal());
+    }
+
+    private static String state(WorkerView worker) {
+        if (worker.drained()) {
+            return worker.running() > 0 ? "draining" : "drained";
+        }
+        return worker.trouble() == null ? "ready" : worker.trouble();
+    }
+
+    private void watch(Connection connection) throws InterruptedException {
+        try (Live<Map<String, WorkerView>> workers = connection.reads().watchWorkers()) {
+            connection.noteOutages(terminal()::note);
+            announce(Map.of(), workers.latest(), "present");
+            while (true) {
+                Map<String, WorkerView> before = workers.latest();
+                announce(before, workers.next(Live.FOREVER), "joined");
+            }
+        }
+    }
+
+    /** Both maps are by registration, so a worker that restarts is seen to leave and to join. */
+    private void announce(Map<String, WorkerView> before, Map<String, WorkerView> after, String arrival) {
+        Maps.difference(before, after).entriesOnlyOnLeft().values().forEach(worker -> announce("left", worker));
+        after.forEach((registration, worker) -> {
+            WorkerView earlier = before.get(registration);
+            if (earlier == null) {
+                announce(arrival, worker);
+            }
+            if (worker.coordinator() && (earlier == null || !earlier.coordinator())) {
+                announce("coordinator", worker);
+            }
+        });
+    }
+
+    private void announce(String what, WorkerView worker) {
+        Event event =
+                new Event(Instant.ofEpochMilli(System.currentTimeMillis()), what, worker.name(), worker.address());
+        terminal()
+                .println(
+                        options().json()
+                                ? Json.line(event)
+                                : Text.printable("%s  %-11s  %s  %s"
+                                        .formatted(Words.time(event.time()), what, event.name(), event.address())));
+    }
+}

@@ -1,0 +1,45 @@
+package dev.lockstep.cli.jobs;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.display.Display;
+import dev.lockstep.client.JobState;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.Live;
+import dev.lockstep.job.RefusedException;
+import java.time.Duration;
+import java.time.Instant;
+
+/** Keeps a display up to date with a job. */
+public final class Follower {
+    /** How often the clocks of a live picture move. */
+    private static final Duration FRAME = Duration.ofMillis(100);
+
+    private Follower() {}
+
+    /** Returns the job's last status, once it has ended. */
+    public static JobStatus follow(Connection connection, String job, Display display) throws InterruptedException {
+        connection.noteOutages(display::note);
+        try (Live<JobStatus> live = connection.reads().watch(job)) {
+            while (!live.latest().state().isFinished()) {
+                display.show(live.latest(), Instant.now());
+                live.next(FRAME);
+            }
+            return live.latest();
+        }
+    }
+
+    /** Refuses to wait for a job that nothing will ever move. */
+    static void requireProspects(Connection connection, String job) {
+        if (connection.lacksItsRun()) {
+            JobStatus status = connection.reads().status(job);
+            if (!status.state().isFinished()) {
+                throw new RefusedException(status.id() + " will not end: " + status.waitingFor());
+            }
+        }
+    }
+
+    public static int exitCode(JobStatus finished) {
+        return finished.state() == JobState.SUCCEEDED ? ExitCode.SUCCESS : ExitCode.FAILED;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.lockstep.cli.jobs;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.Table;
+import dev.lockstep.cli.display.Words;
+import dev.lockstep.client.JobState;
+import dev.lockstep.client.internal.JobSummary;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep jobs}. */
+@Command(name = "jobs", description = "List jobs, newest first.")
+public final class JobsCommand extends Subcommand {
+    @Option(
+            names = "--state",
+            paramLabel = "STATE",
+            description = "Only those that are pending, running, paused, succeeded, failed or cancelled.")
+    private @Nullable JobState state;
+
+    @Override
+    protected int execute() {
+        try (Connection connection = Connection.toInspect(options())) {
+            List<JobSummary> jobs = connection.reads().jobs().stream()
+                    .filter(job -> state == null || job.state() == state)
+                    .toList();
+            report(jobs, () -> print(jobs));
+            return ExitCode.SUCCESS;
+        }
+    }
+
+    private void print(List<JobSummary> jobs) {
+        Instant now = Instant.now();
+        Table table = new Table("ID", "STATE", "PHASE", "TASKS", "SUBMITTED", "TIME", "WAITING FOR");
+        for (JobSummary job : jobs) {
+            boolean inPhase = job.phase() != null;
+            table.add(
+                    job.id(),
+                    Words.of(job.state()),
+                    inPhase ? job.phase() + " (" + (job.position() + 1) + "/" + job.phases() + ")" : null,
+                    inPhase ? Words.outOf(job.succeeded(), job.total()) : null,
+                    Words.time(job.submittedAt()),
+                    Words.elapsed(job.startedAt(), job.endedAt(), now),
+                    job.waitingFor());
+        }
+        table.printTo(terminal());
+    }
+}

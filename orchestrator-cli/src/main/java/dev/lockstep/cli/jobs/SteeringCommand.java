@@ -1,0 +1,124 @@
+package dev.lockstep.cli.jobs;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.client.internal.Receipt;
+import dev.lockstep.job.RefusedException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** A command that asks the coordinator to change a job's course. */
+public abstract class SteeringCommand extends JobCommand {
+    private final String done;
+
+    SteeringCommand(String done) {
+        this.done = done;
+    }
+
+    abstract Receipt send(Operations operations);
+
+    @Override
+    protected final int execute() {
+        try (Connection connection = Connection.toLive(options())) {
+            Receipt receipt = send(connection.operations());
+            report(
+                    receipt,
+                    () -> terminal()
+                            .println(
+                                    receipt.applied()
+                                            ? done + " " + receipt.id()
+                                            : receipt.id() + " will be " + done
+                                                    + " as soon as a coordinator reads the request"));
+            return ExitCode.SUCCESS;
+        }
+    }
+
+    /** {@code lockstep cancel}. */
+    @Command(
+            name = "cancel",
+            description = {
+                "Stop a job's tasks, and end it.",
+                "Its 'when: always' phases still run; a second cancel stops them."
+            })
+    public static final class Cancel extends SteeringCommand {
+        Cancel() {
+            super("cancelled");
+        }
+
+        @Override
+        Receipt send(Operations operations) {
+            return operations.cancel(job);
+        }
+    }
+
+    /** {@code lockstep pause}. */
+    @Command(name = "pause", description = "Start no more of a job's tasks, and let the running ones finish.")
+    public static final class Pause extends SteeringCommand {
+        Pause() {
+            super("paused");
+        }
+
+        @Override
+        Receipt send(Operations operations) {
+            return operations.pause(job);
+        }
+    }
+
+    /** {@code lockstep resume}. */
+    @Command(name = "resume", description = "Let a paused job go on.")
+    public static final class Resume extends SteeringCommand {
+        Resume() {
+            super("resumed");
+        }
+
+        @Override
+        Receipt send(Operations operations) {
+            return operations.resume(job);
+        }
+    }
+
+    /** {@code lockstep delete}. */
+    @Command(name = "delete", description = "Remove a finished job, with its outputs, logs and files.")
+    public static final class Delete extends SteeringCommand {
+        Delete() {
+            super("deleted");
+        }
+
+        @Override
+        Receipt send(Operations operations) {
+            return operations.delete(job);
+        }
+    }
+
+    /** {@code lockstep retry}. */
+    @Command(name = "retry", description = "Run a job's tasks that did not succeed, and then every later phase.")
+    public static final class Retry extends SteeringCommand {
+        @Option(
+                names = "--file",
+                paramLabel = "FILE",
+                description = "A corrected job file to go on with, or - for standard input.")
+        private @Nullable String file;
+
+        @Mixin
+        private JobFileArguments arguments;
+
+        @Option(names = "--force", description = "Also restart tasks with 'on_lost: fail', which may have run already.")
+        private boolean force;
+
+        Retry() {
+            super("restarted");
+        }
+
+        @Override
+        Receipt send(Operations operations) {
+            if (file == null && !arguments.params().isEmpty()) {
+                throw new RefusedException("-p needs --file");
+            }
+            return operations.retry(
+                    job, file == null ? null : arguments.readCorrected(file, operations, job, terminal()), force);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.lockstep.cli.jobs;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.display.Display;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.job.Submission;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep submit}. */
+@Command(name = "submit", description = "Store a job on the cluster, and print its id.")
+public final class SubmitCommand extends Subcommand {
+    @Parameters(paramLabel = "FILE", description = "The job file, or - for standard input.")
+    private String file;
+
+    @Mixin
+    private JobFileArguments arguments;
+
+    @Option(names = "--id", paramLabel = "ID", description = "The job's id. The same id twice is one job.")
+    private @Nullable String id;
+
+    @Option(names = "--wait", description = "Then show its progress until it ends, and exit 1 unless it succeeds.")
+    private boolean waits;
+
+    @Override
+    protected int execute() throws InterruptedException {
+        Submission submission = arguments.read(file);
+        try (Connection connection = Connection.toLive(options())) {
+            String job = connection.operations().submit(submission, id);
+            if (!waits) {
+                report(Map.of("id", job), () -> terminal().println(job));
+                return ExitCode.SUCCESS;
+            }
+            if (options().json()) {
+                terminal().note("submitted " + job);
+            } else {
+                terminal().println(job);
+            }
+            try (Display display = Display.on(terminal())) {
+                JobStatus end = Follower.follow(connection, job, display);
+                display.conclude(end, Instant.now());
+                report(end, () -> {});
+                return Follower.exitCode(end);
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package dev.lockstep.cli.jobs;
+
+import com.google.common.collect.Iterators;
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Table;
+import dev.lockstep.cli.display.Words;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.client.internal.TaskQuery;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.Text;
+import java.time.Instant;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep tasks}. */
+@Command(name = "tasks", description = "List a job's tasks: state, worker, attempt, exit code, time and progress.")
+public final class TasksCommand extends JobCommand {
+    private static final int ROWS_AT_ONCE = 1_000;
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "PHASE", description = "Only this phase's.")
+    private @Nullable String phase;
+
+    @Option(
+            names = "--state",
+            paramLabel = "STATE",
+            description = "Only those that are pending, running, succeeded, failed, cancelled or skipped.")
+    private @Nullable TaskState state;
+
+    @Option(names = "--round", paramLabel = "N", description = "A loop's round, from 0 (the latest).")
+    private @Nullable Integer round;
+
+    @Option(names = "--attempts", description = "List every attempt, not only each task's latest.")
+    private boolean everyAttempt;
+
+    @Override
+    protected int execute() {
+        try (Connection connection = Connection.toInspect(options())) {
+            TaskQuery query = new TaskQuery(phase, round, state, 0);
+            Iterator<TaskStatus> tasks = (everyAttempt
+                            ? connection.reads().attempts(job, query)
+                            : connection.reads().tasks(job, query))
+                    .iterator();
+            if (options().json()) {
+                JsonArray array = new JsonArray(terminal());
+                tasks.forEachRemaining(array::add);
+                array.end();
+            } else {
+                print(tasks);
+            }
+            return ExitCode.SUCCESS;
+        }
+    }
+
+    private void print(Iterator<TaskStatus> tasks) {
+        Instant now = Instant.now();
+        Table table = new Table("PHASE", "INDEX", "STATE", "WORKER", "ATTEMPT", "EXIT", "TIME", "ITEM", "NOTE");
+        Iterators.partition(tasks, ROWS_AT_ONCE).forEachRemaining(rows -> {
+            for (TaskStatus task : rows) {
+                table.add(
+                        task.phase(),
+                        task.index(),
+                        Words.of(task.state()),
+                        task.worker(),
+                        task.attempt() == 0 ? null : task.attempt(),
+                        task.exitCode(),
+                        Words.elapsed(task.startedAt(), task.endedAt(), now),
+                        task.item() == null ? null : Text.abbreviate(task.item(), RunningTask.LABEL_CHARACTERS),
+                        task.reason() != null ? task.reason() : Words.progress(task.progress()));
+            }
+            table.printTo(terminal());
+        });
+        table.printTo(terminal());
+    }
+}

@@ -1,0 +1,39 @@
+package dev.lockstep.cli.jobs;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.display.Report;
+import dev.lockstep.cli.display.Words;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.Live;
+import dev.lockstep.job.Text;
+import java.time.Duration;
+import java.time.Instant;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep wait}. */
+@Command(
+        name = "wait",
+        description = {"Wait until a job ends, and show its status.", "Exits 1 unless the job succeeds."})
+public final class WaitCommand extends JobCommand {
+    @Option(names = "--timeout", paramLabel = "D", description = "Give up after this long, with exit code 124.")
+    private Duration timeout = Live.FOREVER;
+
+    @Override
+    protected int execute() throws InterruptedException {
+        try (Connection connection = Connection.toInspect(options())) {
+            Follower.requireProspects(connection, job);
+            connection.noteOutages(terminal()::note);
+            JobStatus status = connection.reads().awaitEnd(job, timeout);
+            report(status, () -> terminal().println(Report.of(status, Instant.now())));
+            if (status.state().isFinished()) {
+                return Follower.exitCode(status);
+            }
+            terminal()
+                    .note("lockstep: " + status.id() + " is still " + Words.of(status.state()) + " after "
+                            + Text.duration(timeout));
+            return ExitCode.TIMED_OUT;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.lockstep.cli.jobs;
+
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.Json;
+import dev.lockstep.cli.display.Display;
+import dev.lockstep.cli.display.Report;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.Live;
+import java.time.Instant;
+import picocli.CommandLine.Command;
+
+/** {@code lockstep watch}. */
+@Command(
+        name = "watch",
+        description = {
+            "Show a job's progress until it ends, and then its status.",
+            "Exits 1 unless the job succeeds. With -o json, prints its status on one line at every change."
+        })
+public final class WatchCommand extends JobCommand {
+    @Override
+    protected int execute() throws InterruptedException {
+        try (Connection connection = Connection.toInspect(options())) {
+            Follower.requireProspects(connection, job);
+            if (options().json()) {
+                return Follower.exitCode(printChanges(connection));
+            }
+            JobStatus end;
+            try (Display display = Display.on(terminal())) {
+                end = Follower.follow(connection, job, display);
+            }
+            terminal().println(Report.of(end, Instant.now()));
+            return Follower.exitCode(end);
+        }
+    }
+
+    private JobStatus printChanges(Connection connection) throws InterruptedException {
+        connection.noteOutages(terminal()::note);
+        try (Live<JobStatus> live = connection.reads().watch(job)) {
+            return live.untilTelling(
+                    status -> status.state().isFinished(), status -> terminal().println(Json.line(status)));
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package dev.lockstep.client;
+
+import dev.lockstep.client.LockstepException.Kind;
+import dev.lockstep.client.internal.Live;
+import dev.lockstep.client.internal.NoSuchJobException;
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.client.internal.ReadModel;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.Session;
+import dev.lockstep.connection.Tls;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.UnreachableException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Submits and follows jobs on a Lockstep cluster.
+ *
+ * <pre>{@code
+ * try (LockstepClient client = LockstepClient.connect("zk1:2181", keyFile)) {
+ *     String id = client.submit(Path.of("wordcount.yaml"), Map.of("DIR", "/srv/docs"));
+ *     if (client.waitFor(id).state() == JobState.SUCCEEDED) {
+ *         client.output(id, System.out);
+ *     }
+ * }
+ * }</pre>
+ *
+ * <p>A job is named by its id, such as {@code wordcount-7}, or by its name, which means its latest run. Every method
+ * may throw {@link LockstepException}. A client is safe for use by many threads and reconnects by itself, so one is
+ * enough for the life of a program.
+ */
+public final class LockstepClient implements AutoCloseable {
+    private final Session session;
+    private final ReadModel reads;
+    private final Operations operations;
+
+    private LockstepClient(ClusterAddress address) {
+        this.session = Session.renewing(address);
+        this.reads = new ReadModel(session.tree());
+        this.operations = new Operations(session.tree());
+    }
+
+    /**
+     * Connects to a cluster, or fails within 10 seconds.
+     *
+     * @param zooKeeper as for {@code --zk}: {@code HOST:PORT[,HOST:PORT...][/chroot]}
+     * @param keyFile the cluster's key, which only its owner may be able to read
+     */
+    public static LockstepClient connect(String zooKeeper, Path keyFile) {
+        return call(() -> new LockstepClient(ClusterAddress.of(zooKeeper, ClusterKey.read(keyFile))));
+    }
+
+    /**
+     * Connects over TLS. All three files are PEM.
+     *
+     * @param authority the certificates that the servers' own must be signed by
+     * @param certificate with {@code privateKey}, this client's identity; both null unless the servers ask for one
+     */
+    public static LockstepClient connect(
+            String zooKeeper, Path keyFile, Path authority, @Nullable Path certificate, @Nullable Path privateKey) {
+        return call(() -> new LockstepClient(ClusterAddress.of(zooKeeper, ClusterKey.read(keyFile))
+                .withTls(Tls.of(authority, certificate, privateKey))));
+    }
+
+    /** Checks and stores a job, with values for its {@code params}, and returns its id. It is then never lost. */
+    public String submit(Path jobFile, Map<String, String> params) {
+        return call(() -> operations.submit(JobFile.read(jobFile, params), null));
+    }
+
+    /** Submits under an id of the caller's choice. The same id twice is one job, so the call is safe to repeat. */
+    public String submit(Path jobFile, Map<String, String> params, String id) {
+        return call(() -> operations.submit(JobFile.read(jobFile, params), id));
+    }
+
+    /** Reads where a job stands. */
+    public JobStatus status(String job) {
+        return call(() -> reads.status(job));
+    }
+
+    /**
+     * Gives the listener a job's status, on the calling thread: now, and as it changes, until the job has ended. Changes
+     * in quick succession come as one. It carries on through outages of ZooKeeper.
+     *
+     * @return the last status, which the listener has also seen
+     */
+    public JobStatus watch(String job, Consumer<JobStatus> listener) throws InterruptedException {
+        return call(() -> {
+            try (Live<JobStatus> live = reads.watch(job)) {
+                return live.untilTelling(status -> status.state().isFinished(), listener);
+            }
+        });
+    }
+
+    /** Waits until a job has ended, through any outage of ZooKeeper, and returns its status. */
+    public JobStatus waitFor(String job) throws InterruptedException {
+        return call(() -> reads.awaitEnd(job, Live.FOREVER));
+    }
+
+    /**
+     * Waits at most this long until a job has ended, and returns its status.
+     *
+     * @throws TimeoutException if it has not ended by then; it goes on
+     */
+    public JobStatus waitFor(String job, Duration timeout) throws InterruptedException, TimeoutException {
+        JobStatus status = call(() -> reads.awaitEnd(job, timeout));
+        if (!status.state().isFinished()) {
+            throw new TimeoutException(status.id() + " has not ended after " + Text.duration(timeout));
+        }
+        return status;
+    }
+
+    /**
+     * Has a job's tasks stopped, and does not wait for that. Its {@code when: always} phases still run, unless it is
+     * cancelled again. A job that has ended is refused.
+     */
+    public void cancel(String job) {
+        call(() -> operations.cancel(job));
+    }
+
+    /** Writes the output of a job's last phase that has no {@code when}. The stream is left open. */
+    public void output(String job, OutputStream out) throws IOException {
+        call(() -> reads.output(job, null, null, out));
+    }
+
+    /** Writes what a phase's successful tasks have written so far, in index order. The stream is left open. */
+    public void output(String job, String phase, OutputStream out) throws IOException {
+        call(() -> reads.output(job, phase, null, out));
+    }
+
+    /** Disconnects. Jobs go on. */
+    @Override
+    public void close() {
+        session.close();
+    }
+
+    private interface Call<T, E extends Exception> {
+        T run() throws E;
+    }
+
+    private static <T, E extends Exception> T call(Call<T, E> call) throws E {
+        try {
+            return call.run();
+        } catch (NoSuchJobException e) {
+            throw new LockstepException(Kind.NO_SUCH_JOB, e);
+        } catch (RefusedException e) {
+            throw new LockstepException(Kind.REFUSED, e);
+        } catch (UnreachableException | FencedException e) {
+            throw new LockstepException(Kind.UNREACHABLE, e);
+        } catch (AccessDeniedException e) {
+            throw new LockstepException(Kind.ACCESS_DENIED, e);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package dev.lockstep.client.internal;
+
+import com.google.common.collect.Maps;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Inbox;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Schedules;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.Workers;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that users can do to jobs, workers and schedules. Safe for use by many threads. */
+public final class Operations {
+    /** Long enough for a coordinator that was killed to be replaced. */
+    private static final Duration COORDINATOR_PATIENCE = Duration.ofSeconds(15);
+
+    private final Tree tree;
+
+    public Operations(Tree tree) {
+        this.tree = tree;
+    }
+
+    /** Stores a job and returns its id. If a job has the given id already, nothing is stored. */
+    public String submit(Submission submission, @Nullable String id) {
+        if (id != null
+                && (id.isBlank()
+                        || id.length() > Limits.NAME_CHARACTERS
+                        || !Text.printable(id).equals(id))) {
+            throw new RefusedException("a job's id is 1 to " + Limits.NAME_CHARACTERS + " printable characters");
+        }
+        return new Jobs(tree)
+                .submit(submission, id, token(), System.currentTimeMillis())
+                .id();
+    }
+
+    public Receipt cancel(String job) {
+        return ask(job, Request.Cancel::new);
+    }
+
+    public Receipt pause(String job) {
+        return ask(job, Request.Pause::new);
+    }
+
+    public Receipt resume(String job) {
+        return ask(job, Request.Resume::new);
+    }
+
+    public Receipt delete(String job) {
+        return ask(job, Request.Delete::new);
+    }
+
+    /**
+     * Runs what did not succeed, and every later phase.
+     *
+     * @param corrected the job's new file, if it has one
+     * @param force whether tasks with {@code on_lost: fail} may run again
+     */
+    public Receipt retry(String job, @Nullable Submission corrected, boolean force) {
+        JobRecord record = find(job);
+        if (corrected == null) {
+            return ask(record, new Request.Retry(record.number(), null, force));
+        }
+        Bundles bundles = new Bundles(tree);
+        JobHeader.Bundle bundle = bundles.upload(corrected, token());
+        try {
+            return ask(record, new Request.Retry(record.number(), bundle, force));
+        } catch (RefusedException e) {
+            bundles.discard(bundle.token());
+            throw e;
+        }
+    }
+
+    /** The names of the job's variables to which a corrected file gives another value. */
+    public List<String> changedVariables(String job, Submission corrected) {
+        JobSpec before = new Bundles(tree).spec(find(job).header().bundle().token());
+        return List.copyOf(Maps.difference(before.env(), corrected.spec().env())
+                .entriesDiffering()
+                .keySet());
+    }
+
+    /** Ends the jobs that a local run left behind, as soon as a coordinator starts, and before any of their tasks do. */
+    public void abandonUnfinished() {
+        new Jobs(tree)
+                .newestFirst()
+                .filter(job -> !job.state().finished())
+                .forEach(job -> new Inbox(tree).send(new Request.Abandon(job.number()), token()));
+    }
+
+    /** Waits until a coordinator has carried out every request. */
+    public void awaitEmptyInbox() throws InterruptedException {
+        try (Live<List<String>> inbox = new Live<>(
+                listener -> Changes.below(tree, List.of(Layout.INBOX), listener), () -> tree.children(Layout.INBOX))) {
+            inbox.until(List::isEmpty, Live.FOREVER);
+        }
+    }
+
+    public void drain(String worker) {
+        new Workers(tree).drain(worker);
+    }
+
+    public void undrain(String worker) {
+        new Workers(tree).undrain(worker);
+    }
+
+    public void addSchedule(Submission submission) {
+        new Schedules(tree).add(submission, token(), System.currentTimeMillis());
+    }
+
+    public void pauseSchedule(String name) {
+        new Schedules(tree).setPaused(name, true, System.currentTimeMillis());
+    }
+
+    public void resumeSchedule(String name) {
+        new Schedules(tree).setPaused(name, false, System.currentTimeMillis());
+    }
+
+    public void removeSchedule(String name) {
+        new Schedules(tree).remove(name);
+    }
+
+    private JobRecord find(String job) {
+        return new Jobs(tree).find(job).orElseThrow(() -> new NoSuchJobException(job));
+    }
+
+    private Receipt ask(String job, Function<Long, Request> request) {
+        JobRecord record = find(job);
+        return ask(record, request.apply(record.number()));
+    }
+
+    /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. */
+    private Receipt ask(JobRecord job, Request request) {
+
+        String path = new Inbox(tree).send(request, token());
+        Duration patience = tree.children(Layout.ELECTION).isEmpty() ? Duration.ZERO : COORDINATOR_PATIENCE;
+        try (Live<Boolean> handled = new Live<>(
+                listener -> Changes.below(tree, List.of(path), listener),
+                () -> tree.read(path).isEmpty())) {
+            return new Receipt(job.id(), handled.until(Boolean::booleanValue, patience));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return new Receipt(job.id(), false);
+        }
+    }
+
+    private static String token() {
+        return UUID.randomUUID().toString();
+    }
+}

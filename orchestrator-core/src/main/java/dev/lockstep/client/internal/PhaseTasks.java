@@ -1,0 +1,167 @@
+package dev.lockstep.client.internal;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.FanOut;
+import dev.lockstep.job.Items;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the tasks of one phase, a bucket at a time, so that ten million take the memory of a few thousand. */
+final class PhaseTasks {
+    private final Tree tree;
+    private final StoredJob job;
+    private final int position;
+    private final PhaseSpec spec;
+    private final @Nullable PhaseRun run;
+    private final int total;
+    private final Supplier<Items> items = Suppliers.memoize(this::readItems);
+
+    /** The run is null for a phase that has not been opened. */
+    PhaseTasks(Tree tree, StoredJob job, int position, @Nullable PhaseRun run) {
+        this.tree = tree;
+        this.job = job;
+        this.position = position;
+        this.spec = job.spec().phases().get(position);
+        this.run = run;
+        this.total = run == null ? spec.knownTasks().orElse(0) : run.total();
+    }
+
+    /** Each task, as its latest attempt shows it. */
+    Stream<TaskStatus> tasks(TaskQuery query) {
+        if (query.state() != null && !mayHave(query.state())) {
+            return Stream.of();
+        }
+        Map<Integer, TaskStatus> running = running();
+        if (query.state() == TaskState.RUNNING) {
+            return select(running.values().stream(), query);
+        }
+        Iterable<Integer> buckets = IntStream.rangeClosed(
+                        query.fromIndex() / Results.BUCKET_TASKS, (total - 1) / Results.BUCKET_TASKS)
+                .boxed()
+                .toList();
+        return select(
+                Streams.stream(Iterables.concat(Iterables.transform(buckets, bucket -> inBucket(bucket, running)))),
+                query);
+    }
+
+    /** Every attempt that has ended, by index, and then those that run. */
+    Stream<TaskStatus> attempts(TaskQuery query) {
+        PhaseRun opened = run;
+        if (opened == null) {
+            return Stream.of();
+        }
+        Map<Integer, TaskStatus> running = running();
+        Iterator<TaskStatus> ended = Iterators.transform(
+                new Results(tree).attempts(opened.run(), query.fromIndex()).iterator(), result -> {
+                    running.computeIfPresent(
+                            result.outcome().index(), (index, task) -> isLater(task, result) ? task : null);
+                    return Views.ended(opened, result, stateOf(result.outcome().kind()));
+                });
+        return select(Streams.stream(Iterables.concat(() -> ended, running.values())), query);
+    }
+
+    private Stream<TaskStatus> select(Stream<TaskStatus> tasks, TaskQuery query) {
+        return tasks.filter(task ->
+                        task.index() >= query.fromIndex() && (query.state() == null || task.state() == query.state()))
+                .map(task -> Views.withItem(
+                        task, spec.task(task.index(), items.get()).label()));
+    }
+
+    /** Spares reading a million results to find that none has failed. */
+    private boolean mayHave(TaskState state) {
+        if (run == null) {
+            return state == (job.isPast(position) ? TaskState.SKIPPED : TaskState.PENDING);
+        }
+        return switch (state) {
+            case PENDING, RUNNING -> !run.stage().ended();
+            case SUCCEEDED -> run.tally().succeeded() > 0;
+            case FAILED -> run.tally().failed() > 0;
+            case CANCELLED, SKIPPED -> run.tally().stopped() > 0 || (run.stage().ended() && run.unsettled() > 0);
+            case LOST -> false;
+        };
+    }
+
+    private List<TaskStatus> inBucket(int bucket, Map<Integer, TaskStatus> running) {
+        Map<Integer, TaskResult> latest = run == null ? Map.of() : new Results(tree).latestIn(run.run(), bucket);
+        return IntStream.range(bucket * Results.BUCKET_TASKS, Math.min(total, (bucket + 1) * Results.BUCKET_TASKS))
+                .mapToObj(index -> task(index, latest.get(index), running.get(index)))
+                .toList();
+    }
+
+    private TaskStatus task(int index, @Nullable TaskResult result, @Nullable TaskStatus running) {
+        if (run == null) {
+            return Views.neverStarted(spec.name(), 0, index, job.isPast(position));
+        }
+        if (running != null && (result == null || isLater(running, result))) {
+            return running;
+        }
+        return result == null
+                ? Views.neverStarted(
+                        spec.name(), run.round(), index, run.stage().ended())
+                : Views.ended(run, result, TaskState.valueOf(run.stateOf(result).name()));
+    }
+
+    private Map<Integer, TaskStatus> running() {
+        Map<Integer, TaskStatus> running = new TreeMap<>();
+        if (run != null) {
+            Views.runningIn(run, job.membersIn(run)).forEach(task -> running.put(task.index(), task));
+        }
+        return running;
+    }
+
+    private static boolean isLater(TaskStatus running, TaskResult result) {
+        return running.attempt() > result.outcome().task().attempt();
+    }
+
+    private static TaskState stateOf(Outcome.Kind kind) {
+        return kind == Outcome.Kind.STOPPED ? TaskState.CANCELLED : TaskState.valueOf(kind.name());
+    }
+
+    private Items readItems() {
+        if (spec.fanOut() instanceof FanOut.Listed) {
+            return new Bundles(tree).items(job.record().header().bundle().token(), spec.name());
+        }
+        RunId source = run != null && spec.fanOut() instanceof FanOut.ItemsFrom from
+                ? run.context().sources().get(from.phase())
+                : null;
+        // In a loop, the source of an earlier round may no longer be kept.
+        return job.runs().stream()
+                .filter(kept -> kept.run().equals(source))
+                .findFirst()
+                .map(this::linesOf)
+                .orElse(Items.NONE);
+    }
+
+    private Items linesOf(PhaseRun source) {
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        try {
+            new Results(tree).writeOutput(source, output);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return Items.fromLines(Bytes.wrap(output.toByteArray()));
+    }
+}

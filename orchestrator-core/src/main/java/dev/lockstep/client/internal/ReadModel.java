@@ -1,0 +1,307 @@
+package dev.lockstep.client.internal;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.PhaseState;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.coordination.DoubleBarrier;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Inbox;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Schedules;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that users can see of jobs, workers and schedules. A job is named by its id, or by its name for its latest
+ * run. Only tasks and outputs cost more for a larger phase, and they stream. Safe for use by many threads.
+ */
+public final class ReadModel {
+    private static final int CACHED = 2_000;
+
+    private final Tree tree;
+    private final Jobs jobs;
+    private final BooleanSupplier interrupted;
+
+    /** What never changes, and is costly to read again at every change of a watched job. */
+    private final Cache<String, JobSpec> specs =
+            CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
+
+    private final Cache<FailureKey, List<TaskStatus>> failures =
+            CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
+
+    private record FailureKey(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
+
+    public ReadModel(Tree tree) {
+        this(tree, () -> false);
+    }
+
+    /** For local state, where {@code interrupted} tells that no run is going, whatever one that was killed left behind. */
+    public ReadModel(Tree tree, BooleanSupplier interrupted) {
+        this.tree = tree;
+        this.jobs = new Jobs(tree);
+        this.interrupted = interrupted;
+    }
+
+    /** Newest first. */
+    public List<JobSummary> jobs() {
+        Optional<String> standstill = standstill();
+        List<JobSummary> summaries = new ArrayList<>();
+        jobs.newestFirst().forEach(record -> {
+            try {
+                summaries.add(summary(
+                        record.state().finished()
+                                ? record
+                                : standstill.map(record::waitingFor).orElse(record)));
+            } catch (RefusedException deletedMeanwhile) {
+                // It no longer belongs in the list.
+            }
+        });
+        return summaries;
+    }
+
+    public JobStatus status(String job) {
+        return status(find(job));
+    }
+
+    /** Follows the job that this name means now. */
+    public Live<JobStatus> watch(String job) {
+        JobRecord first = find(job);
+        String barriers = Layout.BARRIERS + "/" + first.number() + "-";
+        return new Live<>(
+                listener -> Changes.below(
+                        tree,
+                        List.of(Jobs.path(first.number()), Layout.INBOX, Layout.ELECTION, Layout.BARRIERS),
+                        path -> !path.startsWith(Layout.BARRIERS) || path.startsWith(barriers),
+                        listener),
+                () -> status(reread(first)));
+    }
+
+    /** The job's status once it has ended, or when the time is up. Until then it reads no more than the job's record. */
+    public JobStatus awaitEnd(String job, Duration timeout) throws InterruptedException {
+        JobRecord first = find(job);
+        JobStatus atFirst = status(first);
+        if (atFirst.state().isFinished()) {
+            return atFirst;
+        }
+        Supplier<JobStatus> read = () -> {
+            JobRecord record = reread(first);
+            return record.state().finished() ? status(record) : atFirst;
+        };
+        try (Live<JobStatus> live = new Live<>(
+                listener -> Changes.below(tree, List.of(Jobs.path(first.number()), Layout.INBOX), listener), read)) {
+            JobStatus last = live.until(status -> status.state().isFinished(), timeout);
+            try {
+                return last.state().isFinished() ? last : status(reread(first));
+            } catch (UnreachableException e) {
+                return last;
+            }
+        }
+    }
+
+    /** Each task as its latest attempt shows it, by phase and index, read as the stream is consumed. */
+    public Stream<TaskStatus> tasks(String job, TaskQuery query) {
+        return inEachPhase(job, query, phase -> phase.tasks(query));
+    }
+
+    /** Every attempt, by phase: those that have ended by index, then those that run. Its state is how it ended. */
+    public Stream<TaskStatus> attempts(String job, TaskQuery query) {
+        return inEachPhase(job, query, phase -> phase.attempts(query));
+    }
+
+    /**
+     * Writes a phase's output, and returns that phase's state: unless it has succeeded, the output may be partial.
+     *
+     * @param phase null for the last that has no {@code when}
+     * @param round null for the latest that has ended
+     */
+    public PhaseState output(String job, @Nullable String phase, @Nullable Integer round, OutputStream out)
+            throws IOException {
+        PhaseRun run = load(find(job)).outputRun(phase, round);
+        new Results(tree).writeOutput(run, out);
+        return Views.stateOf(run);
+    }
+
+    /** By name. */
+    public List<WorkerView> workers() {
+        return interrupted.getAsBoolean()
+                ? List.of()
+                : List.copyOf(new WorkerViews(tree).withLoad().values());
+    }
+
+    /** Follows who is registered and who coordinates, by registration. It leaves the counts of running tasks at 0. */
+    public Live<Map<String, WorkerView>> watchWorkers() {
+        return new Live<>(
+                listener -> Changes.below(tree, List.of(Layout.WORKERS, Layout.ELECTION), listener),
+                new WorkerViews(tree)::withoutLoad);
+    }
+
+    /** By name. */
+    public List<ScheduleView> schedules() {
+        long now = System.currentTimeMillis();
+        return new Schedules(tree)
+                .list().stream().map(schedule -> Views.schedule(schedule, now)).toList();
+    }
+
+    public ScheduleView schedule(String name) {
+        return schedules().stream()
+                .filter(schedule -> schedule.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new RefusedException("no schedule is named " + Text.printable(name)));
+    }
+
+    /** Runs the listener, which must not block, whenever any job, worker, schedule, gate or lock may have changed. */
+    public Tree.Watch onChange(Runnable listener) {
+        return Changes.below(
+                tree,
+                List.of(
+                        Layout.JOBS,
+                        Layout.BARRIERS,
+                        Layout.WORKERS,
+                        Layout.ELECTION,
+                        Layout.DRAINED,
+                        Layout.SCHEDULES,
+                        Layout.GATES,
+                        Layout.LOCKS),
+                listener);
+    }
+
+    private JobRecord find(String job) {
+        return jobs.find(job).orElseThrow(() -> new NoSuchJobException(job));
+    }
+
+    private JobRecord reread(JobRecord job) {
+        return jobs.read(job.number()).orElseThrow(() -> new NoSuchJobException(job.id()));
+    }
+
+    private StoredJob load(JobRecord record) {
+        return StoredJob.of(record, spec(record), jobs.endedRuns(record.number()), members(record));
+    }
+
+    private JobSpec spec(JobRecord record) {
+        return specs.asMap().computeIfAbsent(record.header().bundle().token(), new Bundles(tree)::spec);
+    }
+
+    private JobStatus status(JobRecord stored) {
+        JobRecord record = stored;
+        if (record.state().finished() && awaitsRetry(record)) {
+            record = record.with(new JobRecord.Status(dev.lockstep.job.JobState.PENDING, 0, 0, null));
+        }
+        if (!record.state().finished()) {
+            record = standstill().map(record::waitingFor).orElse(record);
+        }
+        return Views.status(load(record), this::firstFailures, System.currentTimeMillis());
+    }
+
+    /** Otherwise a wait that follows a retry could report the failure from before it. */
+    private boolean awaitsRetry(JobRecord record) {
+        return new Inbox(tree)
+                .read().values().stream()
+                        .anyMatch(request -> request instanceof Request.Retry && request.job() == record.number());
+    }
+
+    /** Why no job can move, which no coordinator is there to say. */
+    private Optional<String> standstill() {
+        if (interrupted.getAsBoolean()) {
+            return Optional.of("its run was interrupted; continue it with 'lockstep run FILE --retry'");
+        }
+        return tree.children(Layout.ELECTION).isEmpty()
+                ? Optional.of("no coordinator is running; start one with 'lockstep agent'")
+                : Optional.empty();
+    }
+
+    private List<Member> members(JobRecord record) {
+        PhaseRun open = record.current();
+        if (open == null || interrupted.getAsBoolean()) {
+            return List.of();
+        }
+        return new DoubleBarrier(open.id())
+                .members(tree).stream()
+                        .sorted(Comparator.comparing(Member::worker))
+                        .toList();
+    }
+
+    private JobSummary summary(JobRecord record) {
+        JobSpec spec = spec(record);
+        JobRecord.Setback setback = record.setback();
+        List<PhaseRun> shown = List.of();
+        if (record.current() != null) {
+            shown = List.of(record.current());
+        } else if (setback != null) {
+            shown = jobs.endedRuns(record.number()).stream()
+                    .filter(run -> spec.positionOf(run.phase()) == setback.position())
+                    .toList();
+        }
+        return Views.summary(new StoredJob(record, spec, shown, members(record)), System.currentTimeMillis());
+    }
+
+    private List<TaskStatus> firstFailures(PhaseRun run) {
+        List<Integer> indices = run.tally().firstFailures();
+        if (indices.isEmpty()) {
+            return List.of();
+        }
+        return failures.asMap()
+                .computeIfAbsent(
+                        new FailureKey(run.context(), run.backlog().firstAttempt(), indices),
+                        key -> indices.stream()
+                                .map(index -> index / Results.BUCKET_TASKS)
+                                .distinct()
+                                .sorted()
+                                .flatMap(bucket -> new Results(tree).latestIn(run.run(), bucket).values().stream())
+                                .filter(result ->
+                                        indices.contains(result.outcome().index()))
+                                .map(result -> Views.ended(run, result, TaskState.FAILED))
+                                .toList());
+    }
+
+    private Stream<TaskStatus> inEachPhase(
+            String name, TaskQuery query, Function<PhaseTasks, Stream<TaskStatus>> read) {
+        StoredJob job = load(find(name));
+        List<PhaseSpec> phases = job.spec().phases();
+        IntStream wanted =
+                query.phase() == null ? IntStream.range(0, phases.size()) : IntStream.of(job.positionOf(query.phase()));
+        Map<String, PhaseRun> runs =
+                query.round() == null ? job.latestRuns() : job.runsInRound(query.phase(), query.round());
+        Iterator<Iterator<TaskStatus>> byPhase = wanted.filter(position -> query.round() == null
+                        || runs.containsKey(phases.get(position).name()))
+                .mapToObj(position -> read.apply(new PhaseTasks(
+                                tree,
+                                job,
+                                position,
+                                runs.get(phases.get(position).name())))
+                        .iterator())
+                .iterator();
+        // Not flatMap, which reads a whole phase as soon as it is iterated.
+        return Streams.stream(Iterators.concat(byPhase));
+    }
+}

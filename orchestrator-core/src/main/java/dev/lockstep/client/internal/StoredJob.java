@@ -1,0 +1,106 @@
+package dev.lockstep.client.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job as it was read, with the runs of its phases that are still kept.
+ *
+ * @param runs oldest first, the open one included
+ * @param members the workers inside the open phase's barrier
+ */
+record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Member> members) {
+    static StoredJob of(JobRecord record, JobSpec spec, List<PhaseRun> ended, List<Member> members) {
+        PhaseRun open = record.current();
+        List<PhaseRun> runs = new ArrayList<>(ended);
+        if (open != null) {
+            // The job may have moved on since its record was read.
+            runs.removeIf(run -> run.run().equals(open.run())
+                    || run.id().opening() > open.id().opening());
+            runs.add(open);
+        }
+        return new StoredJob(record, spec, runs, members);
+    }
+
+    List<Member> membersIn(PhaseRun run) {
+        return run.stage().ended() ? List.of() : members;
+    }
+
+    /** The latest run of each phase that has one. */
+    Map<String, PhaseRun> latestRuns() {
+        return runs.stream().collect(Collectors.toMap(PhaseRun::phase, run -> run, (earlier, later) -> later));
+    }
+
+    /** Whether a phase that has no run will never have one, short of a retry. */
+    boolean isPast(int position) {
+        return record.state().finished() || position < record.cursor().position();
+    }
+
+    int positionOf(String phase) {
+        int position = spec.positionOf(phase);
+        if (position < 0) {
+            String names = spec.phases().stream().map(PhaseSpec::name).collect(Collectors.joining(", "));
+            throw new RefusedException("job %s has no phase '%s'; it has %s"
+                    .formatted(record.id(), Text.printable(phase), Text.abbreviate(names, 200)));
+        }
+        return position;
+    }
+
+    /** The runs in one round of a loop, by phase. */
+    Map<String, PhaseRun> runsInRound(@Nullable String phase, int round) {
+        List<PhaseRun> kept = runs.stream()
+                .filter(run -> phase == null
+                        ? spec.loopAt(spec.positionOf(run.phase())).isPresent()
+                        : run.phase().equals(phase))
+                .toList();
+        Map<String, PhaseRun> found = new HashMap<>();
+        kept.stream().filter(run -> run.round() == round).forEach(run -> found.put(run.phase(), run));
+        if (found.isEmpty()) {
+            List<String> rounds = kept.stream()
+                    .map(run -> Integer.toString(run.round()))
+                    .distinct()
+                    .toList();
+            throw new RefusedException("job %s has no round %d%s; the rounds that are kept: %s"
+                    .formatted(
+                            record.id(),
+                            round,
+                            phase == null ? "" : " of phase " + phase,
+                            rounds.isEmpty() ? "none" : String.join(", ", rounds)));
+        }
+        return found;
+    }
+
+    /** The run whose output a user means: by default the latest completion of the last phase without a {@code when}. */
+    PhaseRun outputRun(@Nullable String phase, @Nullable Integer round) {
+        String name = phase != null
+                ? phase
+                : Lists.reverse(spec.phases()).stream()
+                        .filter(candidate -> candidate.when() == PhaseSpec.When.SUCCESS)
+                        .findFirst()
+                        .orElse(spec.phases().get(spec.phases().size() - 1))
+                        .name();
+        int position = positionOf(name);
+        if (round != null) {
+            return requireNonNull(runsInRound(name, round).get(name));
+        }
+        return runs.stream()
+                .filter(run -> run.phase().equals(name))
+                .reduce((earlier, later) -> later.stage().ended() ? later : earlier)
+                .orElseThrow(() -> new RefusedException("phase %s of job %s has no output: it %s"
+                        .formatted(name, record.id(), isPast(position) ? "did not run" : "has not started yet")));
+    }
+}

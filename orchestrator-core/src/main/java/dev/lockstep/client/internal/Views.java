@@ -1,0 +1,250 @@
+package dev.lockstep.client.internal;
+
+import com.google.common.collect.Iterables;
+import dev.lockstep.client.JobState;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.PhaseState;
+import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.cron.Cron;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.Loop;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Progress;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.ScheduleRecord;
+import dev.lockstep.job.ScheduleSpec;
+import dev.lockstep.job.TaskResult;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns stored records into what users see. */
+final class Views {
+    private static final TaskStatus.Progress NO_PROGRESS = new TaskStatus.Progress(null, null);
+
+    private Views() {}
+
+    static JobStatus status(StoredJob job, Function<PhaseRun, List<TaskStatus>> failures, long now) {
+        Map<String, PhaseRun> runs = job.latestRuns();
+        List<PhaseStatus> phases = new ArrayList<>();
+        for (PhaseSpec phase : job.spec().phases()) {
+            String loop = job.spec().loopAt(phases.size()).map(Loop::name).orElse(null);
+            PhaseRun run = runs.get(phase.name());
+            phases.add(
+                    run == null
+                            ? unopened(phase, loop, job.isPast(phases.size()))
+                            : opened(job, run, loop, failures.apply(run), now));
+        }
+        JobRecord record = job.record();
+        JobRecord.Setback setback = record.setback();
+        return new JobStatus(
+                record.id(),
+                record.header().name(),
+                job.spec().description(),
+                JobState.valueOf(record.state().name()),
+                record.status().waitingFor(),
+                setback == null ? null : setback.failure(),
+                Instant.ofEpochMilli(record.header().submittedAt()),
+                time(record.status().startedAt()),
+                time(record.status().endedAt()),
+                phases);
+    }
+
+    /** The job needs to hold no run but the one that it is in, or failed in. */
+    static JobSummary summary(StoredJob job, long now) {
+        JobRecord record = job.record();
+        int phases = job.spec().phases().size();
+        PhaseRun run = Iterables.getLast(job.runs(), null);
+        PhaseStatus phase = run == null ? null : opened(job, run, null, List.of(), now);
+        JobState state = JobState.valueOf(record.state().name());
+        int position = run != null ? job.spec().positionOf(run.phase()) : stoppingPoint(record, phases);
+        return new JobSummary(
+                record.id(),
+                record.header().name(),
+                state,
+                record.status().waitingFor(),
+                position < phases ? job.spec().phases().get(position).name() : null,
+                position,
+                phases,
+                phase == null ? 0 : phase.total(),
+                phase == null ? 0 : phase.succeeded(),
+                phase == null ? 0 : phase.failed(),
+                (position + (phase == null ? 0 : phase.fraction())) / phases,
+                phase == null ? null : phase.etaSeconds(),
+                Instant.ofEpochMilli(record.header().submittedAt()),
+                time(record.status().startedAt()),
+                time(record.status().endedAt()));
+    }
+
+    private static int stoppingPoint(JobRecord record, int phases) {
+        if (record.setback() != null) {
+            return Math.min(phases, record.setback().position());
+        }
+        return record.state().finished()
+                ? phases
+                : Math.min(phases, record.cursor().position());
+    }
+
+    private static PhaseStatus unopened(PhaseSpec phase, @Nullable String loop, boolean past) {
+        int total = phase.knownTasks().orElse(0);
+        return new PhaseStatus(
+                phase.name(),
+                past ? PhaseState.SKIPPED : PhaseState.PENDING,
+                loop,
+                0,
+                phase.knownTasks().isPresent(),
+                total,
+                past ? 0 : total,
+                0,
+                0,
+                0,
+                past ? total : 0,
+                0,
+                null,
+                null,
+                null,
+                List.of(),
+                List.of(),
+                List.of());
+    }
+
+    private static PhaseStatus opened(
+            StoredJob job, PhaseRun run, @Nullable String loop, List<TaskStatus> failures, long now) {
+        List<Member> members = job.membersIn(run);
+        Pace pace = new Pace(
+                run,
+                members.stream().flatMap(member -> member.running().stream()).toList(),
+                now);
+        // The members were read after the counts, and may be ahead of them.
+        int running = Math.min(pace.running().size(), run.unsettled());
+        boolean ended = run.stage().ended();
+        return new PhaseStatus(
+                run.phase(),
+                stateOf(run),
+                loop,
+                run.round(),
+                run.total() > 0 || ended,
+                run.total(),
+                ended ? 0 : run.unsettled() - running,
+                running,
+                run.tally().succeeded(),
+                run.tally().failed(),
+                run.tally().stopped() + (ended ? run.unsettled() : 0),
+                pace.fraction(),
+                job.record().state() == dev.lockstep.job.JobState.RUNNING ? pace.etaSeconds() : null,
+                time(run.times().openedAt()),
+                time(run.times().endedAt()),
+                members.stream()
+                        .map(member -> new PhaseStatus.Member(
+                                member.worker(),
+                                Instant.ofEpochMilli(member.enteredAt()),
+                                member.running().size()))
+                        .toList(),
+                runningIn(run, members),
+                failures);
+    }
+
+    static PhaseState stateOf(PhaseRun run) {
+        return run.stage().ended() ? PhaseState.valueOf(run.stage().name()) : PhaseState.RUNNING;
+    }
+
+    /** By index. */
+    static List<TaskStatus> runningIn(PhaseRun run, List<Member> members) {
+        List<TaskStatus> running = new ArrayList<>();
+        for (Member member : members) {
+            for (RunningTask task : member.running()) {
+                running.add(new TaskStatus(
+                        run.phase(),
+                        run.round(),
+                        task.index(),
+                        task.label(),
+                        TaskState.RUNNING,
+                        member.worker(),
+                        task.attempt(),
+                        null,
+                        time(task.startedAt()),
+                        null,
+                        progress(task),
+                        null,
+                        null));
+            }
+        }
+        running.sort(Comparator.comparingInt(TaskStatus::index));
+        return running;
+    }
+
+    static TaskStatus ended(PhaseRun run, TaskResult result, TaskState state) {
+        Outcome outcome = result.outcome();
+        Outcome.Failure failure = outcome.failure();
+        return new TaskStatus(
+                run.phase(),
+                run.round(),
+                outcome.index(),
+                outcome.task().label(),
+                state,
+                result.worker(),
+                outcome.task().attempt(),
+                failure == null ? Integer.valueOf(0) : failure.exitCode(),
+                time(outcome.task().startedAt()),
+                time(outcome.endedAt()),
+                progress(outcome.task()),
+                failure == null ? null : failure.reason(),
+                failure == null ? null : failure.lastLines());
+    }
+
+    static TaskStatus neverStarted(String phase, int round, int index, boolean past) {
+        TaskState state = past ? TaskState.SKIPPED : TaskState.PENDING;
+        return new TaskStatus(phase, round, index, null, state, null, 0, null, null, null, NO_PROGRESS, null, null);
+    }
+
+    static TaskStatus withItem(TaskStatus task, @Nullable String item) {
+        return new TaskStatus(
+                task.phase(),
+                task.round(),
+                task.index(),
+                item == null ? task.item() : item,
+                task.state(),
+                task.worker(),
+                task.attempt(),
+                task.exitCode(),
+                task.startedAt(),
+                task.endedAt(),
+                task.progress(),
+                task.reason(),
+                task.lastLines());
+    }
+
+    static ScheduleView schedule(ScheduleRecord schedule, long now) {
+        ScheduleSpec spec = schedule.spec();
+        Instant after = Instant.ofEpochMilli(Math.max(now, schedule.handledUntil()));
+        return new ScheduleView(
+                schedule.name(),
+                spec.cron(),
+                spec.timezone(),
+                spec.overlap().name().toLowerCase(Locale.ROOT),
+                spec.catchUp().name().toLowerCase(Locale.ROOT),
+                schedule.paused(),
+                schedule.paused() ? null : Cron.of(spec).next(after).orElse(null),
+                schedule.lastSlot() == null ? null : Instant.parse(schedule.lastSlot()),
+                schedule.lastJob());
+    }
+
+    private static TaskStatus.Progress progress(RunningTask task) {
+        Progress progress = task.progress();
+        return progress == null ? NO_PROGRESS : new TaskStatus.Progress(progress.fraction(), progress.message());
+    }
+
+    private static @Nullable Instant time(long millis) {
+        return millis == 0 ? null : Instant.ofEpochMilli(millis);
+    }
+}
