@@ -3,18 +3,20 @@ package dev.lockstep.process;
 import dev.lockstep.process.ProcessTable.Entry;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The processes of one launch: its leader, whatever bears its mark, and the children and sessions of all those. */
 final class Family {
     private static final Logger LOG = LoggerFactory.getLogger(Family.class);
-    private static final long JVM = ProcessHandle.current().pid();
 
     private final ProcessTable table;
     private final Mark mark;
@@ -25,6 +27,9 @@ final class Family {
 
     /** Remembered, because a member that was found by its parent stays one when the parent ends. */
     private final Map<Long, Entry> members = new LinkedHashMap<>();
+
+    /** Members that belong to another user by now, as through sudo. Waiting for them could take forever. */
+    private final Set<Long> beyondReach = new HashSet<>();
 
     Family(ProcessTable table, Mark mark, long leader, long launchedAt) {
         this.table = table;
@@ -67,58 +72,67 @@ final class Family {
     }
 
     /** What is forked meanwhile escapes, so callers repeat this until the family is gone. */
-    void kill() {
-        signal(ProcessHandle::destroyForcibly);
+    synchronized void kill() {
+        for (long pid : signal(ProcessHandle::destroyForcibly)) {
+            LOG.warn("Process {} is left running: it now belongs to another user, so it cannot be killed", pid);
+            beyondReach.add(pid);
+        }
     }
 
-    private synchronized void signal(Consumer<ProcessHandle> send) {
+    /** Returns the members that refused it. */
+    private List<Long> signal(Predicate<ProcessHandle> send) {
+        List<Long> refused = new ArrayList<>();
         try {
             search();
             for (Entry member : members.values()) {
                 // A handle signals only the process that it was made for, so checking afterwards leaves no gap.
                 Optional<ProcessHandle> handle = ProcessHandle.of(member.pid());
-                if (isAlive(member)) {
-                    handle.ifPresent(send);
+                if (handle.isPresent() && isAlive(member) && !send.test(handle.get()) && isAlive(member)) {
+                    refused.add(member.pid());
                 }
             }
         } catch (IOException e) {
             LOG.debug("Cannot see the processes of {}", leader, e);
         }
+        return refused;
     }
 
     private boolean isAlive(Entry member) throws IOException {
         return table.find(member.pid()).filter(member::isSameProcess).isPresent();
     }
 
-    /** Renews the members, parents first so that no script sees one command die and goes on to its next. */
+    /** Renews the members, oldest first, so that a script is signalled before the command that it waits for. */
     private void search() throws IOException {
         List<Entry> candidates = new ArrayList<>();
-        if (!leaderReaped) {
-            table.find(leader).ifPresent(candidates::add);
-        }
-        candidates.addAll(table.since(leader, launchedAt));
-        // While a session has members its id is not given out again, so a stranger with that pid proves it empty.
-        boolean pidReused = candidates.stream().anyMatch(entry -> entry.pid() == leader && !isLeader(entry));
         Map<Long, Entry> found = new LinkedHashMap<>();
-        for (Entry entry : candidates) {
-            if (isLeader(entry) || (!pidReused && entry.session() == leader) || isKnownOrMarked(entry)) {
+        Consumer<Entry> visitor = entry -> {
+            candidates.add(entry);
+            if (isLeader(entry) || isKnownOrMarked(entry)) {
                 found.put(entry.pid(), entry);
             }
+        };
+        if (!leaderReaped) {
+            table.find(leader).ifPresent(visitor);
         }
-        for (int known = 0; found.size() > known; ) {
+        table.visitSince(leader, launchedAt, visitor);
+        // While a session has members its id is not given out again, so a stranger with that pid proves it empty.
+        boolean pidReused = candidates.stream().anyMatch(entry -> entry.pid() == leader && !isLeader(entry));
+        for (int known = -1; found.size() > known; ) {
             known = found.size();
             for (Entry entry : candidates) {
-                if (found.containsKey(entry.parent()) || found.containsKey(entry.session())) {
+                boolean inLeadersSession = !pidReused && entry.session() == leader;
+                if (inLeadersSession || found.containsKey(entry.parent()) || found.containsKey(entry.session())) {
                     found.putIfAbsent(entry.pid(), entry);
                 }
             }
         }
         members.clear();
         members.putAll(found);
+        members.keySet().removeAll(beyondReach);
     }
 
     private boolean isLeader(Entry entry) {
-        return !leaderReaped && entry.pid() == leader && entry.parent() == JVM;
+        return !leaderReaped && entry.pid() == leader && entry.parent() == ProcessTable.JVM;
     }
 
     private boolean isKnownOrMarked(Entry entry) {
@@ -126,7 +140,6 @@ final class Family {
         if (known != null && known.isSameProcess(entry)) {
             return true;
         }
-        // The JVM's children are other launches, unless it is a container's first process and inherits the orphans.
-        return (entry.parent() != JVM || JVM == 1) && table.bears(entry.pid(), mark);
+        return !entry.isStartedByThisJvm() && table.bears(entry.pid(), mark);
     }
 }

@@ -8,7 +8,7 @@ interface Launcher {
     /**
      * Starts a process.
      *
-     * @param announce tells the watchdog a pid; for launchers that may run where marks cannot be seen
+     * @param announce tells the watchdog a pid; for where it might not see the mark
      * @throws IOException if the machine cannot start any process just now
      */
     Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException;

@@ -11,12 +11,15 @@ import org.slf4j.LoggerFactory;
 final class Lease {
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
 
+    private static final int MOST_REPLACEMENTS = 100;
+
     private final int supervisor;
     private final boolean hasProc;
     private final Set<Long> leaders = ConcurrentHashMap.newKeySet();
     private volatile Watchdog watchdog;
     private volatile @Nullable Long deadline;
     private volatile boolean ended;
+    private int replacements;
 
     private Lease(int supervisor, boolean hasProc) throws IOException {
         this.supervisor = supervisor;
@@ -84,6 +87,9 @@ final class Lease {
             return;
         }
         try {
+            if (++replacements > MOST_REPLACEMENTS) {
+                throw new IOException("it keeps dying");
+            }
             watchdog = new Watchdog(supervisor, hasProc);
             leaders.forEach(watchdog::add);
             Long current = deadline;

@@ -47,7 +47,7 @@ final class NativeLauncher implements Launcher {
                         Files.createDirectories(scratch).toAbsolutePath().toString());
         System.getProperties().putIfAbsent("jna.platform.library.path", "");
         try {
-            int trial = Libc.pidfdOpen(ProcessHandle.current().pid());
+            int trial = Libc.pidfdOpen(ProcessTable.JVM);
             if (trial >= 0) {
                 Libc.close(trial);
                 return Optional.of(new NativeLauncher());
@@ -82,7 +82,9 @@ final class NativeLauncher implements Launcher {
             Libc.close(pipe[1]);
             throw new CannotRunException(explain(error, program, spec));
         }
-        Libc.prlimit(pid[0], Libc.RLIMIT_LOCKS, new long[] {mark.limit(), Libc.RLIM_INFINITY}, 0);
+        if (Libc.prlimit(pid[0], Libc.RLIMIT_LOCKS, new long[] {mark.limit(), Libc.RLIM_INFINITY}, 0) != 0) {
+            announce.accept(pid[0]);
+        }
         Libc.close(pipe[1]);
         return new NativeLeader(pid[0], pipe[0]);
     }

@@ -65,7 +65,7 @@ final class NativeLeader implements Leader {
         }
         int signal = status[0] & 0x7f;
         exit = reaped < 0
-                ? Exit.cannotRun("its exit code is unknown, because this process was started with SIGCHLD ignored")
+                ? Exit.cannotRun("something else in this JVM took its exit code")
                 : Exit.of(signal == 0 ? status[0] >> 8 & 0xff : 128 + signal);
         pidfd = closed(pidfd);
     }

@@ -6,12 +6,11 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.RandomAccessFile;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,24 +27,19 @@ final class ProcTable implements ProcessTable {
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final int CATCH_UP_ROUNDS = 16;
+    private static final int EXEC_MILLIS = 2_000;
+    private static final int STAT_BYTES = 1024;
+    private static final long KERNEL_THREAD_FLAG = 0x200000;
 
     private record Launch(long pid, long seenAt) {}
 
     private final AtomicReferenceArray<@Nullable Launch> launches = new AtomicReferenceArray<>(2 * NEARBY_PIDS);
-    private final @Nullable RandomAccessFile newestPid = openNewestPid();
+    private final @Nullable ProcNumber newestPid = ProcNumber.open("/proc/sys/kernel/ns_last_pid");
 
     private ProcTable() {}
 
     static boolean isAvailable() {
         return new File("/proc/self/limits").exists();
-    }
-
-    private static @Nullable RandomAccessFile openNewestPid() {
-        try {
-            return new RandomAccessFile("/proc/sys/kernel/ns_last_pid", "r");
-        } catch (IOException notInThisKernel) {
-            return null;
-        }
     }
 
     @Override
@@ -54,69 +48,73 @@ final class ProcTable implements ProcessTable {
     }
 
     @Override
-    public List<Entry> since(long leader, long launchedAt) throws IOException {
-        List<Entry> found = new ArrayList<>();
+    public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException {
         long seen = leader;
         // A process may fork and end just before it is looked at, so the search goes on until it has caught up.
         for (int round = 0; round < CATCH_UP_ROUNDS; round++) {
-            long newest = newestPid();
+            long newest = newestPid == null ? 0 : newestPid.read();
             boolean stale = round == 0 && System.nanoTime() - launchedAt > RECENT_NANOS;
             if (stale || newest < seen || newest - seen > NEARBY_PIDS) {
-                addAll(found);
-            } else if (!addBetween(seen, newest, launchedAt, found)) {
+                visitAll(visitor);
+            } else if (!visitBetween(seen, newest, launchedAt, visitor)) {
                 break;
             }
             seen = newest;
         }
-        return found;
     }
 
-    private void addAll(List<Entry> found) throws IOException {
+    private void visitAll(Consumer<Entry> visitor) throws IOException {
         String[] names = new File("/proc").list();
         if (names == null) {
             throw new IOException("cannot list /proc");
         }
         for (String name : names) {
             if (Character.isDigit(name.charAt(0))) {
-                find(Long.parseLong(name)).ifPresent(found::add);
+                find(Long.parseLong(name)).ifPresent(visitor);
             }
         }
     }
 
     /** Returns whether any of these pids could have been a descendant. */
-    private boolean addBetween(long after, long last, long launchedAt, List<Entry> found) throws IOException {
+    private boolean visitBetween(long after, long last, long launchedAt, Consumer<Entry> visitor) throws IOException {
         boolean strangers = false;
         for (long pid = after + 1; pid <= last; pid++) {
             Launch launch = launches.get((int) (pid % launches.length()));
             if (launch == null || launch.pid != pid || launch.seenAt - launchedAt < 0) {
-                strangers = true;
-                find(pid).ifPresent(found::add);
+                Optional<Entry> entry = find(pid);
+                if (entry.isPresent() && entry.get().isStartedByThisJvm()) {
+                    // Another thread is launching it just now.
+                    onLaunched(pid);
+                } else {
+                    strangers = true;
+                    entry.ifPresent(visitor);
+                }
             }
         }
         return strangers;
     }
 
-    /** Zero if the kernel does not say. */
-    private synchronized long newestPid() throws IOException {
-        if (newestPid == null) {
-            return 0;
-        }
-        byte[] digits = new byte[16];
-        newestPid.seek(0);
-        return Long.parseLong(new String(digits, 0, newestPid.read(digits), ISO_8859_1).strip());
-    }
-
     @Override
     public Optional<Entry> find(long pid) throws IOException {
-        File folder = new File("/proc/" + pid);
-        String stat = folder.exists() ? read(pid + "/stat") : "";
-        if (stat.isEmpty()) {
+        File file = new File("/proc/" + pid + "/stat");
+        if (!file.exists()) {
+            return Optional.empty();
+        }
+        String stat;
+        try (InputStream in = new FileInputStream(file)) {
+            byte[] line = new byte[STAT_BYTES];
+            stat = new String(line, 0, in.read(line), ISO_8859_1);
+        } catch (IOException e) {
+            // Running out of descriptors must not pass for the death of a process.
+            if (file.canRead()) {
+                throw e;
+            }
             return Optional.empty();
         }
         // The fields of proc(5), from the third on: the second is the name, which may hold anything.
         String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", 21);
         boolean dead = "ZX".contains(fields[0]) && Integer.parseInt(fields[17]) <= 1;
-        return dead
+        return dead || (Long.parseLong(fields[6]) & KERNEL_THREAD_FLAG) != 0
                 ? Optional.empty()
                 : Optional.of(new Entry(pid, Long.parseLong(fields[1]), Long.parseLong(fields[3]), fields[19]));
     }
@@ -124,7 +122,23 @@ final class ProcTable implements ProcessTable {
     @Override
     public boolean bears(long pid, Mark mark) {
         return read(pid + "/limits").contains(" " + mark.limit() + " ")
-                || read(pid + "/environ").contains(mark.variable() + "=" + mark.value() + "\0");
+                || environment(pid).contains(mark.variable() + "=" + mark.value() + "\0");
+    }
+
+    /** In the middle of an exec it reads as empty or cut short, and the command line is empty too. */
+    private static String environment(long pid) {
+        String environment = read(pid + "/environ");
+        if (environment.endsWith("\0")) {
+            return environment;
+        }
+        for (int millis = 0; millis < EXEC_MILLIS && read(pid + "/cmdline").isEmpty(); millis++) {
+            String stat = read(pid + "/stat");
+            if (stat.isEmpty() || stat.contains(") Z ")) {
+                break;
+            }
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+        }
+        return read(pid + "/environ");
     }
 
     /** A file below /proc, a character for each byte; empty if its process has ended or is another user's. */

@@ -21,9 +21,13 @@ public record ProcessSpec(
         return arguments.get(0);
     }
 
-    ProcessSpec with(String name, Bytes value) {
+    /** Adds the mark, and a PWD that is true of the directory rather than of the JVM. */
+    ProcessSpec completedWith(Mark mark) {
         Map<String, Bytes> more = new HashMap<>(variables);
-        more.put(name, value);
+        more.put(mark.variable(), Bytes.of(mark.value()));
+        if (directory != null && directory.text().startsWith("/")) {
+            more.putIfAbsent("PWD", directory);
+        }
         return new ProcessSpec(arguments, more, directory);
     }
 

@@ -1,11 +1,13 @@
 package dev.lockstep.process;
 
 import java.io.IOException;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The machine's processes. */
 interface ProcessTable {
+    long JVM = ProcessHandle.current().pid();
+
     /**
      * One process.
      *
@@ -13,6 +15,11 @@ interface ProcessTable {
      * @param startedAt in any unit; it tells the process from a later one with the same pid
      */
     record Entry(long pid, long parent, long session, String startedAt) {
+        /** A container's first process cannot tell, because it also becomes the parent of every orphan. */
+        boolean isStartedByThisJvm() {
+            return parent == JVM && JVM != 1;
+        }
+
         boolean isSameProcess(Entry other) {
             return pid == other.pid && startedAt.equals(other.startedAt);
         }
@@ -26,11 +33,11 @@ interface ProcessTable {
     default void onLaunched(long pid) {}
 
     /**
-     * Live processes, among them all the descendants of a launch.
+     * Visits live processes, among them all the descendants of a launch, even those forked during the visit.
      *
      * @param launchedAt by {@link System#nanoTime}, from before the launch
      */
-    List<Entry> since(long leader, long launchedAt) throws IOException;
+    void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException;
 
     /** Empty for a zombie too: it does nothing more, and its parent may never reap it. */
     Optional<Entry> find(long pid) throws IOException;

@@ -6,12 +6,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** What {@code ps} shows, for systems with no /proc. It shows no marks, so only groups and ancestry count. */
 final class PsTable implements ProcessTable {
     @Override
-    public List<Entry> since(long leader, long launchedAt) throws IOException {
-        return list("-A");
+    public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException {
+        list("-A").forEach(visitor);
     }
 
     @Override

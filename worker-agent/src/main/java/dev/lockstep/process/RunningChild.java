@@ -18,6 +18,9 @@ final class RunningChild implements Child {
     /** Leftovers such as the {@code tee} of {@code exec > >(tee log)} are about to end by themselves. */
     private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    /** Each KILL needs a search, and a process that is stuck in the kernel may take long to die. */
+    private static final long KILL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
     private final Supervisor supervisor;
     private final Leader leader;
     private final Family family;
@@ -25,6 +28,7 @@ final class RunningChild implements Child {
     private final AtomicReference<@Nullable Long> killAt = new AtomicReference<>();
     private @Nullable Exit exit;
     private long exitedAt;
+    private long mayKillAt = System.nanoTime();
     private boolean terminated;
     private boolean over;
 
@@ -81,7 +85,8 @@ final class RunningChild implements Child {
         if (due != null && !terminated) {
             terminated = true;
             family.terminate();
-        } else if ((due != null && now - due >= 0) || supervisor.knownToHaveLapsed()) {
+        } else if (now - mayKillAt >= 0 && ((due != null && now - due >= 0) || supervisor.knownToHaveLapsed())) {
+            mayKillAt = now + KILL_PAUSE_NANOS;
             family.kill();
         }
     }

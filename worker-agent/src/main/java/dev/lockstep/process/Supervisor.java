@@ -1,6 +1,5 @@
 package dev.lockstep.process;
 
-import dev.lockstep.job.Bytes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -87,7 +86,7 @@ public final class Supervisor implements AutoCloseable {
         try {
             spec.requireNoNul();
             Mark mark = new Mark(id, launches.incrementAndGet());
-            ProcessSpec marked = spec.with(mark.variable(), Bytes.of(mark.value()));
+            ProcessSpec marked = spec.completedWith(mark);
             if (!lease.isHeld()) {
                 throw new LapsedException();
             }
@@ -121,7 +120,7 @@ public final class Supervisor implements AutoCloseable {
             // No time limit: whoever goes on from here tells others that these processes are dead.
             while (!families.isEmpty()) {
                 families.forEach(Family::kill);
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
                 families.removeIf(Family::isGone);
             }
             lease.close();

@@ -6,9 +6,11 @@ import static java.util.Objects.requireNonNull;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,15 +22,23 @@ final class Watchdog {
     /** About 100 days, which any bash can wait for. */
     private static final long MOST_TICKS = 1_000_000_000;
 
+    /** The one steady clock that bash can read. Without it both ends use the time of day. */
+    private static final @Nullable ProcNumber UPTIME = ProcNumber.open("/proc/uptime");
+
     private final Process process;
-    private final boolean hasProc;
+    private final @Nullable ProcNumber uptime;
 
     /** Returns once the watchdog is on guard. */
     Watchdog(int supervisor, boolean hasProc) throws IOException {
-        this.hasProc = hasProc;
+        uptime = hasProc ? UPTIME : null;
         // The script travels as a variable to keep it out of listings, and out of reach of `pkill -f lockstep`.
         List<String> command = Shell.detached(
-                "-c", "eval \"$SCRIPT\"", "task-watchdog", Integer.toString(supervisor), hasProc ? "proc" : "ps");
+                "-c",
+                "eval \"$SCRIPT\"",
+                "task-watchdog",
+                Integer.toString(supervisor),
+                hasProc ? "proc" : "ps",
+                uptime == null ? "date" : "uptime");
         ProcessBuilder builder = new ProcessBuilder(command).directory(new File("/"));
         try (InputStream script = requireNonNull(Watchdog.class.getResourceAsStream("watchdog.sh"))) {
             builder.environment().put("SCRIPT", new String(script.readAllBytes(), UTF_8));
@@ -44,19 +54,13 @@ final class Watchdog {
 
     /** Sends a time rather than a duration, so that no delay on the way can lengthen the lease. */
     void allowUntil(long deadlineNanos) {
-        // The watchdog's clock is read first, so a pause between the two readings errs on the early side.
-        long now = hasProc ? uptimeTicks() : System.currentTimeMillis() / 10;
-        if (now >= 0) {
+        try {
+            // The watchdog's clock is read first, so a pause between the two readings errs on the early side.
+            long now = uptime == null ? System.currentTimeMillis() / 10 : uptime.read();
             send("until " + (now + Math.min((deadlineNanos - System.nanoTime()) / NANOS_PER_TICK, MOST_TICKS)));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-    }
-
-    /** Negative if it cannot be read, as when file descriptors have run out. */
-    private static long uptimeTicks() {
-        String uptime = ProcTable.read("uptime");
-        return uptime.isEmpty()
-                ? -1
-                : Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", ""));
     }
 
     void add(long leader) {

@@ -1,15 +1,15 @@
 # shellcheck shell=bash
 # Kills a supervisor's processes when its lease runs out or its JVM dies. Written for bash 3.2, which macOS has.
 #
-# Arguments: the supervisor's id (see Mark.java), and "proc" or "ps" for how to see processes.
-# Input:     "until TIME", in hundredths of a second on the clock below; "add PID"; "drop PID"; the end of the pipe.
+# Arguments: the supervisor's id (see Mark.java); "proc" or "ps", for how to see processes; "uptime" or "date".
+# Input:     "until TIME", in hundredths of a second by that clock; "add PID"; "drop PID"; the end of the pipe.
 # Output:    one line when it is ready, and another before it first kills.
 
 trap '' HUP INT QUIT TERM PIPE TSTP
-id=$1 source=$2 deadline='' leaders=()
+id=$1 source=$2 clock=$3 deadline='' leaders=()
 
 read_clock() {
-  if [[ $source == proc ]]; then
+  if [[ $clock == uptime ]]; then
     read -r now _ </proc/uptime
     now=$((10#${now/./}))
   else

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -55,8 +56,8 @@ class FamilyTest {
 
     private final class Table implements ProcessTable {
         @Override
-        public List<Entry> since(long leader, long launchedAt) {
-            return processes;
+        public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) {
+            processes.forEach(visitor);
         }
 
         @Override

@@ -71,6 +71,10 @@ abstract class LauncherContract {
         Files.writeString(folder.resolve(name), content).toFile().setExecutable(true);
     }
 
+    private static ProcessSpec with(ProcessSpec spec, String name, Bytes value) {
+        return new ProcessSpec(spec.arguments(), Map.of(name, value), spec.directory());
+    }
+
     private static String awaitPidsInScript(int count) {
         return "until [[ -f pids && $(wc -l < pids) = " + count + " ]]; do sleep 0.01; done\n";
     }
@@ -80,6 +84,13 @@ abstract class LauncherContract {
         assertThat(run(script(folder, "echo one; echo two >&2; cat; printf three; exit 3")))
                 .isEqualTo(new Exit(3, "exit 3", false));
         assertThat(log.toString(UTF_8)).isEqualTo("one\ntwo\nthree");
+    }
+
+    @Test
+    void pwdNamesTheTasksDirectory() throws Exception {
+        run(command(folder, "printenv", "PWD"));
+
+        assertThat(log.toString(UTF_8)).isEqualTo(folder + "\n");
     }
 
     @Test
@@ -119,7 +130,7 @@ abstract class LauncherContract {
         Files.writeString(folder.resolve("second/true"), "echo not executable");
         executable("third/true", "echo mine, with no first line, $1");
 
-        Exit exit = run(command(folder, "true", "argument").with("PATH", Bytes.of("first:second:third:/bin")));
+        Exit exit = run(with(command(folder, "true", "argument"), "PATH", Bytes.of("first:second:third:/bin")));
 
         assertThat(exit.code()).isZero();
         assertThat(log.toString(UTF_8)).isEqualTo("mine, with no first line, argument\n");
@@ -134,15 +145,15 @@ abstract class LauncherContract {
         assertThat(run(command(folder, "./none"))).isEqualTo(new Exit(127, "./none: command not found", false));
         assertThat(run(command(folder, "")).code()).isEqualTo(127);
         assertThat(run(command(folder, "./plain"))).isEqualTo(new Exit(126, "./plain: not executable", false));
-        assertThat(run(command(folder, "plain").with("PATH", Bytes.of("."))))
+        assertThat(run(with(command(folder, "plain"), "PATH", Bytes.of("."))))
                 .isEqualTo(new Exit(126, "plain: not executable", false));
         assertThat(run(command(folder, "/tmp"))).isEqualTo(new Exit(126, "/tmp: not executable", false));
         assertThat(run(command(folder, "./windows")).reason()).contains("Windows line ending");
         assertThat(run(command(folder.resolve("none"), "true")).reason())
                 .isEqualTo("workdir " + folder + "/none does not exist or cannot be entered");
-        assertThat(run(command(folder, "true").with("ITEM", Bytes.of("a\0b"))).reason())
+        assertThat(run(with(command(folder, "true"), "ITEM", Bytes.of("a\0b"))).reason())
                 .startsWith("ITEM holds a NUL");
-        assertThat(run(command(folder, "true").with("BIG", Bytes.of("x".repeat(200_000))))
+        assertThat(run(with(command(folder, "true"), "BIG", Bytes.of("x".repeat(200_000))))
                         .reason())
                 .contains("too large");
     }
