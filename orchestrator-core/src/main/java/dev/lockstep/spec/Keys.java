@@ -67,7 +67,7 @@ enum Keys {
     String explain(String unknown) {
         String start = "unknown key " + Wording.quote(unknown) + " in " + owner;
         if (unknown.startsWith("\u00a0")) {
-            return "this line is indented with no-break spaces; use plain spaces";
+            return SyntaxErrors.USE_PLAIN_SPACES;
         }
         return Stream.of(PHASE, JOB, LOOP, SCHEDULE)
                 .filter(other -> other.names.contains(unknown))

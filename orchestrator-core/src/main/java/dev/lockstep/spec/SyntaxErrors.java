@@ -1,11 +1,18 @@
 package dev.lockstep.spec;
 
+import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /** Says what the user did, where SnakeYAML says what its grammar expected. */
 final class SyntaxErrors {
+    static final String USE_PLAIN_SPACES = "this is a no-break space; use plain spaces";
+
+    private static final Pattern NO_BREAK_SPACE = Pattern.compile("[ -]*+(\\w+:)?\u00a0");
     private static final String AS_BLOCK = "write the value as a block: '|', and the text indented on the next line";
     private static final String WRONG_INDENT = "wrong indent: line this up with the other keys or '-' of its block";
 
@@ -17,15 +24,24 @@ final class SyntaxErrors {
         // These are noticed only later, often at the end of the file, so their start is the place to look.
         boolean unfinished = context.matches(".*(simple key|a quoted scalar|flow sequence|flow mapping)");
         Mark at = unfinished ? error.getContextMark() : error.getProblemMark();
-        String line = text.lines().skip(at.getLine()).findFirst().orElse("");
-        String indent = line.substring(
-                0, line.length() - line.replaceFirst("^[ \\t\\u00a0]+", "").length());
+        List<String> upToError =
+                (text + "\n\n").lines().limit(at.getLine() + 1L).toList();
+        String line = upToError.get(upToError.size() - 1);
+        String indent = line.substring(0, line.length() - line.stripLeading().length());
         if (indent.contains("\t") || problem.contains("(TAB)")) {
             int column = indent.contains("\t") ? indent.indexOf('\t') : at.getColumn();
             return problems.fatal(at.getLine() + 1, column + 1, "a tab is not allowed here; use spaces");
         }
-        if (indent.contains("\u00a0")) {
-            return problems.fatal(at, "this line is indented with no-break spaces; use plain spaces");
+        // Text copied from a web page has these, and the error may show only some lines later.
+        OptionalInt pasted = IntStream.range(0, upToError.size())
+                .filter(number -> NO_BREAK_SPACE.matcher(upToError.get(number)).lookingAt())
+                .findFirst();
+        if (pasted.isPresent()) {
+            int column = upToError.get(pasted.getAsInt()).indexOf('\u00a0');
+            return problems.fatal(pasted.getAsInt() + 1, column + 1, USE_PLAIN_SPACES);
+        }
+        if (line.startsWith("```")) {
+            return problems.fatal(at, "remove this Markdown fence");
         }
         if (unfinished) {
             return problems.fatal(at, unfinished(context));
@@ -70,7 +86,7 @@ final class SyntaxErrors {
         if (problem.contains("<block end>") || problem.contains("<document start>")) {
             return startsLine ? WRONG_INDENT : "text follows a closing quote or bracket; " + AS_BLOCK;
         }
-        return problem.replaceFirst(" \\(Do not use.*", "") + "; if this is text, put it in quotes";
+        return problem.replaceFirst("\\. \\(Do not use.*", "") + "; if this is text, put it in quotes";
     }
 
     static String forbidden(int character) {

@@ -145,16 +145,17 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
         });
     }
 
-    /** One of the constants, written in lower case. */
+    /** One of the constants, by its name in any case. */
     <E extends Enum<E>> Optional<E> choice(Class<E> type) {
         List<E> constants = List.of(type.getEnumConstants());
         List<String> words =
                 Lists.transform(constants, constant -> constant.name().toLowerCase(Locale.ROOT));
         return parsed(text -> {
-            if (!words.contains(text)) {
+            int chosen = words.indexOf(text.toLowerCase(Locale.ROOT));
+            if (chosen < 0) {
                 throw new RefusedException(Wording.quote(text) + " is not " + Wording.either(words));
             }
-            return constants.get(words.indexOf(text));
+            return constants.get(chosen);
         });
     }
 

@@ -145,7 +145,7 @@ class JobFileTest {
                     allow_failures: 2.5%
                     fail_fast: false
                     on_lost: fail
-                    when: always
+                    when: Always
                 """).spec().phase("b");
 
         assertThat(phase.command()).isEqualTo(new Command.Script("print(1)", List.of("python3", "-u")));

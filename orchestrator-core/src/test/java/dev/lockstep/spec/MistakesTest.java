@@ -159,6 +159,8 @@ class MistakesTest {
             `    →run: x`                         | 3:5  | a tab
             `    run: |¶→echo`                    | 4:1  | a tab
             `    run: [x]→`                       | 3:13 | a tab
+            `    run:\u00a0x¶    retries: 1`      | 3:9  | no-break space
+            `    run: x¶\u00a0\u00a0- name: b`    | 4:1  | no-break space
             `     run: x`                         | 3:6  | wrong indent
             `   run: x`                           | 3:4  | wrong indent
             `  run: x`                            | 3:3  | wrong indent
