@@ -3,6 +3,11 @@ package dev.lockstep.cli;
 import dev.lockstep.cli.cluster.DrainCommand;
 import dev.lockstep.cli.cluster.ScheduleCommand;
 import dev.lockstep.cli.cluster.WorkersCommand;
+import dev.lockstep.cli.completion.CompletionCommand;
+import dev.lockstep.cli.coordination.BarrierCommand;
+import dev.lockstep.cli.coordination.ConfigCommand;
+import dev.lockstep.cli.coordination.GateCommand;
+import dev.lockstep.cli.coordination.LockCommand;
 import dev.lockstep.cli.jobs.JobsCommand;
 import dev.lockstep.cli.jobs.OutputCommand;
 import dev.lockstep.cli.jobs.StatusCommand;
@@ -50,8 +55,13 @@ final class Subcommands {
         ALL.put("undrain", DrainCommand.Undrain.class);
 
         // Coordinating scripts
+        ALL.put("gate", GateCommand.class);
+        ALL.put("lock", LockCommand.class);
+        ALL.put("barrier", BarrierCommand.class);
+        ALL.put("config", ConfigCommand.class);
 
         // The shell
+        ALL.put("completion", CompletionCommand.class);
     }
 
     private Subcommands() {}

@@ -4,7 +4,6 @@ import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
-import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Node;
 import dev.lockstep.store.Op;
@@ -45,11 +44,11 @@ public final class ClusterConfig {
             throw new RefusedException("a config value may be at most " + Text.size(Limits.VALUE_BYTES));
         }
         // Another round is needed only when others have both created and deleted the key meanwhile.
-        while (!commits(Op.update(path, data))) {
+        while (!Calls.commit(tree, Op.update(path, data))) {
             if (tree.children(Layout.CONFIG).size() >= KEYS) {
                 throw new RefusedException("the config may have at most " + Text.count(KEYS, "key"));
             }
-            if (commits(Op.create(path, data))) {
+            if (Calls.commit(tree, Op.create(path, data))) {
                 return;
             }
         }
@@ -61,7 +60,7 @@ public final class ClusterConfig {
 
     /** Returns whether there was such a key. */
     public boolean delete(String key) {
-        return commits(Op.delete(path(key)));
+        return Calls.commit(tree, Op.delete(path(key)));
     }
 
     /** All keys, in order, with their values. */
@@ -87,15 +86,6 @@ public final class ClusterConfig {
             nodes.get(at).ifPresent(node -> values.put(key, node.data().text()));
         }
         return values;
-    }
-
-    private boolean commits(Op operation) {
-        try {
-            tree.commit(List.of(operation));
-            return true;
-        } catch (ConflictException e) {
-            return false;
-        }
     }
 
     private static String path(String key) {

@@ -25,7 +25,9 @@ public sealed interface Op {
         PERSISTENT,
         EPHEMERAL,
         PERSISTENT_SEQUENTIAL,
-        EPHEMERAL_SEQUENTIAL
+        EPHEMERAL_SEQUENTIAL,
+        /** Removed by the server, a little after its last child. */
+        CONTAINER
     }
 
     static Op create(String path) {

@@ -1,0 +1,5 @@
+/** Internal. Completion scripts for bash and zsh, made from the commands' own definitions. */
+@NullMarked
+package dev.lockstep.cli.completion;
+
+import org.jspecify.annotations.NullMarked;

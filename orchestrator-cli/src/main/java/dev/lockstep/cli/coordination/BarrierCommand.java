@@ -1,0 +1,107 @@
+package dev.lockstep.cli.coordination;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.connection.Session;
+import dev.lockstep.coordination.PartyBarrier;
+import dev.lockstep.coordination.Round;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.Layout;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "barrier",
+        customSynopsis = {"lockstep barrier NAME --parties N [--timeout D] [-- CMD...]", "       lockstep barrier"},
+        description = {
+            "Wait until N parties have arrived.",
+            "With CMD the parties enter, run it and leave together, each with its own CMD's exit code. If one dies"
+                    + " inside, the others stop theirs and exit with 1. The timeout is for entering.",
+            "With no arguments, in a task of a gang, it waits for all members of the gang."
+        })
+public final class BarrierCommand extends GuardedCommand {
+    /** Above this an exit code stands for a signal, of which there are 64. */
+    private static final int SIGNAL_BASE = 128;
+
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            paramLabel = "NAME",
+            description = "The barrier. A name can be used again.")
+    private @Nullable String name;
+
+    @Option(names = "--parties", paramLabel = "N", description = "How many must arrive, this one included.")
+    private @Nullable Integer parties;
+
+    @Mixin
+    private TimeoutOption timeout;
+
+    @Override
+    void check() {
+        if (name == null || parties == null) {
+            throw new RefusedException("use 'lockstep barrier NAME --parties N' to wait for N scripts on any hosts;"
+                    + " plain 'lockstep barrier' works only in a task of a phase with 'gang: true'");
+        }
+        PartyBarrier.check(name, parties);
+    }
+
+    @Override
+    String held() {
+        return "the place at barrier " + name;
+    }
+
+    @Override
+    int coordinate(Session session, Guard guard) throws IOException, InterruptedException {
+        PartyBarrier barrier = new PartyBarrier(session.tree(), requireNonNull(name), requireNonNull(parties), who());
+        if (command().isEmpty()) {
+            return barrier.pass(timeout.deadline()) ? ExitCode.SUCCESS : timedOut(barrier);
+        }
+        Optional<Round> round = barrier.enter(timeout.deadline());
+        return round.isPresent() ? runInside(round.get(), guard) : timedOut(barrier);
+    }
+
+    private int runInside(Round round, Guard guard) throws IOException, InterruptedException {
+        CompletableFuture<Integer> exitCode = new CompletableFuture<>();
+        CompletableFuture<Integer> ownCode = new CompletableFuture<>();
+        Threads.start("command", () -> {
+            try {
+                int code = guard.run(Layout.PARTIES, Map.of());
+                ownCode.complete(code);
+                if (code > SIGNAL_BASE && code <= SIGNAL_BASE + 64) {
+                    // A command that was killed has died inside, and leaving without finishing tells the others so.
+                    exitCode.complete(code);
+                } else {
+                    round.finish();
+                }
+            } catch (IOException | InterruptedException | RuntimeException e) {
+                exitCode.completeExceptionally(e);
+            }
+        });
+        Threads.complete(exitCode, "round", () -> {
+            List<String> lost = round.awaitEnd();
+            if (lost.isEmpty()) {
+                return Threads.await(ownCode);
+            }
+            terminal()
+                    .note("lockstep: barrier " + name + " is broken: " + Text.printable(String.join(" and ", lost))
+                            + " died inside");
+            return ExitCode.FAILED;
+        });
+        return Threads.await(exitCode);
+    }
+
+    private int timedOut(PartyBarrier barrier) {
+        int arrived = barrier.waiting().size() + 1;
+        return timeout.expired(terminal(), arrived + " of " + parties + " parties had come to barrier " + name);
+    }
+}

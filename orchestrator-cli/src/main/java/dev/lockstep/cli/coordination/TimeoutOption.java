@@ -1,0 +1,29 @@
+package dev.lockstep.cli.coordination;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Terminal;
+import dev.lockstep.coordination.Deadline;
+import dev.lockstep.job.Text;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The {@code --timeout} of a command that waits. */
+final class TimeoutOption {
+    @Option(names = "--timeout", paramLabel = "D", description = "Give up waiting after this long, with exit code 124.")
+    private @Nullable Duration timeout;
+
+    /** Starts the clock. */
+    Deadline deadline() {
+        return timeout == null ? Deadline.never() : Deadline.after(timeout);
+    }
+
+    /** Says what did not come in time, and returns the exit code. */
+    int expired(Terminal terminal, String state) {
+        terminal.note(
+                "lockstep: timed out after " + Text.duration(requireNonNull(timeout)) + ": " + Text.printable(state));
+        return ExitCode.TIMED_OUT;
+    }
+}

@@ -1,0 +1,5 @@
+/** Internal. The commands with which scripts coordinate: gates, locks, barriers and the cluster's config. */
+@NullMarked
+package dev.lockstep.cli.coordination;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,26 @@
+package dev.lockstep.cli.coordination;
+
+import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.store.Tree;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A sandbox whose commands use a server in the test's own JVM, so that looking at it costs no process. */
+final class ScriptHosts extends Sandbox {
+    /** Short enough to wait for, and long enough for a busy machine. */
+    static final String SHORT_SESSION = "--session-timeout=4s";
+
+    final TestZooKeeper zooKeeper = TestZooKeeper.start();
+    final Tree tree = zooKeeper.renewing().tree();
+
+    ScriptHosts() {
+        export("LOCKSTEP_ZK", zooKeeper.address().connectString());
+        export("LOCKSTEP_KEY_FILE", zooKeeper.keyFile().toString());
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) {
+        super.afterAll(context);
+        zooKeeper.close();
+    }
+}

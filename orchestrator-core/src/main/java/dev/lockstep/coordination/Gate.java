@@ -1,0 +1,146 @@
+package dev.lockstep.coordination;
+
+import dev.lockstep.connection.Session;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.curator.framework.recipes.barriers.DistributedBarrier;
+
+/**
+ * A gate, which is closed while its node exists: Curator's {@link DistributedBarrier}.
+ *
+ * <p>The node is a container with a child for each who closed it, ephemeral for a command that keeps it closed while it
+ * runs. So closers may overlap, and the gate opens when the last has gone, even if that one was killed.
+ */
+public final class Gate {
+    /** A gate that is closed, and by whom. */
+    public record Closed(String name, List<String> closedBy) {}
+
+    private static final String UNTIL_OPENED = "until-opened";
+
+    private final Session session;
+    private final Tree tree;
+    private final String path;
+    private final String ownCloser = UUID.randomUUID().toString();
+    private final DistributedBarrier barrier;
+
+    public Gate(Session session, String name) {
+        this.session = session;
+        this.tree = session.tree();
+        this.path = Layout.named(Layout.GATES, Names.check("gate", name));
+        this.barrier = new DistributedBarrier(session.curator(), path);
+    }
+
+    /** The gates that are closed, by name. */
+    public static List<Closed> list(Tree tree) {
+        return tree.children(Layout.GATES).stream()
+                .map(gate -> new Closed(Layout.unescape(gate), closedBy(tree, Layout.GATES + "/" + gate)))
+                .sorted(Comparator.comparing(Closed::name))
+                .toList();
+    }
+
+    /** Closes the gate until somebody opens it. */
+    public void close(String who) {
+        addCloser(Op.create(path + "/" + UNTIL_OPENED, Bytes.of(who)));
+    }
+
+    /** Closes the gate until {@link #release}, or the end of the session. */
+    public void hold(String who) {
+        addCloser(Op.createEphemeral(path + "/" + ownCloser, Bytes.of(who)));
+    }
+
+    /** Ends a {@link #hold}. The gate opens unless others have closed it too. */
+    public void release() {
+        Calls.commit(tree, Op.delete(path + "/" + ownCloser));
+        openIfDeserted();
+    }
+
+    /** Opens the gate, whoever closed it. Returns false if it was open. */
+    public boolean open() {
+        while (tree.read(path).isPresent()) {
+            List<String> closers = Layout.below(path, tree.children(path));
+            if (Calls.commit(
+                    tree,
+                    Stream.concat(closers.stream(), Stream.of(path))
+                            .map(Op::delete)
+                            .toList())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public List<String> closedBy() {
+        return closedBy(tree, path);
+    }
+
+    /** Returns false if the gate is still closed at the deadline. */
+    public boolean awaitOpen(Deadline deadline) throws InterruptedException {
+        return Calls.throughOutages(deadline, () -> {
+            Tree.Watch sweeper = tree.watch(path, new Sweeper());
+            try (sweeper) {
+                openIfDeserted();
+                return barrier.waitOnBarrier(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
+            } catch (InterruptedException e) {
+                throw e;
+            } catch (Exception e) {
+                throw session.translate(e);
+            }
+        });
+    }
+
+    /** Another round is needed only when others have both closed and opened the gate meanwhile. */
+    private void addCloser(Op closer) {
+        Op gate = new Op.Create(path, Bytes.EMPTY, Op.Mode.CONTAINER);
+        boolean added = false;
+        while (!added) {
+            added = Calls.commit(tree, gate, closer)
+                    || Calls.commit(tree, closer)
+                    || tree.read(closer.path()).isPresent();
+        }
+    }
+
+    /** ZooKeeper refuses to delete a node that has children. */
+    private void openIfDeserted() {
+        Calls.commit(tree, Op.delete(path));
+    }
+
+    private static List<String> closedBy(Tree tree, String path) {
+        return tree.read(Layout.below(path, tree.children(path))).stream()
+                .flatMap(Optional::stream)
+                .sorted(Comparator.comparingLong(Node::created))
+                .map(node -> node.data().text())
+                .toList();
+    }
+
+    /** Someone else's server may take a minute to remove an empty container, so those who wait do it for it. */
+    private final class Sweeper implements Tree.Watcher {
+        @Override
+        public void onChange(String changed, Tree.Change change) {
+            if (change == Tree.Change.DELETED && !changed.equals(path)) {
+                sweep();
+            }
+        }
+
+        @Override
+        public void onReconnected() {
+            sweep();
+        }
+
+        private void sweep() {
+            try {
+                session.curator().delete().quietly().inBackground().forPath(path);
+            } catch (Exception e) {
+                throw session.translate(e);
+            }
+        }
+    }
+}

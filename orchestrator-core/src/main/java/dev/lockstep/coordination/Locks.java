@@ -1,0 +1,127 @@
+package dev.lockstep.coordination;
+
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.LockTicket;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+
+/**
+ * Exclusive locks, first come first served, for scripts. They queue with the phases, but their tickets go with their
+ * session, so the tree must be pinned to one, and closing it gives up the lock or the place in its queue.
+ */
+public final class Locks {
+    /** A lock that is held, and those who wait for it, next first. */
+    public record Held(String name, String holder, List<String> waiters) {}
+
+    private final Tree tree;
+
+    public Locks(Tree tree) {
+        this.tree = tree;
+    }
+
+    /**
+     * Joins a lock's queue.
+     *
+     * @param who asks, for people to read
+     */
+    public LockTicket request(String name, String who, Deadline deadline) throws InterruptedException {
+        String owner = UUID.randomUUID().toString();
+        Op request = LockTicket.request(Names.check("lock", name), owner, who, Op.Mode.EPHEMERAL_SEQUENTIAL);
+        AtomicBoolean sent = new AtomicBoolean();
+        return Calls.throughOutages(deadline, () -> {
+            if (!sent.getAndSet(true) || !hasArrived(name, owner)) {
+                Calls.commit(tree, request);
+            }
+            return ticketOf(name, owner).orElseThrow(() -> lost(name));
+        });
+    }
+
+    /** Reads may lag behind a request whose reply was lost, but not behind a write that was sent after it. */
+    private boolean hasArrived(String name, String owner) {
+        Calls.commit(tree, Op.exists(Layout.LOCKS));
+        return ticketOf(name, owner).isPresent();
+    }
+
+    /** Returns whether the ticket holds the lock. It watches only the ticket before it, so a release wakes one. */
+    public boolean awaitTurn(LockTicket ticket, Deadline deadline) throws InterruptedException {
+        while (true) {
+            List<LockTicket> ahead = Calls.throughOutages(deadline, () -> ahead(ticket));
+            if (ahead.isEmpty()) {
+                return true;
+            }
+            String before = ahead.get(ahead.size() - 1).path();
+            if (!Changes.await(
+                    tree,
+                    List.of(before),
+                    deadline,
+                    changed -> tree.read(before).isEmpty())) {
+                return false;
+            }
+        }
+    }
+
+    /** Who holds the lock that this ticket is for, unless the ticket itself does. */
+    public Optional<String> blocker(LockTicket ticket, Deadline deadline) throws InterruptedException {
+        return Calls.throughOutages(deadline, () -> owners(ahead(ticket))).stream()
+                .findFirst();
+    }
+
+    /** Higher for each holder than for all before it, so that a resource can refuse a late one. */
+    public static long token(LockTicket ticket) {
+        return ticket.number() + 1;
+    }
+
+    /** The locks that are held, by name. */
+    public List<Held> list() {
+        Map<String, List<LockTicket>> queues = LockTicket.readAll(tree).stream()
+                .collect(Collectors.groupingBy(LockTicket::lock, TreeMap::new, Collectors.toList()));
+        List<Held> held = new ArrayList<>();
+        queues.forEach((name, queue) -> {
+            List<String> owners = owners(queue);
+            if (!owners.isEmpty()) {
+                held.add(new Held(name, owners.get(0), owners.subList(1, owners.size())));
+            }
+        });
+        return held;
+    }
+
+    private List<String> owners(List<LockTicket> tickets) {
+        return tree.read(tickets.stream().map(LockTicket::path).toList()).stream()
+                .flatMap(Optional::stream)
+                .map(node -> node.data().text())
+                .toList();
+    }
+
+    private List<LockTicket> ahead(LockTicket ticket) {
+        List<LockTicket> queue = queue(ticket.lock());
+        if (!queue.contains(ticket)) {
+            throw lost(ticket.lock());
+        }
+        return queue.subList(0, queue.indexOf(ticket));
+    }
+
+    private Optional<LockTicket> ticketOf(String name, String owner) {
+        return queue(name).stream()
+                .filter(ticket -> ticket.owner().equals(owner))
+                .findFirst();
+    }
+
+    private List<LockTicket> queue(String name) {
+        return LockTicket.readAll(tree).stream()
+                .filter(ticket -> ticket.lock().equals(name))
+                .toList();
+    }
+
+    private static FencedException lost(String name) {
+        return new FencedException("the ticket for lock " + name + " is gone from ZooKeeper");
+    }
+}
