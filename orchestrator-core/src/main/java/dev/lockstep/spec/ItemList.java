@@ -3,6 +3,7 @@ package dev.lockstep.spec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import com.google.common.io.ByteStreams;
 import com.google.common.io.FileBackedOutputStream;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.FanOut;
@@ -11,13 +12,13 @@ import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The items of a phase, each ended by a NUL, as they are stored. */
@@ -28,8 +29,7 @@ record ItemList(int count, Bytes content) {
     private static final int MOST_CHARACTERS = 2 * Limits.PHASE_DATA_BYTES;
 
     static ItemList of(List<String> items) {
-        return new ItemList(
-                items.size(), Bytes.of(items.stream().map(item -> item + '\0').collect(Collectors.joining())));
+        return items.isEmpty() ? EMPTY : new ItemList(items.size(), Bytes.of(String.join("\0", items) + "\0"));
     }
 
     /** One item per non-blank line. They gather on disk, so a file past a limit is refused in a small heap. */
@@ -38,7 +38,12 @@ record ItemList(int count, Bytes content) {
         try (Reader text = new UnicodeReader(Files.newInputStream(file))) {
             Lines lines = new Lines(new BufferedOutputStream(gathered));
             lines.copy(text);
-            return new ItemList(lines.items, Bytes.wrap(gathered.asByteSource().read()));
+            // Reading into an array of the known size needs half the heap that joining pieces does.
+            byte[] content = new byte[lines.bytes];
+            try (InputStream stored = gathered.asByteSource().openStream()) {
+                ByteStreams.readFully(stored, content);
+            }
+            return new ItemList(lines.items, Bytes.wrap(content));
         } catch (CharacterCodingException e) {
             throw new RefusedException("it is not UTF-8 text; save it as UTF-8", e);
         } finally {
@@ -57,7 +62,7 @@ record ItemList(int count, Bytes content) {
         private final StringBuilder line = new StringBuilder();
         private int number = 1;
         private int items;
-        private long bytes;
+        private int bytes;
 
         Lines(OutputStream out) {
             this.out = out;

@@ -1,5 +1,6 @@
 package dev.lockstep.spec;
 
+import com.google.common.collect.ImmutableList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,8 +34,7 @@ enum Keys {
 
     private final String owner;
 
-    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable
-    private final List<String> names;
+    private final ImmutableList<String> names;
 
     private static final class Shared {
         static final String PHASE = "run shell env workdir secrets inputs"
@@ -46,7 +46,7 @@ enum Keys {
 
     Keys(String owner, String names) {
         this.owner = owner;
-        this.names = List.of(names.split(" "));
+        this.names = ImmutableList.copyOf(names.split(" "));
     }
 
     String owner() {

@@ -91,6 +91,18 @@ class ValidateIT {
                 .containsPattern("merges.yaml:.* 4 MiB once its aliases are expanded");
     }
 
+    @Test
+    void readsTheLargestItemsFileInAHeapOfAboutTwiceItsSize() {
+        sandbox.write("job.yaml", "phases: [{name: a, run: x, items_file: list}]");
+
+        Result result = sandbox.shell("""
+                yes 12345 | head -n 10000000 > list
+                JAVA_TOOL_OPTIONS=-Xmx128m lockstep validate job.yaml
+                """);
+
+        assertThat(result.succeeds().out()).contains("10,000,000");
+    }
+
     private static String bomb(String level) {
         return IntStream.range(0, 100)
                 .mapToObj(below -> "x-%1$d: &a%1$d %2$s\n".formatted(below + 1, level.formatted(below)))
