@@ -23,6 +23,9 @@ final class Libc {
     static final int EMFILE = 24;
 
     static final int O_CLOEXEC = 0x80000;
+    static final int F_OFD_SETLK = 37;
+    static final int F_WRLCK = 1;
+    static final int F_UNLCK = 2;
     static final int F_OK = 0;
     static final int X_OK = 1;
     static final int POLLIN = 1;
@@ -75,6 +78,9 @@ final class Libc {
     static native int pipe2(int[] ends, int flags) throws LastErrorException;
 
     static native int prlimit(int pid, int resource, long[] limits, long previous);
+
+    /** A {@code struct flock} is four longs: the type, the first byte, the length, and zero. */
+    static native int fcntl(int descriptor, int command, long[] lock);
 
     static native int access(byte[] path, int mode);
 

@@ -39,23 +39,28 @@ final class NativeLauncher implements Launcher {
         if (!ProcTable.isAvailable() || !ARCHITECTURES.contains(System.getProperty("os.arch"))) {
             return Optional.empty();
         }
+        if (!Files.isWritable(Files.createDirectories(scratch))) {
+            return unavailable(scratch + " is not writable");
+        }
         // Left alone, JNA would unpack itself in the home folder, and run ldconfig to find libraries that we never
         // load.
         System.getProperties()
-                .putIfAbsent(
-                        "jna.tmpdir",
-                        Files.createDirectories(scratch).toAbsolutePath().toString());
+                .putIfAbsent("jna.tmpdir", scratch.toAbsolutePath().toString());
         System.getProperties().putIfAbsent("jna.platform.library.path", "");
         try {
             int trial = Libc.pidfdOpen(ProcessTable.JVM);
-            if (trial >= 0) {
-                Libc.close(trial);
-                return Optional.of(new NativeLauncher());
+            if (trial < 0) {
+                return unavailable("this kernel offers no pidfd_open");
             }
-            LOG.info("Tasks start by the slower, portable launcher: this kernel offers no pidfd_open");
+            Libc.close(trial);
+            return Optional.of(new NativeLauncher());
         } catch (LinkageError e) {
-            LOG.info("Tasks start by the slower, portable launcher: {}", e.getMessage());
+            return unavailable(String.valueOf(e.getMessage()));
         }
+    }
+
+    private static Optional<Launcher> unavailable(String reason) {
+        LOG.info("Tasks start by the slower, portable launcher: {}", reason);
         return Optional.empty();
     }
 
@@ -68,6 +73,9 @@ final class NativeLauncher implements Launcher {
         } catch (LastErrorException e) {
             throw new IOException("cannot make a pipe: " + Libc.strerror(e.getErrorCode()), e);
         }
+        // The limit can be set only once the process runs, and by then it may have dropped the variable. In between,
+        // the watchdog knows it by a lock on its output, which /proc shows and which outlasts this JVM.
+        lock(pipe[1], Libc.F_WRLCK, mark);
         int[] pid = new int[1];
         int error = spawn(pid, program, spec.arguments(), spec, pipe[1]);
         if (error == Libc.ENOEXEC) {
@@ -85,8 +93,13 @@ final class NativeLauncher implements Launcher {
         if (Libc.prlimit(pid[0], Libc.RLIMIT_LOCKS, new long[] {mark.limit(), Libc.RLIM_INFINITY}, 0) != 0) {
             announce.accept(pid[0]);
         }
+        lock(pipe[1], Libc.F_UNLCK, mark);
         Libc.close(pipe[1]);
         return new NativeLeader(pid[0], pipe[0]);
+    }
+
+    private static void lock(int descriptor, int type, Mark mark) {
+        Libc.fcntl(descriptor, Libc.F_OFD_SETLK, new long[] {type, mark.limit(), 1, 0});
     }
 
     /** Returns the error's number, or zero. */

@@ -42,16 +42,17 @@ list_processes() {
   done
 }
 
+# The files are read in the order in which a new process gets its marks, so that none slips between two.
 list_marked() {
   [[ $source == proc ]] || return
-  grep -lsE "LOCKSTEP_OWNER_$id=|^Max file locks +${id}[0-9]{9} " /proc/[0-9]*/{environ,limits}
+  grep -lsE "LOCKSTEP_OWNER_$id=|(^Max file locks|OFDLCK.*) +${id}[0-9]{9} " /proc/[0-9]*/{environ,fdinfo/1,limits}
 }
 
 # Kills the leaders, the marked, and the children and sessions of all those. Fails if none was alive.
 sweep() {
-  local ours=() alive=() table file pid parent session state known=-1
+  local ours=() alive=() table pid parent session state known=-1
   for pid in "${!leaders[@]}"; do ours[pid]=1; done
-  for file in $(list_marked); do ours[${file//[^0-9]/}]=1; done
+  while IFS=/ read -r _ _ pid _; do ours[pid]=1; done < <(list_marked)
   table=$(list_processes)
   while ((${#ours[@]} > known)); do
     known=${#ours[@]}

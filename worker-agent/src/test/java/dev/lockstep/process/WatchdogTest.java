@@ -46,8 +46,12 @@ class WatchdogTest {
         }
     }
 
-    /** In a process group of its own, as a shell would start it. */
     private void startJvm(Rig rig, int leaseSeconds, String prelude, String script) throws IOException {
+        startJvm(LeaseHolder.class, rig, leaseSeconds, prelude, script);
+    }
+
+    /** In a process group of its own, as a shell would start it. */
+    private void startJvm(Class<?> main, Rig rig, int leaseSeconds, String prelude, String script) throws IOException {
         // An assumption that fails inside the other JVM would skip nothing.
         rig.open(folder).close();
         ProcessBuilder builder = new ProcessBuilder(
@@ -62,7 +66,7 @@ class WatchdogTest {
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 System.getProperty("java.class.path"),
-                LeaseHolder.class.getName(),
+                main.getName(),
                 rig.name(),
                 folder.toString(),
                 "" + leaseSeconds,
@@ -102,6 +106,30 @@ class WatchdogTest {
         signal("CONT", -jvm.pid());
 
         assertThat(outputAtExit()).endsWith("lost, lapsed true\n");
+    }
+
+    @Test
+    void launchesThatAreUnderWayWhenTheJvmDiesAreKilledToo() throws Exception {
+        startJvm(LaunchStorm.class, Rig.NATIVE, 0, "", "");
+        eventually(() -> !processesInFolder().isEmpty());
+        long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
+
+        jvm.destroyForcibly();
+
+        awaitDead(List.of(watchdog));
+        assertThat(processesInFolder()).isEmpty();
+    }
+
+    private List<ProcessHandle> processesInFolder() {
+        return ProcessHandle.allProcesses().filter(this::isInFolder).toList();
+    }
+
+    private boolean isInFolder(ProcessHandle process) {
+        try {
+            return Files.isSameFile(Path.of("/proc/" + process.pid() + "/cwd"), folder);
+        } catch (IOException goneOrForeign) {
+            return false;
+        }
     }
 
     @Test
