@@ -113,6 +113,6 @@ final class ZooKeeperCommand extends Subcommand {
                 options().dataDir().resolve("zookeeper"),
                 new InetSocketAddress(address.getHost(), address.getPort()),
                 key,
-                Optional.empty());
+                options().tls());
     }
 }

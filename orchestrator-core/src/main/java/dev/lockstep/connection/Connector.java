@@ -6,14 +6,8 @@ import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.UnreachableException;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.net.SocketTimeoutException;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -28,8 +22,6 @@ import org.apache.zookeeper.KeeperException;
 final class Connector {
     /** Leaves a command time to start and to exit within ten seconds. */
     private static final Duration PATIENCE = Duration.ofMillis(7500);
-
-    private static final int PROBE_MILLIS = 500;
 
     /** Clusters whose servers have proved that they know the key. One that then cannot is an impostor. */
     private static final Set<String> PROVEN = ConcurrentHashMap.newKeySet();
@@ -81,9 +73,7 @@ final class Connector {
             return keep ? Optional.of(session) : Optional.empty();
         } catch (TimeoutException e) {
             throw unreachable("no answer; it may be down, lack a quorum, or "
-                    + (address.tls().isPresent()
-                            ? "have no TLS certificate for that name from --tls-ca"
-                            : "expect TLS"));
+                    + (address.tls().isPresent() ? "not speak TLS" : "expect TLS"));
         } catch (InterruptedException e) {
             throw session.link().interrupted(e);
         } catch (ExecutionException e) {
@@ -122,7 +112,7 @@ final class Connector {
             return true;
         } catch (KeeperException.ConnectionLossException e) {
             if (address.servers() instanceof Servers.Listed listed && !link.hasEnded()) {
-                requireListener(listed.current());
+                requireHope(listed.current());
             }
             return false;
         }
@@ -135,20 +125,15 @@ final class Connector {
         };
     }
 
-    /** Servers that are electing a leader hang up and are worth waiting for. Where nothing listens, none is. */
-    private void requireListener(List<HostAndPort> servers) {
+    /** Servers that are electing a leader hang up and are worth waiting for. Those that cannot be used at all are not. */
+    private void requireHope(List<HostAndPort> servers) {
         Set<String> reasons = new TreeSet<>();
         for (HostAndPort server : servers) {
-            try (Socket probe = new Socket()) {
-                probe.connect(new InetSocketAddress(server.getHost(), server.getPort()), PROBE_MILLIS);
+            Optional<String> obstacle = Probe.obstacle(server, address.tls());
+            if (obstacle.isEmpty()) {
                 return;
-            } catch (SocketTimeoutException e) {
-                return;
-            } catch (UnknownHostException e) {
-                reasons.add("unknown host");
-            } catch (IOException e) {
-                reasons.add(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
             }
+            reasons.add(obstacle.get());
         }
         throw unreachable(String.join(", ", reasons));
     }

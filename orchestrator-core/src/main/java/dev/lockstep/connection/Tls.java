@@ -6,6 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.PublicKey;
+import java.security.Signature;
 import java.security.spec.InvalidKeySpecException;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param identity needed to serve; a client needs one only where someone else's ensemble asks for it
  */
 public record Tls(Path authority, Optional<Identity> identity) {
+    private static final char[] NO_PASSWORD = {};
+
     /** A host's certificate, followed by any intermediate ones, and its private key as unencrypted PKCS #8. */
     public record Identity(Path certificate, Path privateKey) {}
 
@@ -109,10 +114,16 @@ public record Tls(Path authority, Optional<Identity> identity) {
 
     private static KeyManager[] keyManagers(Identity own) {
         try {
+            KeyStore store =
+                    PemReader.loadKeyStore(own.certificate.toFile(), own.privateKey.toFile(), Optional.empty());
+            String alias = store.aliases().nextElement();
+            if (!isPair(
+                    (PrivateKey) store.getKey(alias, NO_PASSWORD),
+                    store.getCertificate(alias).getPublicKey())) {
+                throw new RefusedException("--tls-key " + own.privateKey + " is not the key of " + own.certificate);
+            }
             KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
-            keys.init(
-                    PemReader.loadKeyStore(own.certificate.toFile(), own.privateKey.toFile(), Optional.empty()),
-                    new char[0]);
+            keys.init(store, NO_PASSWORD);
             return keys.getKeyManagers();
         } catch (InvalidKeySpecException e) {
             throw new RefusedException(
@@ -123,5 +134,15 @@ public record Tls(Path authority, Optional<Identity> identity) {
             throw FileErrors.refusal(
                     "cannot use --tls-cert " + own.certificate + " with --tls-key " + own.privateKey, e);
         }
+    }
+
+    /** With another certificate's key a server would start, and then fail every handshake without a word. */
+    private static boolean isPair(PrivateKey secret, PublicKey published) throws GeneralSecurityException {
+        Signature signature =
+                Signature.getInstance(secret.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
+        signature.initSign(secret);
+        byte[] signed = signature.sign();
+        signature.initVerify(published);
+        return signature.verify(signed);
     }
 }

@@ -1,0 +1,55 @@
+package dev.lockstep.connection;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
+import dev.lockstep.job.Text;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.security.cert.CertificateException;
+import java.util.Locale;
+import java.util.Optional;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+
+/** Finds out why a connection to a server failed, which ZooKeeper's client keeps to itself. */
+final class Probe {
+    private static final int CONNECT_MILLIS = 500;
+    private static final int HANDSHAKE_MILLIS = 3000;
+
+    private Probe() {}
+
+    /** What certainly keeps us from the server. Empty if it is only slow, or listens but does not serve yet. */
+    static Optional<String> obstacle(HostAndPort server, Optional<Tls> tls) {
+        try (Socket socket = new Socket()) {
+            socket.connect(new InetSocketAddress(server.getHost(), server.getPort()), CONNECT_MILLIS);
+            return tls.flatMap(files -> certificateFault(socket, server, files));
+        } catch (SocketTimeoutException e) {
+            return Optional.empty();
+        } catch (UnknownHostException e) {
+            return Optional.of("unknown host");
+        } catch (IOException e) {
+            return Optional.of(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+        }
+    }
+
+    private static Optional<String> certificateFault(Socket socket, HostAndPort server, Tls tls) {
+        try (SSLSocket secure = (SSLSocket)
+                tls.clientContext().getSocketFactory().createSocket(socket, server.getHost(), server.getPort(), true)) {
+            SSLParameters parameters = secure.getSSLParameters();
+            parameters.setEndpointIdentificationAlgorithm("HTTPS");
+            secure.setSSLParameters(parameters);
+            secure.setSoTimeout(HANDSHAKE_MILLIS);
+            secure.startHandshake();
+            return Optional.empty();
+        } catch (IOException e) {
+            return Throwables.getCausalChain(e).stream().anyMatch(CertificateException.class::isInstance)
+                    ? Optional.of("its TLS certificate is not valid for that name and --tls-ca ("
+                            + Text.printable(
+                                    String.valueOf(Throwables.getRootCause(e).getMessage())) + ")")
+                    : Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.lockstep.connection;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.UnreachableException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ConnectorTest {
+    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
+    @AfterAll
+    static void stop() {
+        ZOOKEEPER.close();
+    }
+
+    private static ClusterAddress address(String text) {
+        return ClusterAddress.of(text, ZOOKEEPER.key());
+    }
+
+    private static String closedPort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return "127.0.0.1:" + socket.getLocalPort();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"a|a:2181", "a:1, b|a:1,b:2181", "a/|a:2181", "[::1]:5/x/y/|[::1]:5/x/y"})
+    void readsConnectStringsAsPeopleTypeThem(String typed, String meant) {
+        assertThat(address(typed).connectString()).isEqualTo(meant);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "a:port", "a:70000", "a,,b", ":2181", "a b", "zk://a:2181", "a/x//y", "a/.."})
+    void refusesWhatIsNoConnectString(String typed) {
+        assertThatThrownBy(() -> address(typed))
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining("HOST:PORT");
+    }
+
+    @Test
+    void whereNothingListensItSaysSoWithoutWaiting() throws IOException {
+        String hosts = closedPort() + "," + closedPort() + "/chroot";
+
+        assertThatThrownBy(() -> Session.renewing(address(hosts)))
+                .isInstanceOf(UnreachableException.class)
+                .hasMessage("cannot reach ZooKeeper at " + hosts + ": connection refused");
+    }
+
+    @Test
+    void oneWorkingServerIsEnoughButASilentOneIsGivenUp() throws IOException {
+        TcpProxy silent = ZOOKEEPER.proxy();
+        silent.blackHole();
+        ClusterAddress alone = ZOOKEEPER.address(silent);
+        ClusterAddress mixed = address(alone + "," + closedPort() + "," + ZOOKEEPER.address());
+        CompletableFuture<Session> hopeless = CompletableFuture.supplyAsync(() -> Session.pinned(alone));
+
+        assertThat(ZOOKEEPER.pinned(mixed).tree().read("/")).isPresent();
+        assertThatThrownBy(hopeless::join)
+                .cause()
+                .isInstanceOf(UnreachableException.class)
+                .hasMessageStartingWith("cannot reach ZooKeeper at " + alone + ": no answer");
+    }
+}

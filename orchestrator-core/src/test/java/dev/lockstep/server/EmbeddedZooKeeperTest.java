@@ -1,0 +1,70 @@
+package dev.lockstep.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.connection.Session;
+import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.Op;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class EmbeddedZooKeeperTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    private final TestZooKeeper zooKeeper = TestZooKeeper.start();
+
+    @AfterEach
+    void stop() {
+        zooKeeper.close();
+    }
+
+    @Test
+    void aFolderOrPortInUseIsRefused(@TempDir Path other) {
+        assertThatThrownBy(() ->
+                        EmbeddedZooKeeper.start(ServerSettings.loopback(zooKeeper.dataFolder(), 0, zooKeeper.key())))
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining("another ZooKeeper server is using " + zooKeeper.dataFolder());
+        assertThatThrownBy(() ->
+                        EmbeddedZooKeeper.start(ServerSettings.loopback(other, zooKeeper.port(), zooKeeper.key())))
+                .isInstanceOf(RefusedException.class)
+                .hasMessageStartingWith("cannot listen on 127.0.0.1:" + zooKeeper.port());
+        assertThat(FolderLock.isHeld(other)).isFalse();
+    }
+
+    @Test
+    void manyShortLivesLoseNothingAndLeaveFewFiles() throws Exception {
+        int lives = 60;
+        for (int life = 0; life < lives; life++) {
+            try (Session session = zooKeeper.pinned()) {
+                session.tree().commit(List.of(Op.create("/jobs/" + life)));
+            }
+            zooKeeper.restart();
+        }
+
+        assertThat(zooKeeper.pinned().tree().children("/jobs")).hasSize(lives);
+        assertThat(zooKeeper.dataFolder().resolve("version-2").toFile().list()).hasSizeLessThan(36);
+    }
+
+    @Test
+    void admitsMoreThanSixtyClientsFromOneHost() {
+        assertThat(Stream.generate(zooKeeper::pinned).limit(65).toList()).allMatch(Session::isConnected);
+    }
+
+    @Test
+    void removesAContainerThatHasBecomeEmpty() throws Exception {
+        Session session = zooKeeper.pinned();
+        session.curator().create().creatingParentContainersIfNeeded().forPath("/gates/a/closer");
+
+        session.tree().commit(List.of(Op.delete("/gates/a/closer")));
+
+        await().atMost(PATIENCE).until(() -> session.tree().children("/gates").isEmpty());
+    }
+}
