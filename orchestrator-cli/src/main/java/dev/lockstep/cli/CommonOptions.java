@@ -8,7 +8,9 @@ import dev.lockstep.connection.Tls;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -115,6 +117,22 @@ public final class CommonOptions {
             throw new RefusedException("'" + Text.printable(chosen) + "' is not an output format; use text or json");
         }
         return chosen.equals("json");
+    }
+
+    /** These options as variables, with which a task's {@code lockstep} finds the same cluster from any folder. */
+    public Map<String, String> asVariables() {
+        Map<String, String> variables = new TreeMap<>();
+        variables.put("LOCKSTEP_ZK", zk().orElse(""));
+        variables.put("LOCKSTEP_DATA_DIR", dataDir().toString());
+        variables.put("LOCKSTEP_KEY_FILE", keyFile().toString());
+        tls().ifPresent(tls -> {
+            variables.put("LOCKSTEP_TLS_CA", tls.authority().toString());
+            tls.identity().ifPresent(identity -> {
+                variables.put("LOCKSTEP_TLS_CERT", identity.certificate().toString());
+                variables.put("LOCKSTEP_TLS_KEY", identity.privateKey().toString());
+            });
+        });
+        return variables;
     }
 
     /** An empty value counts as none, so that {@code --zk=} can set a variable aside. */

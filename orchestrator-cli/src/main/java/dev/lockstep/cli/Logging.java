@@ -50,6 +50,11 @@ public final class Logging {
         route(PROGRESS, Level.INFO, new LogWriter(rotated(file))).setAdditive(alsoShown);
     }
 
+    /** Keeps ZooKeeper's own warnings in a rotated file, for when a server misbehaves. */
+    public static void zooKeeperTo(Path file) {
+        route("org.apache.zookeeper", Level.WARN, new LogWriter(rotated(file)));
+    }
+
     private static Consumer<String> rotated(Path file) {
         RollingFileAppender<String> appender = new RollingFileAppender<>();
         appender.setContext(context());

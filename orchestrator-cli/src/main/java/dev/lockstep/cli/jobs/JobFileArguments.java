@@ -1,22 +1,18 @@
 package dev.lockstep.cli.jobs;
 
+import dev.lockstep.cli.Assignments;
 import dev.lockstep.cli.Terminal;
 import dev.lockstep.client.internal.Operations;
-import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Submission;
-import dev.lockstep.job.Text;
 import dev.lockstep.spec.JobFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
 /** The values of a job file's parameters, and how a command reads the file with them. */
 public final class JobFileArguments {
-    private static final char UNDECODABLE = '\uFFFD';
-
     @Option(
             names = {"-p", "--param"},
             paramLabel = "K=V",
@@ -46,18 +42,6 @@ public final class JobFileArguments {
     }
 
     Map<String, String> params() {
-        Map<String, String> params = new LinkedHashMap<>();
-        for (String assignment : assignments) {
-            int equals = assignment.indexOf('=');
-            if (equals < 1) {
-                throw new RefusedException("-p takes KEY=VALUE, not '" + Text.abbreviate(assignment, 80) + "'");
-            }
-            String key = assignment.substring(0, equals);
-            if (assignment.indexOf(UNDECODABLE) >= 0) {
-                throw new RefusedException("the value of -p " + key + " is not valid UTF-8");
-            }
-            params.put(key, assignment.substring(equals + 1));
-        }
-        return params;
+        return Assignments.parse("-p", assignments);
     }
 }

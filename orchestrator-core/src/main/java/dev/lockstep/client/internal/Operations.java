@@ -93,10 +93,19 @@ public final class Operations {
 
     /** Ends the jobs that a local run left behind, as soon as a coordinator starts, and before any of their tasks do. */
     public void abandonUnfinished() {
+        askOfUnfinished(Request.Abandon::new);
+    }
+
+    /** Cancels every job that has not ended, without waiting. */
+    public void cancelUnfinished() {
+        askOfUnfinished(Request.Cancel::new);
+    }
+
+    private void askOfUnfinished(Function<Long, Request> request) {
         new Jobs(tree)
                 .newestFirst()
                 .filter(job -> !job.state().finished())
-                .forEach(job -> new Inbox(tree).send(new Request.Abandon(job.number()), token()));
+                .forEach(job -> new Inbox(tree).send(request.apply(job.number()), token()));
     }
 
     /** Waits until a coordinator has carried out every request. */

@@ -90,6 +90,14 @@ public final class ReadModel {
         return summaries;
     }
 
+    /** The ids of the jobs that have not ended, newest first. */
+    public List<String> unfinished() {
+        return jobs.newestFirst()
+                .filter(job -> !job.state().finished())
+                .map(JobRecord::id)
+                .toList();
+    }
+
     public JobStatus status(String job) {
         return status(find(job));
     }

@@ -1,0 +1,274 @@
+package dev.lockstep.client.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.connection.Session;
+import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.coordination.DoubleBarrier;
+import dev.lockstep.job.Backlog;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobState;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.Progress;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.store.Codec;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.Inbox;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.ResultWriter;
+import dev.lockstep.store.Tree;
+import java.io.ByteArrayInputStream;
+import java.io.OutputStream;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The test plays the coordinator, so that a job can be held in any state. */
+class ReadModelTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static TestZooKeeper zooKeeper;
+
+    private Tree tree;
+    private ReadModel reads;
+
+    @TempDir
+    private Path folder;
+
+    @BeforeAll
+    static void startServer() {
+        zooKeeper = TestZooKeeper.start();
+    }
+
+    @AfterAll
+    static void stopServer() {
+        zooKeeper.close();
+    }
+
+    @BeforeEach
+    void connect() {
+        zooKeeper.reset();
+        tree = zooKeeper.renewing().tree();
+        reads = new ReadModel(tree);
+    }
+
+    @Test
+    void tenMillionTasksCostTheRequestsOfAHundred() throws Exception {
+        List<String> few = callsFor(100);
+        connect();
+
+        assertThat(callsFor(Limits.TASKS)).isNotEmpty().isEqualTo(few);
+    }
+
+    @Test
+    void aPageOfTasksReadsOnlyItsOwnBucket() throws Exception {
+        open(
+                submit("count: " + Limits.TASKS),
+                Limits.TASKS,
+                List.of(result(5_000_001, 1, Outcome.Kind.SUCCEEDED, false)));
+        List<String> calls = new ArrayList<>();
+
+        List<TaskStatus> page = new ReadModel(recording(calls))
+                .tasks("job", new TaskQuery("work", null, null, 5_000_000))
+                .limit(3)
+                .toList();
+
+        assertThat(page).extracting(TaskStatus::index).containsExactly(5_000_000, 5_000_001, 5_000_002);
+        assertThat(page)
+                .extracting(TaskStatus::state)
+                .containsExactly(TaskState.PENDING, TaskState.SUCCEEDED, TaskState.PENDING);
+        assertThat(calls).hasSizeLessThan(15);
+    }
+
+    @Test
+    void tasksJoinTheirItemsResultsAndWhatWorkersRun() throws Exception {
+        PhaseRun run = open(
+                submit("items: [a, b, c, d]"),
+                4,
+                List.of(
+                        result(0, 1, Outcome.Kind.SUCCEEDED, false),
+                        result(1, 1, Outcome.Kind.LOST, true),
+                        result(2, 1, Outcome.Kind.FAILED, false)));
+        RunningTask again = new RunningTask(1, 2, "b", 5, new Progress(0.5, null));
+        tree.commit(List.of(new DoubleBarrier(run.id()).enter(new Member("north", "r1", 5, List.of(again)))));
+
+        assertThat(reads.tasks("job", TaskQuery.ALL).map(task -> task.item() + " " + task.state()))
+                .containsExactly("a SUCCEEDED", "b RUNNING", "c FAILED", "d PENDING");
+        assertThat(reads.attempts("job", TaskQuery.ALL).map(task -> task.item() + task.attempt() + " " + task.state()))
+                .containsExactly("a1 SUCCEEDED", "b1 LOST", "c1 FAILED", "b2 RUNNING");
+        assertThat(reads.tasks("job", new TaskQuery(null, null, TaskState.PENDING, 0)))
+                .extracting(TaskStatus::item)
+                .containsExactly("d");
+        PhaseStatus phase = reads.status("job").phases().get(0);
+        assertThat(List.of(phase.pending(), phase.running(), phase.succeeded(), phase.failed()))
+                .containsOnly(1);
+        assertThat(phase.fraction()).isEqualTo(2.5 / 4);
+        assertThat(phase.failures()).extracting(TaskStatus::lastLines).containsExactly("oh no");
+    }
+
+    @Test
+    void wrongNamesAreRefusedWithWhatThereIs() {
+        submit("count: 1");
+
+        assertThatThrownBy(() -> reads.status("other")).isInstanceOf(NoSuchJobException.class);
+        assertThatThrownBy(() -> reads.tasks("job", new TaskQuery("wrok", null, null, 0)))
+                .hasMessageContaining("it has work");
+        assertThatThrownBy(() -> reads.tasks("job", new TaskQuery("work", 3, null, 0)))
+                .hasMessageContaining("no round 3");
+        assertThatThrownBy(() -> reads.output("job", null, null, OutputStream.nullOutputStream()))
+                .hasMessageContaining("has not started");
+        assertThat(reads.status("job").waitingFor()).contains("no coordinator");
+    }
+
+    @Test
+    void aQueuedRetryKeepsAJobFromLookingFinished() throws Exception {
+        JobRecord job = submit("count: 1");
+        store(job.with(JobState.FAILED));
+        new Inbox(tree).send(new Request.Retry(job.number(), null, false), "token");
+
+        assertThat(reads.awaitEnd("job", Duration.ZERO).state().isFinished()).isFalse();
+    }
+
+    @Test
+    void waitAndWatchOutliveAnOutageAndTheirSession() throws Exception {
+        JobRecord job = submit("count: 1");
+        Session session = zooKeeper.renewing();
+        List<Session.Event> events = Collections.synchronizedList(new ArrayList<>());
+        session.listen(events::add);
+        ReadModel follower = new ReadModel(session.tree());
+        Live<JobStatus> live = follower.watch("job");
+        FutureTask<JobStatus> watched =
+                inBackground(() -> live.until(status -> status.state().isFinished(), PATIENCE));
+        FutureTask<JobStatus> awaited = inBackground(() -> follower.awaitEnd("job", PATIENCE));
+
+        zooKeeper.restart();
+        await().atMost(PATIENCE).until(() -> events.contains(Session.Event.RECONNECTED));
+        zooKeeper.expire(session);
+        tree = zooKeeper.renewing().tree();
+        store(job.with(JobState.SUCCEEDED));
+
+        assertThat(watched.get().state().isFinished()).isTrue();
+        assertThat(awaited.get().state().isFinished()).isTrue();
+        assertThat(events).contains(Session.Event.LOST);
+    }
+
+    @Test
+    void theEtaFollowsProgressForLongTasksAndThePaceForShortOnes() throws Exception {
+        PhaseRun run = open(submit("count: 3"), 3, List.of());
+        RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
+        Tally third = new Tally(1, 0, 0, 0, List.of(), Tally.ZERO.yield(), 5, 0);
+
+        assertThat(new Pace(run, List.of(), 10_000).etaSeconds()).isNull();
+        assertThat(new Pace(run, List.of(quarterDone), 10_000).etaSeconds()).isEqualTo(30 + 2 * 40);
+        assertThat(new Pace(run.with(third), List.of(), 10_001).etaSeconds()).isEqualTo(20);
+    }
+
+    /** Returns once the work waits for a change. */
+    private static <T> FutureTask<T> inBackground(Callable<T> work) {
+        FutureTask<T> task = new FutureTask<>(work);
+        Thread thread = new Thread(task);
+        thread.start();
+        await().atMost(PATIENCE)
+                .until(() -> Arrays.toString(thread.getStackTrace()).contains("Live.next"));
+        return task;
+    }
+
+    private List<String> callsFor(int tasks) throws ConflictException {
+        List<String> calls = new ArrayList<>();
+        Tree recorded = recording(calls);
+        String id = new Operations(recorded).submit(submission("count: " + tasks), null);
+        open(new Jobs(tree).find(id).orElseThrow(), tasks, List.of());
+        assertThat(new ReadModel(recorded).jobs().get(0).total()).isEqualTo(tasks);
+        assertThat(new ReadModel(recorded).status(id).phases().get(0).pending()).isEqualTo(tasks);
+        new Operations(recorded).cancel(id);
+        return calls;
+    }
+
+    /** Notes each call, with how many paths or operations it has. */
+    private Tree recording(List<String> calls) {
+        return (Tree) Proxy.newProxyInstance(
+                Tree.class.getClassLoader(), new Class<?>[] {Tree.class}, (proxy, method, arguments) -> {
+                    calls.add(method.getName() + (arguments[0] instanceof List<?> many ? many.size() : 1));
+                    return method.invoke(tree, arguments);
+                });
+    }
+
+    private Submission submission(String fanOut) {
+        String yaml = "{name: job, phases: [{name: work, run: 'true', " + fanOut + "}]}";
+        return JobFile.read(new ByteArrayInputStream(yaml.getBytes(UTF_8)), "job.yaml", folder, Map.of());
+    }
+
+    private JobRecord submit(String fanOut) {
+        return new Jobs(tree)
+                .find(new Operations(tree).submit(submission(fanOut), null))
+                .orElseThrow();
+    }
+
+    private PhaseRun open(JobRecord job, int tasks, List<TaskResult> results) throws ConflictException {
+        PhaseContext context = new PhaseContext(
+                job.header(),
+                new PhaseId(job.number(), 0),
+                new RunId(job.number(), 0),
+                "work",
+                0,
+                tasks,
+                Map.of(),
+                "running");
+        Tally tally = Tally.ZERO;
+        for (TaskResult result : results) {
+            tally = tally.plus(result);
+        }
+        PhaseRun run = new PhaseRun(
+                context,
+                PhaseRun.Stage.RELEASED,
+                Backlog.startingAt(1),
+                tally,
+                null,
+                null,
+                new PhaseRun.Times(1, 0, 0, 0));
+        tree.commit(List.of(Op.create(Jobs.path(run.run())), new DoubleBarrier(run.id()).open()));
+        tree.commit(new ResultWriter(tree).append(run.run(), results));
+        store(job.with(JobState.RUNNING).with(run));
+        return run;
+    }
+
+    private void store(JobRecord job) throws ConflictException {
+        tree.commit(List.of(Op.update(Jobs.path(job.number()), Codec.encode(job))));
+    }
+
+    private static TaskResult result(int index, int attempt, Outcome.Kind kind, boolean retried) {
+        Outcome.Failure failure = kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(1, "exit 1", "oh no");
+        return new TaskResult(
+                "north", new Outcome(new RunningTask(index, attempt, null, 1, null), kind, 2, failure, null), retried);
+    }
+}
