@@ -22,8 +22,7 @@ import java.util.List;
 public record DoubleBarrier(PhaseId phase) {
     /** The barrier that a member's node is in. */
     public static DoubleBarrier around(String memberPath) {
-        String[] parts = Layout.lastSegment(Layout.parent(memberPath)).split("-", -1);
-        return new DoubleBarrier(new PhaseId(Long.parseLong(parts[0]), Integer.parseInt(parts[1])));
+        return new DoubleBarrier(PhaseId.parse(Layout.lastSegment(Layout.parent(memberPath))));
     }
 
     public Op open() {

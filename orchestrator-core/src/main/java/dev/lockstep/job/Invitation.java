@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Invitation(
         PhaseContext phase,
+        int slotsPerTask,
         @Nullable String stopReason,
         boolean holding,
         boolean draining,

@@ -48,6 +48,11 @@ public record Outcome(
         return failure == null ? "exit 0" : failure.reason();
     }
 
+    /** The same attempt, ended otherwise. */
+    public Outcome failedBy(Kind kind, Failure failure) {
+        return new Outcome(task, kind, endedAt, failure, null);
+    }
+
     /** Roughly what it takes to store, at most. */
     public int weight() {
         return 200

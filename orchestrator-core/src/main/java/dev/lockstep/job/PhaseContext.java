@@ -18,4 +18,10 @@ public record PhaseContext(
         int round,
         int count,
         Map<String, RunId> sources,
-        String jobState) {}
+        String jobState) {
+
+    /** How the log names the phase: {@code wordcount-7 count}, or after a loop's first round {@code kmeans-8 map#3}. */
+    public String subject() {
+        return job.id() + " " + phase + (round == 0 ? "" : "#" + round);
+    }
+}

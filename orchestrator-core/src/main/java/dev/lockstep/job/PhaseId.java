@@ -2,6 +2,11 @@ package dev.lockstep.job;
 
 /** One opening of a phase, and so one barrier. A loop's next round and a user's retry are new openings. */
 public record PhaseId(long job, int opening) {
+    public static PhaseId parse(String text) {
+        int dash = text.indexOf('-');
+        return new PhaseId(Long.parseLong(text.substring(0, dash)), Integer.parseInt(text.substring(dash + 1)));
+    }
+
     @Override
     public String toString() {
         return job + "-" + opening;

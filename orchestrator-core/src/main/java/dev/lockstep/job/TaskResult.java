@@ -5,4 +5,9 @@ package dev.lockstep.job;
  *
  * @param retried whether the task was queued again after it
  */
-public record TaskResult(String worker, Outcome outcome, boolean retried) {}
+public record TaskResult(String worker, Outcome outcome, boolean retried) {
+    /** The results of this many neighbouring tasks are stored together, as a bucket. */
+    public static final int BUCKET_TASKS = 4096;
+    /** A bucket's newest results are sealed into a compressed page when they pass this size. */
+    public static final int UNSEALED_BYTES = 16 * Limits.KIB;
+}

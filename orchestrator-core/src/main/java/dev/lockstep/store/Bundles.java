@@ -109,11 +109,11 @@ public final class Bundles {
                 "the connection to ZooKeeper was lost during the upload; nothing was stored", cause);
     }
 
-    public static Op hold(String token, String holder) {
+    static Op hold(String token, String holder) {
         return Op.create(holder(token, holder));
     }
 
-    public static Op release(String token, String holder) {
+    static Op release(String token, String holder) {
         return Op.delete(holder(token, holder));
     }
 

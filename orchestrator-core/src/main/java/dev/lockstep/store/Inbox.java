@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 /** Requests on their way to the coordinator, which deletes each in the transaction that carries it out. */
 public final class Inbox {
     /** The holder of a retry's corrected file, until the job takes it over. */
-    public static final String HOLDER = "request";
+    private static final String HOLDER = "request";
 
     private final Tree tree;
 
@@ -55,7 +55,15 @@ public final class Inbox {
         return requests;
     }
 
-    public static String path(String token) {
+    public static List<Op> answer(String token, Request request) {
+        return request instanceof Request.Retry retry && retry.corrected() != null
+                ? List.of(
+                        Op.delete(path(token)),
+                        Bundles.release(retry.corrected().token(), HOLDER))
+                : List.of(Op.delete(path(token)));
+    }
+
+    private static String path(String token) {
         return Layout.INBOX + "/" + token;
     }
 }

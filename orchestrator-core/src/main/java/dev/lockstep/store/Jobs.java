@@ -83,7 +83,10 @@ public final class Jobs {
     }
 
     public Versioned<Ledger> ledger() {
-        Node node = tree.read(Layout.LEDGER).orElseThrow();
+        return ledger(tree.read(Layout.LEDGER).orElseThrow());
+    }
+
+    public static Versioned<Ledger> ledger(Node node) {
         return node.data().isEmpty()
                 ? new Versioned<>(Ledger.EMPTY, node.version())
                 : Codec.versioned(node, Ledger.class);
@@ -153,7 +156,7 @@ public final class Jobs {
         return Layout.RUNS + "/" + number;
     }
 
-    public static String holderName(long number) {
+    private static String holderName(long number) {
         return "job-" + number;
     }
 
@@ -167,6 +170,14 @@ public final class Jobs {
                 Bundles.hold(job.header().bundle().token(), holderName(job.number())),
                 Op.create(runs(job.number())),
                 Op.create(path(job.number()), Codec.encode(job)));
+    }
+
+    /** Moves a job's hold from the bundle that it had to the one that it has now, if they differ. */
+    public static List<Op> changeBundle(JobHeader job, JobHeader.Bundle before) {
+        String holder = holderName(job.number());
+        return job.bundle().equals(before)
+                ? List.of()
+                : List.of(Bundles.hold(job.bundle().token(), holder), Bundles.release(before.token(), holder));
     }
 
     public static List<Op> delete(JobHeader job) {

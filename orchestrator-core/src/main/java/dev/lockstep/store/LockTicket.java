@@ -1,9 +1,11 @@
 package dev.lockstep.store;
 
 import dev.lockstep.job.Bytes;
+import dev.lockstep.job.PhaseId;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * A place in a lock's queue: a sequential node named {@code lock~owner~number}. Phases and scripts share the queue,
@@ -31,6 +33,15 @@ public record LockTicket(String lock, String owner, long number) {
                 .map(parts -> new LockTicket(Layout.unescape(parts[0]), parts[1], Long.parseLong(parts[2])))
                 .sorted(Comparator.comparingLong(LockTicket::number))
                 .toList();
+    }
+
+    public static String ownerFor(PhaseId phase) {
+        return PHASE + phase;
+    }
+
+    /** The phase that owns it, unless a script does. */
+    public Optional<PhaseId> phase() {
+        return owner.startsWith(PHASE) ? Optional.of(PhaseId.parse(owner.substring(PHASE.length()))) : Optional.empty();
     }
 
     public String path() {

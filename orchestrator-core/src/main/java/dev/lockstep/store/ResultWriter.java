@@ -3,7 +3,6 @@ package dev.lockstep.store;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.TaskResult;
 import java.io.ByteArrayOutputStream;
@@ -14,8 +13,6 @@ import java.util.stream.Collectors;
 
 /** Appends to the buckets that {@link Results} reads. It remembers recent ones, so there can be only one writer. */
 public final class ResultWriter {
-    private static final int SEAL_ABOVE = 16 * Limits.KIB;
-
     private final Tree tree;
     private final Cache<String, Bytes> newest =
             CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(256).build();
@@ -46,7 +43,7 @@ public final class ResultWriter {
             joined.write('\n');
         }
         Bytes all = Bytes.wrap(joined.toByteArray());
-        boolean sealing = all.size() > SEAL_ABOVE;
+        boolean sealing = all.size() > TaskResult.UNSEALED_BYTES;
         Bytes after = sealing ? Bytes.EMPTY : all;
         operations.add(before.isPresent() ? Op.update(bucket, after) : Op.create(bucket, after));
         if (sealing) {

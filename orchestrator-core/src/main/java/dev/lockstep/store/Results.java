@@ -32,7 +32,7 @@ import java.util.stream.Stream;
  */
 public final class Results {
     /** How many neighbouring tasks are read together. */
-    public static final int BUCKET_TASKS = 4096;
+    public static final int BUCKET_TASKS = TaskResult.BUCKET_TASKS;
     /** An output up to this size is stored with its result; a larger one as pages of its own. */
     public static final int INLINE_OUTPUT_BYTES = 64 * Limits.KIB;
 

@@ -114,7 +114,7 @@ public final class Schedules {
      * Fails unless the schedule still uses this bundle. Its version alone cannot tell: one that was removed and added
      * again starts over at zero.
      */
-    public static Op stillHolds(ScheduleRecord schedule) {
-        return Op.exists(Bundles.holder(schedule.bundle().token(), HOLDER));
+    public static Op stillHolds(JobHeader.Bundle bundle) {
+        return Op.exists(Bundles.holder(bundle.token(), HOLDER));
     }
 }

@@ -37,8 +37,10 @@ public interface Host extends AutoCloseable {
     /**
      * Lets tasks live until this time of {@link System#nanoTime}. Past it they are killed and end as lost, even if
      * this process is frozen or dead, and nothing more starts.
+     *
+     * @return false if it is too late, which is final
      */
-    void extendLease(long deadlineNanos);
+    boolean extendLease(long deadlineNanos);
 
     /** Kills every task with no grace. Unlike the other methods it waits, until their processes are gone. */
     @Override

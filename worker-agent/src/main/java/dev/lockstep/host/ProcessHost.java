@@ -162,8 +162,8 @@ final class ProcessHost implements Host {
     }
 
     @Override
-    public void extendLease(long deadlineNanos) {
-        tools.supervisor().extendLease(deadlineNanos);
+    public boolean extendLease(long deadlineNanos) {
+        return tools.supervisor().extendLease(deadlineNanos);
     }
 
     @Override

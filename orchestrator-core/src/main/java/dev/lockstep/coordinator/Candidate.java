@@ -1,0 +1,139 @@
+package dev.lockstep.coordinator;
+
+import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.Session;
+import dev.lockstep.coordination.Bell;
+import dev.lockstep.coordination.Election;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.scheduler.Retention;
+import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.store.Fence;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.UnreachableException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An agent's standing for coordinator: the thread that waits to be elected, leads, and stands again. */
+public final class Candidate implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Candidate.class);
+    private static final Logger PROGRESS = LoggerFactory.getLogger("dev.lockstep.progress");
+
+    /** A deposed coordinator can write nothing, so its session can be short, and its successor quick. */
+    private static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
+    /** The longest wait without a look at the wall clock, which may have been set. */
+    private static final Duration LONGEST_SLEEP = Duration.ofSeconds(1);
+
+    private final ClusterAddress address;
+    private final String name;
+    private final Retention retention;
+    private final Bell bell = new Bell();
+    private final Thread thread = new Thread(this::run, "coordinator");
+    private volatile boolean closed;
+    private volatile @Nullable Coordinator leading;
+
+    private Candidate(ClusterAddress address, String name, Retention retention) {
+        this.address = address.withSessionTimeout(Comparators.min(address.sessionTimeout(), SESSION_TIMEOUT));
+        this.name = name;
+        this.retention = retention;
+    }
+
+    public static Candidate start(ClusterAddress address, String name, Retention retention) {
+        Candidate candidate = new Candidate(address, name, retention);
+        candidate.thread.setDaemon(true);
+        candidate.thread.start();
+        return candidate;
+    }
+
+    /** The cluster's load, if this candidate leads. */
+    public Optional<Coordinator.Load> load() {
+        return Optional.ofNullable(leading).map(Coordinator::load);
+    }
+
+    private void run() {
+        while (!closed) {
+            try (Session session = Session.pinned(address)) {
+                stand(session);
+            } catch (UnreachableException | FencedException | AccessDeniedException | RefusedException e) {
+                // The agent meets the same and says so.
+                LOG.debug("standing for coordinator again", e);
+                pause(Duration.ofMillis(250));
+            } catch (RuntimeException e) {
+                LOG.error("the coordinator failed, and stands down", e);
+                pause(LONGEST_SLEEP);
+            }
+        }
+    }
+
+    /**
+     * A candidacy that loses its connection before it has won is given up with its session. The latch might otherwise
+     * leave a node that it does not know of at the head of the queue, and nobody would lead.
+     */
+    private void stand(Session session) {
+        AtomicReference<Fence> won = new AtomicReference<>();
+        AtomicBoolean interrupted = new AtomicBoolean();
+        session.listen(event -> {
+            interrupted.set(true);
+            bell.ring();
+        });
+        try (Election election = new Election(session.curator(), name, fence -> {
+            won.compareAndSet(null, fence);
+            bell.ring();
+        })) {
+            while (!closed && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
+                bell.await(LONGEST_SLEEP);
+            }
+            Fence fence = won.get();
+            if (fence != null) {
+                lead(session, fence);
+            }
+        }
+    }
+
+    private void lead(Session session, Fence fence) {
+        PROGRESS.info("coordinator is now {}", Text.printable(name));
+        try (Coordinator coordinator = new Coordinator(session.tree(), fence, retention, PROGRESS::info, bell::ring)) {
+            leading = coordinator;
+            while (!closed) {
+                try {
+                    long wakeAt = coordinator.step(System.currentTimeMillis());
+                    while (!closed && System.currentTimeMillis() < wakeAt && !bell.await(untilAtMostASecond(wakeAt))) {
+                        session.awaitConnected(Duration.ZERO);
+                    }
+                } catch (UnreachableException e) {
+                    if (!session.awaitConnected(Duration.ZERO)) {
+                        bell.await(LONGEST_SLEEP);
+                    }
+                }
+            }
+        } finally {
+            leading = null;
+            PROGRESS.info("coordinator {} stands down", Text.printable(name));
+        }
+    }
+
+    private static Duration untilAtMostASecond(long time) {
+        return Duration.ofMillis(Math.min(time - System.currentTimeMillis(), LONGEST_SLEEP.toMillis()));
+    }
+
+    private void pause(Duration duration) {
+        if (!closed) {
+            bell.await(duration);
+        }
+    }
+
+    /** Hands over leadership at once, if ZooKeeper can be reached. */
+    @Override
+    public void close() {
+        closed = true;
+        bell.ring();
+        Uninterruptibles.joinUninterruptibly(thread, LONGEST_SLEEP.multipliedBy(2));
+    }
+}

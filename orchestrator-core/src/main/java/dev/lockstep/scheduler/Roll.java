@@ -1,0 +1,87 @@
+package dev.lockstep.scheduler;
+
+import dev.lockstep.job.Placement;
+import dev.lockstep.job.WorkerInfo;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Who is registered, who is drained, and which registrations have a desk. */
+public final class Roll {
+    private final Map<String, WorkerInfo> byName = new TreeMap<>();
+    private final Map<String, WorkerInfo> byRegistration = new HashMap<>();
+    private final Set<String> desks = new TreeSet<>();
+    private Set<String> drained = Set.of();
+
+    /** Sets who has a name now, if anyone does. */
+    public void put(String name, @Nullable WorkerInfo worker) {
+        WorkerInfo before = worker == null ? byName.remove(name) : byName.put(name, worker);
+        if (before != null) {
+            byRegistration.remove(before.registration());
+        }
+        if (worker != null) {
+            byRegistration.put(worker.registration(), worker);
+            desks.add(worker.registration());
+        }
+    }
+
+    public void addDesk(String registration) {
+        desks.add(registration);
+    }
+
+    void removeDesk(String registration) {
+        desks.remove(registration);
+    }
+
+    public void setDrained(Set<String> names) {
+        drained = Set.copyOf(names);
+    }
+
+    /** By name. */
+    public Collection<WorkerInfo> workers() {
+        return Collections.unmodifiableCollection(byName.values());
+    }
+
+    public Optional<WorkerInfo> named(String name) {
+        return Optional.ofNullable(byName.get(name));
+    }
+
+    Optional<WorkerInfo> registered(String registration) {
+        return Optional.ofNullable(byRegistration.get(registration));
+    }
+
+    boolean hasDeparted(String registration) {
+        return !byRegistration.containsKey(registration);
+    }
+
+    List<String> abandonedDesks() {
+        return desks.stream().filter(this::hasDeparted).toList();
+    }
+
+    boolean isDrained(WorkerInfo worker) {
+        return drained.contains(worker.name());
+    }
+
+    /** Whether a worker could run a task of the phase once it had nothing else to do. */
+    boolean suits(WorkerInfo worker, Placement rules) {
+        return worker.trouble() == null
+                && !isDrained(worker)
+                && hasLabels(worker, rules)
+                && worker.resources().covers(rules.resources());
+    }
+
+    static boolean hasLabels(WorkerInfo worker, Placement rules) {
+        return worker.labels().entrySet().containsAll(rules.labels().entrySet());
+    }
+
+    List<WorkerInfo> suiting(Placement rules) {
+        return byName.values().stream().filter(worker -> suits(worker, rules)).toList();
+    }
+}

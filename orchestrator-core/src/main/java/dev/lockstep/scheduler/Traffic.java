@@ -1,0 +1,92 @@
+package dev.lockstep.scheduler;
+
+import dev.lockstep.job.Invitation;
+import dev.lockstep.job.Offer;
+import dev.lockstep.job.OfferId;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.Report;
+import dev.lockstep.job.Versioned;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What is under way between the coordinator and the workers for one opening of a phase. */
+public final class Traffic {
+    private final PhaseId phase;
+    private final Map<String, Invitation> invitations = new LinkedHashMap<>();
+    private final Map<OfferId, Versioned<Offer>> offers = new LinkedHashMap<>();
+    private final Set<String> members = new LinkedHashSet<>();
+    private final Deque<Report> reports = new ArrayDeque<>();
+
+    Traffic(PhaseId phase) {
+        this.phase = phase;
+    }
+
+    PhaseId phase() {
+        return phase;
+    }
+
+    public void putInvitation(String registration, Invitation invitation) {
+        invitations.put(registration, invitation);
+    }
+
+    void removeInvitation(String registration) {
+        invitations.remove(registration);
+    }
+
+    /** By registration. */
+    Map<String, Invitation> invitations() {
+        return Collections.unmodifiableMap(invitations);
+    }
+
+    public void putOffer(Versioned<Offer> offer) {
+        offers.put(offer.value().id(), offer);
+    }
+
+    public void removeOffer(OfferId offer) {
+        offers.remove(offer);
+    }
+
+    List<Versioned<Offer>> versionedOffers() {
+        return List.copyOf(offers.values());
+    }
+
+    List<Offer> offers() {
+        return offers.values().stream().map(Versioned::value).toList();
+    }
+
+    public void setInside(String registration, boolean inside) {
+        if (inside) {
+            members.add(registration);
+        } else {
+            members.remove(registration);
+        }
+    }
+
+    /** The registrations inside the barrier. */
+    Set<String> members() {
+        return Collections.unmodifiableSet(members);
+    }
+
+    public void addReport(Report report) {
+        reports.add(report);
+    }
+
+    void removeReport(Report report) {
+        reports.remove(report);
+    }
+
+    Optional<Report> nextReport() {
+        return Optional.ofNullable(reports.peek());
+    }
+
+    boolean isEmpty() {
+        return invitations.isEmpty() && offers.isEmpty() && members.isEmpty() && reports.isEmpty();
+    }
+}
