@@ -3,9 +3,8 @@ package dev.lockstep.cli.completion;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Main;
 import dev.lockstep.cli.Subcommand;
-import picocli.AutoComplete;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -17,10 +16,9 @@ import picocli.CommandLine.Parameters;
             "In ~/.zshrc, after compinit:  source <(lockstep completion zsh)"
         })
 public final class CompletionCommand extends Subcommand {
-    /** In lower case, as they are typed and completed. */
     enum Shell {
-        bash,
-        zsh
+        BASH,
+        ZSH
     }
 
     @Parameters(paramLabel = "SHELL", description = "bash or zsh.")
@@ -28,12 +26,12 @@ public final class CompletionCommand extends Subcommand {
 
     @Override
     protected int execute() {
-        CommandLine commands = Main.allCommands();
+        CommandSpec root = Main.allCommands().getCommandSpec();
         terminal()
                 .print(
                         switch (shell) {
-                            case bash -> AutoComplete.bash("lockstep", commands);
-                            case zsh -> ZshCompletion.script(commands.getCommandSpec());
+                            case BASH -> BashCompletion.script(root);
+                            case ZSH -> ZshCompletion.script(root);
                         });
         return ExitCode.SUCCESS;
     }

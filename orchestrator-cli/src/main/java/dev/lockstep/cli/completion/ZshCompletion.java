@@ -5,103 +5,100 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Writes a zsh function for each command. Unlike bash's script under emulation, it shows descriptions. */
+/** Writes the script for zsh: a function for each command. */
 final class ZshCompletion {
+    /** Works both when sourced and as a file named {@code _lockstep} in {@code fpath}. */
+    private static final String SCRIPT = """
+            #compdef lockstep
+
+            %sif [[ $funcstack[1] == _lockstep ]]; then
+              _lockstep "$@"
+            else
+              compdef _lockstep lockstep
+            fi
+            """;
+
+    private static final String GROUP = """
+            %1$s() {
+              local curcontext=$curcontext state state_descr line
+              local -A opt_args
+              local -a choices
+              choices=(%2$s)
+              _arguments -C%3$s '1: :->command' '*:: :->rest' && return
+              case $state in
+                command) _describe command choices ;;
+                rest) (( $+functions[%1$s_$words[1]] )) && %1$s_$words[1] ;;
+              esac
+            }
+
+            """;
+
+    private static final String LEAF = """
+            %s() {
+            %s  _arguments -S%s
+            }
+
+            """;
+
+    private static final String USERS_COMMAND = """
+              local delimiter=$words[(i)--]
+              if (( delimiter < CURRENT )); then
+                shift $delimiter words
+                (( CURRENT -= delimiter ))
+                _normal
+                return
+              fi
+            """;
+
     private ZshCompletion() {}
 
-    /** Works both when sourced and as a file named {@code _lockstep} in {@code fpath}. */
     static String script(CommandSpec root) {
-        return "#compdef lockstep\n\n" + functions(root) + """
-                if [[ $funcstack[1] == _lockstep ]]; then
-                  _lockstep "$@"
-                else
-                  compdef _lockstep lockstep
-                fi
-                """;
-    }
-
-    private static String functions(CommandSpec command) {
-        List<CommandSpec> subcommands = command.subcommands().values().stream()
-                .map(CommandLine::getCommandSpec)
-                .filter(subcommand -> !subcommand.usageMessage().hidden())
-                .toList();
-        List<String> arguments = new ArrayList<>();
-        command.options().stream()
-                .filter(option -> !option.hidden())
-                .forEach(option -> arguments.addAll(option(option)));
-        if (subcommands.isEmpty()) {
-            command.positionalParameters().forEach(parameter -> arguments.add(parameter(parameter)));
-            return "%s() {\n  _arguments -S%s\n}\n\n".formatted(function(command), words(arguments));
-        }
-        return """
-                %s() {
-                  local curcontext=$curcontext state state_descr line
-                  local -A opt_args
-                  local -a choices
-                  choices=(%s)
-                  _arguments -C%s '1: :->command' '*:: :->rest' && return
-                  case $state in
-                    command) _describe command choices ;;
-                    rest) (( $+functions[$0_$words[1]] )) && $0_$words[1] ;;
-                  esac
-                }
-
-                """.replace("$0", function(command)).formatted(
-                        function(command),
-                        words(Lists.transform(
-                                subcommands,
-                                sub -> sub.name() + ":"
-                                        + summary(sub.usageMessage().description()))),
-                        words(arguments))
-                + subcommands.stream().map(ZshCompletion::functions).collect(Collectors.joining());
-    }
-
-    private static List<String> option(OptionSpec option) {
-        String help = "[" + summary(option.description()).replaceAll("[\\[\\]\\\\]", "\\\\$0") + "]";
-        boolean takesValue = option.arity().max() > 0;
-        return Stream.of(option.names())
-                .map(name -> (option.isMultiValue() ? "*" : "")
-                        + name
-                        + (takesValue && name.startsWith("--") ? "=" : "")
-                        + help
-                        + (takesValue ? value(option) : ""))
-                .toList();
-    }
-
-    private static String parameter(ArgSpec parameter) {
-        if (parameter.paramLabel().equals("CMD")) {
-            return "*:::command:_normal";
-        }
-        return (parameter.isMultiValue() ? "*" : "") + value(parameter);
-    }
-
-    private static String value(ArgSpec argument) {
-        String label = argument.paramLabel();
-        return ":" + label.replace(":", "\\:") + ":" + action(label, argument.completionCandidates());
-    }
-
-    private static String action(String label, @Nullable Iterable<String> candidates) {
-        if (candidates != null) {
-            return "(" + String.join(" ", candidates) + ")";
-        }
-        if (label.contains("|")) {
-            return "(" + label.replace('|', ' ') + ")";
-        }
-        return switch (label) {
-            case "FILE" -> "_files";
-            case "DIR" -> "_files -/";
-            default -> " ";
-        };
+        return SCRIPT.formatted(Grammar.tree(root).map(ZshCompletion::function).collect(Collectors.joining()));
     }
 
     private static String function(CommandSpec command) {
-        return "_" + command.qualifiedName("_");
+        String name = "_" + command.qualifiedName("_");
+        List<String> arguments = new ArrayList<>();
+        Grammar.options(command).forEach(option -> arguments.addAll(option(option)));
+        List<String> subcommands = Lists.transform(
+                Grammar.subcommands(command),
+                sub -> sub.name() + ":" + summary(sub.usageMessage().description()));
+        if (!subcommands.isEmpty()) {
+            return GROUP.formatted(name, words(subcommands), words(arguments));
+        }
+        String prelude = "";
+        for (ArgSpec parameter : command.positionalParameters()) {
+            if (parameter.paramLabel().equals("CMD")) {
+                prelude = USERS_COMMAND;
+            } else {
+                arguments.add((parameter.isMultiValue() ? "*" : "") + value(parameter));
+            }
+        }
+        return LEAF.formatted(name, prelude, words(arguments));
+    }
+
+    private static List<String> option(OptionSpec option) {
+        String repeats = option.isMultiValue() ? "*" : "";
+        String help = "[" + summary(option.description()).replaceAll("[\\[\\]\\\\]", "\\\\$0") + "]";
+        return Stream.of(option.names())
+                .map(name -> Grammar.takesValue(option)
+                        ? repeats + name + (name.startsWith("--") ? "=" : "") + help + value(option)
+                        : repeats + name + help)
+                .toList();
+    }
+
+    private static String value(ArgSpec argument) {
+        List<String> choices = Grammar.choices(argument);
+        String action = switch (argument.paramLabel()) {
+            case "FILE" -> "_files";
+            case "DIR" -> "_files -/";
+            default -> choices.isEmpty() ? " " : "(" + String.join(" ", choices) + ")";
+        };
+        return ":" + argument.paramLabel().replace(":", "\\:") + ":" + action;
     }
 
     private static String summary(String[] description) {

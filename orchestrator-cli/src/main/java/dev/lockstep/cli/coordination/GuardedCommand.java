@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -24,7 +23,6 @@ import picocli.CommandLine.Spec;
  * A command that holds something for as long as its session lives, and may run a user's CMD meanwhile. However it ends,
  * CMD is dead first and the session is closed after, which lets others go on at once.
  */
-@Command(showEndOfOptionsDelimiterInUsageHelp = true)
 abstract class GuardedCommand extends Subcommand {
     @Spec
     private CommandSpec spec;

@@ -15,25 +15,27 @@ class CompletionIT {
     void bashCompletesCommandsOptionsAndValues() {
         List<String> offers = sandbox.shell("""
                 source <(lockstep completion bash)
-                function=$(complete -p lockstep | sed 's/.*-F \\([^ ]*\\).*/\\1/')
                 offer() {
-                  COMP_WORDS=(lockstep "$@") COMP_CWORD=$# COMP_LINE="lockstep $*" COMPREPLY=()
-                  "$function" 2>/dev/null
-                  echo $(printf '%s\\n' "${COMPREPLY[@]}" | sort)
+                  COMP_WORDS=(lockstep "$@") COMP_CWORD=$#
+                  _lockstep
+                  echo $(printf '%s\\n' "${COMPREPLY[@]}" | sort -u)
                 }
                 offer barr
                 offer gate ''
                 offer lock db --no
                 offer completion z
+                offer --zk gate.example jobs -o = j
+                offer lock db -- unam
+                offer submit nightly
                 """).succeeds().lines();
 
-        assertThat(offers).containsExactly("barrier", "close list open wait", "--no-wait", "zsh");
+        assertThat(offers).containsExactly("barrier", "close list open wait", "--no-wait", "zsh", "json", "uname", "");
     }
 
     @Test
     void zshGetsAFunctionForEachCommand() {
         assertThat(sandbox.run("completion", "zsh").succeeds().out())
                 .startsWith("#compdef lockstep\n")
-                .contains("_lockstep_gate_wait() {", "'--timeout=[Give up waiting", "'*:::command:_normal'");
+                .contains("_lockstep_gate_wait() {", "'--timeout=[Give up waiting", "_normal");
     }
 }
