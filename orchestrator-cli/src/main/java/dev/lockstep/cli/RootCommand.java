@@ -11,6 +11,7 @@ import picocli.CommandLine.Option;
         description = "Runs batch jobs in parallel phases, on one machine or on a ZooKeeper cluster.",
         synopsisSubcommandLabel = "COMMAND",
         abbreviateSynopsis = true,
+        sortOptions = false,
         versionProvider = RootCommand.Version.class,
         footer = {
             "",

@@ -9,15 +9,18 @@ import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.Submission;
 import dev.lockstep.job.Text;
+import dev.lockstep.scheduler.Requests;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
+import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -152,6 +155,10 @@ public final class Operations {
     /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. */
     private Receipt ask(JobRecord job, Request request) {
 
+        Optional<String> refusal = Requests.refusal(request, job, new StoredArchive(tree));
+        if (refusal.isPresent()) {
+            throw new RefusedException(refusal.get());
+        }
         String path = new Inbox(tree).send(request, token());
         Duration patience = tree.children(Layout.ELECTION).isEmpty() ? Duration.ZERO : COORDINATOR_PATIENCE;
         try (Live<Boolean> handled = new Live<>(
