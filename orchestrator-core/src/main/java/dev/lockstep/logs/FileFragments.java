@@ -24,7 +24,7 @@ final class FileFragments implements Fragments {
     static Fragments open(Path agentFolder, LogRequest request) throws IOException {
         Path folder = JobLog.jobsFolder(agentFolder).resolve(request.job());
         if (!LogFiles.existIn(folder)) {
-            return new Silence();
+            return new None(null);
         }
         LogFiles files = LogFiles.forReading(folder);
         try {
@@ -76,21 +76,5 @@ final class FileFragments implements Fragments {
     @Override
     public void close() throws IOException {
         files.close();
-    }
-
-    /** The answer for a job that has printed nothing here. */
-    private static final class Silence implements Fragments {
-        @Override
-        public @Nullable Fragment next() {
-            return null;
-        }
-
-        @Override
-        public LogCursor cursor() {
-            return LogCursor.START;
-        }
-
-        @Override
-        public void close() {}
     }
 }

@@ -18,4 +18,23 @@ interface Fragments extends AutoCloseable {
 
     @Override
     void close() throws IOException;
+
+    /** No fragments: the job has printed nothing there, or the worker could not be asked. */
+    record None(@Nullable IOException failure) implements Fragments {
+        @Override
+        public @Nullable Fragment next() throws IOException {
+            if (failure != null) {
+                throw failure;
+            }
+            return null;
+        }
+
+        @Override
+        public LogCursor cursor() {
+            return LogCursor.START;
+        }
+
+        @Override
+        public void close() {}
+    }
 }

@@ -5,4 +5,10 @@ package dev.lockstep.logs;
  *
  * @param job the job, as {@link JobHeader#folder} names it
  */
-record LogRequest(String job, LogQuery query, LogCursor cursor) {}
+record LogRequest(String job, LogQuery query, LogCursor cursor) {
+    LogRequest {
+        if (!JobLog.isJobFolder(job)) {
+            throw new IllegalArgumentException("a request names a job, never a path");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.lockstep.logs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Limits;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How logs travel. A request is JSON, signed with the cluster's key for a few minutes. The answer is a frame per
+ * fragment and then the cursor, without which it counts as broken off.
+ */
+public final class LogProtocol {
+    public static final String PATH = "/logs";
+    public static final String SIGNATURE_HEADER = "Lockstep-Signature";
+    public static final int REQUEST_BYTES = Limits.MIB;
+
+    /** Long enough for hosts whose clocks are a little apart. */
+    static final Duration VALIDITY = Duration.ofMinutes(5);
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final int END = 0;
+    private static final int MORE = 1;
+    private static final int LAST = 2;
+
+    private LogProtocol() {}
+
+    static byte[] encode(LogRequest request) throws IOException {
+        return JSON.writeValueAsBytes(request);
+    }
+
+    static String sign(ClusterKey key, byte[] request, Instant now) {
+        return signature(key, request, now.plus(VALIDITY).getEpochSecond());
+    }
+
+    private static String signature(ClusterKey key, byte[] request, long expires) {
+        return expires + ":"
+                + key.hmac("logs " + expires + " " + Base64.getEncoder().encodeToString(request));
+    }
+
+    public static boolean isSigned(ClusterKey key, byte[] request, @Nullable String signature, Instant now) {
+        if (signature == null || !signature.matches("\\d{1,18}:.+")) {
+            return false;
+        }
+        long expires = Long.parseLong(signature.substring(0, signature.indexOf(':')));
+        return now.getEpochSecond() <= expires
+                && MessageDigest.isEqual(signature(key, request, expires).getBytes(UTF_8), signature.getBytes(UTF_8));
+    }
+
+    /** Answers a request whose signature has been checked. */
+    public static void answer(Path agentFolder, byte[] json, OutputStream to) throws IOException {
+        LogRequest request = JSON.readValue(json, LogRequest.class);
+        DataOutputStream out = new DataOutputStream(to);
+        try (Fragments fragments = FileFragments.open(agentFolder, request)) {
+            for (Fragments.Fragment next = fragments.next(); next != null; next = fragments.next()) {
+                out.write(next.last() ? LAST : MORE);
+                out.write(next.key().write(ByteBuffer.allocate(LogKey.BYTES)).array());
+                writeBlock(out, next.bytes().array());
+            }
+            out.write(END);
+            writeBlock(out, JSON.writeValueAsBytes(fragments.cursor()));
+        }
+    }
+
+    private static void writeBlock(DataOutputStream out, byte[] block) throws IOException {
+        out.writeInt(block.length);
+        out.write(block);
+    }
+
+    /** An answer as it arrives. */
+    static final class Answer implements Fragments {
+        private final DataInputStream in;
+        private LogCursor cursor = LogCursor.START;
+
+        Answer(InputStream in) {
+            this.in = new DataInputStream(in);
+        }
+
+        @Override
+        public @Nullable Fragment next() throws IOException {
+            int kind = in.readUnsignedByte();
+            if (kind == END) {
+                cursor = JSON.readValue(read(in.readInt()), LogCursor.class);
+                return null;
+            }
+            LogKey key = LogKey.read(ByteBuffer.wrap(read(LogKey.BYTES)));
+            return new Fragment(key, Bytes.wrap(read(in.readInt())), kind == LAST);
+        }
+
+        private byte[] read(int length) throws IOException {
+            if (length < 0 || length > REQUEST_BYTES) {
+                throw new IOException("its answer is not a log");
+            }
+            byte[] bytes = new byte[length];
+            in.readFully(bytes);
+            return bytes;
+        }
+
+        @Override
+        public LogCursor cursor() {
+            return cursor;
+        }
+
+        @Override
+        public void close() throws IOException {
+            in.close();
+        }
+    }
+}

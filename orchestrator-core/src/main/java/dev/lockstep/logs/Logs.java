@@ -1,0 +1,116 @@
+package dev.lockstep.logs;
+
+import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.Workers;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers a job's logs from the workers that wrote them: by phase and round, then task, then attempt. Each worker is
+ * asked once, however many tasks it ran. A job is given by its id or name.
+ */
+public final class Logs {
+    private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(200);
+    private static final Duration FOLLOW_INTERVAL_PER_WORKER = Duration.ofMillis(2);
+
+    private final Tree tree;
+    private final LogAccess access;
+    private final @Nullable SSLSocketFactory tls;
+
+    public Logs(Tree tree, LogAccess access) {
+        this.tree = tree;
+        this.access = access;
+        this.tls = access.tls() == null ? null : access.tls().getSocketFactory();
+    }
+
+    /** Delivers what has been printed so far, and returns the workers whose part is missing. */
+    public List<MissingLogs> read(String job, LogQuery query, LogSink sink) throws IOException {
+        Selection selection = new Selection(tree, job, query);
+        try (Gathering gathering = new Gathering(selection.header(), sink)) {
+            List<LogSource> sources = sources();
+            gathering.name(selection.spec());
+            gathering.deliver(sources, query);
+            return missing(selection, sources, gathering);
+        }
+    }
+
+    /** As {@link #read}, but goes on with whatever is printed, by any attempt anywhere, until nothing more can be. */
+    public List<MissingLogs> follow(String job, LogQuery query, LogSink sink) throws IOException, InterruptedException {
+        Selection selection = new Selection(tree, job, query);
+        try (Gathering gathering = new Gathering(selection.header(), sink);
+                Changes jobChanges =
+                        new Changes(tree, Jobs.path(selection.header().number()));
+                Changes workerChanges = new Changes(tree, Layout.WORKERS)) {
+            List<LogSource> sources = List.of();
+            for (LogQuery next = query; ; next = query.withoutTail()) {
+                // Asked before the workers are, so that their last answers hold everything.
+                boolean over = jobChanges
+                        .read(() -> {
+                            selection.refresh();
+                            gathering.name(selection.spec());
+                            return selection.isOver();
+                        })
+                        .orElse(false);
+                sources = access.local() || over
+                        ? sources()
+                        : workerChanges.read(this::sources).orElse(sources);
+                gathering.deliver(
+                        sources.stream()
+                                .filter(source -> over || !gathering.isResting(source))
+                                .toList(),
+                        next);
+                sink.onCaughtUp();
+                if (over) {
+                    return missing(selection, sources, gathering);
+                }
+                Thread.sleep(FOLLOW_INTERVAL
+                        .plus(FOLLOW_INTERVAL_PER_WORKER.multipliedBy(sources.size()))
+                        .toMillis());
+            }
+        }
+    }
+
+    private List<LogSource> sources() {
+        if (access.local()) {
+            String[] folders = JobLog.agentsFolder(access.dataFolder()).toFile().list();
+            return Stream.ofNullable(folders)
+                    .flatMap(Arrays::stream)
+                    .<LogSource>map(folder -> new LogSource.OnDisk(Layout.unescape(folder), access.dataFolder()))
+                    .toList();
+        }
+        return new Workers(tree).list().stream().map(this::source).toList();
+    }
+
+    private LogSource source(WorkerInfo worker) {
+        return worker.logUrl() == null
+                ? new LogSource.OnDisk(worker.name(), access.dataFolder())
+                : new LogSource.OverHttp(worker.name(), worker.logUrl(), access.key(), tls);
+    }
+
+    private List<MissingLogs> missing(Selection selection, List<LogSource> sources, Gathering gathering) {
+        Set<String> answered = sources.stream()
+                .map(LogSource::worker)
+                .filter(worker -> gathering.setback(worker).isEmpty())
+                .collect(Collectors.toSet());
+        if (access.local() && answered.size() == sources.size()) {
+            return List.of();
+        }
+        List<MissingLogs> missing = new ArrayList<>();
+        selection
+                .workersAmong(worker -> !answered.contains(worker))
+                .forEach((worker, lastLines) -> missing.add(new MissingLogs(
+                        worker, gathering.setback(worker).orElse("its agent is not running"), lastLines)));
+        return missing;
+    }
+}

@@ -1,0 +1,35 @@
+package dev.lockstep.host;
+
+import dev.lockstep.job.Outcome;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An agent at one moment, for {@code /metrics} and {@code /healthz}. Counts are since it started.
+ *
+ * @param trouble why it takes no work for now
+ * @param ended its attempts, by how they ended
+ * @param queuedTasks the tasks that wait for a worker in the whole cluster; zero unless it leads
+ * @param barrierWaits how often it has waited at a phase's barrier
+ * @param storeBytes what jobs take in ZooKeeper; zero unless it leads
+ */
+public record AgentMetrics(
+        boolean registered,
+        @Nullable String trouble,
+        int slots,
+        int slotsInUse,
+        Map<Outcome.Kind, Long> ended,
+        long queuedTasks,
+        long barrierWaits,
+        Duration barrierWaited,
+        boolean leader,
+        Duration leaseRemaining,
+        long storeBytes) {
+
+    /** Why it cannot work, if so. */
+    Optional<String> ailment() {
+        return registered ? Optional.ofNullable(trouble) : Optional.of("not registered with ZooKeeper");
+    }
+}
