@@ -53,9 +53,7 @@ final class ZooKeeperCommand extends Subcommand {
                 terminal().println("ZooKeeper is ready on " + HostAndPort.fromParts(address.getHost(), server.port()));
                 terminal().flush();
             }
-            Optional<String> failure = server.awaitStop();
-            failure.ifPresent(reason -> terminal().note("lockstep: " + Text.printable(reason)));
-            return failure.isPresent() ? ExitCode.FAILED : ExitCode.SUCCESS;
+            return server.awaitStop() ? ExitCode.SUCCESS : ExitCode.FAILED;
         }
     }
 

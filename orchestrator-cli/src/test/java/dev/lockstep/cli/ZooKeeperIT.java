@@ -16,6 +16,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -91,6 +93,20 @@ class ZooKeeperIT {
 
     private static boolean isLeading(Running server) {
         return server.err().lastIndexOf("leading the ensemble") > server.err().lastIndexOf("without a leader");
+    }
+
+    @Test
+    void aServerThatCannotWriteSaysSoAndEnds() {
+        Running server = sandbox.startProgram(
+                Map.of(),
+                List.of("bash", "-c", "ulimit -f 600; exec \"$0\" zookeeper --listen 127.0.0.1:0", Sandbox.LAUNCHER.toString()));
+
+        try (Session session = connect(addressOf(server))) {
+            assertThatThrownBy(() -> session.tree().commit(List.of(Op.create("/jobs/1", Bytes.wrap(new byte[800_000])))))
+                    .isInstanceOf(UnreachableException.class);
+        }
+
+        assertThat(server.await().exits(1).err()).contains("is the disk full?");
     }
 
     @Test

@@ -33,7 +33,7 @@ final class ClientPort {
     static synchronized ServerCnxnFactory open(ServerSettings settings) throws IOException {
         LibraryLogs.silence();
         // By default a log takes 64 MiB from its first write, and gigabytes before a snapshot lets it be purged.
-        System.getProperties().putIfAbsent("zookeeper.preAllocSize", "1024");
+        System.getProperties().putIfAbsent("zookeeper.preAllocSize", "256");
         System.getProperties().putIfAbsent("zookeeper.snapSizeLimitInKb", "65536");
         System.setProperty("zookeeper.fips-mode", "false");
         System.setProperty("zookeeper.authProvider.sasl", SASLAuthenticationProvider.class.getName());

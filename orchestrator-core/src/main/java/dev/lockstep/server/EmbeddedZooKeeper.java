@@ -76,7 +76,7 @@ public final class EmbeddedZooKeeper implements Server {
     }
 
     @Override
-    public Optional<String> awaitStop() throws InterruptedException {
+    public boolean awaitStop() throws InterruptedException {
         return server.awaitStop();
     }
 

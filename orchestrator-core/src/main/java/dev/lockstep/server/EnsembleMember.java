@@ -44,22 +44,20 @@ public final class EnsembleMember implements Server {
 
     private static final int CATCH_UP_MILLIS = 60_000;
     private static final Duration SERVING_CHECK_INTERVAL = Duration.ofMillis(50);
-    private static final int PURGE_HOURS = 1;
+    private static final int SNAPSHOTS_KEPT = 3;
 
     private final FolderLock lock;
     private final Peer peer;
-    private final DatadirCleanupManager purger;
+    private final Thread purger = new Thread(this::purgeEveryMinute, "ensemble-purge");
     private final Thread runner;
     private final CountDownLatch started = new CountDownLatch(1);
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final AtomicBoolean closed = new AtomicBoolean();
-    private volatile Optional<String> failure = Optional.empty();
+    private volatile boolean failed;
 
     private EnsembleMember(FolderLock lock, ServerSettings settings, QuorumPeerConfig config) throws IOException {
         this.lock = lock;
         this.peer = new Peer(ClientPort.open(settings), settings.tls().isPresent());
-        this.purger = new DatadirCleanupManager(
-                config.getDataDir(), config.getDataLogDir(), ServerSettings.SNAPSHOTS_KEPT, PURGE_HOURS);
         this.runner = new Thread(() -> run(config), "ensemble-member");
     }
 
@@ -158,9 +156,20 @@ public final class EnsembleMember implements Server {
         }
     }
 
+    private void purgeEveryMinute() {
+        while (!Uninterruptibles.awaitUninterruptibly(stopped, Duration.ofMinutes(1))) {
+            try {
+                OldFiles.purge(peer.getTxnFactory(), SNAPSHOTS_KEPT);
+            } catch (IOException e) {
+                LOG.warn("cannot delete old files in {}: {}", lock.folder(), e.toString());
+            }
+        }
+    }
+
     private void stop(String reason) {
-        if (!closed.get() && failure.isEmpty()) {
-            failure = Optional.of(reason);
+        if (!closed.get() && !failed) {
+            failed = true;
+            LOG.error(reason);
         }
         stopped.countDown();
     }
@@ -182,16 +191,15 @@ public final class EnsembleMember implements Server {
     }
 
     @Override
-    public Optional<String> awaitStop() throws InterruptedException {
+    public boolean awaitStop() throws InterruptedException {
         stopped.await();
-        return failure;
+        return !failed;
     }
 
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
             try (lock) {
-                purger.shutdown();
                 peer.shutdown();
                 Uninterruptibles.joinUninterruptibly(runner, Duration.ofMillis(SILENCE_MILLIS));
             } finally {

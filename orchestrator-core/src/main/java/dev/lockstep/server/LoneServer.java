@@ -5,7 +5,8 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.apache.zookeeper.server.ContainerManager;
@@ -15,6 +16,7 @@ import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** ZooKeeper's standalone server, fitted to being started for one command: quick to start, and tidy on disk. */
 final class LoneServer extends ZooKeeperServer {
@@ -22,6 +24,7 @@ final class LoneServer extends ZooKeeperServer {
     private static final int MOST_LOGS = 8;
 
     private static final long MOST_LOG_BYTES = 16L * Limits.MIB;
+    private static final int SNAPSHOTS_KEPT = 2;
     private static final int CONTAINERS_PER_MINUTE = 10_000;
 
     private final Path folder;
@@ -53,9 +56,9 @@ final class LoneServer extends ZooKeeperServer {
             System.clearProperty(ClientPort.REQUIRE_SASL);
         }
         server.setZxid(server.getZKDatabase().loadDataBase());
-        File[] logs = files.getSnapshotLogs(files.getLastSnapshotInfo().zxid);
-        if (logs.length > MOST_LOGS
-                || Arrays.stream(logs).mapToLong(File::length).sum() > MOST_LOG_BYTES) {
+        long snapshot = files.getLastSnapshotInfo().zxid;
+        List<File> logs = Stream.of(files.getSnapshotLogs(snapshot)).filter(log -> OldFiles.zxid(log) > snapshot).toList();
+        if (logs.size() > MOST_LOGS || logs.stream().mapToLong(File::length).sum() > MOST_LOG_BYTES) {
             server.takeSnapshot();
         }
         return server;
@@ -69,7 +72,7 @@ final class LoneServer extends ZooKeeperServer {
                 return null;
             }
             File snapshot = takeSnapshot(true, false);
-            PurgeTxnLog.purge(folder.toFile(), folder.toFile(), ServerSettings.SNAPSHOTS_KEPT);
+            OldFiles.purge(getTxnLogFactory(), SNAPSHOTS_KEPT);
             return snapshot;
         }
     }
@@ -96,15 +99,16 @@ final class LoneServer extends ZooKeeperServer {
     @Override
     protected void setState(State state) {
         super.setState(state);
-        if (state == State.ERROR) {
+        if (state == State.ERROR && !failed) {
+            LoggerFactory.getLogger(LoneServer.class).error("ZooKeeper cannot write to {}; is the disk full?", folder);
             failed = true;
             stopped.countDown();
         }
     }
 
-    Optional<String> awaitStop() throws InterruptedException {
+    boolean awaitStop() throws InterruptedException {
         stopped.await();
-        return failed ? Optional.of("ZooKeeper cannot write to " + folder + "; is the disk full?") : Optional.empty();
+        return !failed;
     }
 
     /** Returns once nothing more will be written to the folder. */

@@ -1,7 +1,5 @@
 package dev.lockstep.server;
 
-import java.util.Optional;
-
 /** A running ZooKeeper server. */
 public interface Server extends AutoCloseable {
     /** Where clients connect. */
@@ -10,8 +8,8 @@ public interface Server extends AutoCloseable {
     /** Waits until it serves clients, which in an ensemble takes a quorum. False if it stopped first. */
     boolean awaitServing() throws InterruptedException;
 
-    /** Waits until it has stopped, and says why, unless it was closed. */
-    Optional<String> awaitStop() throws InterruptedException;
+    /** Waits until it has stopped. True if it was closed; false if it failed, in which case it has logged why. */
+    boolean awaitStop() throws InterruptedException;
 
     @Override
     void close();

@@ -20,7 +20,6 @@ public record ServerSettings(Path folder, InetSocketAddress listen, ClusterKey k
     static final int SHORTEST_SESSION_MILLIS = 1000;
     static final int LONGEST_SESSION_MILLIS = 10 * 60 * 1000;
     static final int CONNECTION_BACKLOG = 1024;
-    static final int SNAPSHOTS_KEPT = 3;
 
     /** How often empty containers are removed. A gate is one, and opens so when the last who closed it has died. */
     static final int CONTAINER_CHECK_MILLIS = 1000;

@@ -8,7 +8,10 @@ import dev.lockstep.connection.Session;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.store.Op;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -40,17 +43,25 @@ class EmbeddedZooKeeperTest {
     }
 
     @Test
-    void manyShortLivesLoseNothingAndLeaveFewFiles() throws Exception {
-        int lives = 60;
-        for (int life = 0; life < lives; life++) {
-            try (Session session = zooKeeper.pinned()) {
-                session.tree().commit(List.of(Op.create("/jobs/" + life)));
+    void manyShortLivesLoseNothingAndQuietlyDeleteOldFiles() throws Exception {
+        int lives = 30;
+        PrintStream standardOutput = System.out;
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        System.setOut(new PrintStream(printed, true, UTF_8));
+        try {
+            for (int life = 0; life < lives; life++) {
+                try (Session session = zooKeeper.pinned()) {
+                    session.tree().commit(List.of(Op.create("/jobs/" + life)));
+                }
+                zooKeeper.restart();
             }
-            zooKeeper.restart();
+        } finally {
+            System.setOut(standardOutput);
         }
 
         assertThat(zooKeeper.pinned().tree().children("/jobs")).hasSize(lives);
-        assertThat(zooKeeper.dataFolder().resolve("version-2").toFile().list()).hasSizeLessThan(36);
+        assertThat(zooKeeper.dataFolder().resolve("version-2").toFile().list()).hasSizeLessThan(20);
+        assertThat(printed.toString(UTF_8)).as("what would be mixed into a command's result").isEmpty();
     }
 
     @Test
