@@ -49,6 +49,7 @@ final class ZooKeeperCommand extends Subcommand {
         Logging.toStandardError();
         try (Server server = ensemble.isPresent() ? join(ensemble.get(), address) : startAlone(address)) {
             Signals.onStop(server::close);
+            Logging.zooKeeperTo(folder().resolve("zookeeper.log"));
             if (server.awaitServing()) {
                 terminal().println("ZooKeeper is ready on " + HostAndPort.fromParts(address.getHost(), server.port()));
                 terminal().flush();
@@ -106,9 +107,13 @@ final class ZooKeeperCommand extends Subcommand {
         return server;
     }
 
+    private Path folder() {
+        return options().dataDir().resolve("zookeeper");
+    }
+
     private ServerSettings settings(HostAndPort address, ClusterKey key) {
         return new ServerSettings(
-                options().dataDir().resolve("zookeeper"),
+                folder(),
                 new InetSocketAddress(address.getHost(), address.getPort()),
                 key,
                 options().tls());

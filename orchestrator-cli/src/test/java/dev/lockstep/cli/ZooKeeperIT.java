@@ -1,6 +1,7 @@
 package dev.lockstep.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Lists;
 import dev.lockstep.cli.harness.Result;
@@ -17,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -99,10 +99,15 @@ class ZooKeeperIT {
     void aServerThatCannotWriteSaysSoAndEnds() {
         Running server = sandbox.startProgram(
                 Map.of(),
-                List.of("bash", "-c", "ulimit -f 600; exec \"$0\" zookeeper --listen 127.0.0.1:0", Sandbox.LAUNCHER.toString()));
+                List.of(
+                        "bash",
+                        "-c",
+                        "ulimit -f 600; exec \"$0\" zookeeper --listen 127.0.0.1:0",
+                        Sandbox.LAUNCHER.toString()));
 
         try (Session session = connect(addressOf(server))) {
-            assertThatThrownBy(() -> session.tree().commit(List.of(Op.create("/jobs/1", Bytes.wrap(new byte[800_000])))))
+            assertThatThrownBy(() ->
+                            session.tree().commit(List.of(Op.create("/jobs/1", Bytes.wrap(new byte[800_000])))))
                     .isInstanceOf(UnreachableException.class);
         }
 

@@ -38,6 +38,7 @@ final class Handle extends ZooKeeper {
         config.setProperty(ZKClientConfig.ZOOKEEPER_SERVER_PRINCIPAL, "zookeeper");
         config.setProperty("zookeeper.fips-mode", "false");
         if (!tls.isEmpty()) {
+            LibraryLogs.silenceNetty();
             config.setProperty(ZKClientConfig.SECURE_CLIENT, "true");
             config.setProperty(
                     ZKClientConfig.ZOOKEEPER_CLIENT_CNXN_SOCKET, "org.apache.zookeeper.ClientCnxnSocketNetty");

@@ -17,4 +17,10 @@ public final class LibraryLogs {
             }
         }
     }
+
+    /** ZooKeeper's TLS runs on Netty, whose native code and use of Unsafe make newer JDKs print warnings. */
+    public static void silenceNetty() {
+        System.getProperties().putIfAbsent("io.netty.noUnsafe", "true");
+        System.getProperties().putIfAbsent("io.netty.transport.noNative", "true");
+    }
 }

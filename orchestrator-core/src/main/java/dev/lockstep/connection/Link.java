@@ -149,7 +149,18 @@ final class Link implements ZookeeperFactory {
     }
 
     Handle handle() {
-        return requireNonNull(handle);
+        Handle current = handle;
+        if (current == null) {
+            throw new UnreachableException("cannot open a socket to ZooKeeper at " + address, null);
+        }
+        return current;
+    }
+
+    void endSession() throws InterruptedException {
+        Handle current = handle;
+        if (current != null) {
+            current.endSession();
+        }
     }
 
     /** Fails at once while disconnected, where ZooKeeper would hold a request back and perhaps send it much later. */
@@ -191,6 +202,12 @@ final class Link implements ZookeeperFactory {
     }
 
     static AccessDeniedException denial(ClusterAddress address) {
+        if (address.servers() instanceof Servers.Local) {
+            return new AccessDeniedException(
+                    "access denied: the local state was made with another key; name that one with --key-file,"
+                            + " or start afresh with another --data-dir",
+                    null);
+        }
         return new AccessDeniedException(
                 "access denied by ZooKeeper at " + address + ": this is not the cluster's key (see --key-file)", null);
     }

@@ -167,7 +167,7 @@ public final class Session implements AutoCloseable {
 
     private void release(CountDownLatch ended) {
         try {
-            link.handle().endSession();
+            link.endSession();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {

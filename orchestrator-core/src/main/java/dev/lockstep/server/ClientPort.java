@@ -56,6 +56,7 @@ final class ClientPort {
     private static ServerCnxnFactory secure(ServerSettings settings) throws IOException {
         Tls tls = settings.tls().orElseThrow();
         tls.requireIdentity();
+        LibraryLogs.silenceNetty();
         Path scratch = Files.move(
                 Files.createTempFile(settings.folder(), null, null),
                 settings.folder().resolve(TLS_SCRATCH),
@@ -66,6 +67,7 @@ final class ClientPort {
         // The key says who a client or peer is. A peer's outgoing address need not be the one in its certificate.
         System.setProperty("zookeeper.ssl.clientAuth", "none");
         System.setProperty("zookeeper.ssl.quorum.clientHostnameVerification", "false");
+        System.setProperty("zookeeper.ssl.quorum.allowReverseDnsLookup", "false");
         System.setProperty(
                 ServerCnxnFactory.ZOOKEEPER_SERVER_CNXN_FACTORY, "org.apache.zookeeper.server.NettyServerCnxnFactory");
         try {

@@ -5,7 +5,6 @@ import dev.lockstep.job.RefusedException;
 import java.io.IOException;
 import java.net.BindException;
 import java.nio.file.Files;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 

@@ -13,14 +13,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.security.sasl.SaslException;
 import org.apache.zookeeper.metrics.impl.NullMetricsProvider;
-import org.apache.zookeeper.server.DatadirCleanupManager;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
@@ -113,6 +111,9 @@ public final class EnsembleMember implements Server {
         System.setProperty("znode.container.checkIntervalMs", String.valueOf(ServerSettings.CONTAINER_CHECK_MILLIS));
         // A server that was down looks for the others less and less often, by default only once a minute.
         System.setProperty("zookeeper.fastleader.maxNotificationInterval", "1000");
+        // Closing a TLS socket to a frozen server would hold the election up for twice as long again.
+        System.setProperty("zookeeper.learner.closeSocketAsync", "true");
+        System.setProperty("zookeeper.leader.closeSocketAsync", "true");
 
         Properties properties = new Properties();
         properties.put("dataDir", settings.folder());

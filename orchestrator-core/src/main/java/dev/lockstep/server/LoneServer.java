@@ -6,11 +6,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
-import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.apache.zookeeper.server.ContainerManager;
-import org.apache.zookeeper.server.PurgeTxnLog;
 import org.apache.zookeeper.server.ServerMetrics;
 import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
@@ -57,7 +55,9 @@ final class LoneServer extends ZooKeeperServer {
         }
         server.setZxid(server.getZKDatabase().loadDataBase());
         long snapshot = files.getLastSnapshotInfo().zxid;
-        List<File> logs = Stream.of(files.getSnapshotLogs(snapshot)).filter(log -> OldFiles.zxid(log) > snapshot).toList();
+        List<File> logs = Stream.of(files.getSnapshotLogs(snapshot))
+                .filter(log -> OldFiles.zxid(log) > snapshot)
+                .toList();
         if (logs.size() > MOST_LOGS || logs.stream().mapToLong(File::length).sum() > MOST_LOG_BYTES) {
             server.takeSnapshot();
         }

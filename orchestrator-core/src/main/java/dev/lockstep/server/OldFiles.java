@@ -2,7 +2,6 @@ package dev.lockstep.server;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +20,7 @@ final class OldFiles {
         if (kept.size() < snapshotsKept) {
             return;
         }
-        long horizon = zxid(Iterables.getLast(kept));
+        long horizon = zxid(kept.get(snapshotsKept - 1));
         kept.addAll(List.of(files.getSnapshotLogs(horizon)));
         for (File file : requireNonNull(files.getSnapDir().listFiles())) {
             if (zxid(file) >= 0 && zxid(file) < horizon && !kept.contains(file)) {

@@ -1,5 +1,6 @@
 package dev.lockstep.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -11,7 +12,6 @@ import dev.lockstep.store.Op;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -61,7 +61,9 @@ class EmbeddedZooKeeperTest {
 
         assertThat(zooKeeper.pinned().tree().children("/jobs")).hasSize(lives);
         assertThat(zooKeeper.dataFolder().resolve("version-2").toFile().list()).hasSizeLessThan(20);
-        assertThat(printed.toString(UTF_8)).as("what would be mixed into a command's result").isEmpty();
+        assertThat(printed.toString(UTF_8))
+                .as("what would be mixed into a command's result")
+                .isEmpty();
     }
 
     @Test

@@ -123,7 +123,9 @@ class LocalStateTest {
         Files.delete(folder.resolve("key"));
         ClusterKey.generate(folder.resolve("key"));
 
-        assertThatThrownBy(this::run).isInstanceOf(AccessDeniedException.class);
+        assertThatThrownBy(this::run)
+                .isInstanceOf(AccessDeniedException.class)
+                .hasMessageContaining("made with another key");
         assertThat(FolderLock.isHeld(folder.resolve("data/run"))).isFalse();
         assertThat(FolderLock.isHeld(folder.resolve("data/run/zookeeper"))).isFalse();
     }
