@@ -1,0 +1,247 @@
+package dev.lockstep.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import dev.lockstep.agent.Activity;
+import dev.lockstep.agent.Clocks;
+import dev.lockstep.agent.Shift;
+import dev.lockstep.connection.Session;
+import dev.lockstep.coordination.Bell;
+import dev.lockstep.coordination.ChangedPaths;
+import dev.lockstep.coordination.ClusterConfig;
+import dev.lockstep.coordination.Lease;
+import dev.lockstep.coordinator.Candidate;
+import dev.lockstep.coordinator.Coordinator;
+import dev.lockstep.host.AgentMetrics;
+import dev.lockstep.host.Machine;
+import dev.lockstep.job.Text;
+import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.Workers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A worker that also stands for coordinator. Each registration has a ZooKeeper session of its own, and ends the same
+ * way whatever the cause: its tasks are killed, then its session is closed, and then the agent registers anew.
+ */
+public final class Agent implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+    private static final Duration REMINDER_INTERVAL = Duration.ofMinutes(1);
+
+    private final AgentSettings settings;
+    private final Machine machine;
+    private final Endpoint endpoint;
+    private final Activity activity = new Activity();
+    private final Bell bell = new Bell();
+    private final CompletableFuture<Void> registered = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private volatile boolean closing;
+    private volatile @Nullable Candidate candidate;
+    private volatile @Nullable Shift shift;
+    private String lastComplaint = "";
+    private long complainedAtNanos;
+
+    private Agent(AgentSettings settings) {
+        this.settings = settings;
+        this.machine = new Machine(settings.machine());
+        this.endpoint = new Endpoint(settings, this::metrics);
+    }
+
+    public static Agent start(AgentSettings settings) throws IOException {
+        Files.createDirectories(settings.machine().folder());
+        Agent agent = new Agent(settings);
+        if (settings.machine().local()) {
+            // It can have no namesake, so it need not wait to be sure of that.
+            agent.stand();
+        }
+        Thread thread = new Thread(agent::run, "agent");
+        thread.setDaemon(true);
+        thread.start();
+        return agent;
+    }
+
+    /** Waits for the first registration, and throws what keeps the agent from ever having one. */
+    public void awaitRegistered() throws InterruptedException {
+        waitFor(registered);
+    }
+
+    /** Waits until the agent has been closed, or throws what has ended it. */
+    public void awaitEnd() throws InterruptedException {
+        waitFor(ended);
+    }
+
+    private static void waitFor(CompletableFuture<Void> event) throws InterruptedException {
+        try {
+            event.get();
+        } catch (ExecutionException e) {
+            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private void run() {
+        try (machine;
+                endpoint) {
+            while (!closing) {
+                serveOneRegistration();
+            }
+        } catch (RuntimeException | Error e) {
+            registered.completeExceptionally(e);
+            ended.completeExceptionally(e);
+        } finally {
+            standDown();
+            registered.complete(null);
+            ended.complete(null);
+        }
+    }
+
+    private void serveOneRegistration() {
+        try (Session session = Session.pinned(settings.address())) {
+            session.listen(event -> bell.ring());
+            register(session).ifPresent(started -> work(started, session));
+        } catch (UnreachableException e) {
+            complain(e.getMessage() + "; still trying");
+            bell.await(RETRY_PAUSE);
+        } catch (FencedException e) {
+            LOG.warn("the registration has ended, and its tasks are dead: {}", e.getMessage());
+        } catch (UncheckedIOException e) {
+            if (settings.machine().local()) {
+                throw e;
+            }
+            complain(e.getMessage() + "; still trying");
+            bell.await(RETRY_PAUSE.multipliedBy(10));
+        }
+    }
+
+    /** Waits for as long as a namesake is registered. It is empty if the agent is closed meanwhile. */
+    private Optional<Shift> register(Session session) {
+        Tree tree = session.tree();
+        WorkerInfo info = endpoint.describe(session.localAddress());
+        Shift.Setting setting = new Shift.Setting(
+                tree,
+                new Lease(session.negotiatedTimeout()),
+                Clocks.SYSTEM,
+                events -> machine.open(tree, events),
+                activity,
+                bell::ring);
+        try (ChangedPaths name =
+                new ChangedPaths(tree, List.of(Workers.path(info.name())), (path, change) -> true, bell::ring)) {
+            while (!closing) {
+                name.take();
+                try {
+                    return Optional.of(Shift.register(info, setting));
+                } catch (ConflictException e) {
+                    complain(
+                            "a worker named " + Text.printable(info.name())
+                                    + " is registered already; waiting for it to go."
+                                    + " If it is this agent's earlier self, that takes one session timeout; if it is another, choose a different --name");
+                    bell.await(REMINDER_INTERVAL);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private void work(Shift started, Session session) {
+        try (started;
+                Tree.Watch config = new ClusterConfig(session.tree()).watch(machine::setConfig)) {
+            shift = started;
+            stand();
+            if (!registered.complete(null)) {
+                LOG.info("registered again");
+            }
+            lastComplaint = "";
+            while (!closing || !mayLeave(started, session)) {
+                bell.await(step(started, session));
+            }
+        } finally {
+            shift = null;
+        }
+    }
+
+    private Duration step(Shift current, Session session) {
+        try {
+            Duration pause = current.step();
+            if (!lastComplaint.isEmpty()) {
+                LOG.info("ZooKeeper is back, and no task was disturbed");
+                lastComplaint = "";
+            }
+            return closing && current.status().settled() ? Duration.ZERO : pause;
+        } catch (UnreachableException e) {
+            if (lastComplaint.isEmpty()) {
+                complain("lost the connection to ZooKeeper at " + settings.address()
+                        + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
+            }
+            return session.isConnected() ? Duration.ZERO : RETRY_PAUSE;
+        }
+    }
+
+    /** An agent that is closing stays until its tasks are reported, unless there is nobody to report them to. */
+    private static boolean mayLeave(Shift current, Session session) {
+        current.retire();
+        Shift.Status status = current.status();
+        return status.settled() || (status.running() == 0 && !session.isConnected());
+    }
+
+    /** Says what is wrong when it changes, and otherwise now and then. */
+    private void complain(String complaint) {
+        if (!complaint.equals(lastComplaint) || System.nanoTime() - complainedAtNanos >= REMINDER_INTERVAL.toNanos()) {
+            LOG.warn("{}", complaint);
+            lastComplaint = complaint;
+            complainedAtNanos = System.nanoTime();
+        }
+    }
+
+    private synchronized void stand() {
+        if (settings.standsForCoordinator() && candidate == null && !closing) {
+            candidate = Candidate.start(settings.address(), settings.name(), settings.retention());
+        }
+    }
+
+    private synchronized void standDown() {
+        Optional.ofNullable(candidate).ifPresent(Candidate::close);
+    }
+
+    private AgentMetrics metrics() {
+        Optional<Shift> current = Optional.ofNullable(shift);
+        Shift.Status status = current.map(Shift::status).orElse(new Shift.Status(0, 0, true, null));
+        Optional<Coordinator.Load> load = Optional.ofNullable(candidate).flatMap(Candidate::load);
+        return new AgentMetrics(
+                current.isPresent(),
+                status.trouble(),
+                settings.slots(),
+                status.slotsInUse(),
+                activity.ended(),
+                load.orElse(Coordinator.Load.NONE).queuedTasks(),
+                activity.barrierWaits(),
+                activity.barrierWaited(),
+                load.isPresent(),
+                current.map(Shift::leaseRemaining).orElse(Duration.ZERO),
+                load.orElse(Coordinator.Load.NONE).storedBytes());
+    }
+
+    /** Hands over leadership at once, stops the running tasks with their grace, reports them lost, and leaves. */
+    @Override
+    public void close() {
+        closing = true;
+        Optional.ofNullable(shift).ifPresent(Shift::retire);
+        bell.ring();
+        standDown();
+        ended.exceptionally(failure -> null).join();
+    }
+}

@@ -1,0 +1,41 @@
+package dev.lockstep.daemon;
+
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.host.MachineSettings;
+import dev.lockstep.job.Resources;
+import dev.lockstep.scheduler.Retention;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An agent's options.
+ *
+ * @param amounts its resources other than slots and GPUs
+ * @param listen where it serves logs and metrics; by default on the address by which it reaches ZooKeeper
+ * @param advertise the host by which others reach it; by default the one that it listens on
+ * @param retention what it enforces while it is the coordinator
+ */
+public record AgentSettings(
+        ClusterAddress address,
+        MachineSettings machine,
+        int slots,
+        Map<String, String> labels,
+        Map<String, Long> amounts,
+        @Nullable InetSocketAddress listen,
+        @Nullable String advertise,
+        boolean standsForCoordinator,
+        Retention retention) {
+
+    String name() {
+        return machine.worker();
+    }
+
+    Resources resources() {
+        Map<String, Long> all = new TreeMap<>(amounts);
+        all.put(Resources.SLOTS, (long) slots);
+        all.put(Resources.GPU, (long) machine.gpus().size());
+        return new Resources(all);
+    }
+}

@@ -1,0 +1,74 @@
+package dev.lockstep.daemon;
+
+import dev.lockstep.connection.Tls;
+import dev.lockstep.host.AgentMetrics;
+import dev.lockstep.host.AgentServer;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.WorkerInfo;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where an agent can be reached. The workers of a local run serve nothing: their logs are read from their files. */
+final class Endpoint implements AutoCloseable {
+    private final AgentSettings settings;
+    private final Supplier<AgentMetrics> metrics;
+    private @Nullable AgentServer server;
+    private @Nullable InetSocketAddress bound;
+
+    Endpoint(AgentSettings settings, Supplier<AgentMetrics> metrics) {
+        this.settings = settings;
+        this.metrics = metrics;
+        if (settings.listen() != null) {
+            listenOn(settings.listen());
+        }
+    }
+
+    /** Describes the worker for a new registration, given this host's address on its connection to ZooKeeper. */
+    synchronized WorkerInfo describe(InetAddress towardsZooKeeper) {
+        if (settings.listen() == null
+                && !settings.machine().local()
+                && (bound == null || !bound.getAddress().equals(towardsZooKeeper))) {
+            listenOn(new InetSocketAddress(towardsZooKeeper, 0));
+        }
+        InetAddress address =
+                bound == null || bound.getAddress().isAnyLocalAddress() ? towardsZooKeeper : bound.getAddress();
+        String host = Objects.requireNonNullElse(settings.advertise(), address.getHostAddress());
+        return new WorkerInfo(
+                settings.name(),
+                UUID.randomUUID().toString(),
+                host,
+                server == null ? null : server.url(host),
+                settings.labels(),
+                settings.resources(),
+                null);
+    }
+
+    private void listenOn(InetSocketAddress address) {
+        close();
+        try {
+            server = AgentServer.start(
+                    address,
+                    settings.machine().folder(),
+                    settings.address().key(),
+                    settings.address().tls().map(Tls::serverContext).orElse(null),
+                    metrics);
+            bound = address;
+        } catch (IOException e) {
+            throw new RefusedException(
+                    "cannot listen on " + address.getHostString() + ":" + address.getPort() + ": " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        if (server != null) {
+            server.close();
+            server = null;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Internal. A running agent: a worker that registers again after any outage, its candidacy and its HTTP server. */
+@NullMarked
+package dev.lockstep.daemon;
+
+import org.jspecify.annotations.NullMarked;
