@@ -14,6 +14,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.curator.utils.ZookeeperFactory;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * which is how a pinned session is kept from ever having a successor.
  */
 final class Link implements ZookeeperFactory {
+    private static final int MOST_HANDOVERS = 20;
+
     private enum State {
         CONNECTED,
         DISCONNECTED,
@@ -91,8 +94,9 @@ final class Link implements ZookeeperFactory {
         }
         return switch (reported) {
             case SyncConnected -> {
+                boolean again = negotiatedMillis > 0;
                 negotiatedMillis = handle().getSessionTimeout();
-                yield enter(State.CONNECTED, Session.Event.RECONNECTED);
+                yield enter(State.CONNECTED, Session.Event.RECONNECTED).filter(event -> again);
             }
             case Disconnected -> isConnected() ? enter(State.DISCONNECTED, Session.Event.SUSPENDED) : Optional.empty();
             case Expired -> enter(pinned ? State.EXPIRED : State.DISCONNECTED, Session.Event.LOST);
@@ -115,11 +119,15 @@ final class Link implements ZookeeperFactory {
         return first;
     }
 
-    synchronized boolean awaitConnected(Duration patience) throws InterruptedException {
+    synchronized boolean awaitConnected(Duration patience) {
         long start = System.nanoTime();
         long limit = TimeUnit.NANOSECONDS.convert(patience);
         for (long left = limit; state == State.DISCONNECTED && left > 0; left = limit - (System.nanoTime() - start)) {
-            TimeUnit.NANOSECONDS.timedWait(this, left);
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, left);
+            } catch (InterruptedException e) {
+                throw interrupted(e);
+            }
         }
         if (hasEnded()) {
             throw failure(Code.CONNECTIONLOSS);
@@ -169,6 +177,24 @@ final class Link implements ZookeeperFactory {
             throw failure(Code.CONNECTIONLOSS);
         }
         return handle();
+    }
+
+    /**
+     * Repeats a command's read that failed because the local server changed hands, as it does whenever the first of
+     * two commands ends. A write is never repeated, and nothing is for a pinned session.
+     */
+    <T> T acrossHandovers(Supplier<T> read) {
+        int handovers = !pinned && address.servers() instanceof Servers.Local ? MOST_HANDOVERS : 0;
+        for (; handovers > 0; handovers--) {
+            try {
+                return read.get();
+            } catch (UnreachableException e) {
+                if (Thread.currentThread().isInterrupted() || !awaitConnected(address.sessionTimeout())) {
+                    throw e;
+                }
+            }
+        }
+        return read.get();
     }
 
     /** What to throw for a request that ended with this code. */

@@ -22,7 +22,7 @@ import org.apache.zookeeper.data.ACL;
 import org.slf4j.LoggerFactory;
 
 /**
- * Internal. A connection to a cluster. Nothing on it is ever retried, because Curator's retries repeat writes that
+ * Internal. A connection to a cluster. No write on it is ever retried, because Curator's retries repeat writes that
  * have taken effect, even under another session.
  *
  * <p>Opening one creates Lockstep's root on first use. Within 8 seconds it succeeds or throws {@link
@@ -55,7 +55,10 @@ public final class Session implements AutoCloseable {
         return Connector.connect(address, true);
     }
 
-    /** For those who read and ask. It carries on under a new ZooKeeper session, with its watches restored. */
+    /**
+     * For those who read and ask. It carries on under a new ZooKeeper session, with its watches restored.
+     * On local state its reads wait while the server changes hands.
+     */
     public static Session renewing(ClusterAddress address) {
         return Connector.connect(address, false);
     }
@@ -132,11 +135,7 @@ public final class Session implements AutoCloseable {
      * @throws FencedException if it never will be: the session is closed, or is pinned and lost
      */
     public boolean awaitConnected(Duration patience) {
-        try {
-            return link.awaitConnected(patience);
-        } catch (InterruptedException e) {
-            throw link.interrupted(e);
-        }
+        return link.awaitConnected(patience);
     }
 
     /** Tells a listener of later events, on the watchers' thread: it must not block, nor use the tree. */

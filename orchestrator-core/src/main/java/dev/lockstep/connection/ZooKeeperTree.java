@@ -12,15 +12,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.api.transaction.CuratorOp;
 import org.apache.curator.framework.api.transaction.TransactionOp;
+import org.apache.zookeeper.AsyncCallback.ChildrenCallback;
+import org.apache.zookeeper.AsyncCallback.DataCallback;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.OpResult;
+import org.apache.zookeeper.data.Stat;
+import org.jspecify.annotations.Nullable;
 
 /** The real tree. Reads are a request per node, all sent before the first reply is awaited, so each reply is small. */
 final class ZooKeeperTree implements Tree {
@@ -45,47 +49,40 @@ final class ZooKeeperTree implements Tree {
 
     @Override
     public List<Optional<Node>> read(List<String> paths) {
-        Handle handle = link.connectedHandle();
-        return pipeline(
-                paths,
-                (path, reply) -> handle.getData(
-                        path,
-                        false,
-                        (code, at, context, data, stat) -> settle(
-                                reply,
-                                code,
-                                Optional.empty(),
-                                () -> Optional.of(new Node(
-                                        data == null ? Bytes.EMPTY : Bytes.wrap(data),
-                                        stat.getVersion(),
-                                        stat.getCzxid()))),
-                        null));
+        return link.acrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestNode));
     }
 
     @Override
     public List<List<String>> children(List<String> paths) {
-        Handle handle = link.connectedHandle();
-        return pipeline(
-                paths,
-                (path, reply) -> handle.getChildren(
-                        path,
-                        false,
-                        (code, at, context, names) -> settle(
-                                reply,
-                                code,
-                                List.of(),
-                                () -> names.stream().sorted().toList()),
-                        null));
+        return link.acrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestChildren));
     }
 
-    private <T> List<T> pipeline(List<String> paths, BiConsumer<String, CompletableFuture<T>> send) {
-        List<CompletableFuture<T>> replies = new ArrayList<>(paths.size());
-        for (String path : paths) {
-            CompletableFuture<T> reply = new CompletableFuture<>();
-            send.accept(absolute(path), reply);
-            replies.add(reply);
-        }
+    private <T> List<T> pipeline(List<String> paths, BiFunction<Handle, String, CompletableFuture<T>> request) {
+        Handle handle = link.connectedHandle();
+        List<CompletableFuture<T>> replies = paths.stream()
+                .map(path -> request.apply(handle, absolute(path)))
+                .toList();
         return replies.stream().map(link::await).toList();
+    }
+
+    private static CompletableFuture<Optional<Node>> requestNode(Handle handle, String path) {
+        CompletableFuture<Optional<Node>> reply = new CompletableFuture<>();
+        DataCallback callback = (code, at, context, data, status) ->
+                settle(reply, code, Optional.empty(), () -> Optional.of(node(data, status)));
+        handle.getData(path, false, callback, null);
+        return reply;
+    }
+
+    private static Node node(byte @Nullable [] data, Stat status) {
+        return new Node(data == null ? Bytes.EMPTY : Bytes.wrap(data), status.getVersion(), status.getCzxid());
+    }
+
+    private static CompletableFuture<List<String>> requestChildren(Handle handle, String path) {
+        CompletableFuture<List<String>> reply = new CompletableFuture<>();
+        ChildrenCallback callback = (code, at, context, names) ->
+                settle(reply, code, List.of(), () -> names.stream().sorted().toList());
+        handle.getChildren(path, false, callback, null);
+        return reply;
     }
 
     private static <T> void settle(CompletableFuture<T> reply, int code, T ifMissing, Supplier<T> ifFound) {
@@ -147,7 +144,7 @@ final class ZooKeeperTree implements Tree {
 
     @Override
     public Watch watch(String path, Watcher watcher) {
-        return watches.add(absolute(path), watcher);
+        return link.acrossHandovers(() -> watches.add(absolute(path), watcher));
     }
 
     private String absolute(String path) {

@@ -64,6 +64,10 @@ public final class EmbeddedZooKeeper implements Server {
         }
     }
 
+    LoneServer server() {
+        return server;
+    }
+
     @Override
     public int port() {
         return clients.getLocalPort();

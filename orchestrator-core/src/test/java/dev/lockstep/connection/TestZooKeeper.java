@@ -1,10 +1,9 @@
 package dev.lockstep.connection;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.lockstep.server.EmbeddedZooKeeper;
+import dev.lockstep.server.Expiry;
 import dev.lockstep.server.ServerSettings;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Tree;
@@ -15,12 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import org.apache.zookeeper.Watcher.Event.KeeperState;
-import org.apache.zookeeper.ZooKeeper;
 
 /**
  * A real server on loopback, in a temporary folder, with a key of its own. Closing it closes the sessions and proxies
@@ -109,28 +103,7 @@ public final class TestZooKeeper implements AutoCloseable {
 
     /** Ends a session on the server now, with its ephemeral nodes. Its owner finds out within about a second. */
     public void expire(Session session) {
-        Handle victim = session.link().handle();
-        CountDownLatch loggedIn = new CountDownLatch(1);
-        try {
-            ZooKeeper twin = new ZooKeeper(
-                    "127.0.0.1:" + port,
-                    30_000,
-                    event -> {
-                        if (event.getState() == KeeperState.SaslAuthenticated
-                                || event.getState() == KeeperState.Expired) {
-                            loggedIn.countDown();
-                        }
-                    },
-                    victim.getSessionId(),
-                    victim.getSessionPasswd(),
-                    false,
-                    new Rotation(address()),
-                    Handle.configure(key, true, Map.of()));
-            assertThat(loggedIn.await(60, TimeUnit.SECONDS)).isTrue();
-            twin.close();
-        } catch (IOException | InterruptedException e) {
-            throw new IllegalStateException(e);
-        }
+        Expiry.force(server, session.link().handle().getSessionId());
     }
 
     /** Stops the server and keeps its data. */

@@ -80,6 +80,18 @@ class LocalStateTest {
     }
 
     @Test
+    void aCommandReadsOnWhileTheServerChangesHands() {
+        run().close();
+        LocalState holder = inspect();
+        try (LocalState other = inspect();
+                Session command = Session.renewing(other.address())) {
+            holder.close();
+
+            assertThat(command.tree().read("/jobs")).isPresent();
+        }
+    }
+
+    @Test
     void theServerMovesWhenItsOldPortIsTaken() throws Exception {
         int port;
         try (LocalState run = run()) {
