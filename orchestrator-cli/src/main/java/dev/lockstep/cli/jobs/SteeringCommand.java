@@ -30,8 +30,7 @@ public abstract class SteeringCommand extends JobCommand {
                             .println(
                                     receipt.applied()
                                             ? done + " " + receipt.id()
-                                            : receipt.id() + " will be " + done
-                                                    + " as soon as a coordinator reads the request"));
+                                            : "the request about " + receipt.id() + " is stored, and takes effect when a coordinator reads it"));
             return ExitCode.SUCCESS;
         }
     }
@@ -45,7 +44,7 @@ public abstract class SteeringCommand extends JobCommand {
             })
     public static final class Cancel extends SteeringCommand {
         Cancel() {
-            super("cancelled");
+            super("cancelling");
         }
 
         @Override
@@ -109,7 +108,7 @@ public abstract class SteeringCommand extends JobCommand {
         private boolean force;
 
         Retry() {
-            super("restarted");
+            super("retrying");
         }
 
         @Override
