@@ -1,5 +1,7 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.cli.agent.AgentCommand;
+import dev.lockstep.cli.agent.RunCommand;
 import dev.lockstep.cli.cluster.DrainCommand;
 import dev.lockstep.cli.cluster.ScheduleCommand;
 import dev.lockstep.cli.cluster.WorkersCommand;
@@ -28,6 +30,7 @@ final class Subcommands {
 
     static {
         // Running jobs
+        ALL.put("run", RunCommand.class);
         ALL.put("validate", ValidateCommand.class);
         ALL.put("submit", SubmitCommand.class);
 
@@ -50,6 +53,7 @@ final class Subcommands {
         // The cluster
         ALL.put("zookeeper", ZooKeeperCommand.class);
         ALL.put("keygen", KeygenCommand.class);
+        ALL.put("agent", AgentCommand.class);
         ALL.put("workers", WorkersCommand.class);
         ALL.put("drain", DrainCommand.Drain.class);
         ALL.put("undrain", DrainCommand.Undrain.class);

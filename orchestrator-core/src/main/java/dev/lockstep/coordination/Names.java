@@ -4,7 +4,7 @@ import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
 
-/** What users may call a gate, a lock or a barrier. */
+/** What users may call a gate, a lock, a barrier or a worker. */
 public final class Names {
     private Names() {}
 

@@ -30,7 +30,8 @@ public abstract class SteeringCommand extends JobCommand {
                             .println(
                                     receipt.applied()
                                             ? done + " " + receipt.id()
-                                            : "the request about " + receipt.id() + " is stored, and takes effect when a coordinator reads it"));
+                                            : "the request about " + receipt.id()
+                                                    + " is stored, and takes effect when a coordinator reads it"));
             return ExitCode.SUCCESS;
         }
     }

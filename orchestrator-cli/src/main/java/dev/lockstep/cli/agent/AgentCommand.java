@@ -1,0 +1,133 @@
+package dev.lockstep.cli.agent;
+
+import com.google.common.net.HostAndPort;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.HostName;
+import dev.lockstep.cli.Injectors;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.coordination.Names;
+import dev.lockstep.daemon.AgentSettings;
+import dev.lockstep.host.MachineSettings;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.logs.JobLog;
+import dev.lockstep.scheduler.Retention;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep agent}. */
+@Command(
+        name = "agent",
+        description = {
+            "Run a worker, which also stands for coordinator.",
+            "On TERM it stops its tasks with their grace, so that they run elsewhere, and leaves."
+        })
+public final class AgentCommand extends Subcommand {
+    @Option(names = "--name", paramLabel = "NAME", description = "Unique in the cluster (the host's name).")
+    private @Nullable String name;
+
+    @Option(
+            names = "--slots",
+            paramLabel = "N",
+            description = "Tasks at once; with 0 it only coordinates (its processors).")
+    private int slots = Runtime.getRuntime().availableProcessors();
+
+    @Mixin
+    private HostOptions host;
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Where it serves logs and metrics (its address towards ZooKeeper, and a free port).")
+    private @Nullable String listen;
+
+    @Option(
+            names = "--advertise",
+            paramLabel = "HOST",
+            description = "How other hosts reach it (the address that it listens on).")
+    private @Nullable String advertise;
+
+    @Option(
+            names = "--session-timeout",
+            paramLabel = "D",
+            description = "How long it may be silent before its tasks run elsewhere (30s).")
+    private Duration sessionTimeout = ClusterAddress.DEFAULT_SESSION_TIMEOUT;
+
+    @Option(names = "--no-coordinator", description = "Never coordinate.")
+    private boolean onlyWorks;
+
+    @Option(names = "--retention", paramLabel = "D", description = "As coordinator, keep finished jobs this long (7d).")
+    private Duration retention = Retention.DEFAULT.age();
+
+    @Option(
+            names = "--store-budget",
+            paramLabel = "SIZE",
+            description = "As coordinator, keep all jobs within this much of ZooKeeper (256m).")
+    private @Nullable String budget;
+
+    @Override
+    protected int execute() throws IOException, InterruptedException {
+        AgentSettings settings = settings();
+        Injectors.create(new AgentModule(settings))
+                .getInstance(AgentService.class)
+                .serve();
+        return ExitCode.SUCCESS;
+    }
+
+    private AgentSettings settings() throws IOException {
+        String worker = Names.check("worker", name == null ? HostName.get() : name);
+        if (slots == 0 && onlyWorks) {
+            throw new RefusedException("with --slots 0 and --no-coordinator an agent would have nothing to do");
+        }
+        if (sessionTimeout.compareTo(Duration.ofSeconds(1)) < 0) {
+            throw new RefusedException("--session-timeout must be at least 1s");
+        }
+        if (advertise != null && !advertise.matches("[\\w.-]+|[0-9a-fA-F.]*:[0-9a-fA-F.]*:[0-9a-fA-F:.]*")) {
+            throw new RefusedException(
+                    "--advertise takes a host's name or address without a port, not '" + advertise + "'");
+        }
+        Path folder = JobLog.agentFolder(options().dataDir(), worker);
+        return new AgentSettings(
+                options().cluster().withSessionTimeout(sessionTimeout),
+                new MachineSettings(
+                        worker,
+                        folder,
+                        host.gpus(),
+                        host.secrets(),
+                        host.logLimit(),
+                        false,
+                        options().asVariables(),
+                        HostOptions.launcher()),
+                HostOptions.slots(slots, 0),
+                host.labels(),
+                host.amounts(),
+                listen == null ? null : address(listen),
+                advertise,
+                !onlyWorks,
+                new Retention(
+                        retention,
+                        budget == null
+                                ? Retention.DEFAULT.budget()
+                                : HostOptions.size("--store-budget", budget, Limits.KIB)));
+    }
+
+    private static InetSocketAddress address(String text) {
+        try {
+            HostAndPort parsed = HostAndPort.fromString(text);
+            InetSocketAddress address = new InetSocketAddress(parsed.getHost(), parsed.getPort());
+            if (!parsed.getHost().isEmpty() && !address.isUnresolved()) {
+                return address;
+            }
+        } catch (IllegalArgumentException | IllegalStateException malformed) {
+            // Refused below, like a host that does not exist.
+        }
+        throw new RefusedException("--listen takes HOST:PORT of this host, such as 0.0.0.0:7070, not '" + text + "'");
+    }
+}

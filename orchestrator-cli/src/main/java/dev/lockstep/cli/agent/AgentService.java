@@ -1,0 +1,48 @@
+package dev.lockstep.cli.agent;
+
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Signals;
+import dev.lockstep.daemon.Agent;
+import dev.lockstep.daemon.AgentSettings;
+import dev.lockstep.job.Text;
+import jakarta.inject.Inject;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps an agent going until a signal ends it. */
+final class AgentService {
+    private static final Logger LOG = LoggerFactory.getLogger(AgentService.class);
+
+    private final AgentSettings settings;
+    private final Agent agent;
+    private final AtomicBoolean stopping = new AtomicBoolean();
+
+    @Inject
+    AgentService(AgentSettings settings, Agent agent) {
+        this.settings = settings;
+        this.agent = agent;
+    }
+
+    void serve() throws InterruptedException {
+        Signals.onStop(this::stop);
+        agent.awaitRegistered();
+        if (!stopping.get()) {
+            LOG.info(
+                    "agent {} is ready, with {}, on {}",
+                    settings.machine().worker(),
+                    Text.count(settings.slots(), "slot"),
+                    settings.address());
+        }
+        agent.awaitEnd();
+    }
+
+    private void stop() {
+        if (stopping.getAndSet(true)) {
+            // Whoever asks twice does not want to wait out the grace. The watchdog kills the tasks.
+            Runtime.getRuntime().halt(ExitCode.FAILED);
+        }
+        LOG.info("stopping");
+        agent.close();
+    }
+}

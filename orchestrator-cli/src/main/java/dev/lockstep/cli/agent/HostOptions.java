@@ -1,0 +1,123 @@
+package dev.lockstep.cli.agent;
+
+import com.google.common.base.Splitter;
+import com.sun.management.OperatingSystemMXBean;
+import dev.lockstep.cli.Assignments;
+import dev.lockstep.host.MachineSettings;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.Text;
+import dev.lockstep.spec.Sizes;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** What this host has to offer tasks, for {@code agent} and {@code run} alike. */
+final class HostOptions {
+    /** More would not fit a worker's running tasks into its node in a barrier. */
+    private static final int MOST_SLOTS = 1_000;
+
+    private static final long SMALLEST_LOG = Limits.KIB;
+
+    @Option(names = "--label", paramLabel = "K=V", description = "A label that phases can ask for. May be repeated.")
+    private List<String> labels = new ArrayList<>();
+
+    @Option(
+            names = "--resource",
+            paramLabel = "K=V",
+            description =
+                    "An amount that tasks can reserve, such as memory=64g (the host's), or GPU ids as gpu=0,1. May be repeated.")
+    private List<String> resources = new ArrayList<>();
+
+    @Option(
+            names = "--secrets-dir",
+            paramLabel = "DIR",
+            description = "A folder with one file for each of a phase's secrets.")
+    private @Nullable Path secrets;
+
+    @Option(
+            names = "--log-limit",
+            paramLabel = "SIZE",
+            description = "How much of an attempt's log is kept: its head and its tail (100m).")
+    private @Nullable String logLimit;
+
+    Map<String, String> labels() {
+        return Assignments.parse("--label", labels);
+    }
+
+    List<String> gpus() {
+        String ids = Assignments.parse("--resource", resources).getOrDefault(Resources.GPU, "");
+        List<String> gpus = Splitter.on(',').trimResults().omitEmptyStrings().splitToList(ids);
+        if (Set.copyOf(gpus).size() < gpus.size()) {
+            throw new RefusedException("--resource gpu=" + ids + " names an id twice");
+        }
+        return gpus;
+    }
+
+    /** Every resource but slots and GPUs. */
+    Map<String, Long> amounts() {
+        Map<String, Long> amounts = new TreeMap<>();
+        Assignments.parse("--resource", resources).forEach((name, amount) -> {
+            if (name.equals(Resources.SLOTS)) {
+                throw new RefusedException("set slots with --slots, not with --resource");
+            }
+            if (!name.equals(Resources.GPU)) {
+                amounts.put(name, size("--resource " + name, amount, 0));
+            }
+        });
+        amounts.computeIfAbsent(
+                Resources.MEMORY,
+                memory -> ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize());
+        return amounts;
+    }
+
+    @Nullable
+    Path secrets() {
+        if (secrets != null && !Files.isDirectory(secrets)) {
+            throw new RefusedException("--secrets-dir " + secrets + " is not a folder");
+        }
+        return secrets == null ? null : secrets.toAbsolutePath();
+    }
+
+    long logLimit() {
+        return logLimit == null ? MachineSettings.DEFAULT_LOG_LIMIT : size("--log-limit", logLimit, SMALLEST_LOG);
+    }
+
+    /** The script that started this process, which tasks find on their PATH. */
+    static @Nullable Path launcher() {
+        String launcher = System.getProperty("lockstep.launcher");
+        return launcher == null ? null : Path.of(launcher);
+    }
+
+    static int slots(int slots, int fewest) {
+        return inRange("--slots", slots, fewest, MOST_SLOTS);
+    }
+
+    static int inRange(String option, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new RefusedException(option + " takes " + least + " to " + most + ", not " + value);
+        }
+        return value;
+    }
+
+    static long size(String option, String text, long least) {
+        long size;
+        try {
+            size = Sizes.parse(text);
+        } catch (RefusedException e) {
+            throw new RefusedException(option + ": " + e.getMessage(), e);
+        }
+        if (size < least) {
+            throw new RefusedException(option + " must be at least " + Text.size(least));
+        }
+        return size;
+    }
+}

@@ -1,0 +1,154 @@
+package dev.lockstep.cli.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.io.CountingOutputStream;
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Json;
+import dev.lockstep.cli.Signals;
+import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.display.Display;
+import dev.lockstep.cli.jobs.Follower;
+import dev.lockstep.cli.jobs.JobFileArguments;
+import dev.lockstep.client.JobState;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
+import jakarta.inject.Inject;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** One {@code lockstep run}, from its workers' start to its job's output. */
+final class LocalRun {
+    /** The first signal cancels, the second cancels {@code when: always} phases too, and the third waits no longer. */
+    private static final int LAST_SIGNAL = 3;
+
+    private final Connection connection;
+    private final LocalWorkers workers;
+    private final Display display;
+    private final Terminal terminal;
+    private final Plan plan;
+    private int signals;
+    private boolean stored;
+
+    /**
+     * What the user asked for.
+     *
+     * @param file the job file, as it was typed
+     */
+    record Plan(String file, Submission submission, boolean retry, boolean force, boolean json) {}
+
+    @Inject
+    LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Plan plan) {
+        this.connection = connection;
+        this.workers = workers;
+        this.display = display;
+        this.terminal = terminal;
+        this.plan = plan;
+    }
+
+    int execute() throws IOException, InterruptedException {
+        Signals.onStop(this::onSignal);
+        Operations operations = connection.operations();
+        operations.abandonUnfinished();
+        try (workers;
+                display) {
+            workers.start();
+            operations.awaitEmptyInbox();
+            Optional<String> job = store(operations);
+            if (job.isEmpty()) {
+                return ExitCode.FAILED;
+            }
+            JobStatus end = follow(job.get());
+            printResult(end);
+            finishOtherJobs();
+            return Follower.exitCode(end);
+        } catch (InterruptedException e) {
+            workers.requireHealthy();
+            throw e;
+        }
+    }
+
+    /** Empty if a signal came first. */
+    private synchronized Optional<String> store(Operations operations) {
+        if (signals > 0) {
+            return Optional.empty();
+        }
+        stored = true;
+        JobSpec spec = plan.submission().spec();
+        int needed = spec.phases().stream()
+                .mapToInt(phase -> phase.placement().minWorkers())
+                .max()
+                .orElse(1);
+        if (needed > workers.count()) {
+            display.note("lockstep: this job asks for " + needed + " workers; give it them with --workers " + needed);
+        }
+        if (!plan.retry()) {
+            return Optional.of(operations.submit(plan.submission(), null));
+        }
+        JobFileArguments.noteChanges(plan.submission(), operations, spec.name(), terminal);
+        return Optional.of(
+                operations.retry(spec.name(), plan.submission(), plan.force()).id());
+    }
+
+    private JobStatus follow(String job) throws InterruptedException {
+        JobStatus end = Follower.follow(connection, job, display);
+        display.conclude(end, Instant.now());
+        return end;
+    }
+
+    private void printResult(JobStatus end) throws IOException {
+        ByteArrayOutputStream forJson = new ByteArrayOutputStream();
+        CountingOutputStream output = new CountingOutputStream(plan.json() ? forJson : terminal.out());
+        boolean hasOutput =
+                plan.submission().spec().phases().stream().anyMatch(phase -> phase.when() == PhaseSpec.When.SUCCESS);
+        if (end.state() == JobState.SUCCEEDED && hasOutput) {
+            connection.reads().output(end.id(), null, null, output);
+        }
+        if (plan.json()) {
+            ObjectNode result = Json.MAPPER.valueToTree(end);
+            terminal.println(Json.pretty(
+                    result.putPOJO("output", forJson.toString(UTF_8).lines().toList())));
+        }
+        terminal.flush();
+        if (output.getCount() == 0) {
+            display.note("See what the tasks printed: lockstep logs " + Text.printable(end.id()));
+        }
+        if (end.state() != JobState.SUCCEEDED) {
+            display.note("Continue where it stopped:  lockstep run " + Text.printable(plan.file()) + " --retry");
+        }
+    }
+
+    /** Jobs that were submitted to this run have no other workers. */
+    private void finishOtherJobs() throws InterruptedException {
+        for (List<String> others = connection.reads().unfinished();
+                !others.isEmpty();
+                others = connection.reads().unfinished()) {
+            display.note("Waiting for " + Text.printable(others.get(0)) + ", which was submitted to this run.");
+            follow(others.get(0));
+        }
+    }
+
+    private void onSignal() {
+        synchronized (this) {
+            if (++signals == LAST_SIGNAL) {
+                // The watchdog kills what is left.
+                Runtime.getRuntime().halt(ExitCode.FAILED);
+            }
+            if (!stored) {
+                return;
+            }
+            display.note(
+                    signals == 1 ? "Cancelling; once more also stops 'when: always' phases." : "Stopping everything.");
+        }
+        connection.operations().cancelUnfinished();
+    }
+}

@@ -1,0 +1,65 @@
+package dev.lockstep.cli.agent;
+
+import com.google.common.collect.Lists;
+import dev.lockstep.daemon.Agent;
+import dev.lockstep.daemon.AgentSettings;
+import jakarta.inject.Inject;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The agents of a local run, all in this process. */
+final class LocalWorkers implements AutoCloseable {
+    private final List<AgentSettings> settings;
+    private final List<Agent> agents = new ArrayList<>();
+    private volatile @Nullable Throwable failure;
+
+    @Inject
+    LocalWorkers(List<AgentSettings> settings) {
+        this.settings = settings;
+    }
+
+    /**
+     * Returns once all have registered, so that a job's first phase finds every one of them. If one ends by itself
+     * later, the calling thread is interrupted.
+     */
+    void start() throws IOException, InterruptedException {
+        for (AgentSettings agent : settings) {
+            agents.add(Agent.start(agent));
+        }
+        Thread owner = Thread.currentThread();
+        for (Agent agent : agents) {
+            agent.awaitRegistered();
+            Thread guard = new Thread(() -> guard(agent, owner), "agent-guard");
+            guard.setDaemon(true);
+            guard.start();
+        }
+    }
+
+    private void guard(Agent agent, Thread owner) {
+        try {
+            agent.awaitEnd();
+        } catch (RuntimeException | Error | InterruptedException e) {
+            failure = e;
+            owner.interrupt();
+        }
+    }
+
+    /** Throws what has ended one of the agents, if anything has. */
+    void requireHealthy() {
+        if (failure != null) {
+            throw new IllegalStateException("a worker has ended", failure);
+        }
+    }
+
+    int count() {
+        return settings.size();
+    }
+
+    /** The first, which coordinates, goes last. */
+    @Override
+    public void close() {
+        Lists.reverse(agents).forEach(Agent::close);
+    }
+}

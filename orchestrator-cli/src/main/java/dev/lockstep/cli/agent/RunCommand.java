@@ -1,0 +1,113 @@
+package dev.lockstep.cli.agent;
+
+import com.google.common.collect.Maps;
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.Injectors;
+import dev.lockstep.cli.Logging;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.jobs.JobFileArguments;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.daemon.AgentSettings;
+import dev.lockstep.host.MachineSettings;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.logs.JobLog;
+import dev.lockstep.scheduler.Retention;
+import dev.lockstep.server.LocalState;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep run}. */
+@Command(
+        name = "run",
+        description = {
+            "Run a job on this machine, show its progress and print its output.",
+            "It needs no cluster, and ignores --zk. Ctrl-C cancels the job."
+        })
+public final class RunCommand extends Subcommand {
+    private static final int MOST_WORKERS = 32;
+
+    @Parameters(paramLabel = "FILE", description = "The job file, or - for standard input.")
+    private String file;
+
+    @Mixin
+    private JobFileArguments arguments;
+
+    @Option(names = "--workers", paramLabel = "N", description = "How many workers, named local-1 and up (1).")
+    private int workers = 1;
+
+    @Option(
+            names = "--slots",
+            paramLabel = "N",
+            description = "Tasks at once on each worker (the processors, shared among them).")
+    private @Nullable Integer slots;
+
+    @Option(names = "--retry", description = "Continue this job's last run, which failed or was interrupted.")
+    private boolean retry;
+
+    @Option(names = "--force", description = "With --retry, also restart tasks with 'on_lost: fail'.")
+    private boolean force;
+
+    @Mixin
+    private HostOptions host;
+
+    @Override
+    protected int execute() throws IOException, InterruptedException {
+        if (force && !retry) {
+            throw new RefusedException("--force goes with --retry");
+        }
+        Function<ClusterAddress, List<AgentSettings>> workersAt = workers();
+        LocalRun.Plan plan = new LocalRun.Plan(
+                file, arguments.read(file), retry, force, options().json());
+        if (retry && !LocalState.exists(options().dataDir())) {
+            throw new RefusedException(
+                    "there is no run to retry in " + options().dataDir());
+        }
+        try (Connection connection = Connection.forRun(options())) {
+            Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);
+            return Injectors.create(new RunModule(terminal(), connection, plan, workersAt.apply(connection.address())))
+                    .getInstance(LocalRun.class)
+                    .execute();
+        }
+    }
+
+    /** Checks the options now, before anything is stored; the address is known only afterwards. */
+    private Function<ClusterAddress, List<AgentSettings>> workers() {
+        int count = HostOptions.inRange("--workers", workers, 1, MOST_WORKERS);
+        int slotsEach = slots == null
+                ? Math.max(1, Runtime.getRuntime().availableProcessors() / count)
+                : HostOptions.slots(slots, 1);
+        Map<String, String> labels = host.labels();
+        Map<String, Long> amounts = new TreeMap<>(Maps.transformValues(host.amounts(), amount -> amount / count));
+        List<MachineSettings> machines =
+                IntStream.range(0, count).mapToObj(this::machine).toList();
+        return address -> IntStream.range(0, count)
+                .mapToObj(at -> new AgentSettings(
+                        address, machines.get(at), slotsEach, labels, amounts, null, null, at == 0, Retention.DEFAULT))
+                .toList();
+    }
+
+    private MachineSettings machine(int position) {
+        String name = "local-" + (position + 1);
+        List<String> gpus = host.gpus();
+        Map<String, String> variables = new TreeMap<>(options().asVariables());
+        variables.put("LOCKSTEP_ZK", "");
+        return new MachineSettings(
+                name,
+                JobLog.agentFolder(LocalState.folder(options().dataDir()), name),
+                gpus.subList(position * gpus.size() / workers, (position + 1) * gpus.size() / workers),
+                host.secrets(),
+                host.logLimit(),
+                true,
+                variables,
+                HostOptions.launcher());
+    }
+}

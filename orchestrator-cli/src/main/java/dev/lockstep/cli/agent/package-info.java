@@ -1,0 +1,5 @@
+/** Internal. The two commands that start workers: {@code agent} on a cluster, and {@code run} on this machine alone. */
+@NullMarked
+package dev.lockstep.cli.agent;
+
+import org.jspecify.annotations.NullMarked;
