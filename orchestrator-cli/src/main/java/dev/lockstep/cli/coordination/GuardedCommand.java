@@ -62,6 +62,9 @@ abstract class GuardedCommand extends Subcommand {
     protected final int execute() throws IOException, InterruptedException {
         requireDelimiter();
         check();
+        if (sessionTimeout.toSeconds() < 1) {
+            throw new RefusedException("--session-timeout must be at least 1s");
+        }
         CompletableFuture<Integer> exitCode = new CompletableFuture<>();
         CountDownLatch tidied = new CountDownLatch(1);
         try (Connection connection = Connection.toLive(options());

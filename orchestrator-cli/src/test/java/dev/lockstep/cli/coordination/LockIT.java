@@ -126,7 +126,9 @@ class LockIT {
         Running noCommand = HOSTS.start("lock", "db");
         Running noName = HOSTS.start("lock", "--", "touch", "ran");
         Running badName = HOSTS.start("lock", "a\nb", "--", "touch", "ran");
+        Running noSession = HOSTS.start("lock", "db", "--session-timeout", "0", "--", "touch", "ran");
 
+        noSession.await().isRefused("at least 1s");
         noCommand.await().isRefused("needs a command");
         noName.await().isRefused("lockstep lock NAME -- CMD");
         badName.await().isRefused("control characters: a\\nb");
