@@ -1,0 +1,127 @@
+package dev.lockstep.cli;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ArchitectureTest {
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("-tests.jar"))
+            .importPackages("dev.lockstep");
+
+    @ParameterizedTest(name = "{0} imports only {1}")
+    @CsvSource({
+        "job, job",
+        "cron, job",
+        "spec, job cron",
+        "scheduler, job cron",
+        "store, job",
+        "connection, job store",
+        "server, job store connection",
+        "coordination, job store connection",
+        "logs, job store connection coordination",
+        "coordinator, job cron scheduler store connection coordination",
+        "client, job cron spec scheduler store connection coordination",
+        "process, job",
+        "workspace, job spec logs",
+    })
+    void importsRunOneWay(String importer, String allowed) {
+        String[] packages = Stream.of((importer + " " + allowed).split(" "))
+                .map(name -> "dev.lockstep." + name + "..")
+                .toArray(String[]::new);
+        noClasses()
+                .that()
+                .resideInAPackage("dev.lockstep." + importer + "..")
+                .should()
+                .dependOnClassesThat(resideInAPackage("dev.lockstep..")
+                        .and(resideInAnyPackage(packages).negate()))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void noPackagesDependOnEachOther() {
+        slices().matching("dev.lockstep.(*)..").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @Test
+    void recordsNeedOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAPackage("dev.lockstep.job")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage("dev.lockstep.job", "java..", "org.jspecify..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theSchedulerHasNoInputOutputClockThreadsOrRandomness() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.lockstep.scheduler..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "java.io..",
+                        "java.nio.file..",
+                        "java.nio.channels..",
+                        "java.net..",
+                        "java.util.concurrent..",
+                        "org.apache..",
+                        "org.slf4j..")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(System.class, Runtime.class, Thread.class, Clock.class, Random.class)
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .orShould()
+                .callMethod(UUID.class, "randomUUID")
+                .orShould()
+                .callMethod(Math.class, "random")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void guiceAndPicocliStayAtTheEdge() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("dev.lockstep.cli..", "dev.lockstep.dashboard..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("com.google.inject..", "picocli..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void thePublicApiShowsNoInternalType() {
+        List<String> shown = PRODUCT.that(resideInAPackage("dev.lockstep.client")).stream()
+                .flatMap(type -> type.getMembers().stream())
+                .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+                .flatMap(member -> member.getAllInvolvedRawTypes().stream())
+                .map(JavaClass::getPackageName)
+                .toList();
+
+        assertThat(shown)
+                .contains("dev.lockstep.client")
+                .allMatch(name -> name.equals("dev.lockstep.client") || name.startsWith("java."));
+    }
+}
