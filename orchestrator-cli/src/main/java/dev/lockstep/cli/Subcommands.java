@@ -19,6 +19,7 @@ import dev.lockstep.cli.jobs.TasksCommand;
 import dev.lockstep.cli.jobs.WaitCommand;
 import dev.lockstep.cli.jobs.WatchCommand;
 import dev.lockstep.cli.validate.ValidateCommand;
+import dev.lockstep.cli.logs.LogsCommand;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ final class Subcommands {
         ALL.put("wait", WaitCommand.class);
         ALL.put("tasks", TasksCommand.class);
         ALL.put("output", OutputCommand.class);
+        ALL.put("logs", LogsCommand.class);
 
         // Steering jobs
         ALL.put("cancel", SteeringCommand.Cancel.class);

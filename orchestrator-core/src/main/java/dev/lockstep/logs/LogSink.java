@@ -9,4 +9,9 @@ public interface LogSink {
 
     /** While following: everything so far has been delivered. It is called a few times a second. */
     default void onCaughtUp() throws IOException {}
+
+    /** While following: false ends it after one last look, as when the run that the job needs has gone. */
+    default boolean expectsMore() {
+        return true;
+    }
 }

@@ -55,13 +55,14 @@ public final class Logs {
             List<LogSource> sources = List.of();
             for (LogQuery next = query; ; next = query.withoutTail()) {
                 // Asked before the workers are, so that their last answers hold everything.
-                boolean over = jobChanges
-                        .read(() -> {
-                            selection.refresh();
-                            gathering.name(selection.spec());
-                            return selection.isOver();
-                        })
-                        .orElse(false);
+                boolean over = !sink.expectsMore()
+                        || jobChanges
+                                .read(() -> {
+                                    selection.refresh();
+                                    gathering.name(selection.spec());
+                                    return selection.isOver();
+                                })
+                                .orElse(false);
                 sources = access.local() || over
                         ? sources()
                         : workerChanges.read(this::sources).orElse(sources);

@@ -1,0 +1,7 @@
+/**
+ * Internal. The command {@code logs}, and how it lays out the lines of many tasks.
+ */
+@NullMarked
+package dev.lockstep.cli.logs;
+
+import org.jspecify.annotations.NullMarked;
