@@ -102,10 +102,10 @@ final class JobReader {
         return Collections.unmodifiableMap(env);
     }
 
-    /** The file's name without its folder and extension, or the marks around a name such as {@code <stdin>}. */
+    /** The file's name without its folder and extension, nor a leading dash, which would make its id look like an option. */
     private String stem() {
         String stem = file.substring(file.lastIndexOf('/') + 1).replaceFirst("(?<=.)\\.[^.]*$", "");
-        String name = Text.printable(stem).replaceAll("^[-<.\\s]+|[>\\s]+$", "");
+        String name = Text.printable(stem).replaceFirst("^[-.\\s]+", "").strip();
         return name.isEmpty() ? "job" : Text.abbreviate(name, Limits.NAME_CHARACTERS);
     }
 

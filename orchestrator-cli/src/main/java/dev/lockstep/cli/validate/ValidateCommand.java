@@ -1,5 +1,6 @@
 package dev.lockstep.cli.validate;
 
+import dev.lockstep.cli.Assignments;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Subcommand;
 import dev.lockstep.cli.Table;
@@ -11,7 +12,6 @@ import dev.lockstep.spec.JobFile;
 import dev.lockstep.spec.Plan;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +27,9 @@ public final class ValidateCommand extends Subcommand {
 
     @Option(
             names = {"-p", "--param"},
-            paramLabel = "KEY=VALUE",
-            description = "Set one of the job's params.")
-    private Map<String, String> params = new LinkedHashMap<>();
+            paramLabel = "K=V",
+            description = "Sets one of the job's params. May be repeated.")
+    private List<String> assignments = new ArrayList<>();
 
     /** The JSON for one file. A problem's line is 0 if the file could not be read at all. */
     record Verdict(
@@ -40,7 +40,8 @@ public final class ValidateCommand extends Subcommand {
 
     @Override
     protected int execute() {
-        List<Verdict> verdicts = files.stream().map(this::check).toList();
+        Map<String, String> params = Assignments.parse("-p", assignments);
+        List<Verdict> verdicts = files.stream().map(file -> check(file, params)).toList();
         report(verdicts, () -> {
             String separator = "";
             for (Verdict verdict : verdicts) {
@@ -54,8 +55,8 @@ public final class ValidateCommand extends Subcommand {
         return verdicts.stream().allMatch(Verdict::valid) ? ExitCode.SUCCESS : ExitCode.REFUSED;
     }
 
-    private Verdict check(String file) {
-        String name = file.equals("-") ? "<stdin>" : file;
+    private Verdict check(String file, Map<String, String> params) {
+        String name = file.equals("-") ? "stdin" : file;
         try {
             Plan plan = file.equals("-")
                     ? JobFile.plan(System.in, name, Path.of(""), params)

@@ -35,7 +35,7 @@ class ValidateIT {
                         .succeeds()
                         .out())
                 .isEqualTo("""
-                <stdin> is valid: job stdin, 3 phases
+                stdin is valid: job stdin, 3 phases
                   SHARDS=4
                   ROUNDS=9
                   priority 2
@@ -83,7 +83,7 @@ class ValidateIT {
                           3< <(yes an item that never ends)
                         """)
                 .isRefused(
-                        "<stdin>:1:1: the job file is over the limit of 4 MiB",
+                        "stdin:1:1: the job file is over the limit of 4 MiB",
                         "/dev/fd/3: it is over the limit of 64 MiB",
                         "'files' is over the limit of 1 GiB unpacked");
         assertThat(result.err())
