@@ -51,7 +51,9 @@ class ExamplesIT {
     @Test
     void wordcountAgreesWithWc() {
         sandbox.export("DOCS", Sandbox.ROOT.resolve("docs").toString());
-        String words = sandbox.shell("find \"$DOCS\" -name '*.md' -exec cat {} + | wc -w").succeeds().out();
+        String words = sandbox.shell("find \"$DOCS\" -name '*.md' -exec cat {} + | wc -w")
+                .succeeds()
+                .out();
 
         assertThat(Integer.parseInt(words.strip())).isPositive();
         assertThat(run("wordcount").out()).isEqualTo(words);
@@ -71,16 +73,24 @@ class ExamplesIT {
 
     @Test
     void theSweepPicksItsBestTrialAndFindsTheLeastSquaresLine() throws IOException {
-        Map<String, String> result = Splitter.on(' ').withKeyValueSeparator('=').split(run("sweep").out().strip());
+        Map<String, String> result = Splitter.on(' ')
+                .withKeyValueSeparator('=')
+                .split(run("sweep").out().strip());
 
         List<String> trials = sandbox.run("output", "sweep", "try").succeeds().lines();
         assertThat(trials).hasSize(9);
-        assertThat(Collections.min(trials, Comparator.comparingDouble(trial -> Point.parse(trial).x())))
+        assertThat(Collections.min(
+                        trials,
+                        Comparator.comparingDouble(trial -> Point.parse(trial).x())))
                 .endsWith(" " + result.get("rate") + " " + result.get("momentum"));
         List<Point> points = points();
         Point mean = Point.mean(points);
-        double slope = points.stream().mapToDouble(point -> (point.x - mean.x) * (point.y - mean.y)).sum()
-                / points.stream().mapToDouble(point -> Math.pow(point.x - mean.x, 2)).sum();
+        double slope = points.stream()
+                        .mapToDouble(point -> (point.x - mean.x) * (point.y - mean.y))
+                        .sum()
+                / points.stream()
+                        .mapToDouble(point -> Math.pow(point.x - mean.x, 2))
+                        .sum();
         assertThat(Double.parseDouble(result.get("slope"))).isCloseTo(slope, within(1e-5));
         assertThat(Double.parseDouble(result.get("intercept"))).isCloseTo(mean.y - slope * mean.x, within(1e-5));
     }
@@ -90,7 +100,8 @@ class ExamplesIT {
         List<Point> centres = run("kmeans").lines().stream().map(Point::parse).toList();
 
         Map<Point, List<Point>> clusters = points().stream()
-                .collect(Collectors.groupingBy(point -> Collections.min(centres, Comparator.comparingDouble(point::distanceTo))));
+                .collect(Collectors.groupingBy(
+                        point -> Collections.min(centres, Comparator.comparingDouble(point::distanceTo))));
         assertThat(clusters).hasSize(3).allSatisfy((centre, members) -> {
             assertThat(members).hasSize(20);
             assertThat(centre.distanceTo(Point.mean(members))).isLessThan(1e-4);
@@ -105,7 +116,11 @@ class ExamplesIT {
 
         assertThat(result.lines()).hasSize(5);
         assertThat(Stream.of(result.out().split("\\s+")).map(Integer::valueOf))
-                .containsExactlyElementsOf(IntStream.rangeClosed(1, 40).map(i -> i * 7919 % 1009).sorted().boxed().toList());
+                .containsExactlyElementsOf(IntStream.rangeClosed(1, 40)
+                        .map(i -> i * 7919 % 1009)
+                        .sorted()
+                        .boxed()
+                        .toList());
         assertThat(shared).isEmptyDirectory();
     }
 
@@ -132,9 +147,14 @@ class ExamplesIT {
         List<String> orders = Files.readAllLines(EXAMPLES.resolve("data/orders.csv"));
         for (String region : List.of("north", "south", "east", "west")) {
             assertThat(Files.readAllLines(release.resolve(region + ".csv")))
-                    .containsExactlyElementsOf(Iterables.filter(orders, line -> line.matches(".*,(region|" + region + "),.*")));
+                    .containsExactlyElementsOf(
+                            Iterables.filter(orders, line -> line.matches(".*,(region|" + region + "),.*")));
         }
-        assertThat(sandbox.run("tasks", "export", "extract", "-o", "json").succeeds().json().at("/1/attempt").asInt())
+        assertThat(sandbox.run("tasks", "export", "extract", "-o", "json")
+                        .succeeds()
+                        .json()
+                        .at("/1/attempt")
+                        .asInt())
                 .isGreaterThan(1);
     }
 
@@ -148,10 +168,14 @@ class ExamplesIT {
     }
 
     private List<String> runningVersions() {
-        return sandbox.shell("for service in */current/service; do \"$service\"; done").succeeds().lines();
+        return sandbox.shell("for service in */current/service; do \"$service\"; done")
+                .succeeds()
+                .lines();
     }
 
     private static List<Point> points() throws IOException {
-        return Files.readAllLines(EXAMPLES.resolve("data/points.txt")).stream().map(Point::parse).toList();
+        return Files.readAllLines(EXAMPLES.resolve("data/points.txt")).stream()
+                .map(Point::parse)
+                .toList();
     }
 }

@@ -35,7 +35,10 @@ interface LogLayout {
 
         AsText(Terminal terminal, JobSpec job, LogQuery query) {
             this.terminal = terminal;
-            job.loops().forEach(loop -> job.phases().subList(loop.first(), loop.last() + 1).forEach(phase -> looped.add(phase.name())));
+            job.loops()
+                    .forEach(loop -> job.phases()
+                            .subList(loop.first(), loop.last() + 1)
+                            .forEach(phase -> looped.add(phase.name())));
             List<PhaseSpec> phases = job.phases().stream()
                     .filter(phase -> query.phase() == null || phase.name().equals(query.phase()))
                     .toList();
@@ -105,7 +108,8 @@ interface LogLayout {
         @Override
         public void print(Origin origin, byte[] bytes) {
             String text = new String(bytes, 0, bytes.length - (bytes[bytes.length - 1] == '\n' ? 1 : 0), UTF_8);
-            Line line = new Line(origin.phase(), origin.round(), origin.index(), origin.attempt(), origin.worker(), text);
+            Line line =
+                    new Line(origin.phase(), origin.round(), origin.index(), origin.attempt(), origin.worker(), text);
             terminal.print(Json.line(line) + "\n");
         }
 

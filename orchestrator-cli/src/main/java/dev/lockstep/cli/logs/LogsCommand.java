@@ -71,10 +71,14 @@ public final class LogsCommand extends Subcommand {
     protected int execute() throws IOException, InterruptedException {
         try (Connection connection = Connection.toInspect(options())) {
             Tree tree = connection.tree();
-            JobHeader header = new Jobs(tree).find(job).orElseThrow(() -> new NoSuchJobException(job)).header();
+            JobHeader header = new Jobs(tree)
+                    .find(job)
+                    .orElseThrow(() -> new NoSuchJobException(job))
+                    .header();
             LogQuery query = new LogQuery(phase, index, round, attempt, tail);
             JobSpec spec = new Bundles(tree).spec(header.bundle().token());
-            LogLayout layout = options().json() ? new LogLayout.AsJson(terminal()) : new LogLayout.AsText(terminal(), spec, query);
+            LogLayout layout =
+                    options().json() ? new LogLayout.AsJson(terminal()) : new LogLayout.AsText(terminal(), spec, query);
             LogPrinter printer = new LogPrinter(layout, terminal(), follow, () -> !connection.lacksItsRun());
             Logs logs = new Logs(tree, access(options()));
             List<MissingLogs> missing =
@@ -89,7 +93,9 @@ public final class LogsCommand extends Subcommand {
 
     private void explain(MissingLogs missing, LogPrinter printer) throws IOException {
         String stored = missing.lastLines().isEmpty() ? "" : "; the stored last lines of its failures follow";
-        terminal().note(Text.printable("lockstep: cannot get the logs of worker " + missing.worker() + ": " + missing.reason() + stored));
+        terminal()
+                .note(Text.printable("lockstep: cannot get the logs of worker " + missing.worker() + ": "
+                        + missing.reason() + stored));
         for (LogChunk lines : missing.lastLines()) {
             printer.accept(lines);
         }

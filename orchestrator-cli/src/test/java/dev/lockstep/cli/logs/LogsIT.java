@@ -54,9 +54,15 @@ class LogsIT {
                         "step[0] round 1 local-1 | step 1",
                         "hold[0] local-1 | held",
                         "hold[0] local-1 | bye");
-        assertThat(cluster.run("logs", "talk", "greet", "1", "--attempt", "2", "--tail", "1").succeeds().out())
+        assertThat(cluster.run("logs", "talk", "greet", "1", "--attempt", "2", "--tail", "1")
+                        .succeeds()
+                        .out())
                 .isEqualTo("try 2");
-        assertThat(cluster.run("logs", "talk", "step", "--round", "1", "-o", "json").succeeds().json().path("text").asText())
+        assertThat(cluster.run("logs", "talk", "step", "--round", "1", "-o", "json")
+                        .succeeds()
+                        .json()
+                        .path("text")
+                        .asText())
                 .isEqualTo("step 1");
         cluster.run("logs", "talk", "greet", "2").isRefused("no task 2", "2 tasks");
     }
@@ -81,12 +87,14 @@ class LogsIT {
                     fail_fast: false
                     run: echo "broken on $LOCKSTEP_WORKER"; false
                 """);
-        Running follower = cluster.start("logs", job, "-f").awaitText("a | ready on a").awaitText("b | ready on b");
+        Running follower =
+                cluster.start("logs", job, "-f").awaitText("a | ready on a").awaitText("b | ready on b");
         cluster.write("go", "");
         List<String> followed = follower.await().succeeds().lines();
         assertThat(followed)
                 .map(line -> line.substring(line.indexOf("| ") + 2))
-                .containsExactlyInAnyOrder("ready on a", "ready on b", "met on a", "met on b", "broken on a", "broken on b");
+                .containsExactlyInAnyOrder(
+                        "ready on a", "ready on b", "met on a", "met on b", "broken on a", "broken on b");
 
         cluster.agent("b").kill();
         Result partial = cluster.run("logs", job).exits(3);
@@ -99,6 +107,7 @@ class LogsIT {
         Path kept = cluster.dataDir().resolve("agents/b/jobs");
         assertThat(kept).isNotEmptyDirectory();
         cluster.run("delete", job).succeeds();
-        Sandbox.eventually("the logs' removal").untilAsserted(() -> assertThat(kept).isEmptyDirectory());
+        Sandbox.eventually("the logs' removal")
+                .untilAsserted(() -> assertThat(kept).isEmptyDirectory());
     }
 }
