@@ -82,6 +82,10 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- The other modules resolve it even when bin/lockstep builds without tests. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>

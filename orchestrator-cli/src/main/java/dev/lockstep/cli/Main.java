@@ -24,7 +24,7 @@ public final class Main {
         return commandLine(Terminal.standard(), List.of());
     }
 
-    private static int execute(Terminal terminal, String[] arguments) {
+    static int execute(Terminal terminal, String[] arguments) {
         try {
             int exitCode = commandLine(terminal, List.of(arguments)).execute(arguments);
             terminal.flush();
