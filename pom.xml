@@ -212,6 +212,9 @@
           <name>!quick</name>
         </property>
       </activation>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
       <build>
         <plugins>
           <plugin>

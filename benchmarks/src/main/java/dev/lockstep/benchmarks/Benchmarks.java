@@ -1,0 +1,117 @@
+package dev.lockstep.benchmarks;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** The command. Progress goes to standard error, and the table to standard output. */
+@Command(
+        name = "benchmarks/run",
+        description = "Times Lockstep beside its peers, on loopback, and prints a Markdown table.",
+        footer = "%nIt exits with 1 if some work was not done. A missed target only shows in the table.",
+        showDefaultValues = true,
+        sortOptions = false)
+public final class Benchmarks implements Callable<Integer> {
+    @Parameters(
+            paramLabel = "ROW",
+            defaultValue = "speed",
+            completionCandidates = Row.Names.class,
+            description = "Rows, or groups of them: ${COMPLETION-CANDIDATES}.")
+    private List<String> names;
+
+    @Option(
+            names = "--peers",
+            split = ",",
+            paramLabel = "PEER",
+            defaultValue = "xargs,parallel,dask,helix",
+            description = "The peers to run; --peers= for none.")
+    private List<String> peers;
+
+    @Option(names = "--runs", paramLabel = "N", defaultValue = "3", description = "Runs behind each median.")
+    private int runs;
+
+    @Option(
+            names = "--size",
+            paramLabel = "FACTOR",
+            defaultValue = "1",
+            description = "Multiplies every count, such as 0.1 for a quick look.")
+    private double size;
+
+    @Option(names = "--keep", description = "Keep the logs and data, as after a failure.")
+    private boolean keep;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    @Spec
+    private CommandSpec spec;
+
+    public static void main(String[] arguments) {
+        System.setProperty(
+                "logback.configurationFile",
+                Bench.ROOT.resolve("benchmarks/logback.xml").toString());
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> Program.killBelow(ProcessHandle.current())));
+        System.exit(new CommandLine(new Benchmarks()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        if (runs < 1 || !(size > 0)) {
+            throw new ParameterException(spec.commandLine(), "--runs and --size must be above 0");
+        }
+        Set<Row> rows = EnumSet.noneOf(Row.class);
+        names.forEach(name -> rows.addAll(Row.named(name).orElseThrow(() -> unknown("row", name))));
+        Set<Peer> wanted = EnumSet.noneOf(Peer.class);
+        peers.stream()
+                .filter(name -> !name.isEmpty())
+                .forEach(name -> wanted.add(Peer.named(name).orElseThrow(() -> unknown("peer", name))));
+
+        Path folder = Files.createTempDirectory(Bench.TARGET, "run-");
+        Table table = new Table();
+        boolean done = measure(rows, new Bench(folder, runs, size, table), wanted);
+        System.out.println(table.markdown());
+        System.out.println(Hardware.describe(folder) + " Medians of " + runs + ".");
+        if (done && !keep) {
+            MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+        } else {
+            System.err.println("logs and data are in " + folder);
+        }
+        return done ? 0 : 1;
+    }
+
+    private static boolean measure(Set<Row> rows, Bench bench, Set<Peer> peers) {
+        boolean done = true;
+        try (Field field = new Field(bench, peers)) {
+            for (Row row : rows) {
+                try {
+                    row.measure(bench, field);
+                } catch (Exception e) {
+                    e.printStackTrace(System.err);
+                    bench.table().note("**`" + row + "` failed:** " + e.getMessage());
+                    field.disband();
+                    done = false;
+                }
+            }
+        }
+        return done;
+    }
+
+    private ParameterException unknown(String what, String name) {
+        return new ParameterException(spec.commandLine(), "no " + what + " is named '" + name + "'");
+    }
+}

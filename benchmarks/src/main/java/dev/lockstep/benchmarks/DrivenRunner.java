@@ -1,0 +1,123 @@
+package dev.lockstep.benchmarks;
+
+import static com.google.common.base.Verify.verify;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * A peer with a cluster of its own, behind a program in {@code benchmarks/peers}. Their lines are tab-separated. The
+ * program first says its version and its workers' pids. Then it is sent phases, tasks per phase and the command's
+ * words, and answers with the tasks that succeeded and the seconds that it took.
+ */
+final class DrivenRunner implements Runner {
+    private static final Path SOURCES = Bench.ROOT.resolve("benchmarks/peers");
+
+    private final Process driver;
+    private final BufferedReader answers;
+    private final BufferedWriter requests;
+    private final List<String> greeting;
+
+    private DrivenRunner(Path folder, List<String> command) throws IOException {
+        driver = Program.in(folder, "driver", command)
+                .redirectInput(Redirect.PIPE)
+                .redirectOutput(Redirect.PIPE)
+                .start();
+        answers = driver.inputReader(UTF_8);
+        requests = driver.outputWriter(UTF_8);
+        greeting = answer();
+    }
+
+    static Runner dask(Path folder) throws IOException, InterruptedException {
+        Path home = Bench.TARGET.resolve("dask");
+        if (!Files.exists(home.resolve("bin/dask"))) {
+            install(
+                    folder,
+                    "micromamba",
+                    "create",
+                    "--yes",
+                    "--prefix",
+                    home.toString(),
+                    "--override-channels",
+                    "--channel",
+                    "conda-forge",
+                    "distributed");
+        }
+        return new DrivenRunner(
+                folder,
+                List.of(
+                        home.resolve("bin/python").toString(),
+                        SOURCES.resolve("dask_driver.py").toString()));
+    }
+
+    static Runner helix(Path folder) throws IOException, InterruptedException {
+        Path home = Bench.TARGET.resolve("helix");
+        if (!Files.exists(home)) {
+            install(
+                    folder,
+                    "mvn",
+                    "--batch-mode",
+                    "--file",
+                    SOURCES.resolve("pom.xml").toString(),
+                    "package");
+        }
+        return new DrivenRunner(
+                folder, List.of(Program.JAVA, "-cp", home + "/*", "HelixDriver", String.valueOf(Program.freePort())));
+    }
+
+    private static void install(Path folder, String... command) throws IOException, InterruptedException {
+        Peer.require(command[0]);
+        System.err.println("installing: " + String.join(" ", command));
+        if (Program.in(folder, "install", List.of(command)).start().waitFor() != 0) {
+            Files.copy(folder.resolve("install.log"), System.err);
+            throw new Peer.MissingException(command[0] + " could not install it");
+        }
+    }
+
+    @Override
+    public double run(Workload work) throws IOException {
+        requests.write(work.phases() + "\t" + work.tasks() + "\t" + String.join("\t", work.arguments()) + "\n");
+        requests.flush();
+        List<String> answer = answer();
+        verify(
+                Integer.parseInt(answer.get(0)) == work.total(),
+                "%s ran %s of %s tasks",
+                version(),
+                answer.get(0),
+                work.total());
+        return Double.parseDouble(answer.get(1));
+    }
+
+    private List<String> answer() throws IOException {
+        String line = answers.readLine();
+        if (line == null) {
+            throw new IOException("a peer's driver has ended; see its driver.log");
+        }
+        return Splitter.on('\t').splitToList(line);
+    }
+
+    @Override
+    public String version() {
+        return greeting.get(0);
+    }
+
+    @Override
+    public List<ProcessHandle> workers() {
+        return greeting.stream()
+                .skip(1)
+                .map(pid -> ProcessHandle.of(Long.parseLong(pid)).orElseThrow())
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        Program.kill(driver);
+    }
+}

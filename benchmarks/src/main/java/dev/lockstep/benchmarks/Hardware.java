@@ -1,0 +1,49 @@
+package dev.lockstep.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** What Linux tells of the machine and its processes. */
+final class Hardware {
+    private static final double KIB_PER_MIB = 1024;
+
+    private Hardware() {}
+
+    static String describe(Path dataFolder) throws IOException {
+        return "%d cores of %s, %.0f GiB, %s %s, data on %s, Java %s."
+                .formatted(
+                        Runtime.getRuntime().availableProcessors(),
+                        field("/proc/cpuinfo", "model name").orElse(System.getProperty("os.arch")),
+                        number("/proc/meminfo", "MemTotal") / KIB_PER_MIB / KIB_PER_MIB,
+                        System.getProperty("os.name"),
+                        System.getProperty("os.version"),
+                        Files.getFileStore(dataFolder).type(),
+                        System.getProperty("java.version"));
+    }
+
+    /** How many processes and threads the kernel has started. */
+    static long forks() throws IOException {
+        return number("/proc/stat", "processes");
+    }
+
+    static double residentMib(ProcessHandle process) throws IOException {
+        return number("/proc/" + process.pid() + "/status", "VmRSS") / KIB_PER_MIB;
+    }
+
+    static double cpuSeconds(ProcessHandle process) {
+        return process.info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
+    }
+
+    private static long number(String file, String name) throws IOException {
+        return Long.parseLong(field(file, name).orElseThrow().replace(" kB", ""));
+    }
+
+    private static Optional<String> field(String file, String name) throws IOException {
+        return Files.readAllLines(Path.of(file)).stream()
+                .filter(line -> line.startsWith(name))
+                .map(line -> line.substring(name.length()).replaceFirst("^\\s*:?\\s*", ""))
+                .findFirst();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.lockstep.benchmarks;
+
+import static com.google.common.base.Verify.verify;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import java.io.File;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Other programs, none of which outlives the benchmark. */
+final class Program {
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin/java").toString();
+
+    private Program() {}
+
+    static boolean isOnPath(String name) {
+        return Splitter.on(':')
+                .splitToStream(System.getenv("PATH"))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, name)));
+    }
+
+    /** A command that starts in a folder, adds all that it prints to a log there, and knows of no other cluster. */
+    static ProcessBuilder in(Path folder, String log, List<String> command) {
+        Redirect output = Redirect.appendTo(folder.resolve(log + ".log").toFile());
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectInput(new File("/dev/null"))
+                .redirectOutput(output)
+                .redirectError(output);
+        builder.environment().keySet().removeIf(name -> name.startsWith("LOCKSTEP_"));
+        return builder;
+    }
+
+    /** Runs a command, which must succeed, and returns its time in seconds. */
+    static double time(ProcessBuilder command) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        int exit = command.start().waitFor();
+        double seconds = Bench.secondsSince(start);
+        verify(
+                exit == 0,
+                "%s exited with %s; see %s",
+                command.command(),
+                exit,
+                command.redirectError().file());
+        return seconds;
+    }
+
+    /** Runs a command, which must succeed, and returns what it printed. */
+    static String output(ProcessBuilder command) throws IOException, InterruptedException {
+        Process process = command.redirectOutput(Redirect.PIPE).start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        verify(
+                process.waitFor() == 0,
+                "%s failed; see %s",
+                command.command(),
+                command.redirectError().file());
+        return output;
+    }
+
+    static void kill(Process process) {
+        List<ProcessHandle> below = process.descendants().toList();
+        process.destroyForcibly().onExit().join();
+        below.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    static void killBelow(ProcessHandle process) {
+        process.descendants().toList().forEach(ProcessHandle::destroyForcibly);
+    }
+
+    static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.lockstep.benchmarks;
+
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** What can be measured. The rows of {@code speed} share warm runners; each of {@code scale} starts its own cluster. */
+enum Row {
+    DIRECT,
+    TEXT,
+    PHASES,
+    BUSY,
+    UNEVEN,
+    BARRIER,
+    COMMANDS,
+    IDLE;
+
+    void measure(Bench bench, Field field) throws Exception {
+        switch (this) {
+            case DIRECT -> new Races(bench, field).direct();
+            case TEXT -> new Races(bench, field).text();
+            case PHASES -> new Races(bench, field).phases();
+            case BUSY -> new Races(bench, field).busy();
+            case UNEVEN -> new Races(bench, field).uneven();
+            case BARRIER -> new Races(bench, field).barrier();
+            case COMMANDS -> new Footprint(bench, field).commands();
+            case IDLE -> new Footprint(bench, field).idle();
+        }
+    }
+
+    private String group() {
+        return compareTo(IDLE) <= 0 ? "speed" : "scale";
+    }
+
+    /** The row, or the group of rows, of this name. */
+    static Optional<List<Row>> named(String name) {
+        return Optional.of(Arrays.stream(values())
+                        .filter(row ->
+                                row.toString().equals(name) || row.group().equals(name))
+                        .toList())
+                .filter(rows -> !rows.isEmpty());
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** For the help: each group, followed by its rows. */
+    static final class Names implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Arrays.stream(values())
+                    .collect(Collectors.groupingBy(
+                            Row::group,
+                            LinkedHashMap::new,
+                            Collectors.mapping(Row::toString, Collectors.joining(", "))))
+                    .entrySet()
+                    .stream()
+                    .map(group -> group.getKey() + " (" + group.getValue() + ")")
+                    .iterator();
+        }
+    }
+}

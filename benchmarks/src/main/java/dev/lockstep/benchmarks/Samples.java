@@ -1,0 +1,35 @@
+package dev.lockstep.benchmarks;
+
+import com.google.common.math.Quantiles;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.DoubleUnaryOperator;
+
+/** One figure from several runs. */
+final class Samples {
+    private final List<Double> values = new ArrayList<>();
+
+    void add(double value) {
+        values.add(value);
+    }
+
+    double median() {
+        return Quantiles.median().compute(values);
+    }
+
+    Samples map(DoubleUnaryOperator function) {
+        Samples mapped = new Samples();
+        values.forEach(value -> mapped.add(function.applyAsDouble(value)));
+        return mapped;
+    }
+
+    /** The median, and the range if there is one. */
+    String show(String unit) {
+        String median = Table.number(median()) + unit;
+        return values.size() == 1
+                ? median
+                : median + " (" + Table.number(Collections.min(values)) + "–" + Table.number(Collections.max(values))
+                        + ")";
+    }
+}
