@@ -24,7 +24,8 @@ public final class Main {
         return commandLine(Terminal.standard(), List.of());
     }
 
-    static int execute(Terminal terminal, String[] arguments) {
+    /** Runs one command, and returns its exit code. */
+    public static int execute(Terminal terminal, String... arguments) {
         try {
             int exitCode = commandLine(terminal, List.of(arguments)).execute(arguments);
             terminal.flush();
