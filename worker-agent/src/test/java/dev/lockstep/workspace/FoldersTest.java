@@ -1,0 +1,46 @@
+package dev.lockstep.workspace;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FoldersTest {
+    @TempDir
+    Path top;
+
+    @Test
+    void aTreeGoesWithItsReadOnlyFoldersButNotWithWhatItLinksTo() throws IOException {
+        Path outside =
+                Files.createFile(Files.createDirectory(top.resolve("outside")).resolve("precious"));
+        Path locked = Files.createDirectories(top.resolve("work/locked"));
+        Files.createSymbolicLink(locked.resolve("link"), outside.getParent());
+        Files.setPosixFilePermissions(locked, Set.of());
+
+        Folders.delete(top.resolve("work"));
+
+        assertThat(top.resolve("work")).doesNotExist();
+        assertThat(outside).exists();
+    }
+
+    @Test
+    void theConfigFolderHoldsExactlyTheKeys() throws IOException {
+        Path folder = Files.createDirectory(top.resolve("config"));
+        Files.writeString(folder.resolve("stale"), "from before a restart");
+        ConfigFolder config = new ConfigFolder(folder);
+
+        config.set(Map.of("rate", "1", "dropped", "x"));
+        config.flush();
+        config.set(Map.of("rate", "é\n2", "../escaped", "x"));
+        config.flush();
+
+        assertThat(Folders.list(top)).containsExactly(folder);
+        assertThat(Folders.list(folder)).containsExactly(folder.resolve("rate"));
+        assertThat(Files.readString(folder.resolve("rate"))).isEqualTo("é\n2");
+    }
+}
