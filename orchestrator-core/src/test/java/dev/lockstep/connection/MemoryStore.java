@@ -75,7 +75,7 @@ public final class MemoryStore {
         return entry == null ? List.of() : List.copyOf(entry.children);
     }
 
-    /** Rises whenever the store may have changed, so a checker can skip the steps in which it did not. */
+    /** Rises with every change, so a checker can tell whether a commit without a reply took effect. */
     public long transactions() {
         return transactions;
     }
@@ -94,6 +94,7 @@ public final class MemoryStore {
             }
         } catch (ConflictException | IllegalArgumentException e) {
             undo.forEach(Runnable::run);
+            transactions--;
             throw e;
         }
         events.forEach(this::announce);

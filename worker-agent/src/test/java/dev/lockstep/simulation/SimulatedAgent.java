@@ -1,0 +1,169 @@
+package dev.lockstep.simulation;
+
+import dev.lockstep.agent.Activity;
+import dev.lockstep.agent.Clocks;
+import dev.lockstep.agent.Host;
+import dev.lockstep.agent.Shift;
+import dev.lockstep.coordination.Lease;
+import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.Workers;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** A worker's process: it registers, runs the production {@link Shift}, and registers again when that ends. */
+final class SimulatedAgent implements World.Actor, Clocks {
+    private static final Lease LEASE = new Lease(Duration.ofMillis(Link.SESSION_MILLIS));
+
+    final WorkerInfo info;
+    private final World world;
+    private Link link;
+    private Shift shift;
+    private SimulatedHost host;
+    private boolean retiring;
+    private long downMillis;
+    private long wakeAt;
+    /** How far its monotonic clock is behind, from having been frozen whole. */
+    private long lagMillis;
+
+    SimulatedAgent(World world, WorkerInfo info) {
+        this.world = world;
+        this.info = info;
+    }
+
+    Optional<Link> link() {
+        return Optional.ofNullable(link);
+    }
+
+    Optional<SimulatedHost> host() {
+        return Optional.ofNullable(host);
+    }
+
+    boolean isUp() {
+        return link != null;
+    }
+
+    void kill(long downMillis) {
+        link().ifPresent(Link::kill);
+        end(downMillis);
+    }
+
+    void terminate(long downMillis) {
+        this.downMillis = downMillis;
+        retiring = true;
+        wakeAt = link == null ? world.now() + downMillis : world.now();
+    }
+
+    /** A paused virtual machine: its clock, its watchdog and its tasks all stand still, and then go on. */
+    void freezeWhole(long millis) {
+        if (host != null && link.frozenUntil() <= world.now()) {
+            link.freezeFor(millis);
+            host.freezeFor(millis);
+            lagMillis += millis;
+        }
+    }
+
+    void runWatchdog() {
+        if (host != null) {
+            host.runWatchdog();
+        }
+    }
+
+    @Override
+    public long nanos() {
+        return (Math.max(world.now(), link == null || host == null ? 0 : host.frozenUntil()) - lagMillis) * 1_000_000;
+    }
+
+    @Override
+    public long wallMillis() {
+        return world.now();
+    }
+
+    @Override
+    public long dueAt() {
+        return link == null ? wakeAt : Math.max(wakeAt, link.frozenUntil());
+    }
+
+    @Override
+    public void step() {
+        wakeAt = Long.MAX_VALUE;
+        Link current = link;
+        try {
+            if (current == null) {
+                register();
+            } else {
+                work(current);
+            }
+        } catch (UnreachableException e) {
+            if (shift == null) {
+                leave(100);
+            } else {
+                wakeAt = Math.min(wakeAt, world.now() + 200);
+            }
+        } catch (FencedException | ConflictException e) {
+            world.trace(info.name() + " has no registration: " + e.getMessage());
+            leave(400);
+        } catch (Link.Killed e) {
+            world.trace(info.name() + " dies in the middle of a step");
+        }
+    }
+
+    private void register() throws ConflictException {
+        retiring = false;
+        Link opened = new Link(world, this::wake);
+        link = opened;
+        WorkerInfo fresh = info.withRegistration(world.token(info.name()));
+        Function<Host.Events, Host> hosts = events -> {
+            if (link != opened) {
+                throw new Link.Killed();
+            }
+            host = new SimulatedHost(world, this, opened, events);
+            return host;
+        };
+        shift = Shift.register(fresh, new Shift.Setting(opened, LEASE, this, hosts, new Activity(), this::wake));
+        opened.writesUnder(Workers.lease(fresh.registration()));
+        wake();
+    }
+
+    private void work(Link current) {
+        Shift working = shift;
+        if (retiring) {
+            working.retire();
+        }
+        long next = working.step().toMillis() + world.now();
+        if (link != current) {
+            return;
+        }
+        wakeAt = Math.min(wakeAt, next);
+        if (current.hasExpired()) {
+            throw new FencedException("expired");
+        }
+        if (retiring && working.status().settled()) {
+            working.retire();
+            leave(downMillis);
+        }
+    }
+
+    private void leave(long downMillis) {
+        Optional<Link> leaving = link();
+        end(downMillis);
+        leaving.ifPresent(Link::close);
+    }
+
+    private void end(long downMillis) {
+        host().ifPresent(SimulatedHost::close);
+        link = null;
+        shift = null;
+        host = null;
+        wakeAt = world.now() + downMillis;
+    }
+
+    private void wake() {
+        if (link != null) {
+            wakeAt = world.now();
+        }
+    }
+}

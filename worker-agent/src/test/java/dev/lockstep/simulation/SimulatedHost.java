@@ -1,0 +1,203 @@
+package dev.lockstep.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.agent.Host;
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.GangStart;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.Output;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.WorkerInfo;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+
+/** Processes that only take time, and a watchdog that kills them when the lease runs out. */
+final class SimulatedHost implements Host, World.Actor {
+    private static final int BARRIER_CALLS = 2;
+
+    private final World world;
+    private final SimulatedAgent agent;
+    private final Link link;
+    private final Events events;
+    private final Map<AttemptId, Process> processes = new LinkedHashMap<>();
+    private final Queue<Timer> timers = new PriorityQueue<>(Comparator.comparingLong(Timer::at).thenComparingInt(Timer::order));
+    private int timersMade;
+    private long deadlineNanos = Long.MAX_VALUE;
+    private long frozenUntil;
+    private boolean lapsed;
+    private boolean diskFull;
+
+    private record Timer(long at, int order, Runnable action) {}
+
+    /** A running attempt. */
+    static final class Process {
+        final WorkerInfo worker;
+        final PhaseContext phase;
+        final AttemptId id;
+        final RunningTask task;
+        int barrierCalls;
+        /** On a host that was frozen whole, where the promises about processes cannot hold. */
+        boolean excused;
+
+        private boolean stopping;
+
+        Process(WorkerInfo worker, PhaseContext phase, AttemptId id, long now) {
+            this.worker = worker;
+            this.phase = phase;
+            this.id = id;
+            this.task = new RunningTask(id.index(), id.attempt(), null, now, null);
+        }
+    }
+
+    SimulatedHost(World world, SimulatedAgent agent, Link link, Events events) {
+        this.world = world;
+        this.agent = agent;
+        this.link = link;
+        this.events = events;
+        world.actors.add(this);
+    }
+
+    void fillDiskFor(long millis) {
+        if (!diskFull) {
+            diskFull = true;
+            after(0, () -> events.onTrouble("its disk is full"));
+            after(millis, () -> {
+                diskFull = false;
+                events.onTrouble(null);
+            });
+        }
+    }
+
+    void freezeFor(long millis) {
+        frozenUntil = world.now() + millis;
+        processes.values().forEach(process -> process.excused = true);
+    }
+
+    long frozenUntil() {
+        return frozenUntil;
+    }
+
+    void runWatchdog() {
+        if (!lapsed && agent.nanos() >= deadlineNanos) {
+            lapsed = true;
+            List.copyOf(processes.values()).forEach(process -> end(process, Outcome.Kind.LOST, "the lease ran out"));
+        }
+    }
+
+    @Override
+    public long dueAt() {
+        return timers.isEmpty() ? Long.MAX_VALUE : Math.max(link.frozenUntil(), timers.element().at());
+    }
+
+    @Override
+    public void step() {
+        timers.remove().action().run();
+    }
+
+    private void after(long millis, Runnable action) {
+        timers.add(new Timer(world.now() + millis, timersMade++, action));
+    }
+
+    @Override
+    public void prepare(PhaseContext phase) {
+        after(world.random.nextInt(20), () -> {
+            if (!diskFull) {
+                events.onPrepared(phase.id());
+            }
+        });
+    }
+
+    @Override
+    public void launch(PhaseContext phase, AttemptId attempt, GangStart gang) {
+        if (lapsed || diskFull) {
+            after(1, () -> events.onNotStarted(attempt));
+            return;
+        }
+        Process process = new Process(agent.info, phase, attempt, world.now());
+        process.excused = frozenUntil > 0;
+        world.checker.onStarted(process, gang);
+        processes.put(attempt, process);
+        after(0, () -> events.onRunning(attempt, process.task));
+        work(process, gang != null);
+    }
+
+    private void work(Process process, boolean inGang) {
+        after(world.chance(0.1) ? world.random.nextInt(2_500) : world.random.nextInt(40), () -> {
+            if (processes.get(process.id) != process) {
+                return;
+            }
+            if (process.phase.phase().startsWith(JobGenerator.FLAKY) && world.chance(0.15)) {
+                end(process, Outcome.Kind.FAILED, "exit 1");
+            } else if (inGang && process.barrierCalls < BARRIER_CALLS) {
+                process.barrierCalls++;
+                events.onBarrier(process.id);
+            } else {
+                end(process, Outcome.Kind.SUCCEEDED, "");
+            }
+        });
+    }
+
+    @Override
+    public void answerBarrier(AttemptId attempt, String failure) {
+        Process process = processes.get(attempt);
+        if (process != null && failure == null) {
+            world.checker.onPassedBarrier(process);
+            work(process, true);
+        } else if (process != null && !process.stopping) {
+            after(1, () -> end(process, Outcome.Kind.FAILED, failure));
+        }
+    }
+
+    @Override
+    public void stop(AttemptId attempt, Outcome.Kind kind, String reason) {
+        Process process = processes.get(attempt);
+        if (process != null) {
+            process.stopping = true;
+            after(world.random.nextInt(300), () -> end(process, kind, reason));
+        }
+    }
+
+    private void end(Process process, Outcome.Kind kind, String reason) {
+        if (!processes.remove(process.id, process)) {
+            return;
+        }
+        world.checker.onEnded(process);
+        boolean success = kind == Outcome.Kind.SUCCEEDED;
+        Output output = success ? Output.of(JobGenerator.output(process.phase, process.id.index()).getBytes(UTF_8)) : null;
+        Outcome outcome = new Outcome(process.task, kind, world.now(), success ? null : new Outcome.Failure(1, reason, null), output);
+        after(0, () -> events.onEnded(process.id, outcome));
+    }
+
+    @Override
+    public void forget(PhaseId phase) {
+        BrokenPromise.require(processes.values().stream().noneMatch(process -> process.id.phase().equals(phase) && !process.excused),
+                2, () -> "phase " + phase + " closed while a task of it ran");
+    }
+
+    @Override
+    public int freePort() {
+        return 4_000;
+    }
+
+    @Override
+    public boolean extendLease(long deadlineNanos) {
+        this.deadlineNanos = deadlineNanos;
+        runWatchdog();
+        return !lapsed;
+    }
+
+    @Override
+    public void close() {
+        lapsed = true;
+        processes.values().forEach(world.checker::onEnded);
+        processes.clear();
+        world.actors.remove(this);
+    }
+}

@@ -1,0 +1,104 @@
+package dev.lockstep.simulation;
+
+import dev.lockstep.job.JobState;
+import dev.lockstep.store.Layout;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** One seed's story: jobs and faults for a while, then calm, in which every job must end and leave nothing behind. */
+final class Simulation implements World.Actor {
+    private static final long CALM_MILLIS = 600_000;
+
+    private final World world;
+    private final Users users;
+    private int eventsLeft;
+    private long nextEventAt;
+
+    private Simulation(World world) {
+        this.world = world;
+        this.users = new Users(world);
+        this.eventsLeft = 4 + world.random.nextInt(16);
+    }
+
+    /** Returns all that happened. */
+    static List<String> run(long seed, Sabotage sabotage) {
+        World world = new World(seed, sabotage);
+        try {
+            new Simulation(world).play();
+            return world.trace;
+        } catch (RuntimeException | AssertionError e) {
+            throw new Failure(seed, world.trace, e);
+        }
+    }
+
+    /** A seed that failed. */
+    static final class Failure extends AssertionError {
+        private static final long serialVersionUID = 1;
+
+        final transient List<String> trace;
+
+        Failure(long seed, List<String> trace, Throwable cause) {
+            super("seed " + seed + ": " + cause + "; replay it with -Dsimulation.seed=" + seed, cause);
+            this.trace = trace;
+        }
+    }
+
+    private void play() {
+        JobGenerator.workers(world).forEach(info -> world.agents.add(new SimulatedAgent(world, info)));
+        world.candidates.addAll(List.of(new SimulatedCandidate(world, "x"), new SimulatedCandidate(world, "y")));
+        world.actors.addAll(world.agents);
+        world.actors.addAll(world.candidates);
+        users.submit();
+        users.submit();
+        world.actors.add(this);
+        world.runUntil(() -> eventsLeft == 0, Long.MAX_VALUE);
+        world.trace("calm");
+        users.stopInterfering();
+        finishJobs();
+        clearUp();
+    }
+
+    @Override
+    public long dueAt() {
+        return eventsLeft == 0 ? Long.MAX_VALUE : nextEventAt;
+    }
+
+    @Override
+    public void step() {
+        if (world.chance(0.6)) {
+            world.oneOf(List.of(Faults.values())).inflict(world);
+        } else {
+            users.interfere();
+        }
+        eventsLeft--;
+        nextEventAt = world.now() + (world.chance(0.8) ? world.random.nextInt(150) : world.random.nextInt(3_000));
+    }
+
+    private void finishJobs() {
+        long deadline = world.now() + CALM_MILLIS;
+        BooleanSupplier answered = () -> world.store.children(Layout.INBOX).isEmpty();
+        BooleanSupplier finished = () -> world.checker.jobs().stream().allMatch(job -> job.state().finished());
+        BooleanSupplier paused = () -> world.checker.jobs().stream().anyMatch(job -> job.state() == JobState.PAUSED);
+        do {
+            users.resumePaused();
+            boolean moved = world.runUntil(() -> (finished.getAsBoolean() || paused.getAsBoolean()) && answered.getAsBoolean(), deadline);
+            BrokenPromise.require(moved, 7, () -> "jobs hang: " + world.checker.jobs().stream().filter(job -> !job.state().finished()).toList());
+        } while (!finished.getAsBoolean());
+    }
+
+    private void clearUp() {
+        users.deleteAll();
+        world.agents.forEach(agent -> agent.terminate(2 * CALM_MILLIS));
+        Supplier<List<String>> leftovers = () -> Layout.TOP_LEVEL.stream()
+                .filter(folder -> !folder.equals(Layout.ELECTION))
+                .flatMap(folder -> Layout.below(folder, world.store.children(folder)).stream())
+                .toList();
+        long deadline = world.now() + CALM_MILLIS;
+        while (!leftovers.get().isEmpty()) {
+            BrokenPromise.require(world.now() < deadline, 8, () -> "left behind: " + leftovers.get());
+            world.agents.stream().filter(SimulatedAgent::isUp).forEach(agent -> agent.terminate(2 * CALM_MILLIS));
+            world.runUntil(() -> false, world.now() + 1_000);
+        }
+    }
+}

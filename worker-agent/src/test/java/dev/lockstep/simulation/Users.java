@@ -1,0 +1,125 @@
+package dev.lockstep.simulation;
+
+import dev.lockstep.connection.MemorySession;
+import dev.lockstep.job.JobState;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.Submission;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.Inbox;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.LockTicket;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Schedules;
+import dev.lockstep.store.UnreachableException;
+import java.util.List;
+import java.util.Optional;
+
+/** What people do to a cluster: they submit, interfere, and in the end clear up. */
+final class Users {
+    private static final String SCHEDULE = "nightly";
+
+    private final World world;
+    private final MemorySession session;
+    private final Jobs jobs;
+
+    Users(World world) {
+        this.world = world;
+        this.session = world.store.open();
+        this.jobs = new Jobs(session);
+    }
+
+    static void commitAsOperator(World world, Op operation) {
+        MemorySession operator = world.store.open();
+        try {
+            operator.commit(List.of(operation));
+        } catch (ConflictException e) {
+            throw new IllegalStateException(e);
+        }
+        operator.expire();
+    }
+
+    /** A submit is a process of its own, which can be cut off or killed half-way like any other. */
+    void submit() {
+        Submission submission = JobGenerator.job(world, "");
+        Link link = new Link(world, () -> {});
+        world.actors.add(new Saboteur(link, world.chance(0.1) ? world.now() : Long.MAX_VALUE));
+        try {
+            world.checker.onSubmitted(new Jobs(link).submit(submission, null, world.token("bundle"), world.now()));
+        } catch (Link.Killed | UnreachableException e) {
+            world.trace("a submit dies half-way");
+        } finally {
+            link.close();
+            world.actors.removeIf(actor -> actor instanceof Saboteur saboteur && saboteur.link() == link);
+        }
+    }
+
+    private record Saboteur(Link link, long dueAt) implements World.Actor {
+        @Override
+        public void step() {
+            link.kill();
+        }
+    }
+
+    void interfere() {
+        List<Long> numbers = jobs.numbers();
+        long job = numbers.isEmpty() ? 1 : world.oneOf(numbers);
+        switch (world.random.nextInt(12)) {
+            case 0 -> send(new Request.Cancel(job));
+            case 1 -> send(new Request.Pause(job));
+            case 2, 3 -> send(new Request.Resume(job));
+            case 4, 5 -> send(new Request.Retry(job, null, false));
+            case 6 -> send(new Request.Delete(job));
+            case 7 -> toggle(Layout.named(Layout.GATES, JobGenerator.GATE));
+            case 8 -> toggle(Layout.named(Layout.DRAINED, world.oneOf(world.agents).info.name()));
+            case 9 -> toggleLock();
+            case 10 -> schedule();
+            default -> submit();
+        }
+    }
+
+    private void send(Request request) {
+        world.trace("a user asks: " + request);
+        world.checker.onRequested(request);
+        new Inbox(session).send(request, world.token("request"));
+    }
+
+    private void toggle(String path) {
+        world.trace("a user toggles " + path);
+        commitAsOperator(world, world.store.read(path).isPresent() ? Op.delete(path) : Op.create(path));
+    }
+
+    private Optional<LockTicket> scriptTicket() {
+        return LockTicket.readAll(session).stream().filter(ticket -> ticket.phase().isEmpty()).findFirst();
+    }
+
+    private void toggleLock() {
+        commitAsOperator(world, scriptTicket().map(ticket -> Op.delete(ticket.path()))
+                .orElseGet(() -> LockTicket.request(JobGenerator.LOCK, "script", "a script", Op.Mode.PERSISTENT_SEQUENTIAL)));
+    }
+
+    private void schedule() {
+        String overlap = world.oneOf(List.of("skip", "queue", "allow"));
+        String keys = "name: " + SCHEDULE + ", schedule: {cron: '*/4 * * * * *', overlap: " + overlap + "}, ";
+        new Schedules(session).add(JobGenerator.job(world, keys), world.token("bundle"), world.now());
+    }
+
+    /** Takes away every obstacle that a user has put up. */
+    void stopInterfering() {
+        for (String folder : List.of(Layout.GATES, Layout.DRAINED)) {
+            Layout.below(folder, world.store.children(folder)).forEach(this::toggle);
+        }
+        scriptTicket().ifPresent(ticket -> toggleLock());
+        if (!world.store.children(Layout.SCHEDULES).isEmpty()) {
+            new Schedules(session).remove(SCHEDULE);
+        }
+    }
+
+    void resumePaused() {
+        world.checker.jobs().stream().filter(job -> job.state() == JobState.PAUSED).forEach(job -> send(new Request.Resume(job.number())));
+    }
+
+    void deleteAll() {
+        jobs.numbers().forEach(job -> send(new Request.Delete(job)));
+    }
+}
