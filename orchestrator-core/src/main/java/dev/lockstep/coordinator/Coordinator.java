@@ -9,6 +9,7 @@ import dev.lockstep.scheduler.Retention;
 import dev.lockstep.scheduler.Scheduler;
 import dev.lockstep.scheduler.Scheduler.Decision;
 import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.DeletedException;
 import dev.lockstep.store.Fence;
 import dev.lockstep.store.FencedWriter;
 import dev.lockstep.store.Op;
@@ -28,6 +29,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Coordinator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
+    private static final long RELOAD_PAUSE_MILLIS = 100;
 
     private final Tree tree;
     private final Fence fence;
@@ -99,6 +101,10 @@ public final class Coordinator implements AutoCloseable {
         } catch (UnreachableException e) {
             startOver();
             throw e;
+        } catch (DeletedException e) {
+            // A schedule was replaced a moment ago, or a successor is at work. Loading again shows which.
+            startOver();
+            return new Decision(List.of(), now + RELOAD_PAUSE_MILLIS);
         }
     }
 

@@ -133,7 +133,7 @@ public final class Bundles {
     }
 
     private Bytes part(String token, String part) {
-        Manifest manifest = Codec.decode(tree.read(path(token)).orElseThrow(Pages::gone), Manifest.class);
+        Manifest manifest = Codec.decode(tree.read(path(token)).orElseThrow(DeletedException::new), Manifest.class);
         int pages = manifest.pages().getOrDefault(part, 0);
         return pages == 0 ? Bytes.EMPTY : Codec.expand(Pages.read(tree, path(token) + "/" + part, pages));
     }

@@ -2,7 +2,6 @@ package dev.lockstep.store;
 
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,12 +30,8 @@ final class Pages {
         ByteArrayOutputStream whole = new ByteArrayOutputStream();
         for (Optional<Node> page : tree.read(
                 IntStream.range(0, pages).mapToObj(at -> path(prefix, at)).toList())) {
-            whole.writeBytes(page.orElseThrow(Pages::gone).data().array());
+            whole.writeBytes(page.orElseThrow(DeletedException::new).data().array());
         }
         return Bytes.wrap(whole.toByteArray());
-    }
-
-    static RefusedException gone() {
-        return new RefusedException("the job's data was deleted while it was being read");
     }
 }

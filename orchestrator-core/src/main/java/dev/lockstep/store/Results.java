@@ -122,7 +122,7 @@ public final class Results {
         results.addAll(Codec.sequence(newest.get().data(), TaskResult.class));
         for (Optional<Node> sealed : tree.read(Layout.below(path, tree.children(path)))) {
             results.addAll(
-                    Codec.sequence(Codec.expand(sealed.orElseThrow(Pages::gone).data()), TaskResult.class));
+                    Codec.sequence(Codec.expand(sealed.orElseThrow(DeletedException::new).data()), TaskResult.class));
         }
         return List.copyOf(results);
     }

@@ -21,6 +21,9 @@ final class Link implements Tree, World.Actor {
 
     private final World world;
     private final Runnable wake;
+    /** Whether its events are always behind its reads. */
+    private final boolean laggard;
+
     private MemorySession session;
     private String authority;
     private boolean expiredOnce;
@@ -39,6 +42,7 @@ final class Link implements Tree, World.Actor {
     Link(World world, Runnable wake) {
         this.world = world;
         this.wake = wake;
+        this.laggard = world.chance(0.3);
         this.session = world.store.open();
         world.links.add(this);
     }
@@ -119,6 +123,9 @@ final class Link implements Tree, World.Actor {
             do {
                 session.deliverOne();
             } while (session.hasEvents() && world.chance(0.7));
+            if (laggard && world.chance(0.3)) {
+                holdEventsFor(world.random.nextInt(150));
+            }
         } else if (world.now() >= audibleAt()) {
             comeBack();
         } else {

@@ -28,6 +28,7 @@ enum Sabotage {
         if (this == NO_BARRIER_CHECK && operation instanceof Op.Delete && Layout.parent(path).equals(Layout.BARRIERS)) {
             return Stream.concat(Layout.below(path, store.children(path)).stream().map(Op::delete), Stream.of(operation));
         }
-        return Stream.of(operation);
+        boolean checksMember = operation instanceof Op.Check && path.startsWith(Layout.BARRIERS);
+        return this == NO_BARRIER_CHECK && checksMember ? Stream.of() : Stream.of(operation);
     }
 }

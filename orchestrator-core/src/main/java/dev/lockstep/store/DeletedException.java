@@ -1,0 +1,12 @@
+package dev.lockstep.store;
+
+import dev.lockstep.job.RefusedException;
+
+/** A job's data was deleted between the read that led to it and the read of it. */
+public final class DeletedException extends RefusedException {
+    private static final long serialVersionUID = 1;
+
+    DeletedException() {
+        super("the job's data was deleted while it was being read");
+    }
+}

@@ -1,0 +1,107 @@
+package dev.lockstep.coordination;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.connection.Session;
+import dev.lockstep.connection.TcpProxy;
+import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Each case is one that Curator's {@code DistributedDoubleBarrier} gets wrong. */
+class DoubleBarrierTest {
+    private static TestZooKeeper zooKeeper;
+    private static int jobs;
+
+    private final DoubleBarrier barrier = new DoubleBarrier(new PhaseId(++jobs, 1));
+    private Tree coordinator;
+
+    @BeforeAll
+    static void start() throws Exception {
+        zooKeeper = TestZooKeeper.start();
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        zooKeeper.close();
+    }
+
+    @BeforeEach
+    void open() throws ConflictException {
+        coordinator = zooKeeper.pinned().tree();
+        coordinator.commit(List.of(barrier.open()));
+    }
+
+    private Session enter(String name, Session session) throws ConflictException {
+        session.tree().commit(List.of(barrier.enter(new Member(name, name, 0, List.of()))));
+        return session;
+    }
+
+    private void assertRejected(List<Op> operations, ConflictException.Reason reason) {
+        assertThatThrownBy(() -> coordinator.commit(operations)).isInstanceOfSatisfying(ConflictException.class, e -> assertThat(e.reason()).isEqualTo(reason));
+    }
+
+    @Test
+    void aDisconnectDoesNotReleaseOneMemberOfFive() throws Exception {
+        TcpProxy proxy = zooKeeper.proxy();
+        try (Session session = enter("a", Session.pinned(zooKeeper.address(proxy)))) {
+            proxy.cut();
+            await().until(() -> !session.isConnected());
+            proxy.restore();
+            await().atMost(Duration.ofMinutes(1)).until(session::isConnected);
+
+            assertRejected(barrier.release(List.of("a", "b", "c", "d", "e")), ConflictException.Reason.NO_NODE);
+            assertThat(barrier.members(coordinator)).extracting(Member::worker).containsExactly("a");
+        }
+    }
+
+    @Test
+    void nobodyGetsPastWhileOnePeerStillWorks() throws Exception {
+        Session quick = enter("quick", zooKeeper.pinned());
+        Session slow = enter("slow", zooKeeper.pinned());
+        quick.tree().commit(List.of(barrier.leave("quick")));
+
+        assertRejected(List.of(barrier.close()), ConflictException.Reason.NOT_EMPTY);
+
+        slow.tree().commit(List.of(barrier.leave("slow")));
+        coordinator.commit(List.of(barrier.close()));
+    }
+
+    @Test
+    void aMemberThatDiedAfterItWasCountedFailsTheRelease() throws Exception {
+        enter("a", zooKeeper.pinned());
+        Session doomed = enter("b", zooKeeper.pinned());
+        List<Op> release = barrier.release(barrier.members(coordinator).stream().map(Member::registration).toList());
+
+        zooKeeper.expire(doomed);
+        await().until(() -> barrier.members(coordinator).size() == 1);
+
+        assertRejected(release, ConflictException.Reason.NO_NODE);
+    }
+
+    @Test
+    void aMemberThatGaveUpNoLongerCounts() throws Exception {
+        enter("impatient", zooKeeper.pinned()).tree().commit(List.of(barrier.leave("impatient")));
+        enter("late", zooKeeper.pinned());
+
+        assertRejected(barrier.release(List.of("impatient", "late")), ConflictException.Reason.NO_NODE);
+    }
+
+    @Test
+    void nobodyEntersOnceItHasClosed() throws Exception {
+        coordinator.commit(List.of(barrier.close()));
+
+        assertThatThrownBy(() -> enter("late", zooKeeper.pinned())).isInstanceOf(ConflictException.class);
+    }
+}

@@ -1,0 +1,188 @@
+package dev.lockstep.scheduler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.job.Invitation;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobState;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.Request;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class JobFlowTest {
+    private static final String WITH_CLEAN_UP = "{name: work, run: x}, {name: next, run: x}, {name: alert, when: failure, run: x}, {name: tidy, when: always, run: x}";
+
+    private final Rehearsal cluster = new Rehearsal();
+
+    @BeforeEach
+    void join() {
+        cluster.join("a", 2);
+    }
+
+    @Test
+    void advancesOnlyWhenEveryWorkerHasLeft() {
+        long job = cluster.submit("{name: one, run: x}, {name: two, run: x}");
+        Traffic first = cluster.traffic(job);
+        first.setInside("a-1", true);
+
+        cluster.succeed(job, 0);
+        assertThat(cluster.job(job).current().phase()).isEqualTo("one");
+
+        first.setInside("a-1", false);
+        cluster.decide();
+        assertThat(cluster.job(job).current().phase()).isEqualTo("two");
+    }
+
+    @Test
+    void doesNotTakeAnEmptyBarrierOfDeadWorkersForAFinishedPhase() {
+        long job = cluster.submit("{name: one, run: x}, {name: two, run: x}");
+        cluster.claimAll(job);
+
+        cluster.lose("a");
+
+        assertThat(cluster.job(job).current().phase()).isEqualTo("one");
+        assertThat(cluster.waitingFor(job)).isEqualTo("needs a worker; none with slots is registered");
+    }
+
+    @Test
+    void passesAnEmptyFanOutAtOnceWhateverItWouldWaitFor() {
+        cluster.state.setClosedGates(Set.of("shut"));
+
+        long job = cluster.submit("{name: none, items: [], gate: shut, min_workers: 9, run: x}");
+
+        assertThat(cluster.job(job).state()).isEqualTo(JobState.SUCCEEDED);
+    }
+
+    @Test
+    void countsItemsFromAnOutputTimesTheMatrix() {
+        long job = cluster.submit("{name: list, run: x}, {name: each, items_from: list, matrix: {N: [1, 2]}, run: x}");
+
+        cluster.endAll(job, Outcome.Kind.SUCCEEDED, "a\n\nb\n c");
+
+        assertThat(cluster.job(job).current().total()).isEqualTo(6);
+    }
+
+    @Test
+    void runsOnlyCleanUpAfterAFailure() {
+        long job = cluster.submit(WITH_CLEAN_UP);
+
+        cluster.fail(job, 0, 1);
+
+        assertThat(cluster.job(job).current().context().jobState()).isEqualTo("failed");
+        assertThat(cluster.runToEnd(job)).containsExactly("alert0", "tidy0");
+        assertThat(cluster.job(job).state()).isEqualTo(JobState.FAILED);
+    }
+
+    @Test
+    void skipsFailurePhasesAfterSuccess() {
+        assertThat(cluster.runToEnd(cluster.submit(WITH_CLEAN_UP))).containsExactly("work0", "next0", "tidy0");
+    }
+
+    @Test
+    void stopsAlwaysPhasesOnlyAtTheSecondCancel() {
+        long job = cluster.submit(WITH_CLEAN_UP);
+        cluster.ask(new Request.Cancel(job));
+        cluster.endAll(job, Outcome.Kind.STOPPED, null);
+        assertThat(cluster.job(job).current().phase()).isEqualTo("tidy");
+        assertThat(cluster.traffic(job).invitations().values()).singleElement().extracting(Invitation::stopReason).isNull();
+
+        cluster.ask(new Request.Cancel(job));
+
+        assertThat(cluster.traffic(job).invitations().values()).singleElement().extracting(Invitation::stopReason).isEqualTo("cancelled");
+        cluster.endAll(job, Outcome.Kind.STOPPED, null);
+        assertThat(cluster.job(job).state()).isEqualTo(JobState.CANCELLED);
+    }
+
+    @Test
+    void failsAtTheJobsTimeoutAndThenCleansUp() {
+        long job = cluster.submitFile("{timeout: 1m, phases: [" + WITH_CLEAN_UP + "]}");
+        assertThat(cluster.wakeAt).isEqualTo(cluster.now + 60_000);
+
+        cluster.pass(Duration.ofMinutes(1));
+        cluster.endAll(job, Outcome.Kind.STOPPED, null);
+
+        assertThat(cluster.runToEnd(job)).containsExactly("alert0", "tidy0");
+        assertThat(cluster.job(job).setback().failure()).isEqualTo("the job timed out after 1m");
+    }
+
+    @Test
+    void pausesBeforeAPhaseUntilResumed() {
+        long job = cluster.submit("{name: roll, pause_before: true, run: x}");
+        assertThat(cluster.waitingFor(job)).startsWith("paused before phase roll");
+        assertThat(cluster.offers(job)).isEmpty();
+
+        cluster.ask(new Request.Resume(job));
+
+        assertThat(cluster.runToEnd(job)).containsExactly("roll0");
+    }
+
+    @Test
+    void keepsOnlyTheLastTwoRoundsOfALoop() {
+        long job = cluster.submit("{name: loop, repeat: 4, phases: [{name: map, run: x}, {name: fold, run: x}]}, {name: end, run: x}");
+
+        assertThat(cluster.runToEnd(job)).containsExactly("map0", "fold0", "map1", "fold1", "map2", "fold2", "map3", "fold3", "end0");
+        assertThat(cluster.endedRuns(job)).extracting(run -> run.phase() + run.round()).containsExactly("map2", "fold2", "map3", "fold3", "end0");
+    }
+
+    @Test
+    void endsALoopAfterTheRoundThatSaysDone() {
+        long job = cluster.submit("{name: loop, repeat: 9, until: map, phases: [{name: map, run: x}, {name: fold, run: x}]}");
+
+        cluster.endAll(job, Outcome.Kind.SUCCEEDED, "0.1\ndone\n");
+
+        assertThat(cluster.runToEnd(job)).containsExactly("fold0");
+        assertThat(cluster.job(job).state()).isEqualTo(JobState.SUCCEEDED);
+    }
+
+    @Test
+    void failsALoopThatReachesItsLimitUnlessToldToContinue() {
+        long strict = cluster.submit("{name: loop, repeat: 2, until: map, phases: [{name: map, run: x}]}");
+        cluster.runToEnd(strict);
+        long lenient = cluster.submit("{name: loop, repeat: 2, until: map, on_limit: continue, phases: [{name: map, run: x}]}");
+        cluster.runToEnd(lenient);
+
+        assertThat(cluster.job(strict).setback().failure()).contains("limit of 2 rounds");
+        assertThat(cluster.job(lenient).state()).isEqualTo(JobState.SUCCEEDED);
+    }
+
+    @Test
+    void servesALocksWaitersInOrderAndOnlyPastTheirGates() {
+        cluster.state.setClosedGates(Set.of("shut"));
+        long gated = cluster.submit("{name: p, gate: shut, lock: db, run: x}");
+        long first = cluster.submit("{name: p, lock: db, run: x}");
+        long second = cluster.submit("{name: p, lock: db, run: x}");
+        assertThat(cluster.waitingFor(gated)).isEqualTo("gate shut is closed");
+        cluster.state.setClosedGates(Set.of());
+        cluster.decide();
+
+        cluster.succeedAll(first);
+
+        assertThat(cluster.offered(second)).hasSize(1);
+        assertThat(cluster.waitingFor(gated)).isEqualTo("lock db is held by another");
+    }
+
+    @Test
+    void givesUpWaitingAtWaitTimeout() {
+        long job = cluster.submit("{name: p, min_workers: 2, wait_timeout: 30s, run: x}");
+
+        cluster.pass(Duration.ofSeconds(30));
+
+        assertThat(cluster.job(job).setback().failure()).endsWith("gave up after waiting 30s: needs 2 workers; only 1 matches");
+    }
+
+    @Test
+    void deletesTheOldestFinishedJobsByAgeAndByBudget() {
+        Rehearsal small = new Rehearsal(new Retention(Duration.ofHours(1), 2_500));
+        List<Long> jobs = Stream.generate(() -> small.submit("{name: p, count: 0, run: x}")).limit(3).toList();
+        assertThat(small.state.finishedJobs()).extracting(JobRecord::number).containsExactly(jobs.get(1), jobs.get(2));
+
+        small.pass(Duration.ofHours(1));
+
+        assertThat(small.state.finishedJobs()).isEmpty();
+    }
+}

@@ -1,0 +1,220 @@
+package dev.lockstep.scheduler;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.job.Archive;
+import dev.lockstep.job.IndexSet;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Offer;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.Output;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.Report;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.Versioned;
+import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.spec.JobFile;
+import java.io.ByteArrayInputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Plays the store and the workers around a {@link Scheduler}, by hand and with no ZooKeeper. */
+final class Rehearsal implements Archive {
+    final ClusterState state = new ClusterState();
+    final List<String> notes = new ArrayList<>();
+    long now = Instant.parse("2027-03-01T00:00:00Z").toEpochMilli();
+    long wakeAt;
+
+    private final Scheduler scheduler;
+    private final Map<String, JobSpec> specs = new HashMap<>();
+    private final Map<RunId, PhaseRun> ended = new LinkedHashMap<>();
+    private final Map<RunId, Map<Integer, TaskResult>> results = new HashMap<>();
+    private final List<ClusterState.Ticket> tickets = new ArrayList<>();
+    private int serial;
+
+    Rehearsal() {
+        this(Retention.DEFAULT);
+    }
+
+    Rehearsal(Retention retention) {
+        scheduler = new Scheduler(this, retention);
+    }
+
+    void join(String name, int slots) {
+        join(name, Map.of(Resources.SLOTS, (long) slots));
+    }
+
+    void join(String name, Map<String, Long> resources) {
+        state.roll().put(name, new WorkerInfo(name, name + "-" + ++serial, name, null, Map.of(), new Resources(resources), null));
+        decide();
+    }
+
+    void lose(String name) {
+        state.roll().put(name, null);
+        decide();
+    }
+
+    JobHeader.Bundle bundle(String file) {
+        String token = "bundle-" + ++serial;
+        specs.put(token, JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of()).spec());
+        return new JobHeader.Bundle(token, 1_000);
+    }
+
+    /** Submits a job with these phases, and returns its number. */
+    long submit(String phases) {
+        return submitFile("phases: [" + phases + "]");
+    }
+
+    long submitFile(String file) {
+        JobHeader.Bundle bundle = bundle(file);
+        long number = state.ledger().value().lastJob() + 1;
+        JobHeader header = new JobHeader(number, "job-" + number, "job", bundle, now, null);
+        state.setLedger(new Versioned<>(state.ledger().value().admitting(header), 0));
+        state.putLiveJob(JobRecord.submitted(header), spec(bundle), List.of());
+        decide();
+        return number;
+    }
+
+    void ask(Request request) {
+        state.setRequests(Map.of("token", request));
+        decide();
+    }
+
+    void pass(Duration time) {
+        now += time.toMillis();
+        decide();
+    }
+
+    /** Decides until there is nothing more to do now. */
+    void decide() {
+        Scheduler.Decision decision;
+        do {
+            decision = scheduler.decide(state, now);
+            decision.changes().forEach(this::store);
+            state.setTickets(tickets);
+            wakeAt = decision.wakeAt();
+        } while (wakeAt <= now || !decision.changes().isEmpty());
+    }
+
+    private void store(Change change) {
+        if (change instanceof Change.Note note) {
+            notes.add(note.subject() + " " + note.text());
+        } else if (change instanceof Change.OpenPhase open) {
+            ended.remove(open.phase().run());
+        } else if (change instanceof Change.ClosePhase close) {
+            ended.put(close.phase().run(), close.phase());
+        } else if (change instanceof Change.DropRun drop) {
+            ended.remove(drop.run());
+        } else if (change instanceof Change.AddResults added) {
+            Map<Integer, TaskResult> ofRun = results.computeIfAbsent(added.phase().run(), run -> new TreeMap<>());
+            added.results().forEach(result -> ofRun.put(result.outcome().index(), result));
+        } else if (change instanceof Change.QueueForLock queue) {
+            tickets.add(new ClusterState.Ticket(queue.lock(), queue.phase(), ++serial));
+        } else if (change instanceof Change.ReleaseLock release) {
+            tickets.remove(release.ticket());
+        }
+    }
+
+    JobRecord job(long number) {
+        return state.job(number).orElseThrow();
+    }
+
+    String waitingFor(long job) {
+        return job(job).status().waitingFor();
+    }
+
+    Traffic traffic(long job) {
+        return state.traffic(job(job).current().id());
+    }
+
+    List<Offer> offers(long job) {
+        return job(job).current() == null ? List.of() : traffic(job).offers();
+    }
+
+    /** The tasks that are offered, as {@code index@worker}. */
+    List<String> offered(long job) {
+        return offers(job).stream().flatMap(offer -> offer.tasks().stream().mapToObj(index -> index + "@" + offer.worker())).sorted().toList();
+    }
+
+    int places(long job) {
+        return offers(job).stream().mapToInt(Offer::places).sum();
+    }
+
+    void claimAll(long job) {
+        offers(job).forEach(offer -> traffic(job).putOffer(new Versioned<>(offer.with(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
+        decide();
+    }
+
+    void succeed(long job, int index) {
+        end(job, index, Outcome.Kind.SUCCEEDED, 0, null);
+    }
+
+    void fail(long job, int index, int exitCode) {
+        end(job, index, Outcome.Kind.FAILED, exitCode, null);
+    }
+
+    /** Ends every task that is offered now in the same way. */
+    void endAll(long job, Outcome.Kind kind, String output) {
+        offers(job).stream().flatMapToInt(offer -> offer.tasks().stream()).boxed().toList().forEach(index -> end(job, index, kind, 1, output));
+    }
+
+    void succeedAll(long job) {
+        endAll(job, Outcome.Kind.SUCCEEDED, null);
+    }
+
+    void end(long job, int index, Outcome.Kind kind, int exitCode, String output) {
+        Traffic traffic = traffic(job);
+        Offer offer = offers(job).stream().filter(each -> each.tasks().contains(index)).findFirst().orElseThrow();
+        IndexSet left = offer.tasks().minus(IndexSet.of(index));
+        traffic.removeOffer(offer.id());
+        if (!left.isEmpty()) {
+            traffic.putOffer(new Versioned<>(offer.with(left, new Offer.Claim(now, 4_000, 0)), 1));
+        }
+        Outcome outcome = new Outcome(
+                new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null),
+                kind,
+                now,
+                kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(exitCode, "exit " + exitCode, null),
+                output == null ? null : Output.of(output.getBytes(UTF_8)));
+        traffic.addReport(new Report(offer.id(), ++serial, offer.worker(), offer.tries(), List.of(outcome), IndexSet.EMPTY));
+        decide();
+    }
+
+    /** Lets all tasks succeed, and returns the phases that ran, each with its round. */
+    List<String> runToEnd(long job) {
+        List<String> phases = new ArrayList<>();
+        while (!offers(job).isEmpty()) {
+            phases.add(job(job).current().phase() + job(job).current().round());
+            succeedAll(job);
+        }
+        return phases;
+    }
+
+    @Override
+    public JobSpec spec(JobHeader.Bundle bundle) {
+        return specs.get(bundle.token());
+    }
+
+    @Override
+    public List<PhaseRun> endedRuns(long job) {
+        return ended.values().stream().filter(run -> run.run().job() == job).sorted(Comparator.comparingInt(run -> run.run().run())).toList();
+    }
+
+    @Override
+    public Map<Integer, TaskResult> results(RunId run, int from, int to) {
+        return new TreeMap<>(results.getOrDefault(run, Map.of())).subMap(from, to);
+    }
+}

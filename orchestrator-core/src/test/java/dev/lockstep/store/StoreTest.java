@@ -1,0 +1,154 @@
+package dev.lockstep.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.collect.Lists;
+import dev.lockstep.connection.Session;
+import dev.lockstep.connection.TcpProxy;
+import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.spec.JobFile;
+import java.io.ByteArrayInputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class StoreTest {
+    private static TestZooKeeper zooKeeper;
+    private Tree tree;
+
+    @BeforeAll
+    static void start() throws Exception {
+        zooKeeper = TestZooKeeper.start();
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        zooKeeper.close();
+    }
+
+    @BeforeEach
+    void connect() {
+        zooKeeper.reset();
+        tree = zooKeeper.pinned().tree();
+    }
+
+    private static Submission job(String name, Bytes files) {
+        String file = "{name: '" + name + "', phases: [{name: p, items: [a, b], run: x}]}";
+        Submission parsed = JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of());
+        return new Submission(parsed.spec(), parsed.items(), files);
+    }
+
+    private JobHeader submit(String name, String id) {
+        return new Jobs(tree).submit(job(name, Bytes.EMPTY), id, UUID.randomUUID().toString(), 1);
+    }
+
+    @Test
+    void pagesAValueFarLargerThanAZnode() {
+        byte[] files = new byte[5 * Limits.MIB];
+        new Random(1).nextBytes(files);
+        Submission submission = job("big", Bytes.wrap(files));
+
+        String token = new Jobs(tree).submit(submission, null, "token", 1).bundle().token();
+
+        assertThat(new Bundles(tree).files(token).array()).isEqualTo(files);
+        assertThat(new Bundles(tree).spec(token)).isEqualTo(submission.spec());
+        assertThat(new Bundles(tree).items(token, "p").get(1).text()).isEqualTo("b");
+    }
+
+    @Test
+    void givesConcurrentSubmitsOfOneIdOneJob() {
+        assertThat(IntStream.range(0, 8).parallel().mapToLong(each -> submit("a", "tonight").number()).distinct()).hasSize(1);
+        assertThat(new Jobs(tree).numbers()).hasSize(1);
+    }
+
+    @Test
+    void stepsOverANumberWhoseIdAUserHasTaken() {
+        submit("other", "a-2");
+
+        assertThat(submit("a", null).id()).isEqualTo("a-3");
+    }
+
+    @Test
+    void findsJobsWhoseNamesWouldBePaths() {
+        submit("../é /%41", null);
+        JobHeader latest = submit("../é /%41", "..");
+
+        assertThat(new Jobs(tree).find("../é /%41").orElseThrow().header()).isEqualTo(latest);
+        assertThat(new Jobs(tree).find("..").orElseThrow().header()).isEqualTo(latest);
+    }
+
+    @Test
+    void readsResultsInOrderAcrossBucketsAndSealedPagesAndThenTrashesThem() throws ConflictException {
+        List<String> empty = TestZooKeeper.allPaths(tree);
+        RunId run = new RunId(1, 1);
+        tree.commit(List.of(Op.create(Layout.RUNS + "/1"), Op.create(Jobs.path(run))));
+        List<Integer> indices = new ArrayList<>(IntStream.range(0, 9_000).boxed().toList());
+        Collections.shuffle(indices, new Random(1));
+        ResultWriter writer = new ResultWriter(tree);
+        for (List<Integer> some : Lists.partition(indices, 100)) {
+            tree.commit(writer.append(run, some.stream().map(StoreTest::success).toList()));
+        }
+
+        assertThat(new Results(tree).latest(run, 4_000).toList()).isEqualTo(IntStream.range(4_000, 9_000).mapToObj(StoreTest::success).toList());
+
+        tree.commit(List.of(Trash.mark(Jobs.path(run)), Trash.mark(Layout.RUNS + "/1")));
+        for (List<Op> batch = new Trash(tree).nextBatch(); !batch.isEmpty(); batch = new Trash(tree).nextBatch()) {
+            tree.commit(batch);
+        }
+        assertThat(TestZooKeeper.allPaths(tree)).isEqualTo(empty);
+    }
+
+    private static TaskResult success(int index) {
+        return new TaskResult("a", new Outcome(new RunningTask(index, 1, null, 1, null), Outcome.Kind.SUCCEEDED, 2, null, null), false);
+    }
+
+    @Test
+    void commitsOnceWhenAReplyIsLostAndTheWriteIsSentAgain() throws Exception {
+        TcpProxy proxy = zooKeeper.proxy();
+        try (Session session = Session.pinned(zooKeeper.address(proxy))) {
+            FencedWriter writer = new FencedWriter(session.tree(), new Fence(Layout.EPOCH, Layout.EPOCH), 0);
+            List<Op> write = List.of(new Op.Create(Layout.REPORTS + "/r", Bytes.EMPTY, Op.Mode.PERSISTENT_SEQUENTIAL));
+            proxy.dropReplies();
+            CompletableFuture<Void> first = CompletableFuture.runAsync(() -> assertThatThrownBy(() -> writer.commit(write)).isInstanceOf(UnreachableException.class));
+            await().until(() -> tree.children(Layout.REPORTS).size() == 1);
+            proxy.cut();
+            first.join();
+            proxy.restore();
+            await().atMost(Duration.ofMinutes(1)).until(session::isConnected);
+
+            writer.commit(write);
+            assertThat(tree.children(Layout.REPORTS)).hasSize(1);
+            writer.commit(write);
+            assertThat(tree.children(Layout.REPORTS)).hasSize(2);
+        }
+    }
+
+    @Test
+    void aWriterWhoseGuardIsGoneWritesNothing() {
+        FencedWriter writer = new FencedWriter(tree, new Fence(Layout.ELECTION + "/mine", Layout.EPOCH), 0);
+
+        assertThatThrownBy(() -> writer.commit(List.of(Op.create(Layout.REPORTS + "/r")))).isInstanceOf(FencedException.class);
+        assertThat(tree.children(Layout.REPORTS)).isEmpty();
+    }
+}
