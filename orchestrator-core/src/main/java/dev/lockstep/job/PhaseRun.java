@@ -44,7 +44,7 @@ public record PhaseRun(
     /**
      * Its clocks, each zero until it applies.
      *
-     * @param servedAt when it last got slots; the phase that has waited longest goes first
+     * @param servedAt when it last got slots or gave some back; the phase that has waited longest goes first
      * @param blockedSince since when it has lacked suitable workers, its gate or its lock
      */
     public record Times(long openedAt, long servedAt, long blockedSince, long endedAt) {}

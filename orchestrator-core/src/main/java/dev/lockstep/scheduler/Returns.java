@@ -86,7 +86,7 @@ final class Returns {
     /** {@code returnedTries} are the terms on which the tasks without an outcome are queued again. */
     private static void receive(Job job, Report report, Tries returnedTries, Plan plan) {
         PhaseSpec spec = job.phaseSpec();
-        PhaseRun phase = job.phase();
+        PhaseRun phase = job.phase().servedAt(plan.now());
         boolean alone = phase.gang() == null;
         String pinnedTo = spec.onEachWorker() || spec.placement().sameWorkerAs() != null ? report.worker() : null;
         List<Batch> again = new ArrayList<>(List.of(Batch.ready(report.returned(), returnedTries, pinnedTo)));

@@ -121,8 +121,8 @@ public final class Results {
         Set<TaskResult> results = new TreeSet<>(IN_ORDER);
         results.addAll(Codec.sequence(newest.get().data(), TaskResult.class));
         for (Optional<Node> sealed : tree.read(Layout.below(path, tree.children(path)))) {
-            results.addAll(
-                    Codec.sequence(Codec.expand(sealed.orElseThrow(DeletedException::new).data()), TaskResult.class));
+            results.addAll(Codec.sequence(
+                    Codec.expand(sealed.orElseThrow(DeletedException::new).data()), TaskResult.class));
         }
         return List.copyOf(results);
     }

@@ -49,7 +49,9 @@ class DoubleBarrierTest {
     }
 
     private void assertRejected(List<Op> operations, ConflictException.Reason reason) {
-        assertThatThrownBy(() -> coordinator.commit(operations)).isInstanceOfSatisfying(ConflictException.class, e -> assertThat(e.reason()).isEqualTo(reason));
+        assertThatThrownBy(() -> coordinator.commit(operations))
+                .isInstanceOfSatisfying(
+                        ConflictException.class, e -> assertThat(e.reason()).isEqualTo(reason));
     }
 
     @Test
@@ -82,7 +84,8 @@ class DoubleBarrierTest {
     void aMemberThatDiedAfterItWasCountedFailsTheRelease() throws Exception {
         enter("a", zooKeeper.pinned());
         Session doomed = enter("b", zooKeeper.pinned());
-        List<Op> release = barrier.release(barrier.members(coordinator).stream().map(Member::registration).toList());
+        List<Op> release = barrier.release(
+                barrier.members(coordinator).stream().map(Member::registration).toList());
 
         zooKeeper.expire(doomed);
         await().until(() -> barrier.members(coordinator).size() == 1);

@@ -20,7 +20,9 @@ class FailuresTest {
 
     @Test
     void doublesTheDelayUpToFiveMinutes() {
-        assertThat(IntStream.of(0, 1, 8, 9, 999).mapToLong(failures -> Failures.delay(Duration.ofSeconds(1), failures).toSeconds()))
+        assertThat(IntStream.of(0, 1, 8, 9, 999)
+                        .mapToLong(failures ->
+                                Failures.delay(Duration.ofSeconds(1), failures).toSeconds()))
                 .containsExactly(1L, 2L, 256L, 300L, 300L);
     }
 
@@ -56,7 +58,8 @@ class FailuresTest {
         assertThat(cluster.offered(job)).containsExactly("2@a");
         cluster.succeed(job, 2);
 
-        assertThat(cluster.job(job).setback().failure()).isEqualTo("phase p failed: 2 tasks failed, and allow_failures is 1");
+        assertThat(cluster.job(job).setback().failure())
+                .isEqualTo("phase p failed: 2 tasks failed, and allow_failures is 1");
     }
 
     @Test
@@ -81,7 +84,8 @@ class FailuresTest {
             cluster.lose("a");
         }
 
-        assertThat(cluster.results(new RunId(job, 1), 0, 1).get(0).outcome().reason()).contains("lost with its worker 3 times");
+        assertThat(cluster.results(new RunId(job, 1), 0, 1).get(0).outcome().reason())
+                .contains("lost with its worker 3 times");
         assertThat(cluster.job(job).state()).isEqualTo(JobState.FAILED);
     }
 
@@ -123,7 +127,8 @@ class FailuresTest {
 
     @Test
     void retryRunsWhatDidNotSucceedAndEveryLaterPhase() {
-        long job = cluster.submit("{name: one, run: x}, {name: two, count: 3, run: x}, {name: tidy, when: always, run: x}");
+        long job = cluster.submit(
+                "{name: one, run: x}, {name: two, count: 3, run: x}, {name: tidy, when: always, run: x}");
         cluster.succeedAll(job);
         cluster.fail(job, 0, 1);
         cluster.runToEnd(job);
@@ -143,9 +148,12 @@ class FailuresTest {
         cluster.succeedAll(job);
         cluster.fail(job, 0, 1);
 
-        Request first = new Request.Retry(job, cluster.bundle("phases: [{name: one, count: 2, run: x}, {name: two, run: x}]"), false);
-        assertThat(Requests.refusal(first, cluster.job(job), cluster).orElseThrow()).startsWith("phase one has finished work");
-        cluster.ask(new Request.Retry(job, cluster.bundle("phases: [{name: one, run: y}, {name: two, count: 2, run: y}]"), false));
+        Request first = new Request.Retry(
+                job, cluster.bundle("phases: [{name: one, count: 2, run: x}, {name: two, run: x}]"), false);
+        assertThat(Requests.refusal(first, cluster.job(job), cluster).orElseThrow())
+                .startsWith("phase one has finished work");
+        cluster.ask(new Request.Retry(
+                job, cluster.bundle("phases: [{name: one, run: y}, {name: two, count: 2, run: y}]"), false));
 
         assertThat(cluster.offered(job)).containsExactly("0@a", "1@a");
     }

@@ -15,7 +15,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class JobFlowTest {
-    private static final String WITH_CLEAN_UP = "{name: work, run: x}, {name: next, run: x}, {name: alert, when: failure, run: x}, {name: tidy, when: always, run: x}";
+    private static final String WITH_CLEAN_UP =
+            "{name: work, run: x}, {name: next, run: x}, {name: alert, when: failure, run: x}, {name: tidy, when: always, run: x}";
 
     private final Rehearsal cluster = new Rehearsal();
 
@@ -89,11 +90,17 @@ class JobFlowTest {
         cluster.ask(new Request.Cancel(job));
         cluster.endAll(job, Outcome.Kind.STOPPED, null);
         assertThat(cluster.job(job).current().phase()).isEqualTo("tidy");
-        assertThat(cluster.traffic(job).invitations().values()).singleElement().extracting(Invitation::stopReason).isNull();
+        assertThat(cluster.traffic(job).invitations().values())
+                .singleElement()
+                .extracting(Invitation::stopReason)
+                .isNull();
 
         cluster.ask(new Request.Cancel(job));
 
-        assertThat(cluster.traffic(job).invitations().values()).singleElement().extracting(Invitation::stopReason).isEqualTo("cancelled");
+        assertThat(cluster.traffic(job).invitations().values())
+                .singleElement()
+                .extracting(Invitation::stopReason)
+                .isEqualTo("cancelled");
         cluster.endAll(job, Outcome.Kind.STOPPED, null);
         assertThat(cluster.job(job).state()).isEqualTo(JobState.CANCELLED);
     }
@@ -123,15 +130,20 @@ class JobFlowTest {
 
     @Test
     void keepsOnlyTheLastTwoRoundsOfALoop() {
-        long job = cluster.submit("{name: loop, repeat: 4, phases: [{name: map, run: x}, {name: fold, run: x}]}, {name: end, run: x}");
+        long job = cluster.submit(
+                "{name: loop, repeat: 4, phases: [{name: map, run: x}, {name: fold, run: x}]}, {name: end, run: x}");
 
-        assertThat(cluster.runToEnd(job)).containsExactly("map0", "fold0", "map1", "fold1", "map2", "fold2", "map3", "fold3", "end0");
-        assertThat(cluster.endedRuns(job)).extracting(run -> run.phase() + run.round()).containsExactly("map2", "fold2", "map3", "fold3", "end0");
+        assertThat(cluster.runToEnd(job))
+                .containsExactly("map0", "fold0", "map1", "fold1", "map2", "fold2", "map3", "fold3", "end0");
+        assertThat(cluster.endedRuns(job))
+                .extracting(run -> run.phase() + run.round())
+                .containsExactly("map2", "fold2", "map3", "fold3", "end0");
     }
 
     @Test
     void endsALoopAfterTheRoundThatSaysDone() {
-        long job = cluster.submit("{name: loop, repeat: 9, until: map, phases: [{name: map, run: x}, {name: fold, run: x}]}");
+        long job = cluster.submit(
+                "{name: loop, repeat: 9, until: map, phases: [{name: map, run: x}, {name: fold, run: x}]}");
 
         cluster.endAll(job, Outcome.Kind.SUCCEEDED, "0.1\ndone\n");
 
@@ -143,7 +155,8 @@ class JobFlowTest {
     void failsALoopThatReachesItsLimitUnlessToldToContinue() {
         long strict = cluster.submit("{name: loop, repeat: 2, until: map, phases: [{name: map, run: x}]}");
         cluster.runToEnd(strict);
-        long lenient = cluster.submit("{name: loop, repeat: 2, until: map, on_limit: continue, phases: [{name: map, run: x}]}");
+        long lenient = cluster.submit(
+                "{name: loop, repeat: 2, until: map, on_limit: continue, phases: [{name: map, run: x}]}");
         cluster.runToEnd(lenient);
 
         assertThat(cluster.job(strict).setback().failure()).contains("limit of 2 rounds");
@@ -172,13 +185,16 @@ class JobFlowTest {
 
         cluster.pass(Duration.ofSeconds(30));
 
-        assertThat(cluster.job(job).setback().failure()).endsWith("gave up after waiting 30s: needs 2 workers; only 1 matches");
+        assertThat(cluster.job(job).setback().failure())
+                .endsWith("gave up after waiting 30s: needs 2 workers; only 1 matches");
     }
 
     @Test
     void deletesTheOldestFinishedJobsByAgeAndByBudget() {
         Rehearsal small = new Rehearsal(new Retention(Duration.ofHours(1), 2_500));
-        List<Long> jobs = Stream.generate(() -> small.submit("{name: p, count: 0, run: x}")).limit(3).toList();
+        List<Long> jobs = Stream.generate(() -> small.submit("{name: p, count: 0, run: x}"))
+                .limit(3)
+                .toList();
         assertThat(small.state.finishedJobs()).extracting(JobRecord::number).containsExactly(jobs.get(1), jobs.get(2));
 
         small.pass(Duration.ofHours(1));

@@ -37,7 +37,8 @@ class PlacementTest {
         long urgent = cluster.submitFile("{priority: 1, phases: [{name: p, count: 99, run: x}]}");
         cluster.succeedAll(one);
 
-        assertThat(List.of(cluster.places(one), cluster.places(two), cluster.places(urgent))).containsExactly(0, 3, 3);
+        assertThat(List.of(cluster.places(one), cluster.places(two), cluster.places(urgent)))
+                .containsExactly(0, 3, 3);
     }
 
     @Test
@@ -46,7 +47,8 @@ class PlacementTest {
         long job = cluster.submit("{name: p, count: 10000000, run: x}");
         assertThat(cluster.offered(job)).hasSize(1);
         PhaseRun phase = cluster.job(job).current();
-        cluster.state.updateJob(cluster.job(job).with(phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0))));
+        cluster.state.updateJob(cluster.job(job)
+                .with(phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0))));
 
         cluster.join("b", 1);
 
@@ -58,9 +60,12 @@ class PlacementTest {
     void namesTheResourceThatNoWorkerHasEnoughOf() {
         cluster.join("a", Map.of(Resources.SLOTS, 4L, Resources.GPU, 1L));
 
-        assertThat(cluster.waitingFor(cluster.submit("{name: p, resources: {gpu: 2}, run: x}"))).isEqualTo("needs gpu=2; the most on any worker is 1");
-        assertThat(cluster.waitingFor(cluster.submit("{name: p, labels: {zone: b}, run: x}"))).isEqualTo("needs labels {zone=b}; no worker has them");
-        assertThat(cluster.waitingFor(cluster.submit("{name: p, gang: true, count: 5, run: x}"))).isEqualTo("the gang needs 5 places at once; there is room for only 4");
+        assertThat(cluster.waitingFor(cluster.submit("{name: p, resources: {gpu: 2}, run: x}")))
+                .isEqualTo("needs gpu=2; the most on any worker is 1");
+        assertThat(cluster.waitingFor(cluster.submit("{name: p, labels: {zone: b}, run: x}")))
+                .isEqualTo("needs labels {zone=b}; no worker has them");
+        assertThat(cluster.waitingFor(cluster.submit("{name: p, gang: true, count: 5, run: x}")))
+                .isEqualTo("the gang needs 5 places at once; there is room for only 4");
     }
 
     @Test
@@ -69,6 +74,7 @@ class PlacementTest {
         long small = cluster.submit("{name: p, count: 99, run: x}");
         long wide = cluster.submit("{name: p, resources: {slots: 2}, run: x}");
 
+        cluster.pass(Duration.ofSeconds(1));
         cluster.succeed(small, 0);
         assertThat(cluster.places(small)).isEqualTo(1);
         cluster.succeed(small, 1);
@@ -87,10 +93,12 @@ class PlacementTest {
         cluster.pass(Duration.ofSeconds(1));
 
         cluster.succeed(small, 0);
-        assertThat(List.of(cluster.places(small), cluster.places(first), cluster.places(second))).containsExactly(3, 0, 0);
+        assertThat(List.of(cluster.places(small), cluster.places(first), cluster.places(second)))
+                .containsExactly(3, 0, 0);
         cluster.succeedAll(small);
 
-        assertThat(List.of(cluster.places(small), cluster.places(first), cluster.places(second))).containsExactly(0, 4, 0);
+        assertThat(List.of(cluster.places(small), cluster.places(first), cluster.places(second)))
+                .containsExactly(0, 4, 0);
     }
 
     @Test
@@ -153,6 +161,7 @@ class PlacementTest {
         cluster.join("a", 1);
         cluster.state.roll().setDrained(Set.of("a"));
 
-        assertThat(cluster.waitingFor(cluster.submit("{name: p, run: x}"))).isEqualTo("every suitable worker is drained");
+        assertThat(cluster.waitingFor(cluster.submit("{name: p, run: x}")))
+                .isEqualTo("every suitable worker is drained");
     }
 }

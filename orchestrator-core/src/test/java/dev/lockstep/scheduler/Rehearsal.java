@@ -58,7 +58,11 @@ final class Rehearsal implements Archive {
     }
 
     void join(String name, Map<String, Long> resources) {
-        state.roll().put(name, new WorkerInfo(name, name + "-" + ++serial, name, null, Map.of(), new Resources(resources), null));
+        state.roll()
+                .put(
+                        name,
+                        new WorkerInfo(
+                                name, name + "-" + ++serial, name, null, Map.of(), new Resources(resources), null));
         decide();
     }
 
@@ -69,7 +73,10 @@ final class Rehearsal implements Archive {
 
     JobHeader.Bundle bundle(String file) {
         String token = "bundle-" + ++serial;
-        specs.put(token, JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of()).spec());
+        specs.put(
+                token,
+                JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of())
+                        .spec());
         return new JobHeader.Bundle(token, 1_000);
     }
 
@@ -119,7 +126,8 @@ final class Rehearsal implements Archive {
         } else if (change instanceof Change.DropRun drop) {
             ended.remove(drop.run());
         } else if (change instanceof Change.AddResults added) {
-            Map<Integer, TaskResult> ofRun = results.computeIfAbsent(added.phase().run(), run -> new TreeMap<>());
+            Map<Integer, TaskResult> ofRun =
+                    results.computeIfAbsent(added.phase().run(), run -> new TreeMap<>());
             added.results().forEach(result -> ofRun.put(result.outcome().index(), result));
         } else if (change instanceof Change.QueueForLock queue) {
             tickets.add(new ClusterState.Ticket(queue.lock(), queue.phase(), ++serial));
@@ -146,7 +154,10 @@ final class Rehearsal implements Archive {
 
     /** The tasks that are offered, as {@code index@worker}. */
     List<String> offered(long job) {
-        return offers(job).stream().flatMap(offer -> offer.tasks().stream().mapToObj(index -> index + "@" + offer.worker())).sorted().toList();
+        return offers(job).stream()
+                .flatMap(offer -> offer.tasks().stream().mapToObj(index -> index + "@" + offer.worker()))
+                .sorted()
+                .toList();
     }
 
     int places(long job) {
@@ -154,7 +165,9 @@ final class Rehearsal implements Archive {
     }
 
     void claimAll(long job) {
-        offers(job).forEach(offer -> traffic(job).putOffer(new Versioned<>(offer.with(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
+        offers(job)
+                .forEach(offer -> traffic(job)
+                        .putOffer(new Versioned<>(offer.with(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
         decide();
     }
 
@@ -168,7 +181,11 @@ final class Rehearsal implements Archive {
 
     /** Ends every task that is offered now in the same way. */
     void endAll(long job, Outcome.Kind kind, String output) {
-        offers(job).stream().flatMapToInt(offer -> offer.tasks().stream()).boxed().toList().forEach(index -> end(job, index, kind, 1, output));
+        offers(job).stream()
+                .flatMapToInt(offer -> offer.tasks().stream())
+                .boxed()
+                .toList()
+                .forEach(index -> end(job, index, kind, 1, output));
     }
 
     void succeedAll(long job) {
@@ -177,7 +194,10 @@ final class Rehearsal implements Archive {
 
     void end(long job, int index, Outcome.Kind kind, int exitCode, String output) {
         Traffic traffic = traffic(job);
-        Offer offer = offers(job).stream().filter(each -> each.tasks().contains(index)).findFirst().orElseThrow();
+        Offer offer = offers(job).stream()
+                .filter(each -> each.tasks().contains(index))
+                .findFirst()
+                .orElseThrow();
         IndexSet left = offer.tasks().minus(IndexSet.of(index));
         traffic.removeOffer(offer.id());
         if (!left.isEmpty()) {
@@ -189,7 +209,8 @@ final class Rehearsal implements Archive {
                 now,
                 kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(exitCode, "exit " + exitCode, null),
                 output == null ? null : Output.of(output.getBytes(UTF_8)));
-        traffic.addReport(new Report(offer.id(), ++serial, offer.worker(), offer.tries(), List.of(outcome), IndexSet.EMPTY));
+        traffic.addReport(
+                new Report(offer.id(), ++serial, offer.worker(), offer.tries(), List.of(outcome), IndexSet.EMPTY));
         decide();
     }
 
@@ -210,7 +231,10 @@ final class Rehearsal implements Archive {
 
     @Override
     public List<PhaseRun> endedRuns(long job) {
-        return ended.values().stream().filter(run -> run.run().job() == job).sorted(Comparator.comparingInt(run -> run.run().run())).toList();
+        return ended.values().stream()
+                .filter(run -> run.run().job() == job)
+                .sorted(Comparator.comparingInt(run -> run.run().run()))
+                .toList();
     }
 
     @Override

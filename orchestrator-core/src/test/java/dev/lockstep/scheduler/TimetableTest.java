@@ -14,12 +14,17 @@ class TimetableTest {
     private final Rehearsal cluster = new Rehearsal();
 
     private void schedule(String options, String phase) {
-        JobHeader.Bundle bundle = cluster.bundle("{name: hourly, schedule: {cron: '0 * * * *', " + options + "}, phases: [" + phase + "]}");
-        cluster.state.putSchedule(new Versioned<>(new ScheduleRecord("hourly", bundle, cluster.spec(bundle).schedule(), false, cluster.now, null, null), 0));
+        JobHeader.Bundle bundle = cluster.bundle(
+                "{name: hourly, schedule: {cron: '0 * * * *', " + options + "}, phases: [" + phase + "]}");
+        cluster.state.putSchedule(new Versioned<>(
+                new ScheduleRecord("hourly", bundle, cluster.spec(bundle).schedule(), false, cluster.now, null, null),
+                0));
     }
 
     private List<String> firedAt() {
-        return Stream.concat(cluster.state.finishedJobs().stream(), cluster.state.liveRecords().stream()).map(job -> job.header().slot().time().substring(11, 16)).toList();
+        return Stream.concat(cluster.state.finishedJobs().stream(), cluster.state.liveRecords().stream())
+                .map(job -> job.header().slot().time().substring(11, 16))
+                .toList();
     }
 
     @Test

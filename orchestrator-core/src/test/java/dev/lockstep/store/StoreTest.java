@@ -60,7 +60,8 @@ class StoreTest {
     }
 
     private JobHeader submit(String name, String id) {
-        return new Jobs(tree).submit(job(name, Bytes.EMPTY), id, UUID.randomUUID().toString(), 1);
+        return new Jobs(tree)
+                .submit(job(name, Bytes.EMPTY), id, UUID.randomUUID().toString(), 1);
     }
 
     @Test
@@ -69,7 +70,8 @@ class StoreTest {
         new Random(1).nextBytes(files);
         Submission submission = job("big", Bytes.wrap(files));
 
-        String token = new Jobs(tree).submit(submission, null, "token", 1).bundle().token();
+        String token =
+                new Jobs(tree).submit(submission, null, "token", 1).bundle().token();
 
         assertThat(new Bundles(tree).files(token).array()).isEqualTo(files);
         assertThat(new Bundles(tree).spec(token)).isEqualTo(submission.spec());
@@ -78,7 +80,11 @@ class StoreTest {
 
     @Test
     void givesConcurrentSubmitsOfOneIdOneJob() {
-        assertThat(IntStream.range(0, 8).parallel().mapToLong(each -> submit("a", "tonight").number()).distinct()).hasSize(1);
+        assertThat(IntStream.range(0, 8)
+                        .parallel()
+                        .mapToLong(each -> submit("a", "tonight").number())
+                        .distinct())
+                .hasSize(1);
         assertThat(new Jobs(tree).numbers()).hasSize(1);
     }
 
@@ -103,14 +109,18 @@ class StoreTest {
         List<String> empty = TestZooKeeper.allPaths(tree);
         RunId run = new RunId(1, 1);
         tree.commit(List.of(Op.create(Layout.RUNS + "/1"), Op.create(Jobs.path(run))));
-        List<Integer> indices = new ArrayList<>(IntStream.range(0, 9_000).boxed().toList());
+        List<Integer> indices =
+                new ArrayList<>(IntStream.range(0, 9_000).boxed().toList());
         Collections.shuffle(indices, new Random(1));
         ResultWriter writer = new ResultWriter(tree);
         for (List<Integer> some : Lists.partition(indices, 100)) {
             tree.commit(writer.append(run, some.stream().map(StoreTest::success).toList()));
         }
 
-        assertThat(new Results(tree).latest(run, 4_000).toList()).isEqualTo(IntStream.range(4_000, 9_000).mapToObj(StoreTest::success).toList());
+        assertThat(new Results(tree).latest(run, 4_000).toList())
+                .isEqualTo(IntStream.range(4_000, 9_000)
+                        .mapToObj(StoreTest::success)
+                        .toList());
 
         tree.commit(List.of(Trash.mark(Jobs.path(run)), Trash.mark(Layout.RUNS + "/1")));
         for (List<Op> batch = new Trash(tree).nextBatch(); !batch.isEmpty(); batch = new Trash(tree).nextBatch()) {
@@ -120,7 +130,10 @@ class StoreTest {
     }
 
     private static TaskResult success(int index) {
-        return new TaskResult("a", new Outcome(new RunningTask(index, 1, null, 1, null), Outcome.Kind.SUCCEEDED, 2, null, null), false);
+        return new TaskResult(
+                "a",
+                new Outcome(new RunningTask(index, 1, null, 1, null), Outcome.Kind.SUCCEEDED, 2, null, null),
+                false);
     }
 
     @Test
@@ -129,8 +142,10 @@ class StoreTest {
         try (Session session = Session.pinned(zooKeeper.address(proxy))) {
             FencedWriter writer = new FencedWriter(session.tree(), new Fence(Layout.EPOCH, Layout.EPOCH), 0);
             List<Op> write = List.of(new Op.Create(Layout.REPORTS + "/r", Bytes.EMPTY, Op.Mode.PERSISTENT_SEQUENTIAL));
+            writer.commit(List.of());
             proxy.dropReplies();
-            CompletableFuture<Void> first = CompletableFuture.runAsync(() -> assertThatThrownBy(() -> writer.commit(write)).isInstanceOf(UnreachableException.class));
+            CompletableFuture<Void> first = CompletableFuture.runAsync(
+                    () -> assertThatThrownBy(() -> writer.commit(write)).isInstanceOf(UnreachableException.class));
             await().until(() -> tree.children(Layout.REPORTS).size() == 1);
             proxy.cut();
             first.join();
@@ -148,7 +163,8 @@ class StoreTest {
     void aWriterWhoseGuardIsGoneWritesNothing() {
         FencedWriter writer = new FencedWriter(tree, new Fence(Layout.ELECTION + "/mine", Layout.EPOCH), 0);
 
-        assertThatThrownBy(() -> writer.commit(List.of(Op.create(Layout.REPORTS + "/r")))).isInstanceOf(FencedException.class);
+        assertThatThrownBy(() -> writer.commit(List.of(Op.create(Layout.REPORTS + "/r"))))
+                .isInstanceOf(FencedException.class);
         assertThat(tree.children(Layout.REPORTS)).isEmpty();
     }
 }

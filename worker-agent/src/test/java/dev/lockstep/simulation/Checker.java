@@ -82,11 +82,15 @@ final class Checker {
     }
 
     private void checkNoneIsLost() {
-        promised.forEach(job -> require(deletable.contains(job) || world.store.read(Jobs.path(job)).isPresent(), 1, () -> "job " + job + " is gone"));
+        promised.forEach(job -> require(
+                deletable.contains(job) || world.store.read(Jobs.path(job)).isPresent(),
+                1,
+                () -> "job " + job + " is gone"));
     }
 
     private PhaseSpec spec(PhaseContext phase) {
-        return specs.computeIfAbsent(phase.job().bundle().token(), new Bundles(reader)::spec).phase(phase.phase());
+        return specs.computeIfAbsent(phase.job().bundle().token(), new Bundles(reader)::spec)
+                .phase(phase.phase());
     }
 
     void onStarted(Process process, GangStart gang) {
@@ -98,7 +102,10 @@ final class Checker {
         }
         if (gang != null) {
             gangMembers.add(process);
-            require(gang.peers().get(process.id.index()).equals(process.worker.host()), 6, () -> "a gang has the wrong peers");
+            require(
+                    gang.peers().get(process.id.index()).equals(process.worker.host()),
+                    6,
+                    () -> "a gang has the wrong peers");
         }
     }
 
@@ -116,45 +123,88 @@ final class Checker {
         others().filter(other -> other.id.phase().job() == id.phase().job()).forEach(other -> {
             require(other.id.phase().equals(id.phase()), 2, () -> id + " starts while " + other.id + " runs");
             require(other.id.index() != id.index(), 4, () -> id + " starts while " + other.id + " runs");
-            require(!spec(phase).placement().gang() || other.id.attempt() == id.attempt(), 4, () -> id + " starts while " + other.id + " runs");
+            require(
+                    !spec(phase).placement().gang() || other.id.attempt() == id.attempt(),
+                    4,
+                    () -> id + " starts while " + other.id + " runs");
         });
-        require(!storedSuccesses.contains(phase.run() + " " + id.index()), 3, () -> id + " runs after its success was stored");
-        Integer before = lastAttempts.put(id.phase().job() + " " + phase.phase() + " " + phase.round() + " " + id.index(), id.attempt());
-        require(before == null || before < id.attempt(), 4, () -> id + " does not have a higher attempt than the start before");
-        require(before == null || !spec(phase).failure().atMostOnce(), 3, () -> id + " runs twice in spite of on_lost: fail");
+        require(
+                !storedSuccesses.contains(phase.run() + " " + id.index()),
+                3,
+                () -> id + " runs after its success was stored");
+        Integer before = lastAttempts.put(
+                id.phase().job() + " " + phase.phase() + " " + phase.round() + " " + id.index(), id.attempt());
+        require(
+                before == null || before < id.attempt(),
+                4,
+                () -> id + " does not have a higher attempt than the start before");
+        require(
+                before == null || !spec(phase).failure().atMostOnce(),
+                3,
+                () -> id + " runs twice in spite of on_lost: fail");
     }
 
     private void checkLimits(Process process) {
         Placement rules = spec(process.phase).placement();
         WorkerInfo worker = process.worker;
         Resources left = others().filter(other -> other.worker == worker)
-                .reduce(worker.resources(), (rest, other) -> rest.minus(spec(other.phase).placement().resources(), 1), (one, two) -> one);
-        require(left.amounts().values().stream().allMatch(amount -> amount >= 0), 6, () -> worker.name() + " is overfull: " + left);
-        List<Process> ofPhase = others().filter(other -> other.id.phase().equals(process.id.phase())).toList();
+                .reduce(
+                        worker.resources(),
+                        (rest, other) ->
+                                rest.minus(spec(other.phase).placement().resources(), 1),
+                        (one, two) -> one);
+        require(
+                left.amounts().values().stream().allMatch(amount -> amount >= 0),
+                6,
+                () -> worker.name() + " is overfull: " + left);
+        List<Process> ofPhase = others().filter(other -> other.id.phase().equals(process.id.phase()))
+                .toList();
         require(ofPhase.size() <= rules.parallel(), 6, () -> process.id + " exceeds parallel");
-        require(ofPhase.stream().filter(other -> other.worker == worker).count() <= rules.perWorker(), 6, () -> process.id + " exceeds per_worker");
-        require(worker.labels().entrySet().containsAll(rules.labels().entrySet()), 6, () -> process.id + " ignores labels");
-        List<String> roster = jobs.get(process.id.phase().job()).current().backlog().roster();
-        require(roster.isEmpty() || roster.get(process.id.index()).equals(worker.name()), 6, () -> process.id + " has left its worker");
+        require(
+                ofPhase.stream().filter(other -> other.worker == worker).count() <= rules.perWorker(),
+                6,
+                () -> process.id + " exceeds per_worker");
+        require(
+                worker.labels().entrySet().containsAll(rules.labels().entrySet()),
+                6,
+                () -> process.id + " ignores labels");
+        List<String> roster =
+                jobs.get(process.id.phase().job()).current().backlog().roster();
+        require(
+                roster.isEmpty() || roster.get(process.id.index()).equals(worker.name()),
+                6,
+                () -> process.id + " has left its worker");
         if (rules.lock() != null) {
-            require(LockTicket.readAll(reader).get(0).phase().equals(Optional.of(process.id.phase())), 6, () -> process.id + " runs without its lock");
-            require(others().allMatch(other -> ofPhase.contains(other) || spec(other.phase).placement().lock() == null), 6, () -> "two phases hold one lock");
+            require(
+                    LockTicket.readAll(reader).get(0).phase().equals(Optional.of(process.id.phase())),
+                    6,
+                    () -> process.id + " runs without its lock");
+            require(
+                    others().allMatch(other -> ofPhase.contains(other)
+                            || spec(other.phase).placement().lock() == null),
+                    6,
+                    () -> "two phases hold one lock");
         }
     }
 
     void onPassedBarrier(Process process) {
         long arrived = gangMembers.stream()
-                .filter(other -> other.id.phase().equals(process.id.phase()) && other.id.attempt() == process.id.attempt())
+                .filter(other ->
+                        other.id.phase().equals(process.id.phase()) && other.id.attempt() == process.id.attempt())
                 .filter(other -> other.barrierCalls >= process.barrierCalls)
                 .count();
-        require(arrived == process.phase.count(), 2, () -> process.id + " passes a barrier at which only " + arrived + " have arrived");
+        require(
+                arrived == process.phase.count(),
+                2,
+                () -> process.id + " passes a barrier at which only " + arrived + " have arrived");
     }
 
     /** Looks at the store as a transaction finds it, and returns the checks to make if it commits. */
     Runnable beforeCommit(String authority, List<Op> operations) {
         boolean entitled = authority == null || world.store.read(authority).isPresent();
         List<String> occupied = operations.stream()
-                .filter(operation -> operation instanceof Op.Delete && Layout.parent(operation.path()).equals(Layout.BARRIERS))
+                .filter(operation -> operation instanceof Op.Delete
+                        && Layout.parent(operation.path()).equals(Layout.BARRIERS))
                 .map(Op::path)
                 .filter(barrier -> !world.store.children(barrier).isEmpty())
                 .toList();
@@ -171,10 +221,14 @@ final class Checker {
         Optional<Node> node = world.store.read(operation.path());
         if (folder.equals(Layout.JOBS)) {
             long number = Long.parseLong(Layout.lastSegment(operation.path()));
-            node.ifPresentOrElse(found -> onJob(Codec.decode(found, JobRecord.class), operation instanceof Op.Create), () -> jobs.remove(number));
+            node.ifPresentOrElse(
+                    found -> onJob(Codec.decode(found, JobRecord.class), operation instanceof Op.Create),
+                    () -> jobs.remove(number));
         } else if (folder.equals(Layout.REPORTS) && operation instanceof Op.Create) {
             onReport(Codec.decode(node.orElseThrow(), Report.class));
-        } else if (operation instanceof Op.Update && folder.startsWith(Layout.RUNS) && Layout.parent(folder).equals(Layout.RUNS)) {
+        } else if (operation instanceof Op.Update
+                && folder.startsWith(Layout.RUNS)
+                && Layout.parent(folder).equals(Layout.RUNS)) {
             Codec.decodeAll(List.of(node), PhaseRun.class).forEach(this::onClosed);
         }
     }
@@ -188,37 +242,79 @@ final class Checker {
             return;
         }
         int needed = spec(phase.context()).placement().minWorkers();
-        boolean justReleased = phase.stage() == PhaseRun.Stage.RELEASED && phase.total() > 0
-                && (before == null || before.current() == null || !before.current().id().equals(phase.id()) || before.current().stage() != phase.stage());
-        require(!justReleased || needed == 1 || new DoubleBarrier(phase.id()).members(reader).size() >= needed, 2, () -> phase.id() + " was released too soon");
+        boolean justReleased = phase.stage() == PhaseRun.Stage.RELEASED
+                && phase.total() > 0
+                && (before == null
+                        || before.current() == null
+                        || !before.current().id().equals(phase.id())
+                        || before.current().stage() != phase.stage());
+        require(
+                !justReleased
+                        || needed == 1
+                        || new DoubleBarrier(phase.id()).members(reader).size() >= needed,
+                2,
+                () -> phase.id() + " was released too soon");
     }
 
     private void onReport(Report report) {
         PhaseRun phase = jobs.get(report.offer().phase().job()).current();
-        require(phase != null && phase.id().equals(report.offer().phase()), 2, () -> "a report came after its phase had closed");
+        require(
+                phase != null && phase.id().equals(report.offer().phase()),
+                2,
+                () -> "a report came after its phase had closed");
         for (Outcome outcome : report.outcomes()) {
             if (outcome.kind() == Outcome.Kind.SUCCEEDED && phase.gang() == null) {
-                require(storedSuccesses.add(phase.run() + " " + outcome.index()), 3, () -> "a task of " + phase.id() + " succeeded twice");
+                require(
+                        storedSuccesses.add(phase.run() + " " + outcome.index()),
+                        3,
+                        () -> "a task of " + phase.id() + " succeeded twice");
             }
         }
     }
 
     private void onClosed(PhaseRun phase) {
         List<TaskResult> latest = new Results(reader).latest(phase.run(), 0).toList();
-        List<TaskResult> successes = latest.stream().filter(result -> phase.stateOf(result) == TaskState.SUCCEEDED).toList();
-        long failures = latest.stream().filter(result -> phase.stateOf(result) == TaskState.FAILED).count();
-        require(successes.size() == phase.tally().succeeded() && failures == phase.tally().failed(), 3, () -> phase + " miscounts " + latest);
-        require(phase.stage() != PhaseRun.Stage.SUCCEEDED || successes.size() + failures == phase.total(), 2, () -> phase.id() + " passed with tasks undone");
-        require(phase.gang() == null || successes.stream().map(result -> result.outcome().task().attempt()).distinct().count() <= 1, 3, () -> "a gang mixes attempts");
-        long stored = IntStream.range(0, phase.total()).filter(index -> storedSuccesses.contains(phase.run() + " " + index)).count();
-        require(phase.gang() != null || stored == successes.size(), 3, () -> phase.id() + " has dropped a stored success");
+        List<TaskResult> successes = latest.stream()
+                .filter(result -> phase.stateOf(result) == TaskState.SUCCEEDED)
+                .toList();
+        long failures = latest.stream()
+                .filter(result -> phase.stateOf(result) == TaskState.FAILED)
+                .count();
+        require(
+                successes.size() == phase.tally().succeeded()
+                        && failures == phase.tally().failed(),
+                3,
+                () -> phase + " miscounts " + latest);
+        require(
+                phase.stage() != PhaseRun.Stage.SUCCEEDED || successes.size() + failures == phase.total(),
+                2,
+                () -> phase.id() + " passed with tasks undone");
+        require(
+                phase.gang() == null
+                        || successes.stream()
+                                        .map(result -> result.outcome().task().attempt())
+                                        .distinct()
+                                        .count()
+                                <= 1,
+                3,
+                () -> "a gang mixes attempts");
+        long stored = IntStream.range(0, phase.total())
+                .filter(index -> storedSuccesses.contains(phase.run() + " " + index))
+                .count();
+        require(
+                phase.gang() != null || stored == successes.size(),
+                3,
+                () -> phase.id() + " has dropped a stored success");
         ByteArrayOutputStream output = new ByteArrayOutputStream();
         try {
             new Results(reader).writeOutput(phase, output);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        String expected = successes.stream().map(result -> JobGenerator.output(phase.context(), result.outcome().index())).collect(Collectors.joining());
+        String expected = successes.stream()
+                .map(result ->
+                        JobGenerator.output(phase.context(), result.outcome().index()))
+                .collect(Collectors.joining());
         require(output.toString(UTF_8).equals(expected), 3, () -> phase.id() + " has the wrong output");
     }
 }

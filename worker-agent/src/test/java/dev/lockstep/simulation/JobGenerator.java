@@ -31,17 +31,26 @@ final class JobGenerator {
 
     /** Two workers that differ in every way, and perhaps a third. */
     static List<WorkerInfo> workers(World world) {
-        return List.of(worker("a", 3, 2, "east"), worker("b", 2, 0, "west"), worker("c", 1, 0, "east")).subList(0, 2 + world.random.nextInt(2));
+        return List.of(worker("a", 3, 2, "east"), worker("b", 2, 0, "west"), worker("c", 1, 0, "east"))
+                .subList(0, 2 + world.random.nextInt(2));
     }
 
     private static WorkerInfo worker(String name, long slots, long gpus, String zone) {
-        return new WorkerInfo(name, "", name, null, Map.of("zone", zone), new Resources(new TreeMap<>(Map.of(Resources.SLOTS, slots, Resources.GPU, gpus))), null);
+        return new WorkerInfo(
+                name,
+                "",
+                name,
+                null,
+                Map.of("zone", zone),
+                new Resources(new TreeMap<>(Map.of(Resources.SLOTS, slots, Resources.GPU, gpus))),
+                null);
     }
 
     /** What a task writes, whichever attempt it is. Now and then that is too much to store with its result. */
     static String output(PhaseContext phase, int index) {
         boolean large = (phase.job().submittedAt() + 31L * phase.run().run() + index) % 300 == 0;
-        return (index % 3 == 2 ? "" : "task " + index + (large ? "x".repeat(Results.INLINE_OUTPUT_BYTES) : "")) + (phase.round() == 2 && index == 0 ? "\ndone\n" : "\n");
+        return (index % 3 == 2 ? "" : "task " + index + (large ? "x".repeat(Results.INLINE_OUTPUT_BYTES) : ""))
+                + (phase.round() == 2 && index == 0 ? "\ndone\n" : "\n");
     }
 
     static Submission job(World world, String extraKeys) {
@@ -55,14 +64,16 @@ final class JobGenerator {
         for (int count = 1 + world.random.nextInt(3); count > 0; count--) {
             entries.add(world.chance(0.15) ? loop() : phase(true));
         }
-        return "{" + extraKeys + maybe(0.2, "priority: 1") + maybe(0.05, "timeout: 2s") + "phases: [" + String.join(", ", entries) + "]}";
+        return "{" + extraKeys + maybe(0.2, "priority: 1") + maybe(0.05, "timeout: 2s") + "phases: ["
+                + String.join(", ", entries) + "]}";
     }
 
     private String loop() {
         String name = world.token("loop");
         String phases = phase(false) + (world.chance(0.5) ? ", " + phase(false) : "");
         String until = maybe(0.5, "until: " + earlier.get(earlier.size() - 1));
-        return "{name: " + name + ", repeat: " + (2 + world.random.nextInt(3)) + ", " + until + "phases: [" + phases + "]}";
+        return "{name: " + name + ", repeat: " + (2 + world.random.nextInt(3)) + ", " + until + "phases: [" + phases
+                + "]}";
     }
 
     private String phase(boolean outsideLoop) {
@@ -73,25 +84,40 @@ final class JobGenerator {
                 + maybe(0.1, "gate: " + GATE)
                 + maybe(0.2, "lock: " + LOCK)
                 + maybe(0.05, "pause_before: true")
-                + (outsideLoop && !earlier.isEmpty() ? maybe(0.2, "when: " + world.oneOf(List.of("always", "failure"))) : "");
+                + (outsideLoop && !earlier.isEmpty()
+                        ? maybe(0.2, "when: " + world.oneOf(List.of("always", "failure")))
+                        : "");
         earlier.add(name);
         return "{name: " + name + ", " + keys + "run: work}";
     }
 
     private String gang() {
-        return "gang: true, " + (world.chance(0.2) ? "each_worker: true, " : "count: " + (1 + world.random.nextInt(5)) + ", ");
+        return "gang: true, "
+                + (world.chance(0.2) ? "each_worker: true, " : "count: " + (1 + world.random.nextInt(5)) + ", ");
     }
 
     private String tasks() {
-        String failure = maybe(0.2, "allow_failures: 1") + maybe(0.2, "fail_fast: false") + maybe(0.3, "parallel: " + (1 + world.random.nextInt(2)));
+        String failure = maybe(0.2, "allow_failures: 1")
+                + maybe(0.2, "fail_fast: false")
+                + maybe(0.3, "parallel: " + (1 + world.random.nextInt(2)));
         if (world.chance(0.15)) {
             return "each_worker: true, " + maybe(0.5, "min_workers: 2") + failure;
         }
         if (!earlier.isEmpty() && world.chance(0.15)) {
             return "count: 1, same_worker_as: " + world.oneOf(earlier) + ", " + failure;
         }
-        String fanOut = !earlier.isEmpty() && world.chance(0.2) ? "items_from: " + world.oneOf(earlier) : "count: " + (world.chance(0.15) ? 40 : 1 + world.random.nextInt(6));
-        String where = world.oneOf(List.of("", "", "", "min_workers: 2, ", "labels: {zone: east}, ", "resources: {slots: 2}, ", "resources: {gpu: 1}, ", "per_worker: 1, "));
+        String fanOut = !earlier.isEmpty() && world.chance(0.2)
+                ? "items_from: " + world.oneOf(earlier)
+                : "count: " + (world.chance(0.15) ? 40 : 1 + world.random.nextInt(6));
+        String where = world.oneOf(List.of(
+                "",
+                "",
+                "",
+                "min_workers: 2, ",
+                "labels: {zone: east}, ",
+                "resources: {slots: 2}, ",
+                "resources: {gpu: 1}, ",
+                "per_worker: 1, "));
         return fanOut + ", " + where + maybe(0.05, "wait_timeout: 3s") + failure;
     }
 

@@ -21,12 +21,12 @@ final class Link implements Tree, World.Actor {
 
     private final World world;
     private final Runnable wake;
-    /** Whether its events are always behind its reads. */
-    private final boolean laggard;
+    /** How often its events fall behind its reads. */
+    private final double lag;
 
     private MemorySession session;
     private String authority;
-    private boolean expiredOnce;
+    private long learnsOfExpiryAt = Long.MAX_VALUE;
     private long cutUntil;
     private long frozenUntil;
     private long eventsHeldUntil;
@@ -42,7 +42,7 @@ final class Link implements Tree, World.Actor {
     Link(World world, Runnable wake) {
         this.world = world;
         this.wake = wake;
-        this.laggard = world.chance(0.3);
+        this.lag = world.chance(0.7) ? world.lag : 0;
         this.session = world.store.open();
         world.links.add(this);
     }
@@ -98,7 +98,7 @@ final class Link implements Tree, World.Actor {
 
     /** Whether the process could know by now that its session has expired. */
     boolean hasExpired() {
-        return expiredOnce;
+        return world.now() >= learnsOfExpiryAt;
     }
 
     private void fallSilent() {
@@ -123,7 +123,7 @@ final class Link implements Tree, World.Actor {
             do {
                 session.deliverOne();
             } while (session.hasEvents() && world.chance(0.7));
-            if (laggard && world.chance(0.3)) {
+            if (world.chance(lag)) {
                 holdEventsFor(world.random.nextInt(150));
             }
         } else if (world.now() >= audibleAt()) {
@@ -141,7 +141,7 @@ final class Link implements Tree, World.Actor {
         silentSince = Long.MAX_VALUE;
         cut = false;
         if (session.isExpired()) {
-            expiredOnce = true;
+            learnsOfExpiryAt = Math.min(learnsOfExpiryAt, world.now() + world.random.nextInt(1_000));
             session = world.store.open();
         } else {
             session.reconnect();

@@ -54,7 +54,10 @@ final class SimulatedCandidate implements World.Actor {
     }
 
     private boolean isFirst() {
-        return world.store.children(Layout.ELECTION).stream().findFirst().filter(first -> node.endsWith(first)).isPresent();
+        return world.store.children(Layout.ELECTION).stream()
+                .findFirst()
+                .filter(first -> node.endsWith(first))
+                .isPresent();
     }
 
     @Override
@@ -62,7 +65,9 @@ final class SimulatedCandidate implements World.Actor {
         if (link == null) {
             return wakeAt;
         }
-        boolean news = coordinator == null && node != null && (isFirst() || world.store.read(node).isEmpty());
+        boolean news = coordinator == null
+                && node != null
+                && (isFirst() || world.store.read(node).isEmpty());
         return Math.max(link.frozenUntil(), news ? 0 : wakeAt);
     }
 
@@ -81,7 +86,8 @@ final class SimulatedCandidate implements World.Actor {
             } else if (isFirst()) {
                 world.trace(name + " leads");
                 link.writesUnder(node);
-                coordinator = new Coordinator(link, new Fence(node, Layout.EPOCH), Retention.DEFAULT, world::trace, this::wake);
+                coordinator = new Coordinator(
+                        link, new Fence(node, Layout.EPOCH), Retention.DEFAULT, world::trace, this::wake);
                 wake();
             } else if (world.store.read(node).isEmpty()) {
                 throw new FencedException("it lost its place");
@@ -100,10 +106,12 @@ final class SimulatedCandidate implements World.Actor {
     private void stand() throws ConflictException {
         Link opened = new Link(world, this::wake);
         link = opened;
-        opened.commit(List.of(new Op.Create(Layout.ELECTION + "/latch", Bytes.of(world.token(name)), Op.Mode.EPHEMERAL_SEQUENTIAL)));
+        opened.commit(List.of(
+                new Op.Create(Layout.ELECTION + "/latch", Bytes.of(world.token(name)), Op.Mode.EPHEMERAL_SEQUENTIAL)));
         if (link == opened) {
             node = Layout.below(Layout.ELECTION, world.store.children(Layout.ELECTION)).stream()
-                    .filter(path -> world.store.read(path).orElseThrow().data().text().startsWith(name))
+                    .filter(path ->
+                            world.store.read(path).orElseThrow().data().text().startsWith(name))
                     .reduce((older, newer) -> newer)
                     .orElse(Layout.ELECTION + "/gone");
         }

@@ -27,7 +27,8 @@ final class SimulatedHost implements Host, World.Actor {
     private final Link link;
     private final Events events;
     private final Map<AttemptId, Process> processes = new LinkedHashMap<>();
-    private final Queue<Timer> timers = new PriorityQueue<>(Comparator.comparingLong(Timer::at).thenComparingInt(Timer::order));
+    private final Queue<Timer> timers =
+            new PriorityQueue<>(Comparator.comparingLong(Timer::at).thenComparingInt(Timer::order));
     private int timersMade;
     private long deadlineNanos = Long.MAX_VALUE;
     private long frozenUntil;
@@ -93,7 +94,9 @@ final class SimulatedHost implements Host, World.Actor {
 
     @Override
     public long dueAt() {
-        return timers.isEmpty() ? Long.MAX_VALUE : Math.max(link.frozenUntil(), timers.element().at());
+        return timers.isEmpty()
+                ? Long.MAX_VALUE
+                : Math.max(link.frozenUntil(), timers.element().at());
     }
 
     @Override
@@ -170,15 +173,22 @@ final class SimulatedHost implements Host, World.Actor {
         }
         world.checker.onEnded(process);
         boolean success = kind == Outcome.Kind.SUCCEEDED;
-        Output output = success ? Output.of(JobGenerator.output(process.phase, process.id.index()).getBytes(UTF_8)) : null;
-        Outcome outcome = new Outcome(process.task, kind, world.now(), success ? null : new Outcome.Failure(1, reason, null), output);
+        Output output = success
+                ? Output.of(
+                        JobGenerator.output(process.phase, process.id.index()).getBytes(UTF_8))
+                : null;
+        Outcome outcome = new Outcome(
+                process.task, kind, world.now(), success ? null : new Outcome.Failure(1, reason, null), output);
         after(0, () -> events.onEnded(process.id, outcome));
     }
 
     @Override
     public void forget(PhaseId phase) {
-        BrokenPromise.require(processes.values().stream().noneMatch(process -> process.id.phase().equals(phase) && !process.excused),
-                2, () -> "phase " + phase + " closed while a task of it ran");
+        BrokenPromise.require(
+                processes.values().stream()
+                        .noneMatch(process -> process.id.phase().equals(phase) && !process.excused),
+                2,
+                () -> "phase " + phase + " closed while a task of it ran");
     }
 
     @Override

@@ -78,12 +78,20 @@ final class Simulation implements World.Actor {
     private void finishJobs() {
         long deadline = world.now() + CALM_MILLIS;
         BooleanSupplier answered = () -> world.store.children(Layout.INBOX).isEmpty();
-        BooleanSupplier finished = () -> world.checker.jobs().stream().allMatch(job -> job.state().finished());
+        BooleanSupplier finished =
+                () -> world.checker.jobs().stream().allMatch(job -> job.state().finished());
         BooleanSupplier paused = () -> world.checker.jobs().stream().anyMatch(job -> job.state() == JobState.PAUSED);
         do {
             users.resumePaused();
-            boolean moved = world.runUntil(() -> (finished.getAsBoolean() || paused.getAsBoolean()) && answered.getAsBoolean(), deadline);
-            BrokenPromise.require(moved, 7, () -> "jobs hang: " + world.checker.jobs().stream().filter(job -> !job.state().finished()).toList());
+            boolean moved = world.runUntil(
+                    () -> (finished.getAsBoolean() || paused.getAsBoolean()) && answered.getAsBoolean(), deadline);
+            BrokenPromise.require(
+                    moved,
+                    7,
+                    () -> "jobs hang: "
+                            + world.checker.jobs().stream()
+                                    .filter(job -> !job.state().finished())
+                                    .toList());
         } while (!finished.getAsBoolean());
     }
 

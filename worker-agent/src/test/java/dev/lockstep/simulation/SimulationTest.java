@@ -21,7 +21,11 @@ class SimulationTest {
             replay(seed);
             return;
         }
-        List<String> failures = LongStream.range(0, SEEDS).parallel().mapToObj(each -> failureOf(each, Sabotage.NONE)).flatMap(Optional::stream).toList();
+        List<String> failures = LongStream.range(0, SEEDS)
+                .parallel()
+                .mapToObj(each -> failureOf(each, Sabotage.NONE))
+                .flatMap(Optional::stream)
+                .toList();
 
         assertThat(failures).isEmpty();
     }
@@ -29,15 +33,21 @@ class SimulationTest {
     @ParameterizedTest
     @CsvSource({"NO_LEADER_FENCE, 5", "NO_WORKER_FENCE, 5", "NO_BARRIER_CHECK, 2"})
     void noticesWhenASafeguardIsTakenOut(Sabotage sabotage, int promise) {
-        Stream<String> failures = LongStream.range(0, 1_000).mapToObj(seed -> failureOf(seed, sabotage)).flatMap(Optional::stream);
+        Stream<String> failures = LongStream.range(0, 1_000)
+                .mapToObj(seed -> failureOf(seed, sabotage))
+                .flatMap(Optional::stream);
 
-        assertThat(failures.filter(failure -> failure.contains("promise " + promise + " is broken")).findFirst()).isPresent();
+        assertThat(failures.filter(failure -> failure.contains("promise " + promise + " is broken"))
+                        .findFirst())
+                .isPresent();
     }
 
     @Test
     void replaysASeedExactly() {
         for (long seed = 0; seed < 10; seed++) {
-            assertThat(Simulation.run(seed, Sabotage.NONE)).hasSizeGreaterThan(10).isEqualTo(Simulation.run(seed, Sabotage.NONE));
+            assertThat(Simulation.run(seed, Sabotage.NONE))
+                    .hasSizeGreaterThan(10)
+                    .isEqualTo(Simulation.run(seed, Sabotage.NONE));
         }
     }
 

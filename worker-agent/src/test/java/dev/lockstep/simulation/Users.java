@@ -71,7 +71,9 @@ final class Users {
             case 4, 5 -> send(new Request.Retry(job, null, false));
             case 6 -> send(new Request.Delete(job));
             case 7 -> toggle(Layout.named(Layout.GATES, JobGenerator.GATE));
-            case 8 -> toggle(Layout.named(Layout.DRAINED, world.oneOf(world.agents).info.name()));
+            case 8 ->
+                toggle(Layout.named(
+                        Layout.DRAINED, world.oneOf(world.agents).info.name()));
             case 9 -> toggleLock();
             case 10 -> schedule();
             default -> submit();
@@ -90,12 +92,18 @@ final class Users {
     }
 
     private Optional<LockTicket> scriptTicket() {
-        return LockTicket.readAll(session).stream().filter(ticket -> ticket.phase().isEmpty()).findFirst();
+        return LockTicket.readAll(session).stream()
+                .filter(ticket -> ticket.phase().isEmpty())
+                .findFirst();
     }
 
     private void toggleLock() {
-        commitAsOperator(world, scriptTicket().map(ticket -> Op.delete(ticket.path()))
-                .orElseGet(() -> LockTicket.request(JobGenerator.LOCK, "script", "a script", Op.Mode.PERSISTENT_SEQUENTIAL)));
+        commitAsOperator(
+                world,
+                scriptTicket()
+                        .map(ticket -> Op.delete(ticket.path()))
+                        .orElseGet(() -> LockTicket.request(
+                                JobGenerator.LOCK, "script", "a script", Op.Mode.PERSISTENT_SEQUENTIAL)));
     }
 
     private void schedule() {
@@ -116,7 +124,9 @@ final class Users {
     }
 
     void resumePaused() {
-        world.checker.jobs().stream().filter(job -> job.state() == JobState.PAUSED).forEach(job -> send(new Request.Resume(job.number())));
+        world.checker.jobs().stream()
+                .filter(job -> job.state() == JobState.PAUSED)
+                .forEach(job -> send(new Request.Resume(job.number())));
     }
 
     void deleteAll() {

@@ -23,6 +23,10 @@ final class World {
     final MemoryStore store = new MemoryStore();
     final Checker checker = new Checker(this);
     final Sabotage sabotage;
+
+    /** How often events are late. Seeds differ in kind, not only in detail, since some races need a slow network. */
+    final double lag;
+
     final List<Actor> actors = new ArrayList<>();
     final List<SimulatedAgent> agents = new ArrayList<>();
     final List<SimulatedCandidate> candidates = new ArrayList<>();
@@ -44,6 +48,7 @@ final class World {
     World(long seed, Sabotage sabotage) {
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.sabotage = sabotage;
+        this.lag = oneOf(List.of(0.0, 0.1, 0.5, 0.9));
     }
 
     long now() {
