@@ -36,7 +36,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +44,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Mirror implements AutoCloseable {
     private static final List<String> WATCHED = List.of(
+            Layout.ELECTION,
             Layout.WORKERS,
             Layout.DRAINED,
             Layout.LEDGER,
@@ -73,8 +73,7 @@ final class Mirror implements AutoCloseable {
         this.archive = archive;
         this.log = log;
         this.janitor = janitor;
-        this.changed = new ChangedPaths(
-                tree, Stream.concat(WATCHED.stream(), Stream.of(fence.guard())).toList(), Mirror::isNews, wake);
+        this.changed = new ChangedPaths(tree, WATCHED, Mirror::isNews, wake);
     }
 
     /** Leaves out the echoes of the coordinator's own most frequent writes. */
@@ -112,7 +111,7 @@ final class Mirror implements AutoCloseable {
     private ClusterState load() {
         List<String> desks = list(List.of(Layout.DESKS));
         Set<String> paths = new LinkedHashSet<>(List.of(fence.guard(), Layout.LEDGER));
-        paths.addAll(list(List.of(Layout.JOBS, Layout.WORKERS, Layout.SCHEDULES, Layout.HOLDERS)));
+        paths.addAll(list(List.of(Layout.JOBS, Layout.ELECTION, Layout.WORKERS, Layout.SCHEDULES, Layout.HOLDERS)));
         paths.addAll(desks);
         paths.addAll(list(desks));
         paths.addAll(list(list(List.of(Layout.BARRIERS))));
@@ -182,9 +181,10 @@ final class Mirror implements AutoCloseable {
             case Layout.DESKS -> applyToDesk(into, Desks.parse(path), node);
             case Layout.LEDGER -> into.setLedger(Jobs.ledger(requireNonNull(node)));
             default -> {
-                if (node == null) {
+                if (node == null && path.equals(fence.guard())) {
                     throw new FencedException("its place in the election is gone");
                 }
+                into.roll().putCandidacy(path, node == null ? null : node.data().text());
             }
         }
     }

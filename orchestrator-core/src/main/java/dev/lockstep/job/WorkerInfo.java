@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param host where other hosts reach it
  * @param logUrl the base URL of its logs, or null for a worker of a local run, whose files are read directly
  * @param trouble why it takes no work for now, such as a full disk
+ * @param candidate whether it stands for coordinator, so that its absence from the election is a sign of its death
  */
 public record WorkerInfo(
         String name,
@@ -18,13 +19,19 @@ public record WorkerInfo(
         @Nullable String logUrl,
         Map<String, String> labels,
         Resources resources,
-        @Nullable String trouble) {
+        @Nullable String trouble,
+        boolean candidate) {
+
+    /** One that does not stand for coordinator. */
+    public WorkerInfo(String name, String registration, String host, @Nullable String logUrl, Map<String, String> labels, Resources resources, @Nullable String trouble) {
+        this(name, registration, host, logUrl, labels, resources, trouble, false);
+    }
 
     public WorkerInfo withRegistration(String registration) {
-        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble);
+        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate);
     }
 
     public WorkerInfo withTrouble(@Nullable String trouble) {
-        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble);
+        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate);
     }
 }

@@ -35,6 +35,11 @@ final class Capacity {
 
     static Capacity now(ClusterState state) {
         Capacity capacity = idle(state.roll().workers());
+        for (WorkerInfo worker : state.roll().workers()) {
+            if (state.roll().isSilent(worker)) {
+                capacity.take(worker.registration(), worker.resources(), 1);
+            }
+        }
         for (Job job : state.liveJobs()) {
             if (job.hasOpenPhase() && job.phase().backlog().out() > 0) {
                 for (Offer offer : state.traffic(job.phase().id()).offers()) {

@@ -1,5 +1,7 @@
 package dev.lockstep.scheduler;
 
+import com.google.common.collect.Multiset;
+import com.google.common.collect.HashMultiset;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.WorkerInfo;
 import java.util.Collection;
@@ -18,6 +20,10 @@ public final class Roll {
     private final Map<String, WorkerInfo> byName = new TreeMap<>();
     private final Map<String, WorkerInfo> byRegistration = new HashMap<>();
     private final Set<String> desks = new TreeSet<>();
+    /** Who is in the election, by the node that it has there. */
+    private final Map<String, String> candidacies = new HashMap<>();
+
+    private final Multiset<String> standing = HashMultiset.create();
     private Set<String> drained = Set.of();
 
     /** Sets who has a name now, if anyone does. */
@@ -30,6 +36,25 @@ public final class Roll {
             byRegistration.put(worker.registration(), worker);
             desks.add(worker.registration());
         }
+    }
+
+    /** Sets who has a node in the election now, if anyone does. */
+    public void putCandidacy(String node, @Nullable String name) {
+        String before = name == null ? candidacies.remove(node) : candidacies.put(node, name);
+        if (before != null) {
+            standing.remove(before);
+        }
+        if (name != null) {
+            standing.add(name);
+        }
+    }
+
+    /**
+     * A candidacy's session is much shorter than a registration's, so this is the first sign of a dead host. It is no
+     * proof, and so the worker keeps its tasks; but new ones would wait on its desk for the rest of its session.
+     */
+    boolean isSilent(WorkerInfo worker) {
+        return worker.candidate() && !standing.contains(worker.name());
     }
 
     public void addDesk(String registration) {

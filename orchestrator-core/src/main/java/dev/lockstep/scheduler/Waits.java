@@ -125,11 +125,19 @@ final class Waits {
                 .or(() -> shortage(rules, roll))
                 .or(() -> rules.gang() ? gangShortage(job, plan) : Optional.empty())
                 .flatMap(Waits::blocked)
+                .or(() -> silence(rules, roll).flatMap(Waits::patient))
                 .or(() -> patient(
                         rules.gang()
                                 ? "the gang needs " + Text.count(job.phase().total(), "place")
                                         + " at once; other tasks have some"
                                 : "all suitable workers are busy"));
+    }
+
+    private static Optional<String> silence(Placement rules, Roll roll) {
+        List<WorkerInfo> suitable = roll.suiting(rules);
+        return suitable.stream().allMatch(roll::isSilent)
+                ? suitable.stream().findFirst().map(worker -> "worker " + worker.name() + " does not answer")
+                : Optional.empty();
     }
 
     private static Optional<String> absence(Batch batch, Placement rules, Roll roll) {

@@ -45,7 +45,8 @@ final class Endpoint implements AutoCloseable {
                 server == null ? null : server.url(host),
                 settings.labels(),
                 settings.resources(),
-                null);
+                null,
+                settings.standsForCoordinator());
     }
 
     private void listenOn(InetSocketAddress address) {
