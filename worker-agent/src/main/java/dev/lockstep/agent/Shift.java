@@ -1,5 +1,6 @@
 package dev.lockstep.agent;
 
+import dev.lockstep.store.Op;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.Lease;
 import dev.lockstep.job.AttemptId;
@@ -75,8 +76,9 @@ public final class Shift implements AutoCloseable {
      * @throws ConflictException if its name is taken
      */
     public static Shift register(WorkerInfo info, Setting setting) throws ConflictException {
+        List<Op> operations = Workers.register(info);
         long sentAt = setting.clocks().nanos();
-        setting.tree().commit(Workers.register(info));
+        setting.tree().commit(operations);
         return new Shift(info, setting, sentAt);
     }
 

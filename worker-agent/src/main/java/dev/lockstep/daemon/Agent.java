@@ -1,5 +1,7 @@
 package dev.lockstep.daemon;
 
+import com.google.common.collect.Comparators;
+import dev.lockstep.store.AccessDeniedException;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
@@ -119,8 +121,9 @@ public final class Agent implements AutoCloseable {
             bell.await(RETRY_PAUSE);
         } catch (FencedException e) {
             LOG.warn("the registration has ended, and its tasks are dead: {}", e.getMessage());
-        } catch (UncheckedIOException e) {
-            if (settings.machine().local()) {
+        } catch (UncheckedIOException | AccessDeniedException e) {
+            // A key that has worked is not given up on: a server that dies during a login looks like a refusal.
+            if (settings.machine().local() || (e instanceof AccessDeniedException && !registered.isDone())) {
                 throw e;
             }
             complain(e.getMessage() + "; still trying");
@@ -183,11 +186,11 @@ public final class Agent implements AutoCloseable {
             }
             return closing && current.status().settled() ? Duration.ZERO : pause;
         } catch (UnreachableException e) {
-            if (lastComplaint.isEmpty()) {
+            if (lastComplaint.isEmpty() && !current.leaseRemaining().isZero()) {
                 complain("lost the connection to ZooKeeper at " + settings.address()
                         + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
             }
-            return session.isConnected() ? Duration.ZERO : RETRY_PAUSE;
+            return session.isConnected() ? Duration.ZERO : Comparators.min(RETRY_PAUSE, current.leaseRemaining());
         }
     }
 
