@@ -23,7 +23,14 @@ public record WorkerInfo(
         boolean candidate) {
 
     /** One that does not stand for coordinator. */
-    public WorkerInfo(String name, String registration, String host, @Nullable String logUrl, Map<String, String> labels, Resources resources, @Nullable String trouble) {
+    public WorkerInfo(
+            String name,
+            String registration,
+            String host,
+            @Nullable String logUrl,
+            Map<String, String> labels,
+            Resources resources,
+            @Nullable String trouble) {
         this(name, registration, host, logUrl, labels, resources, trouble, false);
     }
 

@@ -1,7 +1,7 @@
 package dev.lockstep.scheduler;
 
-import com.google.common.collect.Multiset;
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.WorkerInfo;
 import java.util.Collection;

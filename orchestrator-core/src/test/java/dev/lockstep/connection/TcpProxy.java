@@ -1,5 +1,7 @@
 package dev.lockstep.connection;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -8,10 +10,15 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 
 /** Forwards a loopback port to another, and fails in the ways that networks do. */
 public final class TcpProxy implements AutoCloseable {
+    /** A text may be split between two reads. */
+    private static final int LONGEST_TRIPWIRE = 100;
+
     private enum Mode {
         OPEN,
         CUT,
@@ -22,7 +29,10 @@ public final class TcpProxy implements AutoCloseable {
     private final ServerSocket listener;
     private final int target;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
+    private final Set<Tripwire> tripwires = ConcurrentHashMap.newKeySet();
     private volatile Mode mode = Mode.OPEN;
+
+    private record Tripwire(String text, Runnable action, CompletableFuture<Void> tripped) {}
 
     private TcpProxy(ServerSocket listener, int target) {
         this.listener = listener;
@@ -63,6 +73,22 @@ public final class TcpProxy implements AutoCloseable {
     public synchronized void restore() {
         mode = Mode.OPEN;
         connections.stream().filter(connection -> connection.damaged).forEach(Connection::close);
+    }
+
+    /** Acts once, when a request with this text has arrived and before it is passed on. That times a fault exactly. */
+    public Future<Void> before(String text, Runnable action) {
+        Tripwire tripwire = new Tripwire(text, action, new CompletableFuture<>());
+        tripwires.add(tripwire);
+        return tripwire.tripped();
+    }
+
+    private void trip(String requests) {
+        for (Tripwire tripwire : tripwires) {
+            if (requests.contains(tripwire.text()) && tripwires.remove(tripwire)) {
+                tripwire.action().run();
+                tripwire.tripped().complete(null);
+            }
+        }
     }
 
     @Override
@@ -132,8 +158,16 @@ public final class TcpProxy implements AutoCloseable {
 
         private void pump(Socket from, Socket to, boolean replies) throws IOException {
             byte[] buffer = new byte[16 * 1024];
+            String recent = "";
             try {
                 for (int size; (size = from.getInputStream().read(buffer)) > 0; ) {
+                    if (!replies && !tripwires.isEmpty()) {
+                        recent = recent.substring(Math.max(0, recent.length() - LONGEST_TRIPWIRE))
+                                + new String(buffer, 0, size, ISO_8859_1);
+                        trip(recent);
+                    } else {
+                        recent = "";
+                    }
                     if (passes(replies)) {
                         to.getOutputStream().write(buffer, 0, size);
                     }

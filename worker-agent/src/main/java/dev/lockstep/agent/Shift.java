@@ -1,6 +1,5 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.store.Op;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.Lease;
 import dev.lockstep.job.AttemptId;
@@ -19,6 +18,7 @@ import dev.lockstep.store.FencedException;
 import dev.lockstep.store.FencedWriter;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.UnreachableException;
 import dev.lockstep.store.Workers;

@@ -1,10 +1,9 @@
 package dev.lockstep.daemon;
 
-import com.google.common.collect.Comparators;
-import dev.lockstep.store.AccessDeniedException;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Comparators;
 import dev.lockstep.agent.Activity;
 import dev.lockstep.agent.Clocks;
 import dev.lockstep.agent.Shift;
@@ -19,6 +18,7 @@ import dev.lockstep.host.AgentMetrics;
 import dev.lockstep.host.Machine;
 import dev.lockstep.job.Text;
 import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.store.AccessDeniedException;
 import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Tree;

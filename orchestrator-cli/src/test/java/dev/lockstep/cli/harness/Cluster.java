@@ -28,6 +28,11 @@ public final class Cluster extends Sandbox {
         return "127.0.0.1:" + port;
     }
 
+    /** The port of the server, for a proxy to forward to. */
+    public int port() {
+        return port;
+    }
+
     /** Starts the server, or starts it again on the same port and data, and waits until it listens. */
     public Running startZooKeeper() {
         Running server = start("zookeeper", "--listen", address());

@@ -80,6 +80,11 @@ public final class Running {
         return new Result(command, process.exitValue(), out(), err());
     }
 
+    @Override
+    public String toString() {
+        return command;
+    }
+
     /** What to show when a test fails. */
     String summary() {
         String state = isAlive() ? "running" : "exit " + process.exitValue();

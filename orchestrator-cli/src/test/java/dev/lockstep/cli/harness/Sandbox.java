@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -150,6 +151,13 @@ public class Sandbox
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** The standard error of every process so far, each below its command. */
+    public String transcript() {
+        return started.stream()
+                .map(running -> "$ " + running + "\n" + running.err())
+                .collect(Collectors.joining());
     }
 
     /** Awaitility, with this harness's patience. */

@@ -1,0 +1,141 @@
+package dev.lockstep.cli.chaos;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import com.google.common.collect.Iterables;
+import dev.lockstep.cli.chaos.Evidence.Fate;
+import dev.lockstep.cli.chaos.Evidence.Success;
+import dev.lockstep.cli.chaos.Promise.Breach;
+import dev.lockstep.cli.chaos.Workload.Rule;
+import dev.lockstep.cli.harness.Journal.Attempt;
+import dev.lockstep.cli.harness.Journal.Task;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Holds the evidence of a run against the promises. It does no I/O, and knows nothing of the faults. */
+final class Checker {
+    private final Evidence evidence;
+    private final Map<Task, List<Attempt>> byTask;
+    private final List<Breach> breaches = new ArrayList<>();
+
+    private Checker(Evidence evidence) {
+        this.evidence = evidence;
+        this.byTask = evidence.attempts().stream().collect(groupingBy(Attempt::task));
+    }
+
+    static List<Breach> check(Evidence evidence) {
+        Checker checker = new Checker(evidence);
+        evidence.jobs().forEach(checker::checkFate);
+        evidence.jobs().keySet().forEach(checker::checkPhases);
+        evidence.successes().forEach(checker::checkSuccess);
+        checker.byTask.forEach(checker::checkAttempts);
+        checker.checkLimits();
+        evidence.leftovers().forEach(left -> checker.broken(Promise.NOTHING_IS_LEFT, left + " is still there"));
+        return checker.breaches;
+    }
+
+    private void checkFate(String job, Fate fate) {
+        switch (fate.kind()) {
+            case MISSING -> broken(Promise.NO_JOB_IS_LOST, job + " is gone");
+            case UNFINISHED -> broken(Promise.EVERY_JOB_ENDS, job + " has not ended: " + fate.detail());
+            case FAILED -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " failed, though no task does: " + fate.detail());
+            case SUCCEEDED ->
+                Workload.steps(job).stream()
+                        .flatMap(List::stream)
+                        .filter(task -> !hasFinished(task))
+                        .forEach(task -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " succeeded without " + task));
+            case GAVE_UP -> {}
+        }
+    }
+
+    private void checkPhases(String job) {
+        List<Task> earlier = new ArrayList<>();
+        for (List<Task> step : Workload.steps(job)) {
+            step.stream()
+                    .flatMap(task -> attemptsOf(task).stream())
+                    .min(Comparator.comparingInt(Attempt::firstLine))
+                    .ifPresent(first -> earlier.forEach(task -> checkOver(task, first)));
+            earlier.addAll(step);
+        }
+    }
+
+    private void checkOver(Task earlier, Attempt later) {
+        if (!hasFinished(earlier)
+                || attemptsOf(earlier).stream().anyMatch(attempt -> attempt.lastLine() > later.firstLine())) {
+            broken(Promise.PHASES_DO_NOT_OVERLAP, later + " started before the end of " + earlier);
+        }
+    }
+
+    private void checkSuccess(Success success) {
+        List<Attempt> attempts = attemptsOf(success.task());
+        Attempt last = Iterables.getLast(attempts, null);
+        if (last == null || last.number() != success.attempt() || !last.finished()) {
+            broken(
+                    Promise.ONE_ACCEPTED_OUTCOME,
+                    "attempt " + success.attempt() + " of " + success.task()
+                            + " was accepted, but is not the last to have run, to its end: " + attempts);
+        }
+    }
+
+    private void checkAttempts(Task task, List<Attempt> attempts) {
+        if (attempts.size() > 1 && Workload.ruleOf(task) == Rule.AT_MOST_ONCE) {
+            broken(Promise.ONE_ACCEPTED_OUTCOME, "a task with on_lost: fail ran again: " + attempts);
+        }
+        Attempt before = null;
+        for (Attempt attempt : attempts) {
+            if (attempt.starts() > 1 || (before != null && before.number() > attempt.number())) {
+                broken(Promise.ONE_ACCEPTED_OUTCOME, "the attempt's number did not rise: " + attempt);
+            }
+            if (before != null && before.lastLine() > attempt.firstLine()) {
+                broken(Promise.ATTEMPTS_DO_NOT_OVERLAP, attempt + " started beside " + before);
+            }
+            before = attempt;
+        }
+    }
+
+    private void checkLimits() {
+        Function<Attempt, Object> phase =
+                attempt -> List.of(attempt.task().job(), attempt.task().phase());
+        Function<Attempt, Object> itself = attempt -> attempt;
+        checkLimit("a worker's slots", evidence.attempts(), Attempt::worker, itself, Testbed.SLOTS);
+        checkLimit("a worker's GPU", under(Rule.GPU), Attempt::worker, itself, 1);
+        checkLimit("parallel: 2", under(Rule.TWO_AT_ONCE), phase, itself, 2);
+        checkLimit("the lock", under(Rule.LOCK), attempt -> "cluster", phase, 1);
+    }
+
+    /** Within each scope, the attempts that are alive at once may belong to only so many holders. */
+    private void checkLimit(
+            String limit, List<Attempt> attempts, Function<Attempt, ?> scope, Function<Attempt, ?> holder, int most) {
+        Map<Object, List<Attempt>> scopes = new HashMap<>();
+        for (Attempt attempt : attempts) {
+            List<Attempt> alive = scopes.computeIfAbsent(scope.apply(attempt), key -> new ArrayList<>());
+            alive.removeIf(other -> other.lastLine() < attempt.firstLine());
+            alive.add(attempt);
+            if (alive.stream().map(holder).distinct().count() > most) {
+                broken(Promise.LIMITS_HOLD, "too many for " + limit + ": " + alive);
+            }
+        }
+    }
+
+    private List<Attempt> under(Rule rule) {
+        return evidence.attempts().stream()
+                .filter(attempt -> Workload.ruleOf(attempt.task()) == rule)
+                .toList();
+    }
+
+    private List<Attempt> attemptsOf(Task task) {
+        return byTask.getOrDefault(task, List.of());
+    }
+
+    private boolean hasFinished(Task task) {
+        return attemptsOf(task).stream().anyMatch(Attempt::finished);
+    }
+
+    private void broken(Promise promise, String detail) {
+        breaches.add(new Breach(promise, detail));
+    }
+}

@@ -1,0 +1,131 @@
+package dev.lockstep.cli.chaos;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.HashMultiset;
+import dev.lockstep.cli.chaos.Evidence.Fate;
+import dev.lockstep.cli.chaos.Evidence.Success;
+import dev.lockstep.cli.chaos.Promise.Breach;
+import dev.lockstep.cli.harness.Journal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Shows the checker a good history and the nearest bad one, for each thing that it looks for. */
+class CheckerTest {
+    private final Map<String, Fate> jobs = new HashMap<>();
+    private final Set<Success> successes = new HashSet<>();
+    private final List<String> leftovers = new ArrayList<>();
+
+    @Test
+    void aJobMustBeThereAndHaveEndedForAGoodReason() {
+        jobs.put("long-1", new Fate(Fate.Kind.GAVE_UP, ""));
+        assertThat(broken()).isEmpty();
+        jobs.put("long-1", new Fate(Fate.Kind.MISSING, ""));
+        assertThat(broken()).containsOnly(Promise.NO_JOB_IS_LOST);
+        jobs.put("long-1", new Fate(Fate.Kind.UNFINISHED, ""));
+        assertThat(broken()).containsOnly(Promise.EVERY_JOB_ENDS);
+        jobs.put("long-1", new Fate(Fate.Kind.FAILED, ""));
+        assertThat(broken()).containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+    }
+
+    @Test
+    void aPhaseMustWaitForEveryProcessOfTheOneBefore() {
+        jobs.put("locked-1", new Fate(Fate.Kind.SUCCEEDED, ""));
+        String one = "end locked-1 first 0 1 a";
+        String other = "end locked-1 first 1 1 a";
+        String next = "end locked-1 second 0 1 b";
+
+        assertThat(broken(one, other, next)).isEmpty();
+        assertThat(broken(one, next, other)).containsOnly(Promise.PHASES_DO_NOT_OVERLAP);
+        assertThat(broken(one, other, next, "alive locked-1 first 1 1 a")).contains(Promise.PHASES_DO_NOT_OVERLAP);
+        assertThat(broken(one, next)).containsOnly(Promise.PHASES_DO_NOT_OVERLAP, Promise.ONE_ACCEPTED_OUTCOME);
+    }
+
+    @Test
+    void anAcceptedAttemptMustHaveFinishedAndBeTheLast() {
+        successes.add(new Success(new Journal.Task("long-1", 0, "slow", 0), 2));
+        String accepted = "end long-1 slow 0 2 a";
+
+        assertThat(broken("end long-1 slow 0 1 a", accepted)).isEmpty();
+        assertThat(broken(accepted, "start long-1 slow 0 3 b")).containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+        assertThat(broken("start long-1 slow 0 2 a")).containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+        assertThat(broken()).containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+    }
+
+    @Test
+    void aTaskStartsAgainOnlyIfItMayAndUnderAHigherNumber() {
+        assertThat(broken("start long-1 slow 0 1 a", "start long-1 slow 0 3 b")).isEmpty();
+        assertThat(broken("start long-1 slow 0 1 a", "start long-1 slow 0 1 b"))
+                .containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+        assertThat(broken("start long-1 slow 0 2 a", "start long-1 slow 0 1 b"))
+                .containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+        assertThat(broken("start once-1 publish 0 1 a", "start once-1 publish 0 2 b"))
+                .containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
+    }
+
+    @Test
+    void anAttemptMustBeSilentOnceTheNextHasStarted() {
+        assertThat(broken("start long-1 slow 0 1 a", "start long-1 slow 0 2 b", "alive long-1 slow 0 1 a"))
+                .containsOnly(Promise.ATTEMPTS_DO_NOT_OVERLAP);
+    }
+
+    @Test
+    void eachLimitCanBeReachedButNotPassed() {
+        assertLimit("burst-1 many %d 1 a", Testbed.SLOTS);
+        assertLimit("gpu-1 train %d 1 a", 1);
+        assertLimit("pipeline-1 narrow %1$d 1 worker%1$d", 2);
+        assertLimit("locked-%1$d first 0 1 worker%1$d", 1);
+    }
+
+    @Test
+    void nothingMayBeLeft() {
+        leftovers.add("/runs/1");
+        assertThat(broken()).containsOnly(Promise.NOTHING_IS_LEFT);
+    }
+
+    @Test
+    void aRunFailsIfAKindOfFaultNeverFiredAndNamesABrokenPromise() {
+        jobs.put("gpu-1", new Fate(Fate.Kind.SUCCEEDED, ""));
+        Evidence evidence = new Evidence(List.of(), jobs, successes, leftovers);
+        List<Fault> both = List.of(Fault.KILL_WORKER, Fault.LOSE_QUORUM);
+        Breach breach = new Breach(Promise.LIMITS_HOLD, "too many");
+
+        assertThat(new Report(both, HashMultiset.create(both), evidence, List.of(), List.of()).passed())
+                .isTrue();
+        assertThat(new Report(both, HashMultiset.create(both.subList(0, 1)), evidence, List.of(), List.of()).text())
+                .containsPattern("lose-quorum +NEVER FIRED")
+                .endsWith("FAILED");
+        assertThat(new Report(both, HashMultiset.create(both), evidence, List.of(breach), List.of()).text())
+                .contains("BROKEN  promise 6, limits hold")
+                .endsWith("FAILED");
+    }
+
+    private void assertLimit(String attempt, int most) {
+        assertThat(broken(atOnce(attempt, most))).isEmpty();
+        assertThat(broken(atOnce(attempt, most + 1))).containsOnly(Promise.LIMITS_HOLD);
+    }
+
+    private static String[] atOnce(String attempt, int count) {
+        return Stream.of("start ", "end ")
+                .flatMap(event -> IntStream.range(0, count).mapToObj(at -> event + attempt.formatted(at)))
+                .toArray(String[]::new);
+    }
+
+    /** Each line is an event, a job, a phase, an index, an attempt and a worker. */
+    private List<Promise> broken(String... lines) {
+        String journal = Stream.of(lines)
+                .map(line -> line.replaceFirst("^\\S+ \\S+", "$0 0") + " 1\n")
+                .collect(Collectors.joining());
+        return Checker.check(new Evidence(Journal.parse(journal), jobs, successes, leftovers)).stream()
+                .map(Breach::promise)
+                .toList();
+    }
+}

@@ -1,0 +1,153 @@
+package dev.lockstep.cli.chaos;
+
+import dev.lockstep.cli.harness.Running;
+import dev.lockstep.cli.harness.ThreeServers;
+import dev.lockstep.connection.TcpProxy;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Consumer;
+
+/** The ways in which the chaos hurts a cluster. */
+enum Fault {
+    KILL_WORKER(Target.AGENT),
+    KILL_COORDINATOR(Target.COORDINATOR),
+    TERMINATE_AGENT(Target.AGENT),
+    FREEZE_WORKER(Target.AGENT),
+    FREEZE_COORDINATOR(Target.COORDINATOR),
+    CUT_OFF_WORKER(Target.AGENT),
+    CUT_OFF_COORDINATOR(Target.COORDINATOR),
+    RESET_CONNECTIONS(Target.AGENT),
+    LOSE_WORKERS_REPLIES(Target.AGENT),
+    LOSE_COORDINATORS_REPLIES(Target.COORDINATOR),
+    KILL_WATCHDOG(Target.AGENT),
+    KILL_ZOOKEEPER_LEADER(Target.LEADER),
+    KILL_ZOOKEEPER_FOLLOWER(Target.FOLLOWER),
+    FREEZE_ZOOKEEPER_LEADER(Target.LEADER),
+    FREEZE_ZOOKEEPER_FOLLOWER(Target.FOLLOWER),
+    LOSE_QUORUM(Target.FOLLOWER),
+    KILL_EVERYTHING(Target.EVERYTHING),
+    /** The promises make an exception for this, so it comes only when asked for. It shows that the checker can fail. */
+    KILL_AGENT_WITH_WATCHDOG(Target.AGENT);
+
+    enum Target {
+        AGENT,
+        COORDINATOR,
+        LEADER,
+        FOLLOWER,
+        EVERYTHING
+    }
+
+    /** A fault that is in force, and how to end it. */
+    record Injury(String victim, Runnable heal) {}
+
+    private final Target target;
+
+    Fault(Target target) {
+        this.target = target;
+    }
+
+    static List<Fault> survivable() {
+        return List.copyOf(EnumSet.complementOf(EnumSet.of(KILL_AGENT_WITH_WATCHDOG)));
+    }
+
+    /** A fault of an agent can be followed by one of a server, for neither gets in the other's way. */
+    boolean canBeJoinedBy(Fault next) {
+        return hitsAgent() && (next.target == Target.LEADER || next.target == Target.FOLLOWER);
+    }
+
+    private boolean hitsAgent() {
+        return target == Target.AGENT || target == Target.COORDINATOR;
+    }
+
+    /** Empty if it found nothing to hit. A worker is picked from the busy ones. */
+    Optional<Injury> inflict(Testbed testbed, List<String> busy, Random random) {
+        if (hitsAgent()) {
+            String name = target == Target.AGENT
+                    ? busy.get(random.nextInt(busy.size()))
+                    : testbed.operator().coordinator();
+            return hitAgent(testbed, name).map(heal -> new Injury(name, heal));
+        }
+        if (target == Target.EVERYTHING) {
+            return Optional.of(new Injury("all", killEverything(testbed)));
+        }
+        int leader = testbed.servers().leader();
+        int id = target == Target.LEADER ? leader : (leader + random.nextInt(2)) % 3 + 1;
+        return Optional.of(new Injury("server " + id, hitServer(testbed.servers(), id)));
+    }
+
+    private Optional<Runnable> hitAgent(Testbed testbed, String name) {
+        Running agent = testbed.agent(name);
+        List<TcpProxy> network = testbed.network(name);
+        Runnable restart = () -> testbed.launch(name);
+        return switch (this) {
+            case KILL_WORKER, KILL_COORDINATOR -> {
+                agent.kill();
+                yield Optional.of(restart);
+            }
+            case TERMINATE_AGENT -> {
+                agent.signal("TERM");
+                yield Optional.of(() -> {
+                    agent.await().succeeds();
+                    restart.run();
+                });
+            }
+            case FREEZE_WORKER, FREEZE_COORDINATOR -> Optional.of(freeze(agent));
+            case CUT_OFF_WORKER, CUT_OFF_COORDINATOR -> Optional.of(disturb(network, TcpProxy::blackHole));
+            case RESET_CONNECTIONS -> Optional.of(disturb(network, TcpProxy::cut));
+            case LOSE_WORKERS_REPLIES, LOSE_COORDINATORS_REPLIES ->
+                Optional.of(disturb(network, TcpProxy::dropReplies));
+            case KILL_WATCHDOG -> killWatchdog(agent) ? Optional.of(() -> {}) : Optional.empty();
+            case KILL_AGENT_WITH_WATCHDOG -> {
+                killWatchdog(agent.signal("STOP"));
+                agent.kill();
+                yield Optional.of(restart);
+            }
+            default -> throw new IllegalStateException(this + " hits no agent");
+        };
+    }
+
+    private Runnable hitServer(ThreeServers servers, int id) {
+        if (this == FREEZE_ZOOKEEPER_LEADER || this == FREEZE_ZOOKEEPER_FOLLOWER) {
+            return freeze(servers.server(id));
+        }
+        servers.server(id).kill();
+        if (this == LOSE_QUORUM) {
+            servers.server(id % 3 + 1).kill();
+        }
+        return servers::revive;
+    }
+
+    private static Runnable killEverything(Testbed testbed) {
+        ThreeServers.IDS.forEach(id -> testbed.servers().server(id).kill());
+        testbed.names().forEach(name -> testbed.agent(name).kill());
+        return () -> {
+            testbed.names().forEach(testbed::launch);
+            testbed.servers().revive();
+        };
+    }
+
+    private static Runnable freeze(Running process) {
+        process.signal("STOP");
+        return () -> process.signal("CONT");
+    }
+
+    private static Runnable disturb(List<TcpProxy> network, Consumer<TcpProxy> disturbance) {
+        network.forEach(disturbance);
+        return () -> network.forEach(TcpProxy::restore);
+    }
+
+    private static boolean killWatchdog(Running agent) {
+        return agent.descendants().stream()
+                .filter(child ->
+                        List.of(child.info().arguments().orElse(new String[0])).contains("task-watchdog"))
+                .anyMatch(ProcessHandle::destroyForcibly);
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

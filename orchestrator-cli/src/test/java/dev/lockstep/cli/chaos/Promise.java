@@ -1,0 +1,28 @@
+package dev.lockstep.cli.chaos;
+
+import java.util.Locale;
+
+/** The promises of docs/guarantees.md that show from outside. The fifth is about writes, which only the store sees. */
+enum Promise {
+    NO_JOB_IS_LOST(1),
+    PHASES_DO_NOT_OVERLAP(2),
+    ONE_ACCEPTED_OUTCOME(3),
+    ATTEMPTS_DO_NOT_OVERLAP(4),
+    LIMITS_HOLD(6),
+    EVERY_JOB_ENDS(7),
+    NOTHING_IS_LEFT(8);
+
+    private final int number;
+
+    Promise(int number) {
+        this.number = number;
+    }
+
+    /** One case in which a promise was not kept. */
+    record Breach(Promise promise, String detail) {}
+
+    @Override
+    public String toString() {
+        return "promise " + number + ", " + name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    }
+}

@@ -1,0 +1,149 @@
+package dev.lockstep.cli.chaos;
+
+import dev.lockstep.cli.harness.Cluster;
+import dev.lockstep.cli.harness.Operator;
+import dev.lockstep.cli.harness.Running;
+import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.cli.harness.ThreeServers;
+import dev.lockstep.client.internal.WorkerView;
+import dev.lockstep.connection.TcpProxy;
+import dev.lockstep.store.Layout;
+import java.io.File;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
+
+/** Three ZooKeeper servers and some agents, each of which reaches the servers through proxies of its own. */
+final class Testbed implements AutoCloseable {
+    static final int SLOTS = 3;
+
+    /** Short, so that most faults outlast a session. */
+    static final Duration SESSION = Duration.ofSeconds(6);
+
+    private final Cluster cluster;
+    private final ThreeServers servers;
+    private final Operator operator;
+    private final Map<String, List<TcpProxy>> networks = new TreeMap<>();
+
+    Testbed(Cluster cluster, int agents) {
+        this.cluster = cluster;
+        this.servers = new ThreeServers(cluster);
+        this.operator = new Operator(cluster, servers.address());
+        for (int number = 1; number <= agents; number++) {
+            networks.put(
+                    "agent" + number,
+                    ThreeServers.IDS.stream()
+                            .map(id -> TcpProxy.to(servers.clientPort(id)))
+                            .toList());
+        }
+        names().forEach(this::launch);
+        awaitAgents();
+    }
+
+    ThreeServers servers() {
+        return servers;
+    }
+
+    Operator operator() {
+        return operator;
+    }
+
+    List<String> names() {
+        return List.copyOf(networks.keySet());
+    }
+
+    Running agent(String name) {
+        return cluster.agent(name);
+    }
+
+    List<TcpProxy> network(String name) {
+        return networks.get(name);
+    }
+
+    void launch(String name) {
+        cluster.launchAgent(
+                name,
+                "--zk=" + ThreeServers.address(network(name).stream().map(TcpProxy::port)),
+                "--slots=" + SLOTS,
+                "--resource=gpu=0",
+                "--session-timeout=" + SESSION.toSeconds());
+    }
+
+    /** Waits until every agent is registered. One that has ended by itself fails the run. */
+    void awaitAgents() {
+        names().forEach(name -> agent(name).awaitText(" is ready"));
+        Sandbox.eventually("the return of every agent")
+                .until(() -> operator.workers().size() == networks.size());
+    }
+
+    /** Waits until tasks are running, and names the agents that have some. A fault in an idle cluster shows little. */
+    List<String> awaitBusyAgents() {
+        File journal = cluster.folder().resolve("journal").toFile();
+        long before = journal.length();
+        Sandbox.eventually("a sign of life from a task").until(() -> journal.length() > before);
+        return Sandbox.eventually("a busy agent")
+                .until(
+                        () -> operator.workers().stream()
+                                .filter(worker -> worker.running() > 0)
+                                .map(WorkerView::name)
+                                .toList(),
+                        busy -> !busy.isEmpty());
+    }
+
+    /** Deletes every job, then kills all agents but one, and lists what does not go with them. */
+    List<String> clearAway() {
+        operator.jobs().stream()
+                .filter(job -> operator.status(job).state().isFinished())
+                .forEach(operator::delete);
+        List<String> leftovers = new ArrayList<>(awaitNone(this::jobFolders));
+        String last = operator.coordinator();
+        // Someone has to stay, to clear up after the others.
+        names().stream()
+                .filter(name -> !name.equals(last))
+                .forEach(name -> agent(name).kill());
+        leftovers.addAll(awaitNone(this::znodesBeyondOneAgent));
+        return leftovers;
+    }
+
+    private List<String> jobFolders() {
+        return names().stream()
+                .map(name -> cluster.dataDir()
+                        .resolve("agents/" + name + "/jobs")
+                        .toFile()
+                        .listFiles())
+                .filter(Objects::nonNull)
+                .flatMap(Stream::of)
+                .map(File::toString)
+                .toList();
+    }
+
+    /** An agent has one node in each of four folders. */
+    private List<String> znodesBeyondOneAgent() {
+        Set<String> folders = new HashSet<>(Set.of(Layout.WORKERS, Layout.LEASES, Layout.DESKS, Layout.ELECTION));
+        List<String> znodes = new ArrayList<>(operator.znodes());
+        znodes.removeIf(path -> folders.remove(Layout.parent(path)));
+        return znodes;
+    }
+
+    private static List<String> awaitNone(Supplier<List<String>> things) {
+        try {
+            return Sandbox.eventually("nothing").until(things::get, List::isEmpty);
+        } catch (ConditionTimeoutException e) {
+            return things.get();
+        }
+    }
+
+    @Override
+    public void close() {
+        operator.close();
+        networks.values().stream().flatMap(List::stream).forEach(TcpProxy::close);
+    }
+}

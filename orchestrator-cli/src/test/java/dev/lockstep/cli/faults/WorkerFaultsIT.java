@@ -1,0 +1,128 @@
+package dev.lockstep.cli.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Iterables;
+import dev.lockstep.cli.harness.Journal.Attempt;
+import dev.lockstep.cli.harness.Running;
+import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.client.JobState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.connection.TcpProxy;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A worker goes away under a running task, in each of the ways that it can. */
+class WorkerFaultsIT extends BesideASteadyAgent {
+    private static final String JOB = """
+            phases:
+              - {name: work, run: [bash, task.sh, go-%s]}
+              - {name: after, run: [bash, task.sh, 0]}
+            """;
+
+    @Test
+    void aKilledWorkersTasksDieAndRunElsewhereUnlessTheyMayRunOnlyOnce() {
+        Running victim = launchVictim("killed", SHORT_SESSION, "--slots=2", "--label=kind=victim");
+        operator.submit("once", """
+                phases: [{name: work, on_lost: fail, labels: {kind: victim}, run: [bash, task.sh, never]}]
+                """);
+        journal.awaitAttempts("once", 1);
+        startOn("killed");
+
+        victim.kill();
+
+        assertItMovesToTheSteadyAgent("killed");
+        assertThat(operator.awaitEnd("once").state()).isEqualTo(JobState.FAILED);
+        assertThat(operator.tasks("once").get(0).reason()).contains("worker killed was lost", "on_lost: fail");
+        assertThat(journal.attempts("once")).hasSize(1).noneMatch(Attempt::isRunning);
+    }
+
+    @Test
+    void aWorkerFrozenPastItsSessionLosesItsTaskAndRejoinsWhenItWakes() {
+        Running victim = launchVictim("frozen", SHORT_SESSION);
+        startOn("frozen");
+
+        victim.signal("STOP");
+        assertItMovesToTheSteadyAgent("frozen");
+        victim.signal("CONT");
+
+        assertItWorksAgain("frozen");
+    }
+
+    @Test
+    void aWorkerThatIsCutOffKillsItsTaskBeforeThatStartsElsewhere() {
+        try (TcpProxy network = TcpProxy.to(cluster.port())) {
+            Running victim = launchVictim("cut-off", SHORT_SESSION, "--zk=127.0.0.1:" + network.port());
+            startOn("cut-off");
+
+            network.blackHole();
+            assertItMovesToTheSteadyAgent("cut-off");
+            network.restore();
+
+            assertItWorksAgain("cut-off");
+            assertThat(victim.stop().succeeds().err()).contains("its tasks are dead", "registered again");
+        }
+    }
+
+    @Test
+    void aTaskThatKillsEveryWorkerFailsAfterThreeLossesAndSaysWhy() {
+        List<String> names = List.of("one", "two", "three");
+        names.forEach(name -> launchVictim(name, SHORT_SESSION, "--label=kind=victim"));
+        names.forEach(name -> cluster.write(
+                name + ".pid",
+                String.valueOf(cluster.agent(name).awaitText(" is ready").pid())));
+
+        String job = operator.submit("poison", """
+                phases:
+                  - name: work
+                    labels: {kind: victim}
+                    retries: 5
+                    run: kill -9 "$(cat "$LOCKSTEP_WORKER.pid")"; sleep 1000
+                """);
+
+        assertThat(operator.awaitEnd(job).state()).isEqualTo(JobState.FAILED);
+        assertThat(operator.attempts(job)).hasSize(3);
+        assertThat(operator.tasks(job).get(0).reason())
+                .contains("lost with its worker 3 times, and may be what brings them down");
+    }
+
+    /** Starts a job of the victim's name on the victim, and leaves only the steady agent to take it over. */
+    private void startOn(String victim) {
+        cluster.agent(victim).awaitText(" is ready");
+        operator.drain("steady");
+        operator.submit(victim, JOB.formatted(victim));
+        Sandbox.eventually("the task and its stray child")
+                .until(() -> journal.attempts(victim).stream()
+                        .anyMatch(attempt -> attempt.pids().size() == 2));
+        operator.drain(victim);
+        operator.undrain("steady");
+    }
+
+    private void assertItMovesToTheSteadyAgent(String victim) {
+        List<Attempt> attempts = Sandbox.eventually("the next attempt")
+                .until(
+                        () -> journal.attempts(victim),
+                        all -> Iterables.getLast(all).worker().equals("steady"));
+        List<Attempt> lost = attempts.subList(0, attempts.size() - 1);
+        assertThat(lost).isNotEmpty().noneMatch(Attempt::isRunning);
+        assertThat(lost)
+                .allMatch(attempt ->
+                        attempt.lastLine() < Iterables.getLast(attempts).firstLine());
+
+        cluster.write("go-" + victim, "");
+        assertThat(operator.awaitEnd(victim).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(operator.attempts(victim))
+                .extracting(attempt -> attempt.phase() + " " + attempt.state() + " on " + attempt.worker())
+                .endsWith("work LOST on " + victim, "work SUCCEEDED on steady", "after SUCCEEDED on steady");
+        operator.undrain(victim);
+    }
+
+    private void assertItWorksAgain(String victim) {
+        String job = operator.submit(
+                "again", "phases: [{name: work, each_worker: true, min_workers: 2, run: [bash, task.sh, 0]}]");
+
+        assertThat(operator.awaitEnd(job).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(operator.tasks(job)).extracting(TaskStatus::worker).containsExactlyInAnyOrder("steady", victim);
+        assertThat(operator.tasks(victim)).extracting(TaskStatus::worker).containsOnly("steady");
+    }
+}

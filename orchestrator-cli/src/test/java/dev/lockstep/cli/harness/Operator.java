@@ -1,0 +1,134 @@
+package dev.lockstep.cli.harness;
+
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.client.internal.JobSummary;
+import dev.lockstep.client.internal.NoSuchJobException;
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.client.internal.ReadModel;
+import dev.lockstep.client.internal.TaskQuery;
+import dev.lockstep.client.internal.WorkerView;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.Session;
+import dev.lockstep.coordination.Election;
+import dev.lockstep.job.Submission;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.UnreachableException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Does what the commands do, but within this JVM, and asks again for as long as ZooKeeper is away. */
+public final class Operator implements AutoCloseable {
+    private final Sandbox sandbox;
+    private final Session session;
+    private final ReadModel reads;
+    private final Operations operations;
+
+    public Operator(Sandbox sandbox, String address) {
+        this.sandbox = sandbox;
+        this.session =
+                patiently(() -> Session.renewing(ClusterAddress.of(address, ClusterKey.read(sandbox.keyFile()))));
+        this.reads = new ReadModel(session.tree());
+        this.operations = new Operations(session.tree());
+    }
+
+    /** Stores a job under this id, and returns the id. */
+    public String submit(String id, String yaml) {
+        Submission submission = JobFile.read(sandbox.write(id + ".yaml", yaml), Map.of());
+        return patiently(() -> operations.submit(submission, id));
+    }
+
+    public List<String> jobs() {
+        return patiently(reads::jobs).stream().map(JobSummary::id).toList();
+    }
+
+    public JobStatus status(String job) {
+        return patiently(() -> reads.status(job));
+    }
+
+    public JobStatus awaitStatus(String job, Predicate<JobStatus> condition) {
+        return Sandbox.eventually("a status of " + job).until(() -> status(job), condition);
+    }
+
+    public JobStatus awaitEnd(String job) {
+        return awaitStatus(job, status -> status.state().isFinished());
+    }
+
+    public List<TaskStatus> tasks(String job) {
+        return patiently(() -> reads.tasks(job, TaskQuery.ALL).toList());
+    }
+
+    /** Every attempt that Lockstep knows of. */
+    public List<TaskStatus> attempts(String job) {
+        return patiently(() -> reads.attempts(job, TaskQuery.ALL).toList());
+    }
+
+    public List<WorkerView> workers() {
+        return patiently(reads::workers);
+    }
+
+    /** The name of the agent that coordinates, once one does. */
+    public String coordinator() {
+        return Sandbox.eventually("a coordinator")
+                .until(() -> patiently(() -> Election.leader(session.tree())), Optional::isPresent)
+                .orElseThrow();
+    }
+
+    public void drain(String worker) {
+        operations.drain(worker);
+    }
+
+    public void undrain(String worker) {
+        operations.undrain(worker);
+    }
+
+    public void delete(String job) {
+        patiently(() -> {
+            try {
+                return operations.delete(job).id();
+            } catch (NoSuchJobException alreadyDone) {
+                return job;
+            }
+        });
+    }
+
+    /** The paths of all of Lockstep's znodes, but for the folders that an empty cluster has too. */
+    public List<String> znodes() {
+        return below(Layout.TOP_LEVEL);
+    }
+
+    /** Waits until a folder of {@link Layout} has so many znodes in or below it. */
+    public void awaitZnodes(String folder, int fewest) {
+        Sandbox.eventually(fewest + " znodes below " + folder)
+                .until(() -> below(List.of(folder)).size() >= fewest);
+    }
+
+    private List<String> below(List<String> folders) {
+        List<List<String>> names = patiently(() -> session.tree().children(folders));
+        List<String> paths = new ArrayList<>();
+        for (int at = 0; at < folders.size(); at++) {
+            paths.addAll(Layout.below(folders.get(at), names.get(at)));
+        }
+        return paths.isEmpty()
+                ? paths
+                : Stream.concat(paths.stream(), below(paths).stream()).toList();
+    }
+
+    private static <T> T patiently(Callable<T> call) {
+        return Sandbox.eventually("an answer from ZooKeeper")
+                .ignoreException(UnreachableException.class)
+                .until(call, answer -> true);
+    }
+
+    @Override
+    public void close() {
+        session.close();
+    }
+}

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# A task that leaves evidence of itself in the file "journal", for Journal.java to read.
+#
+#   task.sh TENTHS [COMMAND...]   works for so many tenths of a second, then runs the command
+#   task.sh FILE [COMMAND...]     works until the file exists, then runs the command
+
+set -e
+
+# One short append is atomic, so the order of the lines is the order of events, whatever the clocks say.
+note() {
+  echo "$1 $LOCKSTEP_JOB $LOCKSTEP_ROUND $LOCKSTEP_PHASE $LOCKSTEP_INDEX $LOCKSTEP_ATTEMPT $LOCKSTEP_WORKER $$" >>journal
+}
+
+# Waits on a pipe that stays silent, which unlike sleep starts no process.
+exec 9<> <(:)
+beat() {
+  read -r -t 0.1 -u 9 || true
+  note alive
+}
+
+if [[ $1 == --stray ]]; then
+  while :; do beat; done
+fi
+
+note start
+# An orphan in a session of its own, which beats until someone kills it.
+[[ $1 == 0 ]] || (setsid bash "$0" --stray &)
+
+if [[ $1 == [0-9]* ]]; then
+  for ((left = $1; left > 0; left--)); do beat; done
+else
+  until [[ -e $1 ]]; do beat; done
+fi
+"${@:2}"
+echo "$LOCKSTEP_INDEX" >>"$LOCKSTEP_OUTPUT"
+note end
