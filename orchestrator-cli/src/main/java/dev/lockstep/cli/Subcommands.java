@@ -10,6 +10,7 @@ import dev.lockstep.cli.coordination.BarrierCommand;
 import dev.lockstep.cli.coordination.ConfigCommand;
 import dev.lockstep.cli.coordination.GateCommand;
 import dev.lockstep.cli.coordination.LockCommand;
+import dev.lockstep.cli.dashboard.DashboardCommand;
 import dev.lockstep.cli.jobs.JobsCommand;
 import dev.lockstep.cli.jobs.OutputCommand;
 import dev.lockstep.cli.jobs.StatusCommand;
@@ -57,6 +58,7 @@ final class Subcommands {
         ALL.put("keygen", KeygenCommand.class);
         ALL.put("agent", AgentCommand.class);
         ALL.put("workers", WorkersCommand.class);
+        ALL.put("dashboard", DashboardCommand.class);
         ALL.put("drain", DrainCommand.Drain.class);
         ALL.put("undrain", DrainCommand.Undrain.class);
 

@@ -36,6 +36,9 @@ public final class Results {
     /** An output up to this size is stored with its result; a larger one as pages of its own. */
     public static final int INLINE_OUTPUT_BYTES = 64 * Limits.KIB;
 
+    private static final int SAMPLED_BUCKETS = 8;
+    private static final int SAMPLED_PAGES = 16;
+
     private static final Comparator<TaskResult> IN_ORDER = Comparator.<TaskResult>comparingInt(
                     result -> result.outcome().index())
             .thenComparingInt(result -> result.outcome().task().attempt());
@@ -72,6 +75,35 @@ public final class Results {
         return latest;
     }
 
+    /** All of a run's results if they are few; otherwise a few thousand, from pages spread from first to last. */
+    public List<TaskResult> sample(RunId run) {
+        List<String> buckets = evenly(buckets(run, 0), SAMPLED_BUCKETS).stream()
+                .map(bucket -> bucketPath(run, bucket))
+                .toList();
+        Set<TaskResult> results = new TreeSet<>(IN_ORDER);
+        tree.read(buckets).stream()
+                .flatMap(Optional::stream)
+                .forEach(newest -> results.addAll(Codec.sequence(newest.data(), TaskResult.class)));
+        List<List<String>> names = tree.children(buckets);
+        List<String> pages = IntStream.range(0, buckets.size())
+                .boxed()
+                .flatMap(at ->
+                        Layout.below(buckets.get(at), names.get(at)).stream().sorted())
+                .toList();
+        tree.read(evenly(pages, SAMPLED_PAGES)).stream()
+                .flatMap(Optional::stream)
+                .forEach(page -> results.addAll(Codec.sequence(Codec.expand(page.data()), TaskResult.class)));
+        return List.copyOf(results);
+    }
+
+    private static <T> List<T> evenly(List<T> all, int most) {
+        return all.size() <= most
+                ? all
+                : IntStream.range(0, most)
+                        .mapToObj(at -> all.get(at * (all.size() - 1) / (most - 1)))
+                        .toList();
+    }
+
     /** Writes a phase's output: that of its tasks that succeeded, in index order. */
     public void writeOutput(PhaseRun phase, OutputStream out) throws IOException {
         if (phase.tally().yield().bytes() == 0) {
@@ -102,13 +134,16 @@ public final class Results {
 
     /** Uses Guava's concatenation, since {@code flatMap} reads everything as soon as it is iterated. */
     private Stream<TaskResult> eachBucket(RunId run, int from, IntFunction<Collection<TaskResult>> read) {
-        List<Integer> buckets = tree.children(Jobs.path(run)).stream()
+        return Streams.stream(Iterables.concat(Iterables.transform(buckets(run, from), read::apply)));
+    }
+
+    private List<Integer> buckets(RunId run, int from) {
+        return tree.children(Jobs.path(run)).stream()
                 .filter(name -> Character.isDigit(name.charAt(0)))
                 .map(Integer::valueOf)
                 .filter(bucket -> bucket >= from / BUCKET_TASKS)
                 .sorted()
                 .toList();
-        return Streams.stream(Iterables.concat(Iterables.transform(buckets, read::apply)));
     }
 
     private List<TaskResult> bucket(RunId run, int bucket) {

@@ -1,9 +1,9 @@
 package dev.lockstep.cli.agent;
 
-import com.google.common.net.HostAndPort;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.HostName;
 import dev.lockstep.cli.Injectors;
+import dev.lockstep.cli.ListenAddress;
 import dev.lockstep.cli.Subcommand;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.coordination.Names;
@@ -14,7 +14,6 @@ import dev.lockstep.job.RefusedException;
 import dev.lockstep.logs.JobLog;
 import dev.lockstep.scheduler.Retention;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -108,7 +107,7 @@ public final class AgentCommand extends Subcommand {
                 HostOptions.slots(slots, 0),
                 host.labels(),
                 host.amounts(),
-                listen == null ? null : address(listen),
+                listen == null ? null : ListenAddress.parse(listen),
                 advertise,
                 !onlyWorks,
                 new Retention(
@@ -116,18 +115,5 @@ public final class AgentCommand extends Subcommand {
                         budget == null
                                 ? Retention.DEFAULT.budget()
                                 : HostOptions.size("--store-budget", budget, Limits.KIB)));
-    }
-
-    private static InetSocketAddress address(String text) {
-        try {
-            HostAndPort parsed = HostAndPort.fromString(text);
-            InetSocketAddress address = new InetSocketAddress(parsed.getHost(), parsed.getPort());
-            if (!parsed.getHost().isEmpty() && !address.isUnresolved()) {
-                return address;
-            }
-        } catch (IllegalArgumentException | IllegalStateException malformed) {
-            // Refused below, like a host that does not exist.
-        }
-        throw new RefusedException("--listen takes HOST:PORT of this host, such as 0.0.0.0:7070, not '" + text + "'");
     }
 }

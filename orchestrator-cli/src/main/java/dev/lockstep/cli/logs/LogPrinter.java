@@ -7,12 +7,13 @@ import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogSink;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 
 /** Cuts chunks into lines, so that tasks that print at the same time do not mix within one. */
-final class LogPrinter implements LogSink {
+public final class LogPrinter implements LogSink {
     /** A longer line goes out in pieces. */
     private static final int HELD_BYTES = 64 * Limits.KIB;
 
@@ -27,6 +28,12 @@ final class LogPrinter implements LogSink {
         this.terminal = terminal;
         this.following = following;
         this.jobCanMove = jobCanMove;
+    }
+
+    /** Writes what {@code lockstep logs -o json} prints. */
+    public static LogPrinter asJson(OutputStream out, boolean following, BooleanSupplier jobCanMove) {
+        Terminal terminal = new Terminal(out, OutputStream.nullOutputStream());
+        return new LogPrinter(new LogLayout.AsJson(terminal), terminal, following, jobCanMove);
     }
 
     @Override
@@ -83,7 +90,7 @@ final class LogPrinter implements LogSink {
         return jobCanMove.getAsBoolean();
     }
 
-    void finish() throws IOException {
+    public void finish() throws IOException {
         printUnfinished();
         layout.finish();
         terminal.flush();

@@ -44,6 +44,9 @@ public final class Operations {
                         || !Text.printable(id).equals(id))) {
             throw new RefusedException("a job's id is 1 to " + Limits.NAME_CHARACTERS + " printable characters");
         }
+        if (".".equals(id) || "..".equals(id)) {
+            throw new RefusedException("a job's id cannot be '" + id + "', which no URL can name");
+        }
         return new Jobs(tree)
                 .submit(submission, id, token(), System.currentTimeMillis())
                 .id();

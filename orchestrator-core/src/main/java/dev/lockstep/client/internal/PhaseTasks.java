@@ -9,10 +9,10 @@ import dev.lockstep.client.TaskStatus;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.FanOut;
 import dev.lockstep.job.Items;
-import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RunId;
+import dev.lockstep.job.RunningTask;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Results;
@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the tasks of one phase, a bucket at a time, so that ten million take the memory of a few thousand. */
 final class PhaseTasks {
     private final Tree tree;
+    private final TaskMemo memo;
     private final StoredJob job;
     private final int position;
     private final PhaseSpec spec;
@@ -40,8 +41,9 @@ final class PhaseTasks {
     private final Supplier<Items> items = Suppliers.memoize(this::readItems);
 
     /** The run is null for a phase that has not been opened. */
-    PhaseTasks(Tree tree, StoredJob job, int position, @Nullable PhaseRun run) {
+    PhaseTasks(Tree tree, TaskMemo memo, StoredJob job, int position, @Nullable PhaseRun run) {
         this.tree = tree;
+        this.memo = memo;
         this.job = job;
         this.position = position;
         this.spec = job.spec().phases().get(position);
@@ -60,6 +62,7 @@ final class PhaseTasks {
         }
         Iterable<Integer> buckets = IntStream.rangeClosed(
                         query.fromIndex() / Results.BUCKET_TASKS, (total - 1) / Results.BUCKET_TASKS)
+                .filter(bucket -> query.state() == null || mayHave(query.state(), bucket))
                 .boxed()
                 .toList();
         return select(
@@ -78,7 +81,7 @@ final class PhaseTasks {
                 new Results(tree).attempts(opened.run(), query.fromIndex()).iterator(), result -> {
                     running.computeIfPresent(
                             result.outcome().index(), (index, task) -> isLater(task, result) ? task : null);
-                    return Views.ended(opened, result, stateOf(result.outcome().kind()));
+                    return Views.attempt(opened, result);
                 });
         return select(Streams.stream(Iterables.concat(() -> ended, running.values())), query);
     }
@@ -86,8 +89,14 @@ final class PhaseTasks {
     private Stream<TaskStatus> select(Stream<TaskStatus> tasks, TaskQuery query) {
         return tasks.filter(task ->
                         task.index() >= query.fromIndex() && (query.state() == null || task.state() == query.state()))
-                .map(task -> Views.withItem(
-                        task, spec.task(task.index(), items.get()).label()));
+                .map(this::withWholeItem);
+    }
+
+    /** An attempt's record has the start of its item, which spares reading a million items unless it was cut. */
+    private TaskStatus withWholeItem(TaskStatus task) {
+        return task.item() != null && task.item().length() < RunningTask.LABEL_CHARACTERS / 2
+                ? task
+                : Views.withItem(task, spec.task(task.index(), items.get()).label());
     }
 
     /** Spares reading a million results to find that none has failed. */
@@ -104,11 +113,27 @@ final class PhaseTasks {
         };
     }
 
+    private boolean mayHave(TaskState state, int bucket) {
+        if (run == null || state == TaskState.SUCCEEDED) {
+            return true;
+        }
+        List<Integer> failures = run.tally().firstFailures();
+        return state == TaskState.FAILED && failures.size() == run.tally().failed()
+                ? failures.stream().anyMatch(index -> index / Results.BUCKET_TASKS == bucket)
+                : !memo.haveAllSucceeded(run.id(), bucket);
+    }
+
     private List<TaskStatus> inBucket(int bucket, Map<Integer, TaskStatus> running) {
         Map<Integer, TaskResult> latest = run == null ? Map.of() : new Results(tree).latestIn(run.run(), bucket);
-        return IntStream.range(bucket * Results.BUCKET_TASKS, Math.min(total, (bucket + 1) * Results.BUCKET_TASKS))
+        List<TaskStatus> tasks = IntStream.range(
+                        bucket * Results.BUCKET_TASKS, Math.min(total, (bucket + 1) * Results.BUCKET_TASKS))
                 .mapToObj(index -> task(index, latest.get(index), running.get(index)))
                 .toList();
+        // A gang's successes do not last if it starts over.
+        if (run != null && run.gang() == null && tasks.stream().allMatch(task -> task.state() == TaskState.SUCCEEDED)) {
+            memo.noteAllSucceeded(run.id(), bucket);
+        }
+        return tasks;
     }
 
     private TaskStatus task(int index, @Nullable TaskResult result, @Nullable TaskStatus running) {
@@ -136,13 +161,10 @@ final class PhaseTasks {
         return running.attempt() > result.outcome().task().attempt();
     }
 
-    private static TaskState stateOf(Outcome.Kind kind) {
-        return kind == Outcome.Kind.STOPPED ? TaskState.CANCELLED : TaskState.valueOf(kind.name());
-    }
-
     private Items readItems() {
         if (spec.fanOut() instanceof FanOut.Listed) {
-            return new Bundles(tree).items(job.record().header().bundle().token(), spec.name());
+            String bundle = job.record().header().bundle().token();
+            return memo.items(List.of(bundle, spec.name()), () -> new Bundles(tree).items(bundle, spec.name()));
         }
         RunId source = run != null && spec.fanOut() instanceof FanOut.ItemsFrom from
                 ? run.context().sources().get(from.phase())
@@ -151,7 +173,7 @@ final class PhaseTasks {
         return job.runs().stream()
                 .filter(kept -> kept.run().equals(source))
                 .findFirst()
-                .map(this::linesOf)
+                .map(kept -> memo.items(kept, () -> linesOf(kept)))
                 .orElse(Items.NONE);
     }
 

@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
+import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.TaskState;
@@ -13,6 +14,7 @@ import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Member;
 import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RefusedException;
@@ -29,14 +31,16 @@ import dev.lockstep.store.UnreachableException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -60,6 +64,9 @@ public final class ReadModel {
     private final Cache<FailureKey, List<TaskStatus>> failures =
             CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
 
+    private final TaskMemo memo = new TaskMemo();
+    private final Timelines timelines;
+
     private record FailureKey(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
 
     public ReadModel(Tree tree) {
@@ -71,13 +78,22 @@ public final class ReadModel {
         this.tree = tree;
         this.jobs = new Jobs(tree);
         this.interrupted = interrupted;
+        this.timelines = new Timelines(tree, this::firstFailures);
     }
 
     /** Newest first. */
     public List<JobSummary> jobs() {
+        return jobs(Set.of(JobState.values()), 0, Integer.MAX_VALUE);
+    }
+
+    /** A page of the jobs in these states, newest first. */
+    public List<JobSummary> jobs(Set<JobState> states, int offset, int limit) {
         Optional<String> standstill = standstill();
         List<JobSummary> summaries = new ArrayList<>();
-        jobs.newestFirst().forEach(record -> {
+        Stream<JobRecord> wanted = jobs.newestFirst()
+                .filter(record ->
+                        states.contains(JobState.valueOf(record.state().name())));
+        wanted.skip(offset).limit(limit).forEach(record -> {
             try {
                 summaries.add(summary(
                         record.state().finished()
@@ -139,12 +155,21 @@ public final class ReadModel {
 
     /** Each task as its latest attempt shows it, by phase and index, read as the stream is consumed. */
     public Stream<TaskStatus> tasks(String job, TaskQuery query) {
-        return inEachPhase(job, query, phase -> phase.tasks(query));
+        return inEachPhase(job, query, null, PhaseTasks::tasks);
+    }
+
+    /** The same from one task on: phases before {@code first} are left out, and the query's index is that phase's. */
+    public Stream<TaskStatus> tasksFrom(String job, TaskQuery query, String first) {
+        return inEachPhase(job, query, first, PhaseTasks::tasks);
     }
 
     /** Every attempt, by phase: those that have ended by index, then those that run. Its state is how it ended. */
     public Stream<TaskStatus> attempts(String job, TaskQuery query) {
-        return inEachPhase(job, query, phase -> phase.attempts(query));
+        return inEachPhase(job, query, null, PhaseTasks::attempts);
+    }
+
+    public Timeline timeline(String job) {
+        return timelines.of(load(find(job)), Instant.now());
     }
 
     /**
@@ -164,7 +189,7 @@ public final class ReadModel {
     public List<WorkerView> workers() {
         return interrupted.getAsBoolean()
                 ? List.of()
-                : List.copyOf(new WorkerViews(tree).withLoad().values());
+                : List.copyOf(new WorkerViews(tree).withLoad(this::slotsPerTask).values());
     }
 
     /** Follows who is registered and who coordinates, by registration. It leaves the counts of running tasks at 0. */
@@ -202,6 +227,14 @@ public final class ReadModel {
                         Layout.GATES,
                         Layout.LOCKS),
                 listener);
+    }
+
+    private int slotsPerTask(PhaseId phase) {
+        return jobs.read(phase.job())
+                .flatMap(job -> Optional.ofNullable(job.current())
+                        .map(run -> spec(job).phases().get(spec(job).positionOf(run.phase()))))
+                .map(open -> open.placement().resources().slots())
+                .orElse(1);
     }
 
     private JobRecord find(String job) {
@@ -293,20 +326,29 @@ public final class ReadModel {
     }
 
     private Stream<TaskStatus> inEachPhase(
-            String name, TaskQuery query, Function<PhaseTasks, Stream<TaskStatus>> read) {
+            String name,
+            TaskQuery query,
+            @Nullable String first,
+            BiFunction<PhaseTasks, TaskQuery, Stream<TaskStatus>> read) {
         StoredJob job = load(find(name));
         List<PhaseSpec> phases = job.spec().phases();
-        IntStream wanted =
-                query.phase() == null ? IntStream.range(0, phases.size()) : IntStream.of(job.positionOf(query.phase()));
+        int start = first == null ? 0 : job.positionOf(first);
+        TaskQuery later = first == null ? query : new TaskQuery(query.phase(), query.round(), query.state(), 0);
+        IntStream wanted = query.phase() == null
+                ? IntStream.range(start, phases.size())
+                : IntStream.of(job.positionOf(query.phase()));
         Map<String, PhaseRun> runs =
                 query.round() == null ? job.latestRuns() : job.runsInRound(query.phase(), query.round());
         Iterator<Iterator<TaskStatus>> byPhase = wanted.filter(position -> query.round() == null
                         || runs.containsKey(phases.get(position).name()))
-                .mapToObj(position -> read.apply(new PhaseTasks(
-                                tree,
-                                job,
-                                position,
-                                runs.get(phases.get(position).name())))
+                .mapToObj(position -> read.apply(
+                                new PhaseTasks(
+                                        tree,
+                                        memo,
+                                        job,
+                                        position,
+                                        runs.get(phases.get(position).name())),
+                                position == start ? query : later)
                         .iterator())
                 .iterator();
         // Not flatMap, which reads a whole phase as soon as it is iterated.

@@ -202,6 +202,12 @@ final class Views {
                 failure == null ? null : failure.lastLines());
     }
 
+    /** An attempt, whose state is how it ended, whatever became of its task. */
+    static TaskStatus attempt(PhaseRun run, TaskResult result) {
+        Outcome.Kind kind = result.outcome().kind();
+        return ended(run, result, kind == Outcome.Kind.STOPPED ? TaskState.CANCELLED : TaskState.valueOf(kind.name()));
+    }
+
     static TaskStatus neverStarted(String phase, int round, int index, boolean past) {
         TaskState state = past ? TaskState.SKIPPED : TaskState.PENDING;
         return new TaskStatus(phase, round, index, null, state, null, 0, null, null, null, NO_PROGRESS, null, null);

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * A registered worker.
  *
  * @param address its host, and the port of its logs and metrics if it serves them
+ * @param slotsUsed the slots that its running tasks hold
  * @param running how many tasks it runs
  * @param resources all that it has, slots included
  * @param trouble why it takes no work for now, such as a full disk
@@ -16,6 +17,7 @@ public record WorkerView(
         String address,
         boolean coordinator,
         int slots,
+        int slotsUsed,
         int running,
         Map<String, String> labels,
         Map<String, Long> resources,

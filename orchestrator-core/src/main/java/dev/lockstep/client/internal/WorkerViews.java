@@ -2,38 +2,46 @@ package dev.lockstep.client.internal;
 
 import dev.lockstep.coordination.Election;
 import dev.lockstep.job.Member;
+import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.function.ToIntFunction;
 
 /** Reads workers as users see them: by registration, in the order of their names. */
 record WorkerViews(Tree tree) {
     Map<String, WorkerView> withoutLoad() {
-        return read(Map.of());
+        return read(Map.of(), Map.of());
     }
 
-    Map<String, WorkerView> withLoad() {
+    Map<String, WorkerView> withLoad(ToIntFunction<PhaseId> slotsPerTask) {
+        Map<String, Integer> running = new HashMap<>();
+        Map<String, Integer> slotsUsed = new HashMap<>();
         List<String> barriers = Layout.below(Layout.BARRIERS, tree.children(Layout.BARRIERS));
         List<List<String>> inside = tree.children(barriers);
-        List<String> members = IntStream.range(0, barriers.size())
-                .boxed()
-                .flatMap(at -> Layout.below(barriers.get(at), inside.get(at)).stream())
-                .toList();
-        return read(Codec.decodeAll(tree.read(members), Member.class).stream()
-                .collect(Collectors.toMap(
-                        Member::registration, member -> member.running().size(), Integer::sum)));
+        for (int at = 0; at < barriers.size(); at++) {
+            if (!inside.get(at).isEmpty()) {
+                int slots = slotsPerTask.applyAsInt(PhaseId.parse(Layout.lastSegment(barriers.get(at))));
+                for (Member member :
+                        Codec.decodeAll(tree.read(Layout.below(barriers.get(at), inside.get(at))), Member.class)) {
+                    running.merge(member.registration(), member.running().size(), Integer::sum);
+                    slotsUsed.merge(
+                            member.registration(), slots * member.running().size(), Integer::sum);
+                }
+            }
+        }
+        return read(running, slotsUsed);
     }
 
-    private Map<String, WorkerView> read(Map<String, Integer> running) {
+    private Map<String, WorkerView> read(Map<String, Integer> running, Map<String, Integer> slotsUsed) {
         Workers workers = new Workers(tree);
         Optional<String> coordinator = Election.leader(tree);
         Set<String> drained = workers.drained();
@@ -48,6 +56,7 @@ record WorkerViews(Tree tree) {
                                     : worker.logUrl().replaceFirst("^\\w+://([^/]*).*", "$1"),
                             coordinator.equals(Optional.of(worker.name())),
                             worker.resources().slots(),
+                            slotsUsed.getOrDefault(worker.registration(), 0),
                             running.getOrDefault(worker.registration(), 0),
                             worker.labels(),
                             worker.resources().amounts(),

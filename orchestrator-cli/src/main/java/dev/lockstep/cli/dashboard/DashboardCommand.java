@@ -1,0 +1,74 @@
+package dev.lockstep.cli.dashboard;
+
+import com.google.common.net.HostAndPort;
+import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.HostName;
+import dev.lockstep.cli.Json;
+import dev.lockstep.cli.ListenAddress;
+import dev.lockstep.cli.Logging;
+import dev.lockstep.cli.Signals;
+import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.logs.LogsCommand;
+import dev.lockstep.connection.Tls;
+import dev.lockstep.logs.Logs;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.concurrent.CountDownLatch;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep dashboard}. */
+@Command(
+        name = "dashboard",
+        description = {
+            "Serve web pages and the HTTP API, and print a link to them.",
+            "Whoever has the link's token can submit jobs, and so run commands on every worker."
+        })
+public final class DashboardCommand extends Subcommand {
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Where to serve; port 0 is any free one (127.0.0.1:8480).")
+    private String listen = "127.0.0.1:8480";
+
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            description =
+                    "Keep the token in this file, made if missing, so that it outlasts a restart (a new token at each start).")
+    private @Nullable Path tokenFile;
+
+    @Override
+    protected int execute() throws IOException, InterruptedException {
+        InetSocketAddress address = ListenAddress.parse(listen);
+        SSLContext tls = options().tls().map(Tls::serverContext).orElse(null);
+        Token token = tokenFile == null ? Token.random() : Token.keptIn(tokenFile);
+        Logging.toStandardError();
+        try (Connection connection = Connection.toInspect(options());
+                Server server = Server.start(
+                        address, tls, token, connection, new Logs(connection.tree(), LogsCommand.access(options())))) {
+            CountDownLatch stop = new CountDownLatch(1);
+            Signals.onStop(stop::countDown);
+            connection.noteOutages(terminal()::note);
+            if (tls == null && !address.getAddress().isLoopbackAddress()) {
+                terminal().note("lockstep: without TLS, whoever can see this network's traffic can take the token");
+            }
+            String host = address.getAddress().isAnyLocalAddress() ? HostName.get() : address.getHostString();
+            String url = (tls == null ? "http://" : "https://") + HostAndPort.fromParts(host, server.port());
+            String link = url + "/?token=" + token.text();
+            terminal()
+                    .println(
+                            options().json()
+                                    ? Json.line(new Ready(url, token.text(), link))
+                                    : "The dashboard is ready at " + link);
+            stop.await();
+            return ExitCode.SUCCESS;
+        }
+    }
+
+    private record Ready(String url, String token, String link) {}
+}

@@ -1,0 +1,60 @@
+package dev.lockstep.cli.dashboard;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.cli.Json;
+import io.javalin.http.TooManyRequestsResponse;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Replies that are written as they are made, and may never end. Each has a thread that writes straight to its socket,
+ * so nothing queues up for a slow reader: its thread waits, and then sends what is true by then.
+ */
+final class EndlessReplies {
+    static final int AT_ONCE = 64;
+    static final String EVENTS = "text/event-stream";
+
+    /** Only a write can find out that a reader has gone. */
+    static final Duration HEARTBEAT = Duration.ofSeconds(2);
+
+    private final Semaphore open = new Semaphore(AT_ONCE);
+
+    interface Body {
+        void writeTo(OutputStream out) throws IOException, InterruptedException;
+    }
+
+    void send(Call call, Body body) {
+        if (!open.tryAcquire()) {
+            throw new TooManyRequestsResponse(
+                    "the dashboard already serves " + AT_ONCE + " streams; close one, or start another dashboard");
+        }
+        try {
+            call.context().header("X-Accel-Buffering", "no");
+            body.writeTo(call.context().res().getOutputStream());
+        } catch (IOException | UncheckedIOException readerHasGone) {
+            // There is nobody to tell.
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        } finally {
+            open.release();
+        }
+    }
+
+    static void event(OutputStream out, String name, Object data) throws IOException {
+        write(out, "event: " + name + "\ndata: " + Json.line(data) + "\n\n");
+    }
+
+    /** An empty line means nothing, among events or among lines of JSON. */
+    static void heartbeat(OutputStream out) throws IOException {
+        write(out, "\n");
+    }
+
+    private static void write(OutputStream out, String text) throws IOException {
+        out.write(text.getBytes(UTF_8));
+        out.flush();
+    }
+}

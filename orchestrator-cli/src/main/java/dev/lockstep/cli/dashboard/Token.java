@@ -1,0 +1,59 @@
+package dev.lockstep.cli.dashboard;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.job.RefusedException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** The secret that lets a browser or a script in. It needs no escaping in a link, a header or a cookie. */
+final class Token {
+    private static final int RANDOM_BYTES = 24;
+    private static final int LONGEST = 256;
+
+    private final String text;
+
+    private Token(String text) {
+        this.text = text;
+    }
+
+    static Token random() {
+        byte[] bytes = new byte[RANDOM_BYTES];
+        new SecureRandom().nextBytes(bytes);
+        return new Token(HexFormat.of().formatHex(bytes));
+    }
+
+    static Token keptIn(Path file) throws IOException {
+        if (Files.notExists(file)) {
+            Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+            Files.writeString(file, random().text + "\n");
+        }
+        if (!PosixFilePermissions.toString(Files.getPosixFilePermissions(file)).endsWith("------")) {
+            throw new RefusedException("others have access to the token file " + file + "; run: chmod 600 " + file);
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            String text = new String(in.readNBytes(2 * LONGEST), UTF_8).strip();
+            if (!text.matches("[\\w-]{16," + LONGEST + "}")) {
+                throw new RefusedException(
+                        "the token in " + file + " must be 16 to " + LONGEST + " letters, digits, '-' and '_'");
+            }
+            return new Token(text);
+        }
+    }
+
+    String text() {
+        return text;
+    }
+
+    /** Takes the same time however much of a guess is right. */
+    boolean matches(@Nullable String offered) {
+        return offered != null && MessageDigest.isEqual(text.getBytes(UTF_8), offered.getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,53 @@
+// Requests to the HTTP API, and the addresses of pages.
+
+function query(parameters) {
+  const pairs = Object.entries(parameters)
+    .flatMap(([name, value]) => [value].flat().map(one => [name, one]))
+    .filter(([, value]) => value !== null && value !== undefined && value !== '');
+  return pairs.length ? '?' + new URLSearchParams(pairs) : '';
+}
+
+const join = (path, parameters) => path.map(encodeURIComponent).join('/') + query(parameters);
+
+export const apiUrl = (path, parameters = {}) => 'api/v1/' + join(path, parameters);
+
+export const pageUrl = (path, parameters = {}) => '#/' + join(path, parameters);
+
+/** The page that the address bar names. `with` gives its address with some parameters changed. */
+export function currentRoute() {
+  const [path, search] = location.hash.slice(2).split('?');
+  const segments = path.split('/').filter(Boolean).map(decoded);
+  const parameters = Object.fromEntries(new URLSearchParams(search));
+  return {path: segments, parameters, with: changes => pageUrl(segments, {...parameters, ...changes})};
+}
+
+function decoded(segment) {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+/** Like fetch, but anything other than a success is thrown, with the server's message and status. */
+export async function request(url, options) {
+  const response = await fetch(url, options).catch(cause => {
+    throw new Error('the dashboard does not answer', {cause});
+  });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => ({error: response.statusText}));
+  throw Object.assign(new Error(body.error), {status: response.status});
+}
+
+/** Yields the lines of an endless reply as they arrive, some at a time. */
+export async function* lines(url, signal) {
+  const reader = (await request(url, {signal})).body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const arrived = (unfinished + read.value).split('\n');
+    unfinished = arrived.pop();
+    yield arrived.filter(Boolean);
+  }
+}
+
+export const sleep = millis => new Promise(resolve => setTimeout(resolve, millis));

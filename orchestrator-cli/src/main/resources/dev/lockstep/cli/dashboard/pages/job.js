@@ -1,0 +1,136 @@
+// One job: what it is doing and why, and its phases.
+
+import {action} from './actions.js';
+import {apiUrl} from './api.js';
+import {h} from './dom.js';
+import {use} from './live.js';
+import {plain, taskSheet} from './log.js';
+import {badge, bar, card, empty, heading, loaded, mark, notice} from './parts.js';
+import {tasksCard} from './tasks.js';
+import {timelineCard} from './timeline.js';
+import {count, elapsed, eta, isFinished, moment, number} from './words.js';
+
+const PHASES_DRAWN = 12;
+const MEMBERS_DRAWN = 12;
+
+export function jobPage(route) {
+  const name = route.path[1];
+  const status = use('status', apiUrl(['jobs', name]));
+  const job = status.data;
+  const back = h('a.back', {key: 'back', href: '#/jobs'}, 'Jobs');
+  if (!job) {
+    return [back, heading(name), h('section.card', status.error?.status === 404
+      ? empty('There is no such job', 'It may have been deleted, or have passed its retention.')
+      : loaded(status))];
+  }
+  const phase = job.phases.find(each => each.name === route.parameters.phase) ?? mainPhase(job);
+  return [
+    back,
+    heading(job.id, badge(job.state), h('div.buttons', buttons(job))),
+    facts(job),
+    job.waiting_for && notice('paused', 'Waiting:', job.waiting_for),
+    job.reason && setback(job, route),
+    phases(job, phase, route),
+    timelineCard(job, route),
+    tasksCard(job, phase, route),
+    route.parameters.task && taskSheet(job, phase, route),
+  ];
+}
+
+/** The phase that a visitor most likely came for. */
+function mainPhase({phases}) {
+  const inState = state => phases.find(phase => phase.state === state);
+  return inState('running') ?? inState('failed') ?? inState('cancelled') ?? inState('pending')
+    ?? phases.reduce((largest, phase) => (phase.succeeded > largest.succeeded ? phase : largest));
+}
+
+function buttons(job) {
+  const path = verb => ['jobs', job.id, verb];
+  if (job.state === 'succeeded') return null;
+  if (isFinished(job)) {
+    return action('Retry', {
+      path: path('retry'),
+      done: `Retrying ${job.id}`,
+      kind: 'solid',
+      ask: {
+        title: `Retry ${job.id}?`,
+        text: 'The tasks that did not succeed run again, and then every later phase.',
+        option: {name: 'force', text: 'Also tasks that must run at most once (on_lost: fail)'},
+        confirm: 'Retry the job',
+      },
+    });
+  }
+  return [
+    job.state === 'paused'
+      ? action('Resume', {key: 'pause', path: path('resume'), done: `Resumed ${job.id}`, kind: 'solid'})
+      : action('Pause', {key: 'pause', path: path('pause'), done: `Paused ${job.id}. Running tasks finish.`}),
+    action('Cancel', {
+      path: path('cancel'),
+      done: `Cancelling ${job.id}`,
+      kind: 'danger',
+      ask: {
+        title: `Cancel ${job.id}?`,
+        text: 'Its running tasks are stopped. Phases with “when: always” still run, unless it is cancelled again.',
+        confirm: 'Cancel the job',
+      },
+    }),
+  ];
+}
+
+const facts = job => h('p.facts', {key: 'facts'},
+  job.description && h('span.description', job.description),
+  h('span', 'Submitted ', moment(job.submitted_at)),
+  job.started_at && h('span', isFinished(job) ? 'Took ' : 'Running for ', elapsed(job)));
+
+function setback(job, route) {
+  const task = job.phases.find(phase => phase.state === 'failed')?.failures[0];
+  return notice('failed', 'Failed:', job.reason, task && [
+    task.last_lines?.trim() && h('pre', {tabindex: 0}, plain(task.last_lines).trimEnd().split('\n').slice(-8).join('\n')),
+    h('p', h('a', {href: route.with({phase: task.phase, task: task.index})}, `Open the log of ${task.phase}[${task.index}]`)),
+  ]);
+}
+
+/** Of very many phases, those around the chosen one. */
+function phases(job, chosen, route) {
+  const first = Math.max(0, Math.min(job.phases.indexOf(chosen) - PHASES_DRAWN / 2, job.phases.length - PHASES_DRAWN));
+  const drawn = job.phases.slice(first, first + PHASES_DRAWN);
+  const open = job.phases.find(phase => phase.state === 'running');
+  const part = drawn.length < job.phases.length
+    && h('p.faint', `${number(first + 1)} to ${number(first + drawn.length)} of ${number(job.phases.length)}`);
+  return card('phases', 'Phases', part,
+    h('ol.phases', drawn.map(phase => h('li', {key: phase.name}, phaseTile(phase, phase === chosen, route)))),
+    open && barrier(open));
+}
+
+function phaseTile(phase, chosen, route) {
+  const share = amount => (phase.total ? amount / phase.total : 0);
+  const href = route.with({phase: phase.name, state: null, from: null});
+  return h('a.phase', {class: phase.state, href, 'aria-current': chosen && 'true'},
+    h('div.title', mark(phase.state), h('span.name', phase.name), h('span.faint', eta(phase) || elapsed(phase))),
+    bar(phase.name,
+      ['succeeded', phase.state === 'succeeded' && !phase.total ? 1 : share(phase.succeeded)],
+      ['failed', share(phase.failed)],
+      ['running', share(phase.running)]),
+    h('p.faint', tally(phase), phase.failed > 0 && h('span.alarm', ` · ${number(phase.failed)} failed`)),
+    phase.loop && h('p.faint', `↻ ${phase.loop}, round ${phase.round}`));
+}
+
+function tally(phase) {
+  if (phase.state === 'skipped') return 'Skipped';
+  if (!phase.total_known) return 'Tasks not known yet';
+  if (phase.state === 'pending' || phase.succeeded === phase.total) return count(phase.total, 'task');
+  return `${number(phase.succeeded)} of ${number(phase.total)}${phase.running ? ` · ${number(phase.running)} running` : ''}`;
+}
+
+function barrier({name, members, running, pending}) {
+  const member = ({worker, running: tasks}) =>
+    h('span.member', {key: worker}, worker, h('span', tasks ? `${tasks} running` : 'waiting'));
+  const unsettled = running + pending;
+  return h('footer.barrier',
+    h('span.faint', members.length ? 'Inside the barrier of ' : 'Nobody is inside the barrier of ', h('b', name)),
+    members.slice(0, MEMBERS_DRAWN).map(member),
+    members.length > MEMBERS_DRAWN && h('span.faint', `and ${number(members.length - MEMBERS_DRAWN)} more`),
+    h('span.faint.until', unsettled
+      ? `The next phase waits for ${count(unsettled, 'task')}`
+      : members.length > 0 && 'The next phase waits for them to leave'));
+}

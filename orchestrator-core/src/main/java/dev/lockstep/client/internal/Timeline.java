@@ -1,0 +1,51 @@
+package dev.lockstep.client.internal;
+
+import dev.lockstep.client.PhaseState;
+import dev.lockstep.client.TaskState;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who ran what, and when, in a job's latest phases. Its size does not depend on how many tasks they have.
+ *
+ * @param phases in the order in which they opened; a loop's phases once for each round that is kept
+ * @param omittedPhases how many earlier phases are left out
+ */
+public record Timeline(List<Phase> phases, int omittedPhases) {
+
+    /**
+     * A phase from its opening to its barrier.
+     *
+     * @param stragglerMillis an attempt that takes longer is a straggler: twice the median, and a second more
+     * @param attempts by start; where there are {@code crowds}, only running ones and some that stand out
+     * @param crowds empty unless the phase has too many attempts to list
+     */
+    public record Phase(
+            String name,
+            int round,
+            PhaseState state,
+            int total,
+            Instant startedAt,
+            @Nullable Instant endedAt,
+            @Nullable Long stragglerMillis,
+            List<Attempt> attempts,
+            List<Crowd> crowds) {}
+
+    /**
+     * One start of a task.
+     *
+     * @param state how it ended, or that it runs
+     */
+    public record Attempt(
+            String worker,
+            int index,
+            int attempt,
+            @Nullable String item,
+            TaskState state,
+            Instant startedAt,
+            @Nullable Instant endedAt) {}
+
+    /** When a worker was busy with a large phase, judged from a sample of its results. */
+    public record Crowd(String worker, Instant startedAt, Instant endedAt) {}
+}

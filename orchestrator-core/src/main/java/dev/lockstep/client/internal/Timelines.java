@@ -1,0 +1,146 @@
+package dev.lockstep.client.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Comparators;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Builds timelines from a bounded number of results. Safe for use by many threads. */
+final class Timelines {
+    private static final int PHASES = 50;
+
+    /** A screen has no room to tell more attempts apart. */
+    private static final int ATTEMPTS = 3_000;
+
+    private static final int ATTEMPTS_PER_PHASE = 600;
+    private static final int STANDING_OUT = 50;
+    private static final int FEWEST_FOR_MEDIAN = 3;
+
+    private final Tree tree;
+    private final Function<PhaseRun, List<TaskStatus>> failures;
+
+    /** A run's record changes whenever its results do. */
+    private final Cache<PhaseRun, List<TaskStatus>> ended =
+            CacheBuilder.newBuilder().maximumSize(2 * PHASES).softValues().build();
+
+    Timelines(Tree tree, Function<PhaseRun, List<TaskStatus>> failures) {
+        this.tree = tree;
+        this.failures = failures;
+    }
+
+    Timeline of(StoredJob job, Instant now) {
+        int omitted = Math.max(0, job.runs().size() - PHASES);
+        List<PhaseRun> runs = job.runs().subList(omitted, job.runs().size());
+        int room = Math.min(ATTEMPTS_PER_PHASE, ATTEMPTS / Math.max(1, runs.size()));
+        return new Timeline(
+                runs.stream()
+                        .map(run -> phase(
+                                run,
+                                run.stage().ended() ? ended.asMap().computeIfAbsent(run, this::sample) : sample(run),
+                                Views.runningIn(run, job.membersIn(run)),
+                                room,
+                                now))
+                        .toList(),
+                omitted);
+    }
+
+    private List<TaskStatus> sample(PhaseRun run) {
+        Set<TaskStatus> attempts = new LinkedHashSet<>();
+        new Results(tree).sample(run.run()).forEach(result -> attempts.add(Views.attempt(run, result)));
+        Set<Integer> sampled = attempts.stream().map(TaskStatus::index).collect(Collectors.toSet());
+        failures.apply(run).stream()
+                .filter(failure -> !sampled.contains(failure.index()))
+                .forEach(attempts::add);
+        // A task that was stopped or lost before it started has no place in time.
+        return attempts.stream().filter(task -> task.startedAt() != null).toList();
+    }
+
+    static Timeline.Phase phase(PhaseRun run, List<TaskStatus> ended, List<TaskStatus> running, int room, Instant now) {
+        // Workers are read before results, so an attempt may be among both.
+        Set<List<Integer>> over = ended.stream()
+                .map(task -> List.of(task.index(), task.attempt()))
+                .collect(Collectors.toSet());
+        Stream<TaskStatus> going = running.stream()
+                .filter(task -> !over.contains(List.of(task.index(), task.attempt())))
+                .limit(room);
+        long usual = longestUsualMillis(ended, now);
+        boolean crowded = ended.size() > room || run.total() - run.unsettled() > ended.size() + room;
+        Stream<TaskStatus> listed = !crowded
+                ? ended.stream()
+                : ended.stream()
+                        .filter(task ->
+                                task.state() != TaskState.SUCCEEDED || task.attempt() > 1 || millis(task, now) > usual)
+                        .limit(STANDING_OUT);
+        return new Timeline.Phase(
+                run.phase(),
+                run.round(),
+                Views.stateOf(run),
+                run.total(),
+                Instant.ofEpochMilli(run.times().openedAt()),
+                run.stage().ended() ? Instant.ofEpochMilli(run.times().endedAt()) : null,
+                usual == Long.MAX_VALUE ? null : usual,
+                Stream.concat(listed, going)
+                        .map(Timelines::attempt)
+                        .sorted(Comparator.comparing(Timeline.Attempt::startedAt))
+                        .toList(),
+                crowded ? crowds(ended) : List.of());
+    }
+
+    private static long longestUsualMillis(List<TaskStatus> ended, Instant now) {
+        long[] millis = ended.stream()
+                .filter(task -> task.state() == TaskState.SUCCEEDED)
+                .mapToLong(task -> millis(task, now))
+                .sorted()
+                .toArray();
+        return millis.length < FEWEST_FOR_MEDIAN ? Long.MAX_VALUE : 2 * millis[millis.length / 2] + 1_000;
+    }
+
+    private static List<Timeline.Crowd> crowds(List<TaskStatus> ended) {
+        Map<String, Timeline.Crowd> byWorker = new TreeMap<>();
+        for (TaskStatus task : ended) {
+            Timeline.Attempt attempt = attempt(task);
+            byWorker.merge(
+                    attempt.worker(),
+                    new Timeline.Crowd(attempt.worker(), attempt.startedAt(), requireNonNull(attempt.endedAt())),
+                    (one, other) -> new Timeline.Crowd(
+                            one.worker(),
+                            Comparators.min(one.startedAt(), other.startedAt()),
+                            Comparators.max(one.endedAt(), other.endedAt())));
+        }
+        return List.copyOf(byWorker.values());
+    }
+
+    private static Timeline.Attempt attempt(TaskStatus task) {
+        return new Timeline.Attempt(
+                requireNonNull(task.worker()),
+                task.index(),
+                task.attempt(),
+                task.item(),
+                task.state(),
+                requireNonNull(task.startedAt()),
+                task.endedAt());
+    }
+
+    private static long millis(TaskStatus task, Instant now) {
+        return Duration.between(requireNonNull(task.startedAt()), requireNonNullElse(task.endedAt(), now))
+                .toMillis();
+    }
+}
