@@ -17,7 +17,8 @@ import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiFunction;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The API of everything but jobs: workers, schedules, gates, locks, and news of any change. */
@@ -45,93 +46,61 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
                         "A 'change' event now and whenever anything may have changed; otherwise a 'heartbeat'",
                         Reply.stream(EndlessReplies.EVENTS, Source.class),
                         this::events),
-                Route.get(
-                        "listWorkers",
-                        "/workers",
-                        "Workers, by name",
-                        Reply.json(WorkerView[].class),
-                        call -> call.reply(connection.reads().workers())),
-                change(
-                        "drain",
-                        "/workers/{name}/drain",
-                        "Let a worker finish its tasks, and give it no more",
-                        Drain.class,
-                        (operations, name) -> {
-                            operations.drain(name);
-                            return new Drain(name, true);
-                        }),
-                change(
-                        "undrain",
-                        "/workers/{name}/undrain",
-                        "Give a worker tasks again",
-                        Drain.class,
-                        (operations, name) -> {
-                            operations.undrain(name);
-                            return new Drain(name, false);
-                        }),
-                Route.get(
+                list("listWorkers", "/workers", "Workers, by name", WorkerView[].class, connection.reads()::workers),
+                drain("drain", "Let a worker finish its tasks, and give it no more", Operations::drain, true),
+                drain("undrain", "Give a worker tasks again", Operations::undrain, false),
+                list(
                         "listSchedules",
                         "/schedules",
                         "Schedules, by name",
-                        Reply.json(ScheduleView[].class),
-                        call -> call.reply(connection.reads().schedules())),
-                change(
-                        "pauseSchedule",
-                        "/schedules/{name}/pause",
-                        "Start no jobs from a schedule",
-                        ScheduleView.class,
-                        (operations, name) -> {
-                            operations.pauseSchedule(name);
-                            return connection.reads().schedule(name);
-                        }),
-                change(
-                        "resumeSchedule",
-                        "/schedules/{name}/resume",
-                        "Start jobs from a schedule again",
-                        ScheduleView.class,
-                        (operations, name) -> {
-                            operations.resumeSchedule(name);
-                            return connection.reads().schedule(name);
-                        }),
-                Route.get(
-                        "listGates",
-                        "/gates",
-                        "The gates that are closed",
-                        Reply.json(Gate.Closed[].class),
-                        call -> call.reply(Gate.list(connection.tree()))),
-                change(
+                        ScheduleView[].class,
+                        connection.reads()::schedules),
+                schedule("pause", "Start no jobs from a schedule", Operations::pauseSchedule),
+                schedule("resume", "Start jobs from a schedule again", Operations::resumeSchedule),
+                list("listGates", "/gates", "Closed gates", Gate.Closed[].class, () -> Gate.list(connection.tree())),
+                Route.post(
                         "openGate",
                         "/gates/{name}/open",
                         "Open a gate, whoever closed it",
-                        GateState.class,
-                        (operations, name) -> {
-                            new Gate(connection.session(), name).open();
-                            return new GateState(name, true);
-                        }),
-                Route.get(
-                        "listLocks",
-                        "/locks",
-                        "The locks that are held",
-                        Reply.json(Locks.Held[].class),
-                        call -> call.reply(new Locks(connection.tree()).list())));
+                        Reply.json(GateState.class),
+                        this::openGate),
+                list("listLocks", "/locks", "Held locks", Locks.Held[].class, new Locks(connection.tree())::list));
     }
 
-    private <T> Route change(
-            String name, String path, String summary, Class<T> type, BiFunction<Operations, String, T> change) {
-        return Route.post(name, path, summary, Reply.json(type), call -> {
-            try {
-                call.reply(change.apply(JobRoutes.operations(connection), call.name()));
-            } catch (RefusedException e) {
-                throw isListed(path, call.name()) ? e : new NotFoundResponse(String.valueOf(e.getMessage()));
-            }
+    private static <T> Route list(String name, String path, String summary, Class<T[]> type, Supplier<List<T>> read) {
+        return Route.get(name, path, summary, Reply.json(type), call -> call.reply(read.get()));
+    }
+
+    private Route drain(String verb, String summary, BiConsumer<Operations, String> change, boolean drained) {
+        return Route.post(verb, "/workers/{name}/" + verb, summary, Reply.json(Drain.class), call -> {
+            change(call, change, () -> connection.reads().workers().stream().map(WorkerView::name));
+            call.reply(new Drain(call.name(), drained));
         });
     }
 
-    private boolean isListed(String path, String name) {
-        Stream<String> names = path.startsWith("/workers")
-                ? connection.reads().workers().stream().map(WorkerView::name)
-                : connection.reads().schedules().stream().map(ScheduleView::name);
-        return names.anyMatch(name::equals);
+    private Route schedule(String verb, String summary, BiConsumer<Operations, String> change) {
+        return Route.post(
+                verb + "Schedule", "/schedules/{name}/" + verb, summary, Reply.json(ScheduleView.class), call -> {
+                    change(
+                            call,
+                            change,
+                            () -> connection.reads().schedules().stream().map(ScheduleView::name));
+                    call.reply(connection.reads().schedule(call.name()));
+                });
+    }
+
+    /** Tells a wrong name from a wrong state, which the store refuses alike. */
+    private void change(Call call, BiConsumer<Operations, String> change, Supplier<Stream<String>> names) {
+        try {
+            change.accept(connection.operations(), call.name());
+        } catch (RefusedException e) {
+            throw names.get().anyMatch(call.name()::equals) ? e : new NotFoundResponse(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void openGate(Call call) {
+        new Gate(connection.session(), call.name()).open();
+        call.reply(new GateState(call.name(), true));
     }
 
     private void events(Call call) {

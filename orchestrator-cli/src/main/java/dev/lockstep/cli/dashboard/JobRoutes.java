@@ -15,7 +15,6 @@ import dev.lockstep.client.internal.Timeline;
 import dev.lockstep.job.Submission;
 import dev.lockstep.spec.JobFile;
 import io.javalin.http.BadRequestResponse;
-import io.javalin.http.ConflictResponse;
 import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;
@@ -96,16 +95,7 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
                 "/jobs/{job}" + path,
                 summary,
                 Reply.json(Receipt.class),
-                call -> call.reply(request.apply(operations(connection), call.job())));
-    }
-
-    /** Refused for local state on which no run is going, as the commands are. */
-    static Operations operations(Connection connection) {
-        if (connection.lacksItsRun()) {
-            throw new ConflictResponse(
-                    "no run is going on this local state, so it can only be looked at; start one with 'lockstep run FILE'");
-        }
-        return connection.operations();
+                call -> call.reply(request.apply(connection.operations(), call.job())));
     }
 
     private void list(Call call) {
@@ -122,7 +112,7 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
         if (file.length == 0) {
             throw new BadRequestResponse("send the job file, in YAML or JSON, as the request's body");
         }
-        String id = operations(connection).submit(read(file, call), call.text(ID));
+        String id = connection.operations().submit(read(file, call), call.text(ID));
         call.context()
                 .header(
                         "Location",
@@ -136,8 +126,9 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
         if (file.length == 0 && !call.texts(PARAM).isEmpty()) {
             throw new BadRequestResponse("param needs the job file as the request's body");
         }
-        call.reply(
-                operations(connection).retry(call.job(), file.length == 0 ? null : read(file, call), call.flag(FORCE)));
+        call.reply(connection
+                .operations()
+                .retry(call.job(), file.length == 0 ? null : read(file, call), call.flag(FORCE)));
     }
 
     private static Submission read(byte[] file, Call call) {

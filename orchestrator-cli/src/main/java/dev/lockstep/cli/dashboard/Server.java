@@ -9,12 +9,16 @@ import dev.lockstep.logs.Logs;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
+import io.javalin.http.ConflictResponse;
+import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
 import io.javalin.util.JavalinException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.http.UriCompliance;
@@ -48,27 +52,24 @@ final class Server implements AutoCloseable {
     static Server start(
             InetSocketAddress address, @Nullable SSLContext tls, Token token, Connection connection, Logs logs) {
         EndlessReplies endless = new EndlessReplies();
-        ClusterRoutes cluster = new ClusterRoutes(connection, endless);
         List<Route> routes = Stream.of(
                         new JobRoutes(connection, endless).routes(),
                         new TaskRoutes(connection, logs, endless).routes(),
-                        cluster.routes())
+                        new ClusterRoutes(connection, endless).routes())
                 .flatMap(List::stream)
                 .toList();
         Javalin javalin = Javalin.create(config -> {
             tune(config);
             config.jetty.addConnector((jetty, http) -> connector(jetty, http, address, tls));
             config.routes.before(new Guard(token)::check);
+            config.routes.before(context -> requireLive(context, connection));
             config.routes.exception(Exception.class, Errors::reply);
             config.routes.exception(HttpResponseException.class, Errors::reply);
             routes.forEach(route -> config.routes.addHttpHandler(route.method(), route.fullPath(), route::handle));
             config.routes.get(
                     Route.PREFIX + "/openapi.json", context -> new Call(context).reply(OpenApi.describe(routes)));
-            config.routes.get(Guard.HEALTH, context -> {
-                boolean healthy = connection.session().isConnected();
-                context.status(healthy ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE)
-                        .result(healthy ? "ok\n" : "not connected to ZooKeeper\n");
-            });
+            config.routes.get(Guard.HEALTH, context -> health(context, connection));
+            config.routes.head(Guard.HEALTH, context -> health(context, connection));
             config.routes.get("/", context -> Pages.serve(context, "index.html"));
             config.routes.get("/assets/{name}", context -> Pages.serve(context, context.pathParam("name")));
         });
@@ -79,6 +80,20 @@ final class Server implements AutoCloseable {
                     "cannot listen on " + HostAndPort.fromParts(address.getHostString(), address.getPort()) + ": "
                             + Throwables.getRootCause(e).getMessage() + "; choose another address with --listen",
                     e);
+        }
+    }
+
+    private static void health(Context context, Connection connection) {
+        boolean healthy = connection.session().isConnected();
+        context.status(healthy ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE)
+                .result(healthy ? "ok\n" : "not connected to ZooKeeper\n");
+    }
+
+    /** As the commands do, this refuses to change local state on which no run is going. */
+    private static void requireLive(Context context, Connection connection) {
+        if (Set.of(HandlerType.POST, HandlerType.DELETE).contains(context.method()) && connection.lacksItsRun()) {
+            throw new ConflictResponse(
+                    "no run is going on this local state, so it can only be looked at; start one with 'lockstep run FILE'");
         }
     }
 

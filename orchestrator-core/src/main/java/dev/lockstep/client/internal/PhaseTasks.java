@@ -118,7 +118,8 @@ final class PhaseTasks {
             return true;
         }
         List<Integer> failures = run.tally().firstFailures();
-        return state == TaskState.FAILED && failures.size() == run.tally().failed()
+        boolean allNamed = failures.size() == run.tally().failed();
+        return (state == TaskState.FAILED && allNamed)
                 ? failures.stream().anyMatch(index -> index / Results.BUCKET_TASKS == bucket)
                 : !memo.haveAllSucceeded(run.id(), bucket);
     }

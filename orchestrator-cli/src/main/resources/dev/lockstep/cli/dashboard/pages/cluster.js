@@ -34,7 +34,7 @@ const workerTable = workers => table('workers', workers, worker => worker.name, 
   'State': worker => [workerState(worker), worker.trouble && h('p.why', capital(worker.trouble))],
   'Slots in use': worker => worker.slots > 0 && h('div.progress', slots(worker), h('span', `${worker.slots_used} of ${worker.slots}`)),
   'Labels': worker => tags(Object.entries(worker.labels).map(pair => pair.join('='))),
-  'Resources': worker => tags(Object.entries(worker.resources).filter(([name]) => name !== 'slots').map(resource)),
+  'Resources': worker => tags(Object.entries(worker.resources).filter(([name, amount]) => name !== 'slots' && amount).map(resource)),
   'Action': ({name, drained}) => (drained
     ? action('Undrain', {key: 'drain', path: ['workers', name, 'undrain'], done: `${name} takes tasks again`})
     : action('Drain', {key: 'drain', path: ['workers', name, 'drain'], done: `${name} takes no more tasks`})),

@@ -8,7 +8,7 @@ import {plain, taskSheet} from './log.js';
 import {badge, bar, card, empty, heading, loaded, mark, notice} from './parts.js';
 import {tasksCard} from './tasks.js';
 import {timelineCard} from './timeline.js';
-import {count, elapsed, eta, isFinished, moment, number} from './words.js';
+import {capital, count, elapsed, eta, isFinished, moment, number} from './words.js';
 
 const PHASES_DRAWN = 12;
 const MEMBERS_DRAWN = 12;
@@ -84,9 +84,10 @@ const facts = job => h('p.facts', {key: 'facts'},
 
 function setback(job, route) {
   const task = job.phases.find(phase => phase.state === 'failed')?.failures[0];
-  return notice('failed', 'Failed:', job.reason, task && [
-    task.last_lines?.trim() && h('pre', {tabindex: 0}, plain(task.last_lines).trimEnd().split('\n').slice(-8).join('\n')),
-    h('p', h('a', {href: route.with({phase: task.phase, task: task.index})}, `Open the log of ${task.phase}[${task.index}]`)),
+  return notice('failed', capital(job.reason), task && [
+    task.last_lines?.trim() && h('pre', plain(task.last_lines).trimEnd().split('\n').slice(-8).join('\n')),
+    h('p', h('a', {href: route.with({phase: task.phase, task: task.index})}, `Open the log of ${task.phase}[${task.index}]`),
+      h('span.faint', ` · ${task.reason} on ${task.worker}`)),
   ]);
 }
 

@@ -52,7 +52,7 @@ async function read(resource) {
     }
     resource.loading = false;
     redraw();
-    await sleep(Math.min(5_000, 3 * (performance.now() - start)));
+    await sleep(Math.min(2_000, performance.now() - start));
   }
   resource.reading = false;
 }

@@ -44,6 +44,8 @@ function chart(timeline, route) {
   const place = ({start, end}) => `left: ${axis.at(start)}%; width: ${axis.at(end) - axis.at(start)}%;`;
   const workers = [...Map.groupBy(spans, span => span.worker)]
     .sort(([one], [other]) => one.localeCompare(other, 'en', {numeric: true}));
+  const lanes = workers.map(([, own]) => assignLanes(own.filter(span => !span.crowd)));
+  const lane = Math.max(LANE_PIXELS.least, Math.min(LANE_PIXELS.most, Math.floor(ROW_PIXELS / Math.max(...lanes))));
   const label = phase => phase.name + (phase.round ? ` #${phase.round}` : '');
   return [
     h('div.chart', {role: 'img', 'aria-label': summary(spans, workers.length)},
@@ -52,22 +54,22 @@ function chart(timeline, route) {
           h('span', {title: `${label(phase)}: ${count(phase.total, 'task')} in ${duration(phase.end - phase.start)}`}, label(phase)))),
         axis.gaps.map(gap => h('div.gap', {style: place(gap), title: `Nothing ran for ${duration(gap.end - gap.start)}`})),
         axis.ticks.map(({at, elapsed}) => at < 97 && h('span.tick', {style: `left: ${at}%`}, elapsed ? duration(elapsed) : '0'))),
-      workers.map(([worker, own]) => row(worker, own, place, route))),
+      workers.map(([worker, own], at) => row(worker, own, {place, lane, lanes: lanes[at]}, route))),
     remarks(timeline),
   ];
 }
 
-function row(worker, spans, place, route) {
-  const attempts = spans.filter(span => !span.crowd).sort((one, other) => one.start - other.start);
-  const lanes = Math.max(1, assignLanes(attempts));
-  const lane = Math.max(LANE_PIXELS.least, Math.min(LANE_PIXELS.most, Math.floor(ROW_PIXELS / lanes)));
+function row(worker, spans, {place, lane, lanes}, route) {
   return h('div.row', {key: worker},
     h('span.worker', {title: worker}, worker),
     h('div.track', {style: `--lane: ${lane}px; height: ${lanes * lane}px`},
-      waits(spans).map(wait => h('i.idle', {style: place(wait), title: `${worker} waited ${duration(wait.end - wait.start)} for the others`})),
+      waits(spans).map(wait => h('i.idle', {
+        style: `${place(wait)} top: ${(wait.lane + 0.5) * lane - 1}px`,
+        title: `${worker} waited ${duration(wait.end - wait.start)} at the barrier`,
+      })),
       spans.filter(span => span.crowd).map(crowd =>
         h('i.crowd', {style: place(crowd), title: `Some of the ${count(crowd.phase.total, 'task')} of ${crowd.phase.name}`})),
-      attempts.map(attempt => h('a.attempt', {
+      spans.filter(span => !span.crowd).map(attempt => h('a.attempt', {
         class: kindOf(attempt),
         style: `${place(attempt)} top: ${attempt.lane * lane}px`,
         title: describe(attempt),
@@ -79,8 +81,8 @@ function row(worker, spans, place, route) {
 
 /** Puts each attempt into the first lane that is free, and returns how many that takes. */
 function assignLanes(attempts) {
-  const freeAt = [];
-  for (const attempt of attempts) {
+  const freeAt = [0];
+  for (const attempt of attempts.toSorted((one, other) => one.start - other.start)) {
     const free = freeAt.findIndex(time => time <= attempt.start);
     attempt.lane = free < 0 ? freeAt.length : free;
     freeAt[attempt.lane] = attempt.end;
@@ -90,7 +92,8 @@ function assignLanes(attempts) {
 
 /** From a worker's last task in each phase to that phase's barrier. A sample cannot tell which task was the last. */
 const waits = spans => [...Map.groupBy(spans, span => span.phase)]
-  .map(([phase, own]) => ({start: Math.max(...own.map(span => span.end)), end: phase.end, phase}))
+  .map(([phase, own]) => ({last: own.reduce((one, other) => (other.end > one.end ? other : one)), phase}))
+  .map(({last, phase}) => ({start: last.end, end: phase.end, lane: last.lane, phase}))
   .filter(({start, end, phase}) => end > start && !phase.crowds.length);
 
 const isStraggler = ({start, end, phase}) => end - start > (phase.straggler_millis ?? Infinity);
@@ -115,6 +118,6 @@ const summary = (spans, workers) => `A timeline of ${count(workers, 'worker')}, 
 function remarks({phases, omitted_phases}) {
   const crowded = phases.some(phase => phase.crowds.length);
   return (crowded || omitted_phases > 0) && h('p.remarks.faint',
-    crowded && 'A striped band stands for more tasks than can be drawn; it and the tasks on it come from a sample. ',
+    crowded && 'A striped band stands for more tasks than can be drawn. Its ends, and the tasks marked on it, come from a sample. ',
     omitted_phases > 0 && `Left out: ${count(omitted_phases, 'earlier phase')}.`);
 }
