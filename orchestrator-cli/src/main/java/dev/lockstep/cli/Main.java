@@ -8,7 +8,11 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine;
+import picocli.CommandLine.IExecutionExceptionHandler;
+import picocli.CommandLine.IParameterExceptionHandler;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.TypeConversionException;
 
 /** The entry point of {@code lockstep}. */
@@ -16,6 +20,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        Startup.hasten(List.of(arguments));
         System.exit(execute(Terminal.standard(), arguments));
     }
 
@@ -40,23 +45,41 @@ public final class Main {
         for (Class<?> subcommand : Subcommands.namedIn(arguments)) {
             commandLine.addSubcommand(subcommand);
         }
+        Reporter reporter = new Reporter(terminal);
         return commandLine
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOverwrittenOptionsAllowed(true)
                 .setUsageHelpWidth(100)
-                .registerConverter(Duration.class, Main::duration)
+                .registerConverter(Duration.class, new DurationConverter())
                 .setOut(new PrintWriter(System.out, true, UTF_8))
                 .setErr(new PrintWriter(System.err, true, UTF_8))
-                .setParameterExceptionHandler((ParameterException e, String[] given) -> Failures.report(e, terminal))
-                .setExecutionExceptionHandler((e, failed, parsed) -> Failures.report(e, terminal));
+                .setParameterExceptionHandler(reporter)
+                .setExecutionExceptionHandler(reporter);
     }
 
-    private static Duration duration(String text) {
-        try {
-            return Durations.parse(text);
-        } catch (RefusedException e) {
-            throw new TypeConversionException(e.getMessage());
+    // Neither of these is a lambda: JDK 17 keeps an interface as old as picocli's out of the cache of classes if a
+    // lambda implements it, and then opens every jar to find it.
+    private record Reporter(Terminal terminal) implements IParameterExceptionHandler, IExecutionExceptionHandler {
+        @Override
+        public int handleParseException(ParameterException failure, String[] given) {
+            return Failures.report(failure, terminal);
+        }
+
+        @Override
+        public int handleExecutionException(Exception failure, CommandLine failed, ParseResult parsed) {
+            return Failures.report(failure, terminal);
+        }
+    }
+
+    private static final class DurationConverter implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            try {
+                return Durations.parse(text);
+            } catch (RefusedException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
         }
     }
 }

@@ -42,6 +42,13 @@ public final class Codec {
 
     private Codec() {}
 
+    /** Does now the work of the first {@link #decode} of these types. */
+    public static void prepare(Class<?>... types) {
+        for (Class<?> type : types) {
+            JSON.readerFor(type);
+        }
+    }
+
     public static Bytes encode(Object value) {
         Bytes json = json(value);
         return json.size() > COMPRESS_ABOVE ? compress(json) : json;

@@ -19,7 +19,6 @@ import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Submission;
 import dev.lockstep.job.Text;
-import jakarta.inject.Inject;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
@@ -46,7 +45,6 @@ final class LocalRun {
      */
     record Plan(String file, Submission submission, boolean retry, boolean force, boolean json) {}
 
-    @Inject
     LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Plan plan) {
         this.connection = connection;
         this.workers = workers;

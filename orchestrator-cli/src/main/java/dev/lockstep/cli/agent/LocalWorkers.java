@@ -3,7 +3,6 @@ package dev.lockstep.cli.agent;
 import com.google.common.collect.Lists;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
-import jakarta.inject.Inject;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +14,6 @@ final class LocalWorkers implements AutoCloseable {
     private final List<Agent> agents = new ArrayList<>();
     private volatile @Nullable Throwable failure;
 
-    @Inject
     LocalWorkers(List<AgentSettings> settings) {
         this.settings = settings;
     }

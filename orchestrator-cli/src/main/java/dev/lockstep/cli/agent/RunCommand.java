@@ -2,9 +2,9 @@ package dev.lockstep.cli.agent;
 
 import com.google.common.collect.Maps;
 import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.Injectors;
 import dev.lockstep.cli.Logging;
 import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.jobs.JobFileArguments;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.daemon.AgentSettings;
@@ -73,9 +73,10 @@ public final class RunCommand extends Subcommand {
         }
         try (Connection connection = Connection.forRun(options())) {
             Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);
-            return Injectors.create(new RunModule(terminal(), connection, plan, workersAt.apply(connection.address())))
-                    .getInstance(LocalRun.class)
-                    .execute();
+            Display display = Display.on(terminal());
+            Logging.warningsTo(display::note);
+            LocalWorkers agents = new LocalWorkers(workersAt.apply(connection.address()));
+            return new LocalRun(connection, agents, display, terminal(), plan).execute();
         }
     }
 

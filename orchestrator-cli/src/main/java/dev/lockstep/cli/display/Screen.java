@@ -20,7 +20,9 @@ final class Screen {
     }
 
     static Optional<Screen> behindStandardError() {
-        OptionalInt rows = "dumb".equals(System.getenv("TERM")) ? OptionalInt.empty() : measureRows();
+        // bin/lockstep says when it is none, which saves starting a process to ask.
+        boolean plain = Boolean.getBoolean("lockstep.noTerminal") || "dumb".equals(System.getenv("TERM"));
+        OptionalInt rows = plain ? OptionalInt.empty() : measureRows();
         if (rows.isEmpty()) {
             return Optional.empty();
         }

@@ -1,0 +1,60 @@
+package dev.lockstep.cli;
+
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.server.EmbeddedZooKeeper;
+import dev.lockstep.server.ServerSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Goes through the common commands once, in the current folder, so that bin/lockstep can record which classes they
+ * load. A class that is missed here still works, and is only slower to load.
+ */
+final class TrainingRun {
+    private static final String JOB = """
+            name: training
+            timeout: 2m
+            params: {WORD: one}
+            phases:
+              - name: list
+                run: echo "$WORD" >> "$LOCKSTEP_OUTPUT"; echo 50% >> "$LOCKSTEP_PROGRESS"
+              - name: each
+                items_from: list
+                inputs: [list]
+                timeout: 1m
+                run: [echo, said]
+            """;
+    private static final List<String> LOCAL = List.of("validate job.yaml", "run job.yaml", "logs training");
+    private static final List<String> ON_A_CLUSTER = List.of(
+            "submit job.yaml --wait",
+            "status training",
+            "status training -o json",
+            "tasks training",
+            "output training",
+            "logs training",
+            "jobs",
+            "workers");
+
+    private TrainingRun() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Startup.hasten(List.of("run"));
+        Files.writeString(Path.of("job.yaml"), JOB);
+        LOCAL.forEach(TrainingRun::perform);
+
+        ServerSettings server = ServerSettings.loopback(Path.of("zookeeper"), 0, ClusterKey.read(Path.of("key")));
+        String cluster = " --zk 127.0.0.1:" + EmbeddedZooKeeper.start(server).port();
+        new Thread(() -> perform("agent --name training" + cluster)).start();
+        ON_A_CLUSTER.forEach(command -> perform(command + cluster));
+        System.exit(ExitCode.SUCCESS);
+    }
+
+    private static void perform(String command) {
+        int exitCode = Main.execute(Terminal.standard(), (command + " --data-dir data --key-file key").split(" "));
+        if (exitCode != ExitCode.SUCCESS) {
+            System.exit(exitCode);
+        }
+    }
+}
