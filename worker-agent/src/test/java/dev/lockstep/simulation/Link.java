@@ -26,6 +26,7 @@ final class Link implements Tree, World.Actor {
 
     private MemorySession session;
     private String authority;
+    private boolean knownToHaveExpired;
     private long learnsOfExpiryAt = Long.MAX_VALUE;
     private long cutUntil;
     private long frozenUntil;
@@ -98,7 +99,7 @@ final class Link implements Tree, World.Actor {
 
     /** Whether the process could know by now that its session has expired. */
     boolean hasExpired() {
-        return world.now() >= learnsOfExpiryAt;
+        return knownToHaveExpired;
     }
 
     private void fallSilent() {
@@ -114,12 +115,16 @@ final class Link implements Tree, World.Actor {
         if (silentSince != Long.MAX_VALUE) {
             return session.isExpired() ? audibleAt() : Math.min(audibleAt(), silentSince + SESSION_MILLIS);
         }
-        return session.hasEvents() ? eventsHeldUntil : Long.MAX_VALUE;
+        return Math.min(learnsOfExpiryAt, session.hasEvents() ? eventsHeldUntil : Long.MAX_VALUE);
     }
 
     @Override
     public void step() {
-        if (silentSince == Long.MAX_VALUE) {
+        if (silentSince == Long.MAX_VALUE && world.now() >= learnsOfExpiryAt) {
+            learnsOfExpiryAt = Long.MAX_VALUE;
+            knownToHaveExpired = true;
+            wake.run();
+        } else if (silentSince == Long.MAX_VALUE) {
             do {
                 session.deliverOne();
             } while (session.hasEvents() && world.chance(0.7));
