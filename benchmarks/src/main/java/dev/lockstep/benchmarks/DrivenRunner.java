@@ -59,17 +59,26 @@ final class DrivenRunner implements Runner {
 
     static Runner helix(Path folder) throws IOException, InterruptedException {
         Path home = Bench.TARGET.resolve("helix");
-        if (!Files.exists(home)) {
-            install(
-                    folder,
-                    "mvn",
-                    "--batch-mode",
-                    "--file",
-                    SOURCES.resolve("pom.xml").toString(),
-                    "package");
-        }
+        install(
+                folder,
+                "mvn",
+                "--batch-mode",
+                "--file",
+                SOURCES.resolve("pom.xml").toString(),
+                "compile",
+                "dependency:copy-dependencies");
+        // Helix looks up this host's name, and is not to ask the network.
+        Path hosts = Files.writeString(
+                folder.resolve("hosts"),
+                "127.0.0.1 localhost " + Files.readString(Path.of("/proc/sys/kernel/hostname")));
         return new DrivenRunner(
-                folder, List.of(Program.JAVA, "-cp", home + "/*", "HelixDriver", String.valueOf(Program.freePort())));
+                folder,
+                List.of(
+                        Program.JAVA,
+                        "-Djdk.net.hosts.file=" + hosts,
+                        "-cp",
+                        home + "/classes:" + home + "/dependency/*",
+                        "HelixDriver"));
     }
 
     private static void install(Path folder, String... command) throws IOException, InterruptedException {

@@ -42,7 +42,7 @@ final class Field implements AutoCloseable {
             try {
                 Runner runner = peer.start(bench.newFolder(peer.name()));
                 peers.put(peer, runner);
-                bench.table().note(peer + " is " + runner.version() + ".");
+                bench.table().note("Peer: " + runner.version() + ".");
                 warmUp(runner, WARM_UP_DIVISORS.getOrDefault(peer, 1));
             } catch (Peer.MissingException e) {
                 available.remove(peer);

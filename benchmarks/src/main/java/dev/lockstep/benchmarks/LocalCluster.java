@@ -1,12 +1,16 @@
 package dev.lockstep.benchmarks;
 
 import static com.google.common.base.Verify.verify;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.LockstepClient;
 import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.ClusterKey;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -22,8 +26,11 @@ import java.util.function.UnaryOperator;
 
 /** A {@code lockstep zookeeper} and agents on loopback, each a process started by the launcher, and a Java client. */
 final class LocalCluster implements Runner {
-    private static final Duration START_PATIENCE = Duration.ofMinutes(2);
-    static final Duration JOB_PATIENCE = Duration.ofHours(1);
+    /** For anything but a timed job. */
+    static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private static final Duration JOB_PATIENCE = Duration.ofHours(2);
+    private static final Duration HEALTH_INTERVAL = Duration.ofSeconds(10);
 
     private final Path folder;
     private final String address;
@@ -51,17 +58,33 @@ final class LocalCluster implements Runner {
         ProcessBuilder agent = command("agent", "--name", name, "--slots", String.valueOf(slots))
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
-        start(name, adjust.apply(agent), () -> Files.readString(log).contains(" is ready"));
+        start(name, adjust.apply(agent), () -> log(name).contains(" is ready"));
     }
 
     private void start(String name, ProcessBuilder command, Callable<Boolean> ready) throws Exception {
-        Process process = command.start();
-        processes.put(name, process);
-        long deadline = System.nanoTime() + START_PATIENCE.toNanos();
-        while (!ready.call()) {
-            verify(process.isAlive() && System.nanoTime() < deadline, "%s did not start; see %s", name, folder);
-            Thread.sleep(50);
+        processes.put(name, command.start());
+        await(name + " to start", ready);
+    }
+
+    void await(String what, Callable<Boolean> condition) throws Exception {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (!condition.call()) {
+            requireWhole();
+            verify(System.nanoTime() < deadline, "gave up waiting for %s; see %s", what, folder);
+            Thread.sleep(20);
         }
+    }
+
+    void requireWhole() {
+        processes.forEach((name, process) -> verify(process.isAlive(), "%s has ended; see %s", name, folder));
+    }
+
+    void kill(String agent) {
+        Program.kill(requireNonNull(processes.remove(agent)));
+    }
+
+    String log(String agent) throws IOException {
+        return new String(Files.readAllBytes(folder.resolve(agent + ".log")), UTF_8);
     }
 
     private static boolean isListening(int port) {
@@ -93,6 +116,10 @@ final class LocalCluster implements Runner {
         return folder.resolve("cluster.key");
     }
 
+    ClusterAddress address() {
+        return ClusterAddress.of(address, ClusterKey.read(keyFile()));
+    }
+
     Path folder() {
         return folder;
     }
@@ -107,12 +134,26 @@ final class LocalCluster implements Runner {
     }
 
     /** Returns the seconds from submit to finish of a job that has this many tasks. */
-    double run(Path jobFile, int tasks) throws InterruptedException, TimeoutException {
+    double run(Path jobFile, int tasks) throws InterruptedException {
+        return run(jobFile, tasks, () -> {});
+    }
+
+    /** Now and then runs a check that throws if waiting is of no more use. */
+    double run(Path jobFile, int tasks, Runnable check) throws InterruptedException {
         long start = System.nanoTime();
-        JobStatus status = client.waitFor(client.submit(jobFile, Map.of()), JOB_PATIENCE);
-        double seconds = Bench.secondsSince(start);
-        requireDone(status, tasks);
-        return seconds;
+        String id = client.submit(jobFile, Map.of());
+        while (true) {
+            try {
+                JobStatus status = client.waitFor(id, HEALTH_INTERVAL);
+                double seconds = Bench.secondsSince(start);
+                requireDone(status, tasks);
+                return seconds;
+            } catch (TimeoutException stillRunning) {
+                requireWhole();
+                check.run();
+                verify(Bench.secondsSince(start) < JOB_PATIENCE.toSeconds(), "%s does not end; see %s", id, folder);
+            }
+        }
     }
 
     static void requireDone(JobStatus status, int tasks) {

@@ -18,6 +18,8 @@ final class Program {
     static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin/java").toString();
 
+    static final String JAVA_OPTIONS = "LOCKSTEP_JAVA_OPTS";
+
     private Program() {}
 
     static boolean isOnPath(String name) {
@@ -34,7 +36,7 @@ final class Program {
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(output)
                 .redirectError(output);
-        builder.environment().keySet().removeIf(name -> name.startsWith("LOCKSTEP_"));
+        builder.environment().keySet().removeIf(name -> name.startsWith("LOCKSTEP_") && !name.equals(JAVA_OPTIONS));
         return builder;
     }
 

@@ -17,9 +17,17 @@ enum Row {
     UNEVEN,
     BARRIER,
     COMMANDS,
-    IDLE;
+    IDLE,
+    MILLION,
+    PENDING,
+    OUTPUT,
+    WORKERS,
+    QUEUE;
 
     void measure(Bench bench, Field field) throws Exception {
+        if (compareTo(IDLE) > 0) {
+            field.disband();
+        }
         switch (this) {
             case DIRECT -> new Races(bench, field).direct();
             case TEXT -> new Races(bench, field).text();
@@ -29,6 +37,11 @@ enum Row {
             case BARRIER -> new Races(bench, field).barrier();
             case COMMANDS -> new Footprint(bench, field).commands();
             case IDLE -> new Footprint(bench, field).idle();
+            case MILLION -> new ManyTasks(bench).million();
+            case PENDING -> new ManyTasks(bench).pending();
+            case OUTPUT -> new ManyTasks(bench).output();
+            case WORKERS -> new ManyWorkers(bench).measure();
+            case QUEUE -> new ManyJobs(bench).measure();
         }
     }
 

@@ -33,7 +33,7 @@ final class Table {
 
     String markdown() {
         return """
-                | Work | Run by | Median (range) | Lockstep's ratio | Target |
+                | Work | Measured | Median (range) | Lockstep's ratio | Target |
                 |---|---|---|---|---|
                 %s
 

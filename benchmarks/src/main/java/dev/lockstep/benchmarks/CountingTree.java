@@ -1,0 +1,107 @@
+package dev.lockstep.benchmarks;
+
+import dev.lockstep.scheduler.Change;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.zookeeper.Watcher;
+
+/** Counts what one session asks of ZooKeeper. The real tree sends one request per node read, and per transaction. */
+final class CountingTree implements Tree {
+    private final Tree tree;
+    private final AtomicReference<Counts> counts = new AtomicReference<>(Counts.NONE);
+
+    /**
+     * What has passed over a session.
+     *
+     * @param requests all but heartbeats, which go by the clock and not by the work
+     * @param bytes of nodes' data and listed names, read or written
+     * @param notifications from watches
+     */
+    record Counts(long requests, long bytes, long notifications) {
+        static final Counts NONE = new Counts(0, 0, 0);
+
+        Counts plus(Counts more) {
+            return new Counts(requests + more.requests, bytes + more.bytes, notifications + more.notifications);
+        }
+    }
+
+    CountingTree(Tree tree) {
+        this.tree = tree;
+    }
+
+    /** The counts since the last call. */
+    Counts take() {
+        return counts.getAndSet(Counts.NONE);
+    }
+
+    /** Returns once watchers have been told of all that is committed: replies and notifications keep their order. */
+    void catchUp() {
+        tree.read(Layout.CONFIG);
+    }
+
+    private void count(long requests, long bytes, long notifications) {
+        counts.accumulateAndGet(new Counts(requests, bytes, notifications), Counts::plus);
+    }
+
+    @Override
+    public List<Optional<Node>> read(List<String> paths) {
+        List<Optional<Node>> nodes = tree.read(paths);
+        count(
+                paths.size(),
+                nodes.stream()
+                        .flatMap(Optional::stream)
+                        .mapToLong(node -> node.data().size())
+                        .sum(),
+                0);
+        return nodes;
+    }
+
+    @Override
+    public List<List<String>> children(List<String> paths) {
+        List<List<String>> names = tree.children(paths);
+        count(
+                paths.size(),
+                names.stream().flatMap(List::stream).mapToLong(String::length).sum(),
+                0);
+        return names;
+    }
+
+    @Override
+    public void commit(List<Op> operations) throws ConflictException {
+        if (!operations.stream().allMatch(operation -> operation.path().startsWith(Layout.LEASES))) {
+            count(1, operations.stream().mapToLong(CountingTree::size).sum(), 0);
+        }
+        tree.commit(operations);
+    }
+
+    private static int size(Op operation) {
+        if (operation instanceof Op.Create create) {
+            return create.data().size();
+        }
+        return operation instanceof Op.Update update ? update.data().size() : 0;
+    }
+
+    /** Removing the watch is a request too, and is counted now. */
+    @Override
+    public Watch watch(String path, Watcher watcher) {
+        count(2, 0, 0);
+        return tree.watch(path, new Watcher() {
+            @Override
+            public void onChange(String changed, Change change) {
+                count(0, 0, 1);
+                watcher.onChange(changed, change);
+            }
+
+            @Override
+            public void onReconnected() {
+                watcher.onReconnected();
+            }
+        });
+    }
+}

@@ -1,0 +1,80 @@
+package dev.lockstep.benchmarks;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The row that counts requests as the cluster grows. */
+record ManyWorkers(Bench bench) {
+    private static final int PHASES = 3;
+
+    /** By the keys of a phase that has work for every worker. */
+    private static final List<String> FAN_OUTS = List.of("count: N", "each_worker: true", "count: N, gang: true");
+
+    void measure() throws Exception {
+        try (LocalCluster cluster = new LocalCluster(bench.newFolder("workers"));
+                Fleet fleet = new Fleet(cluster.address())) {
+            Map<String, Double> first = new HashMap<>();
+            for (int workers :
+                    new TreeSet<>(List.of(10, Math.max(10, bench.sized(100)), Math.max(10, bench.sized(1_000))))) {
+                fleet.growTo(workers);
+                bench.table().begin(Table.count(workers) + " workers of one slot, launching stubbed");
+                for (String fanOut : FAN_OUTS) {
+                    phases(cluster, fleet, fanOut, workers, first);
+                }
+                fleet.take();
+                cluster.run(Workload.direct(1, "true"));
+                Usage one = fleet.take();
+                bench.table()
+                        .add(
+                                "a job of one task",
+                                "%d requests; %d notifications, to %d of the workers"
+                                        .formatted(one.requests(), one.workerNotifications(), one.workersWoken()),
+                                "",
+                                Table.target("wakes one", one.workersWoken() == 1));
+            }
+        }
+    }
+
+    /** {@code first} remembers each fan-out's requests per worker in the smallest cluster. */
+    private void phases(LocalCluster cluster, Fleet fleet, String fanOut, int workers, Map<String, Double> first)
+            throws Exception {
+        Path job = Files.write(
+                cluster.folder().resolve("fleet.yaml"),
+                Stream.concat(
+                                Stream.of("phases:"),
+                                IntStream.range(0, PHASES)
+                                        .mapToObj(phase -> "  - {name: p%d, %s, run: [true]}"
+                                                .formatted(phase, fanOut.replace("N", String.valueOf(workers)))))
+                        .toList());
+        Samples millis = new Samples();
+        Samples requests = new Samples();
+        Samples notifications = new Samples();
+        for (int run = 0; run < bench.runs(); run++) {
+            fleet.take();
+            double seconds = cluster.run(job, PHASES * workers, fleet::requireWhole);
+            Usage usage = fleet.take();
+            System.err.printf("%d workers, %s: %.3f s, %s%n", workers, fanOut, seconds, usage);
+            millis.add(seconds * 1000 / PHASES);
+            requests.add((double) usage.requests() / PHASES);
+            notifications.add((double) usage.workerNotifications() / PHASES / workers);
+        }
+        double perWorker = requests.median() / workers;
+        double ratio = perWorker / first.computeIfAbsent(fanOut, key -> perWorker);
+        bench.table()
+                .add(
+                        "a phase with `" + fanOut + "`",
+                        "%s, %s, %s notifications a task"
+                                .formatted(
+                                        millis.show(" ms"),
+                                        requests.show(" requests"),
+                                        Table.number(notifications.median())),
+                        Table.ratio(ratio) + " the requests per worker of 10",
+                        Table.target("at most 1.5×", ratio <= 1.5));
+    }
+}

@@ -1,0 +1,98 @@
+package dev.lockstep.benchmarks;
+
+import dev.lockstep.agent.Clocks;
+import dev.lockstep.agent.Host;
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.GangStart;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.RunningTask;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** A host that launches nothing: a task succeeds once its time has passed. One thread uses it, as it steps the worker. */
+final class StubHost implements Host {
+    private final Events events;
+    private final Clocks clocks;
+    private final Duration taskTime;
+    private final Queue<Runnable> news = new ArrayDeque<>();
+    /** In the order in which they end, since all take equally long. */
+    private final Map<AttemptId, Running> running = new LinkedHashMap<>();
+
+    private record Running(RunningTask task, long endNanos) {}
+
+    StubHost(Events events, Clocks clocks, Duration taskTime) {
+        this.events = events;
+        this.clocks = clocks;
+        this.taskTime = taskTime;
+    }
+
+    /** Tells the worker what has happened by now. */
+    void tell() {
+        while (untilNews().isZero()) {
+            if (news.isEmpty()) {
+                end(running.keySet().iterator().next(), Outcome.Kind.SUCCEEDED, null);
+            }
+            news.remove().run();
+        }
+    }
+
+    Duration untilNews() {
+        if (!news.isEmpty()) {
+            return Duration.ZERO;
+        }
+        return running.values().stream()
+                .findFirst()
+                .map(first -> Duration.ofNanos(Math.max(0, first.endNanos() - clocks.nanos())))
+                .orElse(Duration.ofDays(1));
+    }
+
+    private void end(AttemptId attempt, Outcome.Kind kind, Outcome.@Nullable Failure failure) {
+        Running ended = running.remove(attempt);
+        if (ended != null) {
+            news.add(
+                    () -> events.onEnded(attempt, new Outcome(ended.task(), kind, clocks.wallMillis(), failure, null)));
+        }
+    }
+
+    @Override
+    public void prepare(PhaseContext phase) {
+        news.add(() -> events.onPrepared(phase.id()));
+    }
+
+    @Override
+    public void launch(PhaseContext phase, AttemptId attempt, @Nullable GangStart gang) {
+        RunningTask task = new RunningTask(attempt.index(), attempt.attempt(), null, clocks.wallMillis(), null);
+        running.put(attempt, new Running(task, clocks.nanos() + taskTime.toNanos()));
+        news.add(() -> events.onRunning(attempt, task));
+    }
+
+    @Override
+    public void stop(AttemptId attempt, Outcome.Kind kind, String reason) {
+        end(attempt, kind, new Outcome.Failure(null, reason, null));
+    }
+
+    @Override
+    public void answerBarrier(AttemptId attempt, @Nullable String failure) {}
+
+    @Override
+    public void forget(PhaseId phase) {}
+
+    @Override
+    public int freePort() {
+        return 1;
+    }
+
+    @Override
+    public boolean extendLease(long deadlineNanos) {
+        return true;
+    }
+
+    @Override
+    public void close() {}
+}
