@@ -2,17 +2,17 @@ package dev.lockstep.cli;
 
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.util.LogbackMDCAdapter;
+import dev.lockstep.job.Invitation;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Ledger;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.Offer;
+import dev.lockstep.job.Report;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.store.Codec;
 import java.security.Security;
-import dev.lockstep.job.WorkerInfo;
-import dev.lockstep.job.Ledger;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.Invitation;
-import dev.lockstep.job.Offer;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.Report;
 import java.util.List;
 import java.util.Set;
 import org.slf4j.ILoggerFactory;
@@ -49,7 +49,14 @@ public final class Startup {
         Security.getProviders();
         Codec.prepare(JobRecord.class, JobSpec.class);
         if (command.equals("run")) {
-            Codec.prepare(WorkerInfo.class, Ledger.class, Request.class, Invitation.class, Offer.class, Member.class, Report.class);
+            Codec.prepare(
+                    WorkerInfo.class,
+                    Ledger.class,
+                    Request.class,
+                    Invitation.class,
+                    Offer.class,
+                    Member.class,
+                    Report.class);
         }
     }
 

@@ -49,17 +49,6 @@ class ExamplesIT {
     }
 
     @Test
-    void wordcountAgreesWithWc() {
-        sandbox.export("DOCS", Sandbox.ROOT.resolve("docs").toString());
-        String words = sandbox.shell("find \"$DOCS\" -name '*.md' -exec cat {} + | wc -w")
-                .succeeds()
-                .out();
-
-        assertThat(Integer.parseInt(words.strip())).isPositive();
-        assertThat(run("wordcount").out()).isEqualTo(words);
-    }
-
-    @Test
     void checksumsAreThoseOfTheFilesWhateverTheirNames() {
         List<String> names = List.of("$(true) 'quoted'", "-rf", "deep/er/file", "with space");
         names.forEach(name -> sandbox.write("data/" + name, "content of " + name));

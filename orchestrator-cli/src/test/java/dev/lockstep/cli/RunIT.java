@@ -80,6 +80,7 @@ class RunIT {
     @Test
     void aFailureShowsItsTaskAndRetryRunsOnlyWhatIsLeft() {
         String job = """
+                params: {KIND: green}
                 phases:
                   - name: work
                     items: [apple, pear, plum]
@@ -87,20 +88,27 @@ class RunIT {
                     run: |
                       echo "$ITEM" >> started
                       if [ "$ITEM" = %s ]; then echo "no ${ITEM}s today" >&2; exit 7; fi
-                      echo "$ITEM" >> "$LOCKSTEP_OUTPUT"
+                      echo "$KIND $ITEM" >> "$LOCKSTEP_OUTPUT"
                 """;
         sandbox.write("fruit.yaml", job.formatted("pear"));
 
-        Result failed = sandbox.run("run", "fruit.yaml").exits(1);
+        Result failed = sandbox.run("run", "fruit.yaml", "-p", "KIND=very ripe").exits(1);
+        sandbox.run("retry", "fruit").isRefused("lockstep run FILE --retry");
         sandbox.write("fruit.yaml", job.formatted("nothing"));
         JsonNode retried = sandbox.run("run", "fruit.yaml", "--retry", "-o", "json")
                 .succeeds()
                 .json();
 
         assertThat(failed.out()).isEmpty();
-        assertThat(failed.err()).contains("work[1] pear failed on local-1: exit 7", "no pears today", "--retry");
+        assertThat(failed.err())
+                .contains(
+                        "work[1] pear failed on local-1: exit 7",
+                        "no pears today",
+                        "lockstep run fruit.yaml -p 'KIND=very ripe' --retry");
         assertThat(retried.get("id").asText()).isEqualTo("fruit-1");
-        assertThat(retried.get("output")).extracting(JsonNode::asText).containsExactly("apple", "pear", "plum");
+        assertThat(retried.get("output"))
+                .extracting(JsonNode::asText)
+                .containsExactly("very ripe apple", "very ripe pear", "very ripe plum");
         assertThat(sandbox.read("started").lines()).containsExactlyInAnyOrder("apple", "pear", "pear", "plum");
     }
 

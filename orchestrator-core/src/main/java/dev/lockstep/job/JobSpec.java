@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A checked job file, with its parameters and defaults filled in.
  *
  * @param env the variables of every task: {@code params} as they were set, and {@code env}
+ * @param given the names of the parameters that were set with {@code -p}
  * @param folder the absolute path of the job file's folder, or null for a job that has none
  * @param phases all phases in order, those of loops included
  */
@@ -17,6 +18,7 @@ public record JobSpec(
         String name,
         @Nullable String description,
         Map<String, String> env,
+        List<String> given,
         @Nullable String folder,
         boolean shipsFiles,
         int priority,

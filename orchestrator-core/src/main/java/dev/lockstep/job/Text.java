@@ -38,6 +38,11 @@ public final class Text {
         return text.substring(0, text.offsetByCodePoints(0, characters - 1)) + "…";
     }
 
+    /** One word of a command that the user is told to type. */
+    public static String shellWord(String text) {
+        return text.matches("[\\w@%+=:,./-]+") ? text : "'" + printable(text).replace("'", "'\\''") + "'";
+    }
+
     /** "1 task", "1,200 tasks". */
     public static String count(long number, String noun) {
         return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");

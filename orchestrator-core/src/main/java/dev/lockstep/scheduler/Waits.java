@@ -59,7 +59,7 @@ final class Waits {
             boolean between = !job.hasOpenPhase()
                     && job.record().cursor().position() < job.spec().phases().size();
             String where = between ? " before phase " + job.phaseSpec().name() : "";
-            return patient("paused" + where + "; continue with: lockstep resume " + job.id());
+            return patient("paused" + where + "; continue with: lockstep resume " + Text.shellWord(job.id()));
         }
         if (!job.hasOpenPhase()) {
             return Timetable.runAhead(job.record(), plan.state())
@@ -80,14 +80,19 @@ final class Waits {
     }
 
     private static Optional<Wait> forLock(PhaseRun phase, String lock, ClusterState state) {
-        long ahead = state.tickets().stream()
+        List<ClusterState.Ticket> ahead = state.tickets().stream()
                 .filter(ticket -> ticket.lock().equals(lock))
                 .takeWhile(ticket -> !phase.id().equals(ticket.phase()))
-                .count();
-        return ahead == 0
-                ? Optional.empty()
-                : blocked("lock " + lock + " is held by another"
-                        + (ahead == 1 ? "" : ", and others are ahead in its queue"));
+                .toList();
+        if (ahead.isEmpty()) {
+            return Optional.empty();
+        }
+        String holder = Optional.ofNullable(ahead.get(0).phase())
+                .flatMap(holding -> state.job(holding.job()))
+                .map(job -> "job " + job.id())
+                .orElse("a 'lockstep lock' command");
+        return blocked("lock " + lock + " is held by " + holder
+                + (ahead.size() == 1 ? "" : ", and others are ahead in its queue"));
     }
 
     private static Optional<Wait> forWorkers(Job job, ClusterState state) {

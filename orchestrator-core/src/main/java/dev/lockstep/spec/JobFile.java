@@ -19,44 +19,62 @@ import org.jspecify.annotations.Nullable;
 public final class JobFile {
     private JobFile() {}
 
+    /** Where a corrected file gets the {@code -p} values of the run that it continues. */
+    @FunctionalInterface
+    public interface EarlierRun {
+        EarlierRun NONE = name -> Map.of();
+
+        Map<String, String> paramsOf(String jobName);
+    }
+
     public static Submission read(Path file, Map<String, String> params) {
-        return open(file, params).submission();
+        return read(file, params, EarlierRun.NONE);
+    }
+
+    public static Submission read(Path file, Map<String, String> params, EarlierRun earlier) {
+        return open(file, params, earlier).submission();
     }
 
     /** Reads a stream, such as standard input, whose paths are relative to {@code folder}. */
     public static Submission read(InputStream in, String displayName, Path folder, Map<String, String> params) {
-        return open(in, displayName, folder, params).submission();
+        return read(in, displayName, folder, params, EarlierRun.NONE);
+    }
+
+    public static Submission read(
+            InputStream in, String displayName, Path folder, Map<String, String> params, EarlierRun earlier) {
+        return open(in, displayName, folder, params, earlier).submission();
     }
 
     /** Reads a job that came from another host, and so may not name any file of this one. */
     public static Submission readDetached(InputStream in, String displayName, Map<String, String> params) {
-        return open(in, displayName, null, params).submission();
+        return open(in, displayName, null, params, EarlierRun.NONE).submission();
     }
 
     /** Checks a file as {@link #read} does, except that required parameters may be missing. */
     public static Plan plan(Path file, Map<String, String> params) {
-        return open(file, params).plan();
+        return open(file, params, EarlierRun.NONE).plan();
     }
 
     public static Plan plan(InputStream in, String displayName, Path folder, Map<String, String> params) {
-        return open(in, displayName, folder, params).plan();
+        return open(in, displayName, folder, params, EarlierRun.NONE).plan();
     }
 
-    private static JobReader open(Path file, Map<String, String> params) {
+    private static JobReader open(Path file, Map<String, String> params, EarlierRun earlier) {
         try (InputStream in = Files.newInputStream(file)) {
             // A pipe, as from <(generate), has no folder that a job could mean.
             Path folder = Files.isRegularFile(file)
                     ? requireNonNull(file.toAbsolutePath().getParent())
                     : Path.of("");
-            return new JobReader(in, file.toString(), folder.toRealPath(), params);
+            return new JobReader(in, file.toString(), folder.toRealPath(), params, earlier);
         } catch (IOException e) {
             throw new RefusedException(Text.printable(Wording.cannotRead(file, e)), e);
         }
     }
 
-    private static JobReader open(InputStream in, String name, @Nullable Path folder, Map<String, String> params) {
+    private static JobReader open(
+            InputStream in, String name, @Nullable Path folder, Map<String, String> params, EarlierRun earlier) {
         try {
-            return new JobReader(in, name, folder == null ? null : folder.toRealPath(), params);
+            return new JobReader(in, name, folder == null ? null : folder.toRealPath(), params, earlier);
         } catch (IOException e) {
             throw new RefusedException(Text.printable("cannot read " + name + ": " + e.getMessage()), e);
         }

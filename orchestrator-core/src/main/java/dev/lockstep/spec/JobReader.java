@@ -30,9 +30,11 @@ final class JobReader {
     private final Problems problems;
     private final Document document;
     private final Section job;
+    private final String name;
     private final Parameters parameters;
 
-    JobReader(InputStream in, String file, @Nullable Path folder, Map<String, String> given) throws IOException {
+    JobReader(InputStream in, String file, @Nullable Path folder, Map<String, String> given, JobFile.EarlierRun earlier)
+            throws IOException {
         this.file = file;
         this.folder = folder;
         problems = new Problems(file);
@@ -43,7 +45,8 @@ final class JobReader {
             throw problems.fatal(root.getStartMark(), "a job file must be a map with the key 'phases'");
         }
         job = new Section(whole, Keys.JOB);
-        parameters = new Parameters(job.get("params"), given);
+        name = job.get("name").parsed(Names::plain).orElseGet(this::stem);
+        parameters = new Parameters(job.get("params"), given, earlier.paramsOf(name));
     }
 
     /** The job, ready to be stored. */
@@ -61,13 +64,14 @@ final class JobReader {
         PhaseList phases = new PhaseList(job.required("phases"), defaults, roomForDefaults(), reader, parameters);
         Optional<Bytes> files = paths.files(job.get("files"));
         JobSpec spec = new JobSpec(
-                job.get("name").parsed(Names::plain).orElseGet(this::stem),
+                name,
                 job.get("description")
                         .anyText()
                         .map(String::strip)
                         .filter(text -> !text.isEmpty())
                         .orElse(null),
                 env,
+                parameters.given(),
                 folder == null ? null : folder.toString(),
                 files.isPresent(),
                 job.get("priority")

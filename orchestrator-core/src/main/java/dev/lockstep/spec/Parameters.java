@@ -2,12 +2,14 @@ package dev.lockstep.spec;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,10 +22,14 @@ final class Parameters {
     private final Map<String, Value> declared;
     private final Map<String, String> values = new LinkedHashMap<>();
     private final List<String> unset = new ArrayList<>();
+    private final Map<String, String> given = new TreeMap<>();
     private int unsetUses;
 
-    Parameters(Value params, Map<String, String> given) {
+    /** What an earlier run was given holds, unless it is given again or is no longer declared. */
+    Parameters(Value params, Map<String, String> now, Map<String, String> earlier) {
         declared = Names.entries(params, Names::variable);
+        given.putAll(Maps.filterKeys(earlier, declared::containsKey));
+        given.putAll(now);
         declared.forEach((name, value) -> {
             Optional<String> fallback = value.anyText();
             if (fallback.isPresent() && given.containsKey(name)) {
@@ -41,6 +47,10 @@ final class Parameters {
 
     Map<String, String> values() {
         return values;
+    }
+
+    List<String> given() {
+        return List.copyOf(given.keySet());
     }
 
     /** The required parameters that were not given. */

@@ -122,7 +122,7 @@ public final class Jobs {
                         .findFirst());
     }
 
-    private Optional<JobRecord> withId(String id) {
+    public Optional<JobRecord> withId(String id) {
         return id.isEmpty()
                 ? Optional.empty()
                 : tree.read(Layout.named(Layout.IDS, id))

@@ -176,7 +176,7 @@ class JobFlowTest {
         cluster.succeedAll(first);
 
         assertThat(cluster.offered(second)).hasSize(1);
-        assertThat(cluster.waitingFor(gated)).isEqualTo("lock db is held by another");
+        assertThat(cluster.waitingFor(gated)).isEqualTo("lock db is held by job job-" + second);
     }
 
     @Test

@@ -69,6 +69,7 @@ class JobFileTest {
                 "nightly v1.2",
                 null,
                 Map.of(),
+                List.of(),
                 folder.toRealPath().toString(),
                 false,
                 0,

@@ -11,7 +11,6 @@ import dev.lockstep.cli.Signals;
 import dev.lockstep.cli.Terminal;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.jobs.Follower;
-import dev.lockstep.cli.jobs.JobFileArguments;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Operations;
@@ -41,9 +40,9 @@ final class LocalRun {
     /**
      * What the user asked for.
      *
-     * @param file the job file, as it was typed
+     * @param retryCommand what continues the job if it fails
      */
-    record Plan(String file, Submission submission, boolean retry, boolean force, boolean json) {}
+    record Plan(String retryCommand, Submission submission, boolean retry, boolean force, boolean json) {}
 
     LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Plan plan) {
         this.connection = connection;
@@ -82,17 +81,14 @@ final class LocalRun {
         }
         stored = true;
         JobSpec spec = plan.submission().spec();
-        int needed = spec.phases().stream()
-                .mapToInt(phase -> phase.placement().minWorkers())
-                .max()
-                .orElse(1);
-        if (needed > workers.count()) {
-            display.note("lockstep: this job asks for " + needed + " workers; give it them with --workers " + needed);
+        List<String> missing = workers.optionsNeededBy(spec);
+        if (!missing.isEmpty()) {
+            display.note("lockstep: this job needs more than the run has; add " + String.join(" ", missing));
         }
         if (!plan.retry()) {
             return Optional.of(operations.submit(plan.submission(), null));
         }
-        JobFileArguments.noteChanges(plan.submission(), operations, spec.name(), terminal);
+
         return Optional.of(
                 operations.retry(spec.name(), plan.submission(), plan.force()).id());
     }
@@ -118,10 +114,10 @@ final class LocalRun {
         }
         terminal.flush();
         if (output.getCount() == 0) {
-            display.note("See what the tasks printed: lockstep logs " + Text.printable(end.id()));
+            display.note("See what the tasks printed: lockstep logs " + Text.shellWord(end.id()));
         }
         if (end.state() != JobState.SUCCEEDED) {
-            display.note("Continue where it stopped:  lockstep run " + Text.printable(plan.file()) + " --retry");
+            display.note("Continue where it stopped:  " + plan.retryCommand());
         }
     }
 

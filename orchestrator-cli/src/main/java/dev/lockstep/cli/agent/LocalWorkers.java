@@ -3,6 +3,7 @@ package dev.lockstep.cli.agent;
 import com.google.common.collect.Lists;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
+import dev.lockstep.job.JobSpec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,8 +52,8 @@ final class LocalWorkers implements AutoCloseable {
         }
     }
 
-    int count() {
-        return settings.size();
+    List<String> optionsNeededBy(JobSpec job) {
+        return MissingOptions.of(job, settings);
     }
 
     /** The first, which coordinates, goes last. */

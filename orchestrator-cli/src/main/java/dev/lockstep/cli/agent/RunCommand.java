@@ -10,6 +10,8 @@ import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Submission;
+import dev.lockstep.job.Text;
 import dev.lockstep.logs.JobLog;
 import dev.lockstep.scheduler.Retention;
 import dev.lockstep.server.LocalState;
@@ -18,12 +20,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** {@code lockstep run}. */
 @Command(
@@ -59,25 +64,39 @@ public final class RunCommand extends Subcommand {
     @Mixin
     private HostOptions host;
 
+    @Spec
+    private CommandSpec command;
+
     @Override
     protected int execute() throws IOException, InterruptedException {
         if (force && !retry) {
             throw new RefusedException("--force goes with --retry");
         }
         Function<ClusterAddress, List<AgentSettings>> workersAt = workers();
-        LocalRun.Plan plan = new LocalRun.Plan(
-                file, arguments.read(file), retry, force, options().json());
+        // A wrong file is refused before any state is made, but a retry reads its parameters from the state.
+        Submission fresh = retry ? null : arguments.read(file);
         if (retry && !LocalState.exists(options().dataDir())) {
             throw new RefusedException(
                     "there is no run to retry in " + options().dataDir());
         }
         try (Connection connection = Connection.forRun(options())) {
+            Submission submission = fresh != null ? fresh : arguments.read(file, connection.operations()::givenParams);
+            LocalRun.Plan plan = new LocalRun.Plan(
+                    retryCommand(), submission, retry, force, options().json());
             Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);
             Display display = Display.on(terminal());
             Logging.warningsTo(display::note);
             LocalWorkers agents = new LocalWorkers(workersAt.apply(connection.address()));
             return new LocalRun(connection, agents, display, terminal(), plan).execute();
         }
+    }
+
+    /** This command as it was typed, so that a retry has the same workers. Forcing is decided anew each time. */
+    private String retryCommand() {
+        return command.root().commandLine().getParseResult().originalArgs().stream()
+                .filter(argument -> !argument.equals("--retry") && !argument.equals("--force"))
+                .map(Text::shellWord)
+                .collect(Collectors.joining(" ", "lockstep ", " --retry"));
     }
 
     /** Checks the options now, before anything is stored; the address is known only afterwards. */

@@ -4,6 +4,7 @@ import dev.lockstep.cli.Terminal;
 import dev.lockstep.client.JobStatus;
 import java.time.Instant;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Redraws a job's picture in place. */
 final class LiveDisplay implements Display {
@@ -13,6 +14,8 @@ final class LiveDisplay implements Display {
     private static final String WRAP_ON = "\033[?7h";
     private static final String CLEAR_LINE = "\033[2K";
     private static final String CLEAR_BELOW = "\033[J";
+
+    private static final Pattern COLOUR = Pattern.compile("\033\\[\\d+m");
 
     private final Terminal terminal;
     private final Screen screen;
@@ -50,12 +53,18 @@ final class LiveDisplay implements Display {
         draw(List.of());
     }
 
+    /** With wrapping off, whatever does not fit is written over the last column, so an ellipsis ends up there. */
+    private String marked(String line) {
+        String visible = COLOUR.matcher(line).replaceAll("");
+        return visible.codePointCount(0, visible.length()) > screen.columns() ? line + "…" : line;
+    }
+
     private void draw(List<String> picture) {
         StringBuilder frame = new StringBuilder("\r" + WRAP_OFF);
         if (!drawn.isEmpty()) {
             frame.append("\033[").append(drawn.size()).append('A');
         }
-        picture.forEach(line -> frame.append(CLEAR_LINE).append(line).append('\n'));
+        picture.forEach(line -> frame.append(CLEAR_LINE).append(marked(line)).append('\n'));
         terminal.err().print(frame.append(CLEAR_BELOW).append(WRAP_ON));
         drawn = picture;
     }

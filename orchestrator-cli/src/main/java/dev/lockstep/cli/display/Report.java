@@ -79,7 +79,7 @@ public final class Report {
             if (more > 0) {
                 lines.add("");
                 lines.add("… and " + Text.count(more, "more failed task") + ": lockstep tasks "
-                        + Text.printable(job.id()) + " " + phase.name() + " --state failed");
+                        + Text.shellWord(job.id()) + " " + phase.name() + " --state failed");
             }
         }
         return lines;

@@ -7,32 +7,33 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.util.Optional;
-import java.util.OptionalInt;
 
 /** The terminal that standard error goes to. */
 final class Screen {
-    private static final int USUAL_ROWS = 24;
+    private static final Size USUAL = new Size(24, 80);
 
-    private volatile int rows;
+    private volatile Size size;
 
-    private Screen(int rows) {
-        this.rows = rows;
+    private record Size(int rows, int columns) {}
+
+    private Screen(Size size) {
+        this.size = size;
     }
 
     static Optional<Screen> behindStandardError() {
         // bin/lockstep says when it is none, which saves starting a process to ask.
         boolean plain = Boolean.getBoolean("lockstep.noTerminal") || "dumb".equals(System.getenv("TERM"));
-        OptionalInt rows = plain ? OptionalInt.empty() : measureRows();
-        if (rows.isEmpty()) {
-            return Optional.empty();
-        }
-        Screen screen = new Screen(rows.getAsInt());
-        Signals.onResize(() -> screen.rows = measureRows().orElse(USUAL_ROWS));
-        return Optional.of(screen);
+        Optional<Screen> found = plain ? Optional.empty() : measure().map(Screen::new);
+        found.ifPresent(screen -> Signals.onResize(() -> screen.size = measure().orElse(USUAL)));
+        return found;
     }
 
     int rows() {
-        return rows;
+        return size.rows();
+    }
+
+    int columns() {
+        return size.columns();
     }
 
     Style style() {
@@ -40,17 +41,18 @@ final class Screen {
     }
 
     /** Java can tell neither a terminal's size nor whether standard error is one; stty tells both. */
-    private static OptionalInt measureRows() {
+    private static Optional<Size> measure() {
         try {
             Process stty = new ProcessBuilder("/bin/sh", "-c", "stty size <&2 2>/dev/null")
                     .redirectError(Redirect.INHERIT)
                     .start();
-            String size = new String(stty.getInputStream().readAllBytes(), UTF_8);
-            if (size.isBlank()) {
-                return OptionalInt.empty();
+            String size = new String(stty.getInputStream().readAllBytes(), UTF_8).strip();
+            if (size.isEmpty()) {
+                return Optional.empty();
             }
-            int rows = Integer.parseInt(size.substring(0, size.indexOf(' ')));
-            return OptionalInt.of(rows == 0 ? USUAL_ROWS : rows);
+            int space = size.indexOf(' ');
+            int rows = Integer.parseInt(size.substring(0, space));
+            return Optional.of(rows == 0 ? USUAL : new Size(rows, Integer.parseInt(size.substring(space + 1))));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

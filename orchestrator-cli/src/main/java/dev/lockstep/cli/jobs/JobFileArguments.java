@@ -1,8 +1,6 @@
 package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.Assignments;
-import dev.lockstep.cli.Terminal;
-import dev.lockstep.client.internal.Operations;
 import dev.lockstep.job.Submission;
 import dev.lockstep.spec.JobFile;
 import java.nio.file.Path;
@@ -21,24 +19,14 @@ public final class JobFileArguments {
 
     /** Reads and checks a job file, or standard input for {@code -}. */
     public Submission read(String file) {
+        return read(file, JobFile.EarlierRun.NONE);
+    }
+
+    /** The same for a retry, which keeps the parameters that the job was given. */
+    public Submission read(String file, JobFile.EarlierRun earlier) {
         return file.equals("-")
-                ? JobFile.read(System.in, "stdin", Path.of("").toAbsolutePath(), params())
-                : JobFile.read(Path.of(file), params());
-    }
-
-    /** The same for a retry, where it is easy to forget a {@code -p} that the job was first given. */
-    Submission readCorrected(String file, Operations operations, String job, Terminal terminal) {
-        Submission corrected = read(file);
-        noteChanges(corrected, operations, job, terminal);
-        return corrected;
-    }
-
-    /** Names the variables that a corrected file gives another value than the job had. */
-    public static void noteChanges(Submission corrected, Operations operations, String job, Terminal terminal) {
-        List<String> changed = operations.changedVariables(job, corrected);
-        if (!changed.isEmpty()) {
-            terminal.note("lockstep: the job goes on with other values than before for " + String.join(", ", changed));
-        }
+                ? JobFile.read(System.in, "stdin", Path.of("").toAbsolutePath(), params(), earlier)
+                : JobFile.read(Path.of(file), params(), earlier);
     }
 
     Map<String, String> params() {

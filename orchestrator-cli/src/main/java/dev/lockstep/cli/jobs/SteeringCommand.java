@@ -5,6 +5,7 @@ import dev.lockstep.cli.ExitCode;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.Receipt;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.server.LocalState;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -20,9 +21,13 @@ public abstract class SteeringCommand extends JobCommand {
 
     abstract Receipt send(Operations operations);
 
+    Connection connect() {
+        return Connection.toLive(options());
+    }
+
     @Override
     protected final int execute() {
-        try (Connection connection = Connection.toLive(options())) {
+        try (Connection connection = connect()) {
             Receipt receipt = send(connection.operations());
             report(
                     receipt,
@@ -113,12 +118,21 @@ public abstract class SteeringCommand extends JobCommand {
         }
 
         @Override
+        Connection connect() {
+            if (options().zk().isEmpty() && !LocalState.isRunLive(options().dataDir())) {
+                throw new RefusedException(
+                        "continue a local job with 'lockstep run FILE --retry', or name a cluster with --zk or LOCKSTEP_ZK");
+            }
+            return super.connect();
+        }
+
+        @Override
         Receipt send(Operations operations) {
             if (file == null && !arguments.params().isEmpty()) {
                 throw new RefusedException("-p needs --file");
             }
             return operations.retry(
-                    job, file == null ? null : arguments.readCorrected(file, operations, job, terminal()), force);
+                    job, file == null ? null : arguments.read(file, name -> operations.givenParams(job)), force);
         }
     }
 }

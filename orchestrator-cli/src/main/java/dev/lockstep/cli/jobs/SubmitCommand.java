@@ -6,6 +6,7 @@ import dev.lockstep.cli.Subcommand;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.job.Submission;
+import dev.lockstep.store.Jobs;
 import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,9 @@ public final class SubmitCommand extends Subcommand {
     protected int execute() throws InterruptedException {
         Submission submission = arguments.read(file);
         try (Connection connection = Connection.toLive(options())) {
+            if (id != null && new Jobs(connection.tree()).withId(id).isPresent()) {
+                terminal().note("lockstep: job " + id + " exists already, so nothing new is stored");
+            }
             String job = connection.operations().submit(submission, id);
             if (!waits) {
                 report(Map.of("id", job), () -> terminal().println(job));

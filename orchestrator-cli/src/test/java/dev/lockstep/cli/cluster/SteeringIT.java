@@ -97,6 +97,26 @@ class SteeringIT {
     }
 
     @Test
+    void aCorrectedFileKeepsTheGivenParametersAndTakesItsOwnDefaults() {
+        String yaml = """
+                params: {%s}
+                phases: [{name: work, run: 'echo "$KEPT $AGAIN $DEFAULT $DROPPED" >> ran; test $DEFAULT = new'}]
+                """;
+        String file = CLUSTER.write("given/job.yaml", yaml.formatted("KEPT: , AGAIN: , DEFAULT: old, DROPPED: "))
+                .toString();
+        CLUSTER.command("submit", file, "--id", "given", "-p", "KEPT=1", "-p", "AGAIN=2", "-p", "DROPPED=3")
+                .succeeds();
+        TestJob job = CLUSTER.job("given", "given").fails();
+
+        job.write("job.yaml", yaml.formatted("KEPT: 0, AGAIN: 0, DEFAULT: new"));
+        assertThat(CLUSTER.command("submit", file, "--id", "given").succeeds().err())
+                .contains("exists already");
+        job.command("retry", "--file", file, "-p", "AGAIN=4").succeeds();
+
+        assertThat(job.succeeds().lines("ran")).containsExactly("1 2 old 3", "1 4 new ");
+    }
+
+    @Test
     void anAgentThatWasAwayWhenAJobWasDeletedClearsItsFolderOnItsReturn() throws Exception {
         TestJob job = CLUSTER.submit("deleted", """
                 phases:

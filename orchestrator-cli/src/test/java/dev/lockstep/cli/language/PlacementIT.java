@@ -115,7 +115,7 @@ class PlacementIT {
                         .fails()
                         .status()
                         .reason())
-                .contains("lock taken is held by");
+                .contains("lock taken is held by job holder-");
     }
 
     @Test

@@ -3,7 +3,6 @@ package dev.lockstep.client.internal;
 import com.google.common.collect.Maps;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Request;
@@ -20,6 +19,7 @@ import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
@@ -89,12 +89,13 @@ public final class Operations {
         }
     }
 
-    /** The names of the job's variables to which a corrected file gives another value. */
-    public List<String> changedVariables(String job, Submission corrected) {
-        JobSpec before = new Bundles(tree).spec(find(job).header().bundle().token());
-        return List.copyOf(Maps.difference(before.env(), corrected.spec().env())
-                .entriesDiffering()
-                .keySet());
+    /** The parameters that a job was given with {@code -p}; none if there is no such job. */
+    public Map<String, String> givenParams(String job) {
+        return new Jobs(tree)
+                .find(job)
+                .map(record -> new Bundles(tree).spec(record.header().bundle().token()))
+                .map(spec -> Maps.filterKeys(spec.env(), spec.given()::contains))
+                .orElse(Map.of());
     }
 
     /** Ends the jobs that a local run left behind, as soon as a coordinator starts, and before any of their tasks do. */

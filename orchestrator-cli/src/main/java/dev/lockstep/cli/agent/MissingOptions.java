@@ -1,0 +1,53 @@
+package dev.lockstep.cli.agent;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.common.math.IntMath;
+import dev.lockstep.daemon.AgentSettings;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Placement;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.Text;
+import java.math.RoundingMode;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The options without which a job would wait for ever on the workers of a local run. */
+final class MissingOptions {
+    private MissingOptions() {}
+
+    /** A run's workers are alike, except in their GPUs, of which the last has the most. */
+    static List<String> of(JobSpec job, List<AgentSettings> workers) {
+        AgentSettings worker = workers.get(workers.size() - 1);
+        List<Placement> placements = Lists.transform(job.phases(), PhaseSpec::placement);
+        int count = placements.stream().mapToInt(Placement::minWorkers).reduce(workers.size(), Math::max);
+        long slots = job.phases().stream()
+                .mapToLong(phase -> slotsOnEach(count, phase))
+                .max()
+                .orElse(0);
+        Set<String> options = new LinkedHashSet<>();
+        if (count > workers.size()) {
+            options.add("--workers " + count);
+        }
+        if (slots > worker.slots() || (slots > 1 && count > workers.size())) {
+            options.add("--slots " + Math.max(slots, worker.slots()));
+        }
+        for (Placement placement : placements) {
+            Sets.difference(placement.labels().entrySet(), worker.labels().entrySet())
+                    .forEach(label -> options.add("--label " + Text.shellWord(label.toString())));
+            if (placement.resources().amount(Resources.GPU)
+                    > worker.machine().gpus().size()) {
+                options.add("--resource gpu=IDS");
+            }
+        }
+        return List.copyOf(options);
+    }
+
+    private static long slotsOnEach(int workers, PhaseSpec phase) {
+        int atOnce = phase.placement().gang() ? phase.knownTasks().orElse(1) : 1;
+        return IntMath.divide(atOnce, workers, RoundingMode.CEILING)
+                * (long) phase.placement().resources().slots();
+    }
+}
