@@ -54,12 +54,16 @@ public record JobRecord(
     }
 
     /**
-     * Why a job cannot succeed any more, and where that happened.
+     * Why a job cannot succeed any more, and the first phase that this kept from succeeding.
      *
      * @param failure why it failed, or null if it was only cancelled
      * @param cancels after one, only {@code when: always} phases run; after two, nothing does
      */
     public record Setback(@Nullable String failure, int cancels, int position, int round) {
+        public Setback at(Cursor cursor) {
+            return new Setback(failure, cancels, cursor.position(), cursor.round());
+        }
+
         public JobState endState() {
             return failure == null ? JobState.CANCELLED : JobState.FAILED;
         }

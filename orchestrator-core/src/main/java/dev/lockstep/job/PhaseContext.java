@@ -20,6 +20,11 @@ public record PhaseContext(
         Map<String, RunId> sources,
         String jobState) {
 
+    /** Whether the job had already failed or been cancelled when this phase opened. */
+    public boolean followsSetback() {
+        return !jobState.equals("running");
+    }
+
     /** How the log names the phase: {@code wordcount-7 count}, or after a loop's first round {@code kmeans-8 map#3}. */
     public String subject() {
         return job.id() + " " + phase + (round == 0 ? "" : "#" + round);

@@ -101,7 +101,7 @@ final class JobFlow {
         if (exhausted.isPresent()) {
             leaveAtLimit(job, exhausted.get(), plan);
         } else if (!runsAfter(record.setback(), job.phaseSpec().when())) {
-            plan.save(job, record.with(next(job)));
+            plan.save(job, record.with(next(job, record.setback() == null)));
         } else if (job.paused()) {
             return false;
         } else if (job.phaseSpec().placement().pauseBefore() && !cursor.approved() && !isCancelled(record)) {
@@ -138,11 +138,19 @@ final class JobFlow {
                             + requireNonNull(phase.halt()).reason()));
         }
         plan.save(job, record);
-        plan.save(job, record.with(next(job)));
+        Setback setback = record.setback();
+        if (setback != null
+                && phase.stage() == Stage.SUCCEEDED
+                && !phase.context().followsSetback()) {
+            // It was open when the setback came, and has succeeded all the same. A retry must go on after it.
+            record = record.with(setback.at(next(job, true)));
+        }
+        plan.save(job, record.with(next(job, setback == null)));
         return true;
     }
 
-    private static Cursor next(Job job) {
+    /** A job that has had a setback starts no further round. */
+    private static Cursor next(Job job, boolean mayRepeat) {
         Cursor cursor = job.record().cursor();
         Loop loop = job.spec().loopAt(cursor.position()).orElse(null);
         if (loop == null || cursor.position() < loop.last()) {
@@ -152,9 +160,7 @@ final class JobFlow {
                 && job.latest(loop.until())
                         .filter(run -> run.tally().yield().done())
                         .isPresent();
-        return done || job.record().setback() != null
-                ? cursor.at(loop.last() + 1, 0)
-                : cursor.at(loop.first(), cursor.round() + 1);
+        return done || !mayRepeat ? cursor.at(loop.last() + 1, 0) : cursor.at(loop.first(), cursor.round() + 1);
     }
 
     private static void leaveAtLimit(Job job, Loop loop, Plan plan) {

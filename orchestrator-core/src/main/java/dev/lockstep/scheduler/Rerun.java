@@ -41,13 +41,9 @@ final class Rerun {
         this.incomplete = ended.stream()
                 .filter(run ->
                         run.stage() != PhaseRun.Stage.SUCCEEDED || run.tally().failed() > 0)
-                .filter(run -> !followedSetback(run) && isOfLastRound(run))
+                .filter(run -> !run.context().followsSetback() && isOfLastRound(run))
                 .findFirst()
                 .orElse(null);
-    }
-
-    private static boolean followedSetback(PhaseRun run) {
-        return !run.context().jobState().equals("running");
     }
 
     /** An earlier round cannot be reopened: the outputs that it read are no longer kept. */
@@ -61,7 +57,7 @@ final class Rerun {
     /** Whether a run's results stand, wholly or in part. */
     private boolean isKept(PhaseRun run) {
         if (incomplete == null) {
-            return !followedSetback(run);
+            return !run.context().followsSetback();
         }
         return run.equals(incomplete)
                 ? run.tally().succeeded() > 0 || hasSameTasks(run)

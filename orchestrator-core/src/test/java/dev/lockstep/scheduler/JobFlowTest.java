@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 
 class JobFlowTest {
     private static final String WITH_CLEAN_UP =
-            "{name: work, run: x}, {name: next, run: x}, {name: alert, when: failure, run: x}, {name: tidy, when: always, run: x}";
+            "{name: work, run: x}, {name: next, run: x}, {name: alert, when: failure, run: x}, {name: tidy, when:"
+                    + " always, run: x}";
 
     private final Rehearsal cluster = new Rehearsal();
 
@@ -103,6 +104,18 @@ class JobFlowTest {
                 .isEqualTo("cancelled");
         cluster.endAll(job, Outcome.Kind.STOPPED, null);
         assertThat(cluster.job(job).state()).isEqualTo(JobState.CANCELLED);
+    }
+
+    @Test
+    void aRetryGoesOnAfterAPhaseThatSucceededWhileItsJobWasCancelled() {
+        long job = cluster.submit(
+                "{name: loop, repeat: 2, phases: [{name: one, when: always, run: x}]}, {name: two, run: x}");
+        cluster.ask(new Request.Cancel(job));
+        assertThat(cluster.runToEnd(job)).containsExactly("one0");
+
+        cluster.ask(new Request.Retry(job, null, false));
+
+        assertThat(cluster.runToEnd(job)).containsExactly("one1", "two0");
     }
 
     @Test
