@@ -149,10 +149,10 @@ public final class Agent implements AutoCloseable {
                 try {
                     return Optional.of(Shift.register(info, setting));
                 } catch (ConflictException e) {
-                    complain(
-                            "a worker named " + Text.printable(info.name())
-                                    + " is registered already; waiting for it to go."
-                                    + " If it is this agent's earlier self, that takes one session timeout; if it is another, choose a different --name");
+                    complain("a worker named " + Text.printable(info.name())
+                            + " is registered already; waiting for it to go. If it is this agent's earlier"
+                            + " self, that takes one session timeout; if it is another, choose a different"
+                            + " --name");
                     bell.await(REMINDER_INTERVAL);
                 }
             }
@@ -180,17 +180,23 @@ public final class Agent implements AutoCloseable {
     private Duration step(Shift current, Session session) {
         try {
             Duration pause = current.step();
-            if (!lastComplaint.isEmpty()) {
+            if (!session.isConnected()) {
+                complainOfOutage(current);
+            } else if (!lastComplaint.isEmpty()) {
                 LOG.info("ZooKeeper is back, and no task was disturbed");
                 lastComplaint = "";
             }
             return closing && current.status().settled() ? Duration.ZERO : pause;
         } catch (UnreachableException e) {
-            if (lastComplaint.isEmpty() && !current.leaseRemaining().isZero()) {
-                complain("lost the connection to ZooKeeper at " + settings.address()
-                        + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
-            }
+            complainOfOutage(current);
             return session.isConnected() ? Duration.ZERO : Comparators.min(RETRY_PAUSE, current.leaseRemaining());
+        }
+    }
+
+    private void complainOfOutage(Shift current) {
+        if (lastComplaint.isEmpty() && !current.leaseRemaining().isZero()) {
+            complain("lost the connection to ZooKeeper at " + settings.address()
+                    + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
         }
     }
 
