@@ -179,7 +179,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>-XX:+UseSerialGC</argLine>
+            <forkCount>2</forkCount>
+            <argLine>-XX:+UseSerialGC -Dlockstep.fork=${surefire.forkNumber}</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
         </plugin>

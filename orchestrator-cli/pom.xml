@@ -107,10 +107,12 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <forkCount>2</forkCount>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dlockstep.fork=${surefire.forkNumber}</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <lockstep.root>${maven.multiModuleProjectDirectory}</lockstep.root>
+            <lockstep.archive>${project.build.directory}/lockstep-${project.version}.tar.gz</lockstep.archive>
           </systemPropertyVariables>
         </configuration>
         <executions>

@@ -50,7 +50,6 @@ class RequestCountTest {
 
         Usage usage = cluster.run(phases(1, "count: 4000"), 4000);
 
-        System.out.println("short " + usage);
         assertThat(usage.requests() / 4000.0).as("requests per task").isBetween(0.01, 0.2);
         assertThat(usage.bytes() / 4000.0).as("bytes per task").isLessThan(1000);
     }
@@ -63,7 +62,6 @@ class RequestCountTest {
                         - cluster.run(phases(1, "count: 5"), 5).requests())
                 / 10;
 
-        System.out.println("long " + perTask);
         assertThat(perTask).isBetween(2L, 15L);
     }
 
@@ -74,7 +72,6 @@ class RequestCountTest {
         Usage few = cluster.run(phases(3, "count: 8"), 3 * 8);
         Usage many = cluster.run(phases(30, "count: 8"), 30 * 8);
 
-        System.out.println("phases " + few + many);
         assertThat(many.requests() / 30.0).as("requests per phase").isBetween(4.0, 30.0);
         assertThat(many.bytes() / 30.0).as("bytes per phase").isLessThan(1.1 * few.bytes() / 3);
     }
@@ -87,7 +84,6 @@ class RequestCountTest {
         Map<String, Usage> twentyFour = phaseOfEachKind(24);
         Usage oneTask = cluster.run(phases(1, "count: 1"), 1);
 
-        System.out.println("workers " + four + "\n" + twentyFour + "\n" + oneTask + oneTaskAmongFour);
         twentyFour.forEach((kind, usage) -> {
             assertThat(usage.workersWoken()).as(kind).isEqualTo(24);
             assertThat(usage.requests())
@@ -117,7 +113,6 @@ class RequestCountTest {
         cluster.close();
         Map<String, CountingTree.Counts> tenMillion = commandsOn(10_000_000);
 
-        System.out.println("commands " + hundred + "\n" + tenMillion);
         hundred.forEach((command, counts) -> {
             assertThat(tenMillion.get(command).requests())
                     .as(command)
@@ -135,7 +130,7 @@ class RequestCountTest {
         Map<String, CountingTree.Counts> costs = new LinkedHashMap<>();
         BiConsumer<String, Runnable> measure = (name, command) -> {
             command.run();
-            cluster.settle();
+            cluster.pass(Duration.ofMillis(250));
             Usage usage = cluster.take();
             costs.put(name, client.take().plus(new CountingTree.Counts(usage.requests(), usage.bytes(), 0)));
         };

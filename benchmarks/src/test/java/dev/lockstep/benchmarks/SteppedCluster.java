@@ -72,6 +72,12 @@ final class SteppedCluster implements Clocks {
         return take();
     }
 
+    void pass(Duration time) {
+        settle();
+        nanos += time.toNanos();
+        settle();
+    }
+
     /** Steps whoever has been woken or is due, until nobody has. */
     void settle() {
         boolean stepped = true;

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.cli.harness.Result;
 import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.connection.Ports;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,28 +48,28 @@ class RunIT {
     void valuesArriveByteForByteAndUnrulyTasksHangNothing() {
         String value = "żółć 日本 '\"$(touch ran) `x` \\n ${HOME} =";
         sandbox.write("unruly.yaml", """
-                params: {VALUE: }
-                phases:
-                  - name: unruly
-                    min_workers: 2
-                    tasks:
-                      - {name: loud, run: seq 500000}
-                      - {name: reader, run: cat}
-                      - {name: parent, run: sleep 1000 &}
-                  - {name: none, count: 0, run: exit 1}
-                  - name: last
-                    run: |
-                      printf '%s\\n' "$VALUE" "$LC_ALL" >> "$LOCKSTEP_OUTPUT"
-                      cd / && lockstep workers | grep -c local- >> "$LOCKSTEP_OUTPUT"
-                      seq 100000 >> "$LOCKSTEP_OUTPUT"
-                """);
+            params: {VALUE: }
+            phases:
+              - name: unruly
+                min_workers: 2
+                tasks:
+                  - {name: loud, run: seq 500000}
+                  - {name: reader, run: cat}
+                  - {name: parent, run: sleep 1000 &}
+              - {name: none, count: 0, run: exit 1}
+              - name: last
+                run: |
+                  printf '%s\\n' "$VALUE" "$LC_ALL" >> "$LOCKSTEP_OUTPUT"
+                  cd / && lockstep workers | grep -c local- >> "$LOCKSTEP_OUTPUT"
+                  seq 100000 >> "$LOCKSTEP_OUTPUT"
+            """);
         sandbox.write("value", value);
 
         Result run = sandbox.shell("""
-                export LC_ALL=C LOCKSTEP_ZK=127.0.0.1:%d
-                lockstep run - --workers 2 -p "VALUE=$(cat value)" < unruly.yaml > whole || exit
-                head -3 whole
-                """.formatted(Sandbox.freePort())).succeeds();
+            export LC_ALL=C LOCKSTEP_ZK=127.0.0.1:%d
+            lockstep run - --workers 2 -p "VALUE=$(cat value)" < unruly.yaml > whole || exit
+            head -3 whole
+            """.formatted(Ports.free())).succeeds();
 
         assertThat(run.lines()).containsExactly(value, "C", "2");
         assertThat(sandbox.folder().resolve("ran")).doesNotExist();
@@ -80,16 +81,16 @@ class RunIT {
     @Test
     void aFailureShowsItsTaskAndRetryRunsOnlyWhatIsLeft() {
         String job = """
-                params: {KIND: green}
-                phases:
-                  - name: work
-                    items: [apple, pear, plum]
-                    fail_fast: false
-                    run: |
-                      echo "$ITEM" >> started
-                      if [ "$ITEM" = %s ]; then echo "no ${ITEM}s today" >&2; exit 7; fi
-                      echo "$KIND $ITEM" >> "$LOCKSTEP_OUTPUT"
-                """;
+            params: {KIND: green}
+            phases:
+              - name: work
+                items: [apple, pear, plum]
+                fail_fast: false
+                run: |
+                  echo "$ITEM" >> started
+                  if [ "$ITEM" = %s ]; then echo "no ${ITEM}s today" >&2; exit 7; fi
+                  echo "$KIND $ITEM" >> "$LOCKSTEP_OUTPUT"
+            """;
         sandbox.write("fruit.yaml", job.formatted("pear"));
 
         Result failed = sandbox.run("run", "fruit.yaml", "-p", "KIND=very ripe").exits(1);
@@ -115,10 +116,10 @@ class RunIT {
     @Test
     void ctrlCCancelsThenASecondStopsTheCleanUpAndNoProcessIsLeft() {
         sandbox.write("long.yaml", """
-                phases:
-                  - {name: work, run: touch working; sleep 1000}
-                  - {name: tidy, when: always, run: touch tidying; sleep 1000}
-                """);
+            phases:
+              - {name: work, run: touch working; sleep 1000}
+              - {name: tidy, when: always, run: touch tidying; sleep 1000}
+            """);
         Running run = sandbox.start("run", "long.yaml");
         sandbox.awaitFile("working");
         sandbox.run("run", "long.yaml").isRefused("another 'lockstep run'");
@@ -136,11 +137,11 @@ class RunIT {
     @Test
     void aKilledRunGoesOnOnlyWithRetry() {
         sandbox.write("steps.yaml", """
-                phases:
-                  - {name: first, run: echo once >> firsts}
-                  - name: second
-                    run: if [ -e reached ]; then echo done >> "$LOCKSTEP_OUTPUT"; else touch reached; sleep 1000; fi
-                """);
+            phases:
+              - {name: first, run: echo once >> firsts}
+              - name: second
+                run: if [ -e reached ]; then echo done >> "$LOCKSTEP_OUTPUT"; else touch reached; sleep 1000; fi
+            """);
         Running run = sandbox.start("run", "steps.yaml");
         sandbox.awaitFile("reached");
         run.kill();
@@ -155,10 +156,10 @@ class RunIT {
     @Test
     void aTerminalGetsLiveBarsWithProgressAndAnEta() {
         sandbox.write("slow.yaml", """
-                phases:
-                  - name: work
-                    run: echo '1/4 warming up' >> "$LOCKSTEP_PROGRESS"; until [ -e go ]; do sleep 0.05; done
-                """);
+            phases:
+              - name: work
+                run: echo '1/4 warming up' >> "$LOCKSTEP_PROGRESS"; until [ -e go ]; do sleep 0.05; done
+            """);
         String command = "'" + Sandbox.LAUNCHER + "' run slow.yaml";
         Running terminal =
                 sandbox.startProgram(Map.of("TERM", "xterm"), List.of("script", "-qefc", command, "/dev/null"));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.cli.harness.Result;
 import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.connection.Ports;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -33,14 +34,14 @@ class UsageIT {
     @Test
     void aWrongJobFileGetsAllItsErrorsAndStoresNothing() {
         sandbox.write("bad.yaml", """
-                phases:
-                  - name: a
-                    run: "true"
-                    retires: 2
-                  - name: b
-                    run: "true"
-                    count: many
-                """);
+            phases:
+              - name: a
+                run: "true"
+                retires: 2
+              - name: b
+                run: "true"
+                count: many
+            """);
 
         sandbox.run("run", "bad.yaml").isRefused("bad.yaml:4:5:", "retries", "bad.yaml:7:12:");
 
@@ -57,7 +58,7 @@ class UsageIT {
 
     @Test
     void anUnreachableClusterEndsACommandWhileAnAgentKeepsTrying() {
-        String address = "127.0.0.1:" + Sandbox.freePort();
+        String address = "127.0.0.1:" + Ports.free();
         sandbox.run("keygen").succeeds();
         Running agent = sandbox.start("agent", "--zk", address);
 

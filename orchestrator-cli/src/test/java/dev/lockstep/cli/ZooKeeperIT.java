@@ -9,6 +9,7 @@ import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.Ports;
 import dev.lockstep.connection.Session;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.store.Op;
@@ -63,8 +64,7 @@ class ZooKeeperIT {
     void aSessionOutlivesTheEnsemblesLeader() throws Exception {
         assertThat(sandbox.run("keygen").succeeds().lines())
                 .containsExactly(sandbox.keyFile().toString());
-        List<Integer> ports =
-                Stream.generate(Sandbox::freePort).distinct().limit(6).toList();
+        List<Integer> ports = Stream.generate(Ports::free).limit(6).toList();
         String peers = Lists.partition(ports, 2).stream()
                 .map(pair -> "127.0.0.1:" + pair.get(0) + ":" + pair.get(1))
                 .collect(Collectors.joining(","));

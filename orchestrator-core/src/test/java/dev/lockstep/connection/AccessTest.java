@@ -118,7 +118,7 @@ class AccessTest {
 
     @Test
     void onSomeoneElsesServerEveryNodeIsProtectedTheChrootAndParentsToo() throws Exception {
-        String hosts = someoneElsesServer(0).getConnectString();
+        String hosts = someoneElsesServer(Ports.free()).getConnectString();
         Session session = keep(Session.pinned(ClusterAddress.of(hosts + "/teams/batch", key("ours"))));
         RecordingWatcher watcher = new RecordingWatcher();
         session.tree().watch("/jobs", watcher);
@@ -148,7 +148,7 @@ class AccessTest {
 
     @Test
     void aRootThatIsOpenToOthersIsRefused() throws Exception {
-        String hosts = someoneElsesServer(0).getConnectString();
+        String hosts = someoneElsesServer(Ports.free()).getConnectString();
         stranger(hosts).create("/lockstep", "1".getBytes(UTF_8), ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
 
         assertThatThrownBy(() -> Session.pinned(ClusterAddress.of(hosts, key("ours"))))

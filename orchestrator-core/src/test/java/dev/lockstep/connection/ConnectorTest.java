@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.store.UnreachableException;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -27,10 +25,8 @@ class ConnectorTest {
         return ClusterAddress.of(text, ZOOKEEPER.key());
     }
 
-    private static String closedPort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return "127.0.0.1:" + socket.getLocalPort();
-        }
+    private static String closedPort() {
+        return "127.0.0.1:" + Ports.free();
     }
 
     @ParameterizedTest

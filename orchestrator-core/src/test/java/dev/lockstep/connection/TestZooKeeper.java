@@ -33,7 +33,7 @@ public final class TestZooKeeper implements AutoCloseable {
     private TestZooKeeper(Path folder) {
         this.folder = folder;
         this.key = ClusterKey.generate(keyFile());
-        this.server = serve(0);
+        this.server = serve(Ports.free());
         this.port = server.port();
     }
 

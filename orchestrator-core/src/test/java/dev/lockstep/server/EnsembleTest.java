@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.Ports;
 import dev.lockstep.connection.RestoreSystemProperties;
 import dev.lockstep.connection.Session;
 import dev.lockstep.connection.TestAuthority;
@@ -15,13 +16,14 @@ import dev.lockstep.store.Op;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -46,19 +48,10 @@ class EnsembleTest {
         servers.parallelStream().forEach(Server::close);
     }
 
-    private static String threePeers() throws IOException {
-        List<ServerSocket> sockets = new ArrayList<>();
-        List<String> peers = new ArrayList<>();
-        for (int peer = 0; peer < 3; peer++) {
-            sockets.add(0, new ServerSocket(0, 1, LOOPBACK));
-            sockets.add(0, new ServerSocket(0, 1, LOOPBACK));
-            peers.add("127.0.0.1:" + sockets.get(0).getLocalPort() + ":"
-                    + sockets.get(1).getLocalPort());
-        }
-        for (ServerSocket socket : sockets) {
-            socket.close();
-        }
-        return String.join(",", peers);
+    private static String threePeers() {
+        return Stream.generate(() -> "127.0.0.1:" + Ports.free() + ":" + Ports.free())
+                .limit(3)
+                .collect(Collectors.joining(","));
     }
 
     private ServerSettings settings(int id, ClusterKey key, Optional<Tls> tls) {

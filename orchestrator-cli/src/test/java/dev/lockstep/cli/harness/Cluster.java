@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.connection.Ports;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -20,7 +21,7 @@ import java.util.function.Supplier;
  * every command finds it through {@code LOCKSTEP_ZK}.
  */
 public final class Cluster extends Sandbox {
-    private final int port = freePort();
+    private final int port = Ports.free();
     private final Map<String, Running> agents = new ConcurrentHashMap<>();
 
     /** The value of {@code --zk}. */

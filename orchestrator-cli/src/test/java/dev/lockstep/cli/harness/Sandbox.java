@@ -10,8 +10,6 @@ import com.google.common.io.RecursiveDeleteOption;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,7 +46,7 @@ public class Sandbox
     public static final Path LAUNCHER = ROOT.resolve("bin/lockstep");
 
     /** An upper bound for anything that a test waits for, generous enough for a busy machine. */
-    public static final Duration PATIENCE = Duration.ofSeconds(90);
+    public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("lockstep.patience", 90));
 
     private final Path top = temporaryFolder();
     private final Map<String, String> environment = new ConcurrentHashMap<>();
@@ -184,14 +182,6 @@ public class Sandbox
         return ProcessHandle.of(pid)
                 .flatMap(process -> process.info().command())
                 .isPresent();
-    }
-
-    public static int freePort() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.lockstep.cli.harness;
 
 import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.Ports;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,8 +13,7 @@ public final class ThreeServers {
     public static final List<Integer> IDS = List.of(1, 2, 3);
 
     private final Sandbox sandbox;
-    private final List<Integer> ports =
-            Stream.generate(Sandbox::freePort).distinct().limit(9).toList();
+    private final List<Integer> ports = Stream.generate(Ports::free).limit(9).toList();
     private final Map<Integer, Running> servers = new ConcurrentHashMap<>();
 
     /** Makes the key, starts the servers, and lets every later command find them. */

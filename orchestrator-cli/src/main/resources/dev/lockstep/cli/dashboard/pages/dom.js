@@ -68,7 +68,9 @@ function update(node, item) {
   for (const name of Object.keys({...before?.attributes, ...item.attributes})) {
     const value = item.attributes[name];
     if (value === before?.attributes[name] || name === 'key' || name === 'drawn') continue;
-    if (name.startsWith('on') || name === 'selected') node[name] = value;
+    // A handler's result is dropped, because false would cancel the event.
+    if (name.startsWith('on')) node[name] = event => void value?.(event);
+    else if (name === 'selected') node.selected = value;
     else if (value === null || value === undefined || value === false) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }

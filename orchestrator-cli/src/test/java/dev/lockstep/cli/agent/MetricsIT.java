@@ -1,0 +1,83 @@
+package dev.lockstep.cli.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.cli.harness.Cluster;
+import dev.lockstep.cli.harness.Running;
+import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.connection.Ports;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class MetricsIT {
+    @RegisterExtension
+    final Cluster cluster = new Cluster();
+
+    private final String address = "127.0.0.1:" + Ports.free();
+
+    private HttpResponse<String> get(String path) throws IOException, InterruptedException {
+        return HttpClient.newHttpClient()
+                .send(
+                        HttpRequest.newBuilder(URI.create("http://" + address + path))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString());
+    }
+
+    private Map<String, Double> metrics() throws IOException, InterruptedException {
+        return get("/metrics")
+                .body()
+                .lines()
+                .filter(line -> !line.startsWith("#"))
+                .map(line -> line.split(" "))
+                .collect(Collectors.toMap(sample -> sample[0], sample -> Double.valueOf(sample[1])));
+    }
+
+    @Test
+    void metricsAndHealthFollowTheAgent() throws Exception {
+        Running zooKeeper = cluster.startZooKeeper();
+        cluster.startAgent("a", "--slots=2", "--listen=" + address, "--session-timeout=6s");
+        cluster.submit("counted", """
+            phases:
+              - {name: mixed, count: 3, allow_failures: 1, run: '((LOCKSTEP_INDEX))'}
+              - {name: held, count: 5, run: sleep 600}
+            """);
+
+        Map<String, Double> expected = Map.of(
+                "lockstep_healthy", 1.0,
+                "lockstep_leader", 1.0,
+                "lockstep_slots", 2.0,
+                "lockstep_slots_used", 2.0,
+                "lockstep_tasks_queued", 3.0,
+                "lockstep_tasks_total{outcome=\"succeeded\"}", 2.0,
+                "lockstep_tasks_total{outcome=\"failed\"}", 1.0);
+        Sandbox.eventually("the metrics")
+                .untilAsserted(() -> assertThat(metrics()).containsAllEntriesOf(expected));
+        Map<String, Double> metrics = metrics();
+        assertThat(metrics.get("lockstep_lease_remaining_seconds")).isStrictlyBetween(0.0, 6.0);
+        assertThat(metrics.get("lockstep_store_bytes")).isPositive();
+        assertThat(metrics.get("lockstep_barrier_wait_seconds_count")).isPositive();
+        assertThat(metrics.keySet()).allMatch(name -> name.matches("lockstep_\\w+(\\{outcome=\"\\w+\"})?"));
+        assertThat(get("/healthz").statusCode()).isEqualTo(200);
+
+        String alerts = Files.readString(Sandbox.ROOT.resolve("deploy/prometheus/alerts.yaml"));
+        assertThat(Pattern.compile("lockstep_\\w+(\\{.*?})?")
+                        .matcher(alerts)
+                        .results()
+                        .map(MatchResult::group))
+                .isNotEmpty()
+                .isSubsetOf(metrics.keySet());
+
+        zooKeeper.kill();
+        Sandbox.eventually("a failing health check").until(() -> get("/healthz").statusCode() == 503);
+    }
+}

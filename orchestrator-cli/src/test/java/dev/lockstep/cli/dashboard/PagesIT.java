@@ -1,0 +1,199 @@
+package dev.lockstep.cli.dashboard;
+
+import static dev.lockstep.cli.harness.WorkerSetup.coordinator;
+import static dev.lockstep.cli.harness.WorkerSetup.worker;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.LIST;
+
+import dev.lockstep.cli.harness.InProcessCluster;
+import dev.lockstep.cli.harness.Sandbox;
+import dev.lockstep.cli.harness.TestJob;
+import dev.lockstep.client.JobState;
+import dev.lockstep.connection.Ports;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.openqa.selenium.Keys;
+
+/** The pages in a real browser. No test reloads one, so whatever changes on it arrived live. */
+class PagesIT {
+    private static final String MARKUP = "<img src=x onerror=document.title=1><b>bold</b>";
+
+    @RegisterExtension
+    static final InProcessCluster CLUSTER = new InProcessCluster();
+
+    private static Browser browser;
+    private static Dashboard dashboard;
+
+    @BeforeAll
+    static void start() throws Exception {
+        browser = Browser.start(CLUSTER.folder().resolve("profile"));
+        CLUSTER.startAgents(coordinator("boss"), worker("north", 2).labelled("note", MARKUP));
+        dashboard = Dashboard.start(CLUSTER);
+        browser.driver().get(dashboard.link());
+        browser.sees(".empty", "No jobs yet").sees(".connection", "Live");
+    }
+
+    @AfterAll
+    static void stop() {
+        if (browser != null) {
+            browser.close();
+        }
+    }
+
+    private static Browser open(String page) {
+        browser.driver().get(dashboard.url() + "/#/" + page);
+        return browser;
+    }
+
+    @Test
+    void aJobIsFollowedLiveAndItsTextStaysText() {
+        open("jobs");
+        TestJob job = CLUSTER.submit("marked", """
+            description: '%1$s'
+            phases:
+              - name: show
+                items: ['%1$s']
+                run: |
+                  echo "$ITEM"
+                  echo "40%% $ITEM" >> "$LOCKSTEP_PROGRESS"
+                  await go
+                  echo later
+                  exit 3
+            """.formatted(MARKUP));
+
+        browser.clicks("table.jobs", job.id())
+                .sees(".description", MARKUP)
+                .sees(".barrier .member", "north", "1 running")
+                .sees("table.tasks .item", MARKUP)
+                .sees("table.tasks td.progress", "40%", MARKUP)
+                .sees(".chart .row", "north")
+                .clicks("table.tasks", "0")
+                .sees("dialog.sheet .log", MARKUP);
+        job.touch("go");
+        browser.sees("dialog.sheet .log", "later")
+                .sees(".notice.failed pre", MARKUP)
+                .seesExactly(0, "main img");
+        assertThat(browser.driver().getTitle()).isEqualTo(job.id() + " · Lockstep");
+        assertThat(browser.evaluate("performance.getEntriesByType('resource').map(each => new URL(each.name).origin)"))
+                .asInstanceOf(LIST)
+                .containsOnly(dashboard.url());
+    }
+
+    @Test
+    void buttonsSteerAJob() {
+        TestJob job = CLUSTER.submit("steered", "phases: [{name: hold, run: await go}]");
+
+        open("jobs/steered")
+                .clicks("main", "Pause")
+                .sees(".heading", "Paused")
+                .clicks("main", "Resume")
+                .sees(".heading", "Running");
+        browser.clicks("main", "Cancel").clicks("dialog", "Cancel the job");
+        job.endsAs(JobState.CANCELLED).touch("go");
+        browser.clicks("main", "Retry").clicks("dialog", "Retry the job").sees(".heading", "Succeeded");
+    }
+
+    @Test
+    void aMillionTasksComeAPageAtATimeAndSayWhyTheyWait() {
+        CLUSTER.submit("large", "phases: [{name: many, count: 1000000, resources: {gpu: 2}, run: [/bin/true]}]");
+
+        open("jobs/large")
+                .sees(".notice", "needs gpu=2")
+                .seesExactly(25, "table.tasks tbody tr")
+                .clicks(".pager", "Next")
+                .sees("table.tasks .index", "25")
+                .clicks("#tasks", "Failed")
+                .sees("#tasks .empty", "No failed tasks");
+        open("jobs/large?from=999990").seesExactly(10, "table.tasks tbody tr");
+    }
+
+    @Test
+    void workersSchedulesAndGatesAreShownAndSteered() {
+        open("workers")
+                .sees("table.workers", "boss", "coordinator", "north", "0 of 2", "note=" + MARKUP)
+                .clicks("table.workers", "Drain")
+                .sees("table.workers", "Drained")
+                .clicks("table.workers", "Undrain")
+                .seesExactly(0, ".badge.paused");
+
+        open("schedules").sees(".empty", "No schedules");
+        Path leap = CLUSTER.write("leap.yaml", "schedule: {cron: 0 0 29 2 *}\nphases: [{name: a, run: env}]");
+        CLUSTER.command("schedule", "add", leap.toString()).succeeds();
+        browser.sees("table.schedules", "leap", "0 0 29 2 *")
+                .clicks("table.schedules", "Pause")
+                .sees("table.schedules", "Paused");
+
+        CLUSTER.command("gate", "close", MARKUP).succeeds();
+        TestJob job = CLUSTER.submit(
+                "gated", "phases: [{name: a, gate: '%1$s', lock: '%1$s', run: await go}]".formatted(MARKUP));
+        open("coordination")
+                .sees("table.gates", MARKUP)
+                .clicks("table.gates", "Open")
+                .clicks("dialog", "Open the gate")
+                .sees("table.locks", MARKUP, job.id())
+                .seesExactly(0, "main img");
+    }
+
+    @Test
+    void theKeyboardAloneOpensAndClosesALog() {
+        CLUSTER.submit("typed", "phases: [{name: a, run: echo hello}]").succeeds();
+        open("jobs/typed").sees("table.tasks", "Succeeded");
+
+        Sandbox.eventually("the focus on a task")
+                .until(
+                        () -> browser.presses(Keys.TAB).evaluate("document.activeElement.matches('table.tasks a')"),
+                        Boolean.TRUE::equals);
+        browser.presses(Keys.ENTER)
+                .sees("dialog.sheet .log", "hello")
+                .presses(Keys.ESCAPE)
+                .seesExactly(0, "dialog");
+    }
+
+    @Test
+    void aPhoneGetsItsColoursAndNeverScrollsSideways() {
+        CLUSTER.submit("narrow", "phases: [{name: a, items: [%s], run: echo}]".formatted("long".repeat(100)))
+                .succeeds();
+        String background = "getComputedStyle(document.body).backgroundColor";
+        Object light = browser.evaluate(background);
+        browser.driver()
+                .executeCdpCommand(
+                        "Emulation.setEmulatedMedia",
+                        Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", "dark"))));
+        browser.driver()
+                .executeCdpCommand(
+                        "Emulation.setDeviceMetricsOverride",
+                        Map.of("width", 375, "height", 700, "deviceScaleFactor", 1, "mobile", true));
+        try {
+            assertThat(browser.evaluate(background)).isNotEqualTo(light);
+            Map.of("jobs", "table.jobs", "jobs/narrow", "table.tasks", "workers", "table.workers")
+                    .forEach((page, table) -> assertThat(
+                                    open(page).seesExactly(1, table).evaluate("document.documentElement.scrollWidth"))
+                            .as(page)
+                            .isEqualTo(375L));
+        } finally {
+            browser.driver().executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
+        }
+    }
+
+    @Test
+    void aPageSaysWhenItIsDisconnectedAndRecoversByItself() {
+        int port = Ports.free();
+        Dashboard other = Dashboard.startOn(port, CLUSTER, "--token-file=token");
+        browser.driver().get(other.url());
+        browser.sees("h1", "needs its token");
+        browser.driver().get(other.link());
+        browser.sees(".connection", "Live");
+        assertThat(browser.driver().getCurrentUrl()).doesNotContain(other.token());
+
+        other.process().kill();
+        browser.sees(".outage", "does not answer");
+        TestJob missed = CLUSTER.submit("missed", "phases: [{name: a, run: [/bin/true]}]");
+        Dashboard.startOn(port, CLUSTER, "--token-file=token");
+        browser.sees(".connection", "Live").sees("table.jobs", missed.id());
+    }
+}
