@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * The sums over a phase's results.
  *
  * @param failed tasks that failed for good
+ * @param stopped tasks that were stopped, and members that succeeded in a gang that did not
  * @param mishaps attempts that did not succeed, whether or not they were retried
  * @param firstFailures the indices of the first tasks that failed for good, for {@code status} to show
  * @param yield the sums over its output

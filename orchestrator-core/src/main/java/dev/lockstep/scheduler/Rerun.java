@@ -95,7 +95,7 @@ final class Rerun {
                                 + " fan-out; to change those, start a new job");
             }
             boolean restarts = run.equals(incomplete)
-                    ? run.tally().mishaps() > 0
+                    ? run.tally().mishaps() + run.tally().stopped() > 0
                     : !isKept(run) && run.backlog().offers() > 0;
             if (restarts && before.phase(run.phase()).failure().atMostOnce() && !request.force()) {
                 return Optional.of("phase " + run.phase()

@@ -119,6 +119,20 @@ class JobFlowTest {
     }
 
     @Test
+    void anAtMostOnceGangWhoseMembersSucceededTooLateIsRetriedOnlyByForce() {
+        long job = cluster.submit("{name: one, gang: true, count: 2, on_lost: fail, run: x}");
+        cluster.claimAll(job);
+        cluster.ask(new Request.Cancel(job));
+        cluster.succeedAll(job);
+
+        cluster.ask(new Request.Retry(job, null, false));
+        assertThat(cluster.job(job).state()).isEqualTo(JobState.CANCELLED);
+
+        cluster.ask(new Request.Retry(job, null, true));
+        assertThat(cluster.runToEnd(job)).containsExactly("one0");
+    }
+
+    @Test
     void failsAtTheJobsTimeoutAndThenCleansUp() {
         long job = cluster.submitFile("{timeout: 1m, phases: [" + WITH_CLEAN_UP + "]}");
         assertThat(cluster.wakeAt).isEqualTo(cluster.now + 60_000);
