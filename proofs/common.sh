@@ -36,7 +36,7 @@ check() {
 
 # eventually CLAIM COMMAND...
 eventually() {
-  local deadline=$((SECONDS + 120))
+  local deadline=$((SECONDS + 90))
   until "${@:2}" &>/dev/null; do
     ((SECONDS < deadline)) || { echo "never true: $1" && exit 1; }
     sleep 0.2

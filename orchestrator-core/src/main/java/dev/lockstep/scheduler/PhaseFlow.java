@@ -195,7 +195,8 @@ final class PhaseFlow {
 
     private static PhaseRun close(Job job, Plan plan) {
         PhaseRun phase = job.phase();
-        if (phase.halt() == null) {
+        // Tasks that were left to finish may have added to the failures.
+        if (phase.halt() == null || !phase.halt().stopsTasks()) {
             phase = Failures.excess(phase, job.phaseSpec().failure())
                     .map(phase::with)
                     .orElse(phase);

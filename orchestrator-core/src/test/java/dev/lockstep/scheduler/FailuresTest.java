@@ -40,6 +40,16 @@ class FailuresTest {
     }
 
     @Test
+    void theReasonCountsTasksThatFailedAfterTheDecisiveOne() {
+        long job = cluster.submit("{name: p, count: 2, run: x}");
+
+        cluster.fail(job, 0, 1);
+        cluster.fail(job, 1, 1);
+
+        assertThat(cluster.job(job).setback().failure()).isEqualTo("phase p failed: 2 tasks failed");
+    }
+
+    @Test
     void retriesOnlyTheListedExitCodes() {
         long job = cluster.submit("{name: p, retries: 5, retry_on: [75], run: x}");
 

@@ -37,12 +37,12 @@ public final class JobsCommand extends Subcommand {
         Instant now = Instant.now();
         Table table = new Table("ID", "STATE", "PHASE", "TASKS", "SUBMITTED", "TIME", "WAITING FOR");
         for (JobSummary job : jobs) {
-            boolean inPhase = job.phase() != null;
+
             table.add(
                     job.id(),
                     Words.of(job.state()),
-                    inPhase ? job.phase() + " (" + (job.position() + 1) + "/" + job.phases() + ")" : null,
-                    inPhase ? Words.outOf(job.succeeded(), job.total()) : null,
+                    job.phase() != null ? job.phase() + " (" + (job.position() + 1) + "/" + job.phases() + ")" : null,
+                    job.total() > 0 ? Words.outOf(job.succeeded(), job.total()) : null,
                     Words.time(job.submittedAt()),
                     Words.elapsed(job.startedAt(), job.endedAt(), now),
                     job.waitingFor());
