@@ -146,7 +146,13 @@ final class Mirror implements AutoCloseable {
         }
         List<Optional<Node>> found = tree.read(nodes);
         for (int at = 0; at < nodes.size(); at++) {
-            apply(into, nodes.get(at), found.get(at).orElse(null));
+            String path = nodes.get(at);
+            Node node = found.get(at).orElse(null);
+            if (!folderOf(path).equals(Layout.DESKS)) {
+                apply(into, path, node);
+            } else if (applyToDesk(into, Desks.parse(path), node)) {
+                folders.add(Layout.REPORTS);
+            }
         }
         readLists(into, folders);
     }
@@ -178,7 +184,7 @@ final class Mirror implements AutoCloseable {
                     into.putSchedule(Codec.versioned(node, ScheduleRecord.class));
                 }
             }
-            case Layout.DESKS -> applyToDesk(into, Desks.parse(path), node);
+
             case Layout.LEDGER -> into.setLedger(Jobs.ledger(requireNonNull(node)));
             default -> {
                 if (node == null && path.equals(fence.guard())) {
@@ -199,24 +205,29 @@ final class Mirror implements AutoCloseable {
         }
     }
 
-    private static void applyToDesk(ClusterState into, Desks.Entry entry, @Nullable Node node) {
+    /** Returns whether tasks have left an offer, which they do only for a report. */
+    private static boolean applyToDesk(ClusterState into, Desks.Entry entry, @Nullable Node node) {
         if (entry instanceof Desks.Offered offered) {
             Traffic traffic = into.traffic(offered.offer().phase());
+            int before = traffic.tasksIn(offered.offer());
             if (node == null) {
                 traffic.removeOffer(offered.offer());
             } else {
                 traffic.putOffer(Codec.versioned(node, Offer.class));
             }
-        } else if (node != null && entry instanceof Desks.Invited invited) {
+            return traffic.tasksIn(offered.offer()) < before;
+        }
+        if (node != null && entry instanceof Desks.Invited invited) {
             into.traffic(invited.phase()).putInvitation(invited.registration(), Codec.decode(node, Invitation.class));
         } else if (node != null && entry instanceof Desks.Desk desk) {
             into.roll().addDesk(desk.registration());
         }
+        return false;
     }
 
     private void readLists(ClusterState into, Set<String> folders) {
         // Reports are listed after offers are read, so a place is never seen to be free without the reason why.
-        if (folders.contains(Layout.DESKS) || folders.contains(Layout.REPORTS)) {
+        if (folders.contains(Layout.REPORTS)) {
             Set<String> listed = new LinkedHashSet<>(tree.children(Layout.REPORTS));
             reportsRead.retainAll(listed);
             List<String> fresh = listed.stream().filter(reportsRead::add).toList();

@@ -120,7 +120,7 @@ final class Dispatch {
     }
 
     /**
-     * How many tasks to offer per place: enough for half of a worker's patience, so that short tasks share their round
+     * How many tasks to offer per place: enough for most of a worker's patience, so that short tasks share their round
      * trips, but never more than half of a place's fair share of what is left, so that all places finish together.
      * Tasks that must not be lost unstarted go one per place.
      */
@@ -143,7 +143,7 @@ final class Dispatch {
         return Math.max(
                 1,
                 Math.min(
-                        (int) (Offer.PATIENCE.toMillis() / 2.0 / meanMillis),
+                        (int) (0.9 * Offer.PATIENCE.toMillis() / meanMillis),
                         batch.tasks().size() / (2 * places)));
     }
 }

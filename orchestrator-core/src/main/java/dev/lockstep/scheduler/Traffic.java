@@ -53,6 +53,11 @@ public final class Traffic {
         offers.remove(offer);
     }
 
+    public int tasksIn(OfferId offer) {
+        Versioned<Offer> known = offers.get(offer);
+        return known == null ? 0 : known.value().tasks().size();
+    }
+
     List<Versioned<Offer>> versionedOffers() {
         return List.copyOf(offers.values());
     }

@@ -35,6 +35,8 @@ final class ClientPort {
         // By default a log takes 64 MiB from its first write, and gigabytes before a snapshot lets it be purged.
         System.getProperties().putIfAbsent("zookeeper.preAllocSize", "256");
         System.getProperties().putIfAbsent("zookeeper.snapSizeLimitInKb", "65536");
+        // Requests are small, and handing each to a thread of a pool costs more than reading it.
+        System.getProperties().putIfAbsent("zookeeper.nio.numWorkerThreads", "0");
         System.setProperty("zookeeper.fips-mode", "false");
         System.setProperty("zookeeper.authProvider.sasl", SASLAuthenticationProvider.class.getName());
         ProviderRegistry.initialize();

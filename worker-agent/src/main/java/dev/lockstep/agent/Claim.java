@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Claim {
     /** An outcome waits until its task began this long ago, so that short tasks share a write and long ones do not wait. */
-    private static final long GATHER_MILLIS = 100;
+    private static final long GATHER_MILLIS = 250;
 
     private final Host host;
     private final Deque<Integer> waiting = new ArrayDeque<>();

@@ -2,11 +2,14 @@ package dev.lockstep.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.lockstep.process.ProcessTable.Entry;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
@@ -15,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Linux's /proc. Reading all of it would cost more than a short task does. But pids are handed out in order, so a
- * launch's descendants lie between its pid and the newest, and most of those few are known to be other launches.
+ * launch's descendants lie between its pid and the newest, and most of those few plainly have other parents.
  */
 final class ProcTable implements ProcessTable {
     static final ProcTable INSTANCE = new ProcTable();
@@ -31,12 +34,34 @@ final class ProcTable implements ProcessTable {
     private static final int STAT_BYTES = 1024;
     private static final long KERNEL_THREAD_FLAG = 0x200000;
 
-    private record Launch(long pid, long seenAt) {}
+    /** Whoever can become the parent of an orphan of ours. */
+    private static final Set<Long> ADOPTERS = adopters();
 
-    private final AtomicReferenceArray<@Nullable Launch> launches = new AtomicReferenceArray<>(2 * NEARBY_PIDS);
+    /** A process that was seen not long ago, to save reading it again for each launch that ends. */
+    private record Sighting(long pid, long parent, long seenAt) {
+        /** A descendant's parent has adopted it, or is of the family, whose pids start at {@code lowest}. */
+        boolean isUnrelated(long lowest) {
+            return parent < lowest && !ADOPTERS.contains(parent);
+        }
+    }
+
+    /** The parent that is noted for a launch, so that it is nobody's descendant even in a container's first process. */
+    private static final long NOBODY = -1;
+
+    private final AtomicReferenceArray<@Nullable Sighting> sightings = new AtomicReferenceArray<>(2 * NEARBY_PIDS);
     private final @Nullable ProcNumber newestPid = ProcNumber.open("/proc/sys/kernel/ns_last_pid");
 
     private ProcTable() {}
+
+    private static Set<Long> adopters() {
+        Set<Long> pids = new HashSet<>(Set.of(1L));
+        for (Optional<ProcessHandle> above = ProcessHandle.current().parent();
+                above.isPresent();
+                above = above.get().parent()) {
+            pids.add(above.get().pid());
+        }
+        return pids;
+    }
 
     static boolean isAvailable() {
         return new File("/proc/self/limits").exists();
@@ -44,19 +69,28 @@ final class ProcTable implements ProcessTable {
 
     @Override
     public void onLaunched(long pid) {
-        launches.set((int) (pid % launches.length()), new Launch(pid, System.nanoTime()));
+        note(pid, NOBODY);
+    }
+
+    private Sighting note(long pid, long parent) {
+        Sighting sighting = new Sighting(pid, parent, System.nanoTime());
+        sightings.set((int) (pid % sightings.length()), sighting);
+        return sighting;
     }
 
     @Override
     public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException {
         long seen = leader;
+        long lowest = leader;
         // A process may fork and end just before it is looked at, so the search goes on until it has caught up.
         for (int round = 0; round < CATCH_UP_ROUNDS; round++) {
             long newest = newestPid == null ? 0 : newestPid.read();
             boolean stale = round == 0 && System.nanoTime() - launchedAt > RECENT_NANOS;
             if (stale || newest < seen || newest - seen > NEARBY_PIDS) {
                 visitAll(visitor);
-            } else if (!visitBetween(seen, newest, launchedAt, visitor)) {
+                // The pids may have wrapped around.
+                lowest = 0;
+            } else if (!visitBetween(seen, newest, lowest, launchedAt, visitor)) {
                 break;
             }
             seen = newest;
@@ -76,22 +110,24 @@ final class ProcTable implements ProcessTable {
     }
 
     /** Returns whether any of these pids could have been a descendant. */
-    private boolean visitBetween(long after, long last, long launchedAt, Consumer<Entry> visitor) throws IOException {
-        boolean strangers = false;
+    private boolean visitBetween(long after, long last, long lowest, long launchedAt, Consumer<Entry> visitor)
+            throws IOException {
+        boolean suspects = false;
         for (long pid = after + 1; pid <= last; pid++) {
-            Launch launch = launches.get((int) (pid % launches.length()));
-            if (launch == null || launch.pid != pid || launch.seenAt - launchedAt < 0) {
-                Optional<Entry> entry = find(pid);
-                if (entry.isPresent() && entry.get().isStartedByThisJvm()) {
-                    // Another thread is launching it just now.
-                    onLaunched(pid);
-                } else {
-                    strangers = true;
-                    entry.ifPresent(visitor);
-                }
+            Sighting known = sightings.get((int) (pid % sightings.length()));
+            if (known != null && known.pid == pid && known.seenAt - launchedAt >= 0 && known.isUnrelated(lowest)) {
+                continue;
+            }
+            Entry entry = find(pid).orElse(null);
+            if (entry == null) {
+                suspects = true;
+            } else if (!note(pid, entry.isStartedByThisJvm() ? NOBODY : entry.parent())
+                    .isUnrelated(lowest)) {
+                suspects = true;
+                visitor.accept(entry);
             }
         }
-        return strangers;
+        return suspects;
     }
 
     @Override
