@@ -20,6 +20,9 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The optimising compiler does not pay in so short a run. -->
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
+    <test.jvm>-XX:+UseSerialGC -Xmn256m ${test.compiler} -Dlockstep.fork=${surefire.forkNumber}</test.jvm>
     <curator.version>5.9.0</curator.version>
     <logback.version>1.6.8</logback.version>
   </properties>
@@ -180,7 +183,7 @@
           <version>3.5.6</version>
           <configuration>
             <forkCount>2</forkCount>
-            <argLine>-XX:+UseSerialGC -Dlockstep.fork=${surefire.forkNumber}</argLine>
+            <argLine>${test.jvm}</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
         </plugin>
@@ -205,6 +208,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>long-simulation</id>
+      <activation>
+        <property>
+          <name>simulation.seeds</name>
+        </property>
+      </activation>
+      <properties>
+        <test.compiler>-XX:TieredStopAtLevel=4</test.compiler>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given, as bin/lockstep does when it builds. -->
     <profile>
       <id>checks</id>

@@ -107,8 +107,9 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <forkCount>2</forkCount>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dlockstep.fork=${surefire.forkNumber}</argLine>
+          <!-- Much of their time goes to waiting for sessions to expire. -->
+          <forkCount>3</forkCount>
+          <argLine>${test.jvm}</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <lockstep.root>${maven.multiModuleProjectDirectory}</lockstep.root>
@@ -166,6 +167,21 @@
                 <configuration>
                   <commandlineArgs>-XX:TieredStopAtLevel=1 -jar target/lib/lockstep.jar completion zsh</commandlineArgs>
                   <outputFile>${project.build.directory}/completions/_lockstep</outputFile>
+                </configuration>
+              </execution>
+              <!-- The whole-system tests start hundreds of commands. -->
+              <execution>
+                <id>class-cache</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${project.parent.basedir}/bin/lockstep</executable>
+                  <commandlineArgs>--version</commandlineArgs>
+                  <environmentVariables>
+                    <LOCKSTEP_CLASS_CACHE>now</LOCKSTEP_CLASS_CACHE>
+                  </environmentVariables>
                 </configuration>
               </execution>
             </executions>

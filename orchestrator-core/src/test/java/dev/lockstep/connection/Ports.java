@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 public final class Ports {
     private static final AtomicInteger NEXT =
-            new AtomicInteger(10_000 + 6_000 * Integer.getInteger("lockstep.fork", 0) + new Random().nextInt(5_000));
+            new AtomicInteger(10_000 + 5_500 * Integer.getInteger("lockstep.fork", 0) + new Random().nextInt(4_500));
 
     private Ports() {}
 

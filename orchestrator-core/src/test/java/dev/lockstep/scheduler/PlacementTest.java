@@ -52,7 +52,7 @@ class PlacementTest {
 
         cluster.join("b", 1);
 
-        assertThat(cluster.offered(job)).hasSize(251);
+        assertThat(cluster.offered(job)).hasSize(451);
         assertThat(cluster.job(job).current().backlog().ranges()).isEqualTo(1);
     }
 
