@@ -43,7 +43,14 @@ record Actor(Session session, CountingTree tree, Bell bell, Supplier<Duration> s
         AtomicReference<StubHost> opened = new AtomicReference<>();
         Shift shift = Shift.register(
                 new WorkerInfo(
-                        name, name, "127.0.0.1", null, Map.of(), new Resources(Map.of(Resources.SLOTS, slots)), null),
+                        name,
+                        name,
+                        "127.0.0.1",
+                        null,
+                        Map.of(),
+                        new Resources(Map.of(Resources.SLOTS, slots)),
+                        null,
+                        false),
                 new Shift.Setting(
                         tree,
                         new Lease(session.negotiatedTimeout()),

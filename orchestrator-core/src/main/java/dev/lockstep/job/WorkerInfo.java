@@ -22,22 +22,6 @@ public record WorkerInfo(
         @Nullable String trouble,
         boolean candidate) {
 
-    /** One that does not stand for coordinator. */
-    public WorkerInfo(
-            String name,
-            String registration,
-            String host,
-            @Nullable String logUrl,
-            Map<String, String> labels,
-            Resources resources,
-            @Nullable String trouble) {
-        this(name, registration, host, logUrl, labels, resources, trouble, false);
-    }
-
-    public WorkerInfo withRegistration(String registration) {
-        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate);
-    }
-
     public WorkerInfo withTrouble(@Nullable String trouble) {
         return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate);
     }

@@ -62,7 +62,14 @@ final class Rehearsal implements Archive {
                 .put(
                         name,
                         new WorkerInfo(
-                                name, name + "-" + ++serial, name, null, Map.of(), new Resources(resources), null));
+                                name,
+                                name + "-" + ++serial,
+                                name,
+                                null,
+                                Map.of(),
+                                new Resources(resources),
+                                null,
+                                false));
         decide();
     }
 

@@ -43,7 +43,8 @@ final class JobGenerator {
                 null,
                 Map.of("zone", zone),
                 new Resources(new TreeMap<>(Map.of(Resources.SLOTS, slots, Resources.GPU, gpus))),
-                null);
+                null,
+                false);
     }
 
     /** What a task writes, whichever attempt it is. Now and then that is too much to store with its result. */

@@ -115,7 +115,15 @@ final class SimulatedAgent implements World.Actor, Clocks {
         retiring = false;
         Link opened = new Link(world, this::wake);
         link = opened;
-        WorkerInfo fresh = info.withRegistration(world.token(info.name()));
+        WorkerInfo fresh = new WorkerInfo(
+                info.name(),
+                world.token(info.name()),
+                info.host(),
+                null,
+                info.labels(),
+                info.resources(),
+                null,
+                info.candidate());
         Function<Host.Events, Host> hosts = events -> {
             if (link != opened) {
                 throw new Link.Killed();

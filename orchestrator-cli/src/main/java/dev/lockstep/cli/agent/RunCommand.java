@@ -74,13 +74,14 @@ public final class RunCommand extends Subcommand {
         }
         Function<ClusterAddress, List<AgentSettings>> workersAt = workers();
         // A wrong file is refused before any state is made, but a retry reads its parameters from the state.
-        Submission fresh = retry ? null : arguments.read(file);
+        Submission fresh = retry ? null : arguments.read(terminal(), file);
         if (retry && !LocalState.exists(options().dataDir())) {
             throw new RefusedException(
                     "there is no run to retry in " + options().dataDir());
         }
         try (Connection connection = Connection.forRun(options())) {
-            Submission submission = fresh != null ? fresh : arguments.read(file, connection.operations()::givenParams);
+            Submission submission =
+                    fresh != null ? fresh : arguments.read(terminal(), file, connection.operations()::givenParams);
             LocalRun.Plan plan = new LocalRun.Plan(
                     retryCommand(), submission, retry, force, options().json());
             Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);

@@ -47,7 +47,7 @@ public final class ScheduleCommand {
 
         @Override
         protected int execute() {
-            Submission submission = arguments.read(file);
+            Submission submission = arguments.read(terminal(), file);
             try (Connection connection = Connection.toLive(options())) {
                 connection.operations().addSchedule(submission);
                 ScheduleView added =

@@ -121,7 +121,8 @@ public abstract class SteeringCommand extends JobCommand {
         Connection connect() {
             if (options().zk().isEmpty() && !LocalState.isRunLive(options().dataDir())) {
                 throw new RefusedException(
-                        "continue a local job with 'lockstep run FILE --retry', or name a cluster with --zk or LOCKSTEP_ZK");
+                        "continue a local job with 'lockstep run FILE --retry', or name a cluster with --zk or"
+                                + " LOCKSTEP_ZK");
             }
             return super.connect();
         }
@@ -132,7 +133,9 @@ public abstract class SteeringCommand extends JobCommand {
                 throw new RefusedException("-p needs --file");
             }
             return operations.retry(
-                    job, file == null ? null : arguments.read(file, name -> operations.givenParams(job)), force);
+                    job,
+                    file == null ? null : arguments.read(terminal(), file, name -> operations.givenParams(job)),
+                    force);
         }
     }
 }

@@ -32,7 +32,7 @@ public final class SubmitCommand extends Subcommand {
 
     @Override
     protected int execute() throws InterruptedException {
-        Submission submission = arguments.read(file);
+        Submission submission = arguments.read(terminal(), file);
         try (Connection connection = Connection.toLive(options())) {
             if (id != null && new Jobs(connection.tree()).withId(id).isPresent()) {
                 terminal().note("lockstep: job " + id + " exists already, so nothing new is stored");

@@ -33,23 +33,23 @@ class TaskIT {
     void everyFanOutGivesItsTasksInIndexOrder() {
         CLUSTER.write("fans/lines.txt", "\uFEFFfirst\r\n\r\n two words \r\nlast");
         TestJob job = CLUSTER.submit("fans", """
-                params: {N: 3, LIST: lines.txt}
-                defaults:
-                  run: echo "$LOCKSTEP_INDEX/$LOCKSTEP_COUNT ${ITEM-none}|$X$Y" >> "$LOCKSTEP_OUTPUT"
-                phases:
-                  - {name: single}
-                  - {name: counted, count: $N}
-                  - {name: listed, items: [010, 1.10, no, "$(false) 'é'"]}
-                  - {name: filed, items_file: $LIST}
-                  - {name: source, count: 2, run: 'printf "\\n  \\nline $LOCKSTEP_INDEX" >> "$LOCKSTEP_OUTPUT"'}
-                  - {name: derived, items_from: source, matrix: {X: [p, q]}}
-                  - {name: grid, matrix: {Y: [1, 2], X: [p, q]}}
-                  - {name: everywhere, each_worker: true, min_workers: 2}
-                  - name: mixed
-                    tasks:
-                      - {name: text, run: echo "text $X" >> "$LOCKSTEP_OUTPUT", env: {X: own}}
-                      - {name: direct, run: [sh, -c, 'echo "$0" >> "$LOCKSTEP_OUTPUT"', $X]}
-                """).succeeds();
+            params: {N: 3, LIST: lines.txt}
+            defaults:
+              run: echo "$LOCKSTEP_INDEX/$LOCKSTEP_COUNT ${ITEM-none}|$X$Y" >> "$LOCKSTEP_OUTPUT"
+            phases:
+              - {name: single}
+              - {name: counted, count: $N}
+              - {name: listed, items: [010, 1.10, no, "$(false) 'é'"]}
+              - {name: filed, items_file: $LIST}
+              - {name: source, count: 2, run: 'printf "\\n  \\nline $LOCKSTEP_INDEX" >> "$LOCKSTEP_OUTPUT"'}
+              - {name: derived, items_from: source, matrix: {X: [p, q]}}
+              - {name: grid, matrix: {Y: [1, 2], X: [p, q]}}
+              - {name: everywhere, each_worker: true, min_workers: 2}
+              - name: mixed
+                tasks:
+                  - {name: text, run: echo "text $X" >> "$LOCKSTEP_OUTPUT", env: {X: own}}
+                  - {name: direct, run: [sh, -c, 'echo "$0" >> "$LOCKSTEP_OUTPUT"', $X]}
+            """).succeeds();
 
         assertThat(job.output("single")).containsExactly("0/1 none|");
         assertThat(job.output("counted")).containsExactly("0/3 none|", "1/3 none|", "2/3 none|");
@@ -68,20 +68,20 @@ class TaskIT {
     void aTaskKnowsWhereItIsAndLaterVariablesWin() {
         CLUSTER.write("vars/sub/marker", "");
         TestJob job = CLUSTER.submit("vars", """
-                description: Shows its variables
-                params: {FROM_PARAM: param}
-                env: {A: job, B: job, C: job}
-                defaults:
-                  env: {B: defaults, C: defaults}
-                phases:
-                  - name: show
-                    env: {C: phase}
-                    run: env >> "$LOCKSTEP_OUTPUT"
-                  - {name: elsewhere, workdir: sub, run: ls >> "$LOCKSTEP_OUTPUT"}
-                  - name: interpreted
-                    shell: awk -f
-                    run: BEGIN { print 6 * 7 > ENVIRON["LOCKSTEP_OUTPUT"] }
-                """).succeeds();
+            description: Shows its variables
+            params: {FROM_PARAM: param}
+            env: {A: job, B: job, C: job}
+            defaults:
+              env: {B: defaults, C: defaults}
+            phases:
+              - name: show
+                env: {C: phase}
+                run: env >> "$LOCKSTEP_OUTPUT"
+              - {name: elsewhere, workdir: sub, run: ls >> "$LOCKSTEP_OUTPUT"}
+              - name: interpreted
+                shell: awk -f
+                run: BEGIN { print 6 * 7 > ENVIRON["LOCKSTEP_OUTPUT"] }
+            """).succeeds();
 
         assertThat(job.status().description()).isEqualTo("Shows its variables");
         assertThat(job.output("show"))
@@ -100,18 +100,18 @@ class TaskIT {
     @Test
     void inputsHoldOutputsAndFailuresAndAreEmptyForASkippedPhase() {
         TestJob job = CLUSTER.submit("inputs", """
-                phases:
-                  - name: some
-                    items: [good, "bad one", fine]
-                    allow_failures: 1
-                    run: echo "$ITEM" >> "$LOCKSTEP_OUTPUT"; [[ $ITEM != bad* ]] || exit 9
-                  - {name: rescue, when: failure, run: echo never >> "$LOCKSTEP_OUTPUT"}
-                  - {name: none, items_from: rescue, run: exit 1}
-                  - name: read
-                    inputs: [some, rescue]
-                    run: cd "$LOCKSTEP_INPUTS"; cat some some.failed rescue rescue.failed >> "$LOCKSTEP_OUTPUT"
-                  - {name: tidy, when: always, run: echo tidy >> "$LOCKSTEP_OUTPUT"}
-                """).succeeds();
+            phases:
+              - name: some
+                items: [good, "bad one", fine]
+                allow_failures: 1
+                run: echo "$ITEM" >> "$LOCKSTEP_OUTPUT"; [[ $ITEM != bad* ]] || exit 9
+              - {name: rescue, when: failure, run: echo never >> "$LOCKSTEP_OUTPUT"}
+              - {name: none, items_from: rescue, run: exit 1}
+              - name: read
+                inputs: [some, rescue]
+                run: cd "$LOCKSTEP_INPUTS"; cat some some.failed rescue rescue.failed >> "$LOCKSTEP_OUTPUT"
+              - {name: tidy, when: always, run: echo tidy >> "$LOCKSTEP_OUTPUT"}
+            """).succeeds();
 
         assertThat(job.command("output").succeeds().lines()).containsExactly("good", "fine", "1\t9\tbad one");
         assertThat(job.phase("rescue").state()).isEqualTo(PhaseState.SKIPPED);
@@ -123,17 +123,17 @@ class TaskIT {
         CLUSTER.write("shipped/data/deep/name", "world\n");
         CLUSTER.write("shipped/private", "");
         TestJob job = CLUSTER.submit("shipped", """
-                files: [bin/greet, data]
-                defaults: {each_worker: true, min_workers: 2}
-                phases:
-                  - name: use
-                    run: |
-                      [[ ! -e private && ! -x data/deep/name ]]
-                      bin/greet | tee made >> "$LOCKSTEP_OUTPUT"
-                      mkdir -p locked/in; chmod 500 locked
-                  - {name: kept, run: test -s made; pwd >> "$LOCKSTEP_OUTPUT"}
-                  - {name: away, workdir: /, run: cd "$LOCKSTEP_FILES"; bin/greet >> "$LOCKSTEP_OUTPUT"}
-                """).succeeds();
+            files: [bin/greet, data]
+            defaults: {each_worker: true, min_workers: 2}
+            phases:
+              - name: use
+                run: |
+                  [[ ! -e private && ! -x data/deep/name ]]
+                  bin/greet | tee made >> "$LOCKSTEP_OUTPUT"
+                  mkdir -p locked/in; chmod 500 locked
+              - {name: kept, run: test -s made; pwd >> "$LOCKSTEP_OUTPUT"}
+              - {name: away, workdir: /, run: cd "$LOCKSTEP_FILES"; bin/greet >> "$LOCKSTEP_OUTPUT"}
+            """).succeeds();
 
         assertThat(job.output("use")).containsExactly("world", "world").isEqualTo(job.output("away"));
         List<Path> homes = job.output("kept").stream().map(Path::of).toList();
@@ -160,17 +160,17 @@ class TaskIT {
     void aSecretReachesItsTaskAndIsNeitherLoggedNorStored() {
         CLUSTER.write("secrets/TOKEN", "hunter2-é\n");
         TestJob job = CLUSTER.submit("secret", """
-                phases:
-                  - {name: without, run: 'test -z "$TOKEN"'}
-                  - name: leak
-                    secrets: TOKEN
-                    count: 2
-                    allow_failures: 1
-                    run: |
-                      printf %s "$TOKEN" > "seen-$LOCKSTEP_INDEX"
-                      echo "token $TOKEN!" | tee -a "$LOCKSTEP_OUTPUT" "$LOCKSTEP_PROGRESS"
-                      exit "$LOCKSTEP_INDEX"
-                """).succeeds();
+            phases:
+              - {name: without, run: 'test -z "$TOKEN"'}
+              - name: leak
+                secrets: TOKEN
+                count: 2
+                allow_failures: 1
+                run: |
+                  printf %s "$TOKEN" > "seen-$LOCKSTEP_INDEX"
+                  echo "token $TOKEN!" | tee -a "$LOCKSTEP_OUTPUT" "$LOCKSTEP_PROGRESS"
+                  exit "$LOCKSTEP_INDEX"
+            """).succeeds();
 
         assertThat(job.lines("seen-0")).containsExactly("hunter2-é");
         assertThat(job.output("leak")).containsExactly("token ***!");
@@ -182,18 +182,18 @@ class TaskIT {
     @Test
     void aTaskThatCannotStartOrCannotBeAcceptedSaysWhy() {
         TestJob job = CLUSTER.submit("faulty", """
-                defaults: {allow_failures: 100%}
-                phases:
-                  - {name: folder, workdir: /no/such/folder, run: 'true'}
-                  - {name: program, run: [no-such-program]}
-                  - {name: interpreter, shell: no-such-shell, run: anything}
-                  - {name: secret, secrets: ABSENT, run: 'true'}
-                  - {name: pipe, run: yes | head -1}
-                  - {name: signal, run: kill -SEGV $$}
-                  - {name: bulk, run: truncate -s 65M "$LOCKSTEP_OUTPUT"}
-                  - {name: odd, run: 'printf "a\\0b\\n%070000d\\n" 0 >> "$LOCKSTEP_OUTPUT"'}
-                  - {name: items, items_from: odd, run: 'true'}
-                """).succeeds();
+            defaults: {allow_failures: 100%}
+            phases:
+              - {name: folder, workdir: /no/such/folder, run: 'true'}
+              - {name: program, run: [no-such-program]}
+              - {name: interpreter, shell: no-such-shell, run: anything}
+              - {name: secret, secrets: ABSENT, run: 'true'}
+              - {name: pipe, run: yes | head -1}
+              - {name: signal, run: kill -SEGV $$}
+              - {name: bulk, run: truncate -s 65M "$LOCKSTEP_OUTPUT"}
+              - {name: odd, run: 'printf "a\\0b\\n%070000d\\n" 0 >> "$LOCKSTEP_OUTPUT"'}
+              - {name: items, items_from: odd, run: 'true'}
+            """).succeeds();
 
         assertThat(reason(job, "folder", 0)).contains("/no/such/folder");
         assertThat(reason(job, "program", 0)).contains("no-such-program");
@@ -209,11 +209,11 @@ class TaskIT {
     @Test
     void progressIsSeenWhileTasksRun() {
         TestJob job = CLUSTER.submit("progress", """
-                phases:
-                  - name: work
-                    items: [3/4, 50% half way, just words]
-                    run: printf '1%%\\n%s\\n' "$ITEM" >> "$LOCKSTEP_PROGRESS"; await go
-                """);
+            phases:
+              - name: work
+                items: [3/4, 50% half way, just words]
+                run: printf '1%%\\n%s\\n' "$ITEM" >> "$LOCKSTEP_PROGRESS"; await go
+            """);
 
         Sandbox.eventually("the progress")
                 .untilAsserted(() -> assertThat(job.tasks("work"))
@@ -226,5 +226,16 @@ class TaskIT {
 
     private static String reason(TestJob job, String phase, int index) {
         return job.tasks(phase).get(index).reason();
+    }
+
+    @Test
+    void aSpaceAtTheEndOfAnItemIsKeptAndPointedOut() {
+        CLUSTER.write("spaced.txt", "one\ntwo \r\n");
+        Path file = CLUSTER.write("spaced.yaml", """
+            phases: [{name: each, items_file: spaced.txt, run: 'echo "<$ITEM>" >> "$LOCKSTEP_OUTPUT"'}]
+            """);
+
+        assertThat(CLUSTER.command("submit", file.toString()).succeeds().err()).contains("each[1] ends in a space");
+        assertThat(CLUSTER.job("spaced", "spaced").succeeds().output("each")).containsExactly("<one>", "<two >");
     }
 }

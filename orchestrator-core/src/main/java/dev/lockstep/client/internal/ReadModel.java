@@ -7,13 +7,11 @@ import com.google.common.collect.Streams;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
-import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Member;
-import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
@@ -61,13 +59,10 @@ public final class ReadModel {
     private final Cache<String, JobSpec> specs =
             CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
 
-    private final Cache<FailureKey, List<TaskStatus>> failures =
-            CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
+    private final FirstFailures failures;
 
     private final TaskMemo memo = new TaskMemo();
     private final Timelines timelines;
-
-    private record FailureKey(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
 
     public ReadModel(Tree tree) {
         this(tree, () -> false);
@@ -78,7 +73,8 @@ public final class ReadModel {
         this.tree = tree;
         this.jobs = new Jobs(tree);
         this.interrupted = interrupted;
-        this.timelines = new Timelines(tree, this::firstFailures);
+        this.failures = new FirstFailures(tree);
+        this.timelines = new Timelines(tree, failures::of);
     }
 
     /** Newest first. */
@@ -261,7 +257,7 @@ public final class ReadModel {
         if (!record.state().finished()) {
             record = standstill().map(record::waitingFor).orElse(record);
         }
-        return Views.status(load(record), this::firstFailures, System.currentTimeMillis());
+        return Views.status(load(record), failures::of, System.currentTimeMillis());
     }
 
     /** Otherwise a wait that follows a retry could report the failure from before it. */
@@ -304,25 +300,6 @@ public final class ReadModel {
                     .toList();
         }
         return Views.summary(new StoredJob(record, spec, shown, members(record)), System.currentTimeMillis());
-    }
-
-    private List<TaskStatus> firstFailures(PhaseRun run) {
-        List<Integer> indices = run.tally().firstFailures();
-        if (indices.isEmpty()) {
-            return List.of();
-        }
-        return failures.asMap()
-                .computeIfAbsent(
-                        new FailureKey(run.context(), run.backlog().firstAttempt(), indices),
-                        key -> indices.stream()
-                                .map(index -> index / Results.BUCKET_TASKS)
-                                .distinct()
-                                .sorted()
-                                .flatMap(bucket -> new Results(tree).latestIn(run.run(), bucket).values().stream())
-                                .filter(result ->
-                                        indices.contains(result.outcome().index()))
-                                .map(result -> Views.ended(run, result, TaskState.FAILED))
-                                .toList());
     }
 
     private Stream<TaskStatus> inEachPhase(

@@ -1,0 +1,47 @@
+package dev.lockstep.client.internal;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.lockstep.client.TaskState;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import java.util.List;
+
+/** The first tasks of a phase that failed. They never change, and are costly to read at every change of a watched job. */
+final class FirstFailures {
+    private static final int CACHED = 2_000;
+
+    private final Results results;
+    private final Cache<Key, List<TaskStatus>> known =
+            CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
+
+    private record Key(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
+
+    FirstFailures(Tree tree) {
+        this.results = new Results(tree);
+    }
+
+    List<TaskStatus> of(PhaseRun run) {
+        List<Integer> indices = run.tally().firstFailures();
+        return indices.isEmpty()
+                ? List.of()
+                : known.asMap()
+                        .computeIfAbsent(
+                                new Key(run.context(), run.backlog().firstAttempt(), indices),
+                                key -> read(run, indices));
+    }
+
+    private List<TaskStatus> read(PhaseRun run, List<Integer> indices) {
+        return indices.stream()
+                .map(index -> index / Results.BUCKET_TASKS)
+                .distinct()
+                .sorted()
+                .flatMap(bucket -> results.latestIn(run.run(), bucket).values().stream())
+                .filter(result -> indices.contains(result.outcome().index()))
+                .map(result -> Views.ended(run, result, TaskState.FAILED))
+                .toList();
+    }
+}
