@@ -101,19 +101,19 @@ final class PhaseLog {
                 logStart(outcome.task(), result.worker());
             }
             settledAfter -= outcome.failure() == null ? 1 : 0;
-            lines.accept(name(outcome.task()) + " "
-                    + ending(result, phase.tally().succeeded() - settledAfter, phase.total()));
+            lines.accept(
+                    name(outcome.task()) + " " + ending(result, phase.tally().succeeded() - settledAfter, phase));
         }
     }
 
-    private static String ending(TaskResult result, long succeeded, int total) {
+    private static String ending(TaskResult result, long succeeded, PhaseRun phase) {
         Outcome outcome = result.outcome();
         String where = " on " + result.worker();
         String took = Text.duration(
                 Duration.ofMillis(outcome.endedAt() - outcome.task().startedAt()));
-        String why = ": " + outcome.reason() + (result.retried() ? "; it will run again" : "");
+        String why = ": " + outcome.reason() + (result.retried() && phase.halt() == null ? "; it will run again" : "");
         return switch (outcome.kind()) {
-            case SUCCEEDED -> "succeeded" + where + " in " + took + " (" + succeeded + "/" + total + ")";
+            case SUCCEEDED -> "succeeded" + where + " in " + took + " (" + succeeded + "/" + phase.total() + ")";
             case FAILED -> "failed" + where + " after " + took + why;
             case LOST -> "lost" + where + why;
             case STOPPED -> "stopped" + where + " after " + took + why;

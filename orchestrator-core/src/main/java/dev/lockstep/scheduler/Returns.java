@@ -100,7 +100,8 @@ final class Returns {
                 outcome = outcome.failedBy(Kind.FAILED, new Failure(null, reason, null));
                 phase = phase.halt() == null ? phase.with(new Halt(PhaseRun.Stage.FAILED, reason, true)) : phase;
             }
-            Optional<Failures.Again> next = alone && phase.halt() == null
+            // A halted phase starts nothing more, but a lost task that could run again has not failed.
+            Optional<Failures.Again> next = alone && (phase.halt() == null || outcome.kind() == Kind.LOST)
                     ? Failures.again(outcome, report.tries(), spec.failure())
                     : Optional.empty();
             if (next.isPresent()) {

@@ -50,6 +50,17 @@ class FailuresTest {
     }
 
     @Test
+    void aTaskThatIsLostWhileItsPhaseFailsDoesNotCountAsFailed() {
+        long job = cluster.submit("{name: p, count: 2, run: x}");
+        cluster.claimAll(job);
+        cluster.fail(job, 0, 1);
+
+        cluster.lose("a");
+
+        assertThat(cluster.job(job).setback().failure()).isEqualTo("phase p failed: 1 task failed");
+    }
+
+    @Test
     void retriesOnlyTheListedExitCodes() {
         long job = cluster.submit("{name: p, retries: 5, retry_on: [75], run: x}");
 
