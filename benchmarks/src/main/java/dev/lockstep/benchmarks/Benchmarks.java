@@ -102,7 +102,7 @@ public final class Benchmarks implements Callable<Integer> {
                     row.measure(bench, field);
                 } catch (Exception e) {
                     e.printStackTrace(System.err);
-                    bench.table().note("**`" + row + "` failed:** " + e.getMessage());
+                    bench.table().note("**`" + row + "` failed:** " + e);
                     field.disband();
                     done = false;
                 }

@@ -26,7 +26,7 @@ import java.util.OptionalDouble;
 record ManyTasks(Bench bench) {
     private static final String SMALL_HEAP = "32m";
 
-    /** One run of each size, each on a new cluster: the larger takes a quarter of an hour. */
+    /** One run of each size, each on a new cluster: the larger takes ten minutes or more. */
     void million() throws Exception {
         double smaller = phaseOf(bench.sized(100_000), OptionalDouble.empty());
         phaseOf(bench.sized(1_000_000), OptionalDouble.of(smaller));

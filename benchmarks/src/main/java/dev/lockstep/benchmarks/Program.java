@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Other programs, none of which outlives the benchmark. */
@@ -31,7 +32,7 @@ final class Program {
     /** A command that starts in a folder, adds all that it prints to a log there, and knows of no other cluster. */
     static ProcessBuilder in(Path folder, String log, List<String> command) {
         Redirect output = Redirect.appendTo(folder.resolve(log + ".log").toFile());
-        ProcessBuilder builder = new ProcessBuilder(command)
+        ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command))
                 .directory(folder.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(output)
