@@ -7,8 +7,8 @@ import dev.lockstep.job.Loop;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Text;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +30,7 @@ final class PhaseList {
     private final List<Section> sections = new ArrayList<>();
     private final List<Loop> loops = new ArrayList<>();
     private final Set<String> names = new HashSet<>();
-    private final Map<String, Integer> positions = new LinkedHashMap<>();
+    private final Map<String, Integer> positions = new HashMap<>();
     private final Set<String> undecided = new HashSet<>();
 
     /** {@code room} is how many phases can take the defaults before the job is larger than its file may be. */
@@ -172,10 +172,11 @@ final class PhaseList {
             Integer target = positions.get(name);
             String start = "names " + Wording.quote(name) + ", which ";
             if (target == null) {
+                List<String> allowed = Lists.transform(phases.subList(0, lastAllowed + 1), PhaseSpec::name);
                 return reference.refuse(start
                         + (names.contains(name)
                                 ? "is a loop; name one of its phases"
-                                : "is not a phase" + Wording.suggestion(name, positions.keySet())));
+                                : "is not a phase" + Wording.suggestion(name, allowed)));
             }
             return target > lastAllowed
                     ? reference.refuse(start + "is not earlier than phase " + Wording.quote(from.name()))

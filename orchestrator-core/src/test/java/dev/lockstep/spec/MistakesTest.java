@@ -41,6 +41,19 @@ class MistakesTest {
                         "12:1: unknown key 'retries' in the job; it belongs in a phase, so check its indent");
     }
 
+    @Test
+    void onlyAPhaseThatMayBeNamedIsSuggested() {
+        assertThat(problems("""
+                name: demo
+                phases:
+                  - {name: step1, run: a, inputs: [step0]}
+                  - {name: step2, run: b, items_from: step22}
+                """))
+                .containsExactly(
+                        "3:36: 'inputs' names 'step0', which is not a phase",
+                        "4:39: 'items_from' names 'step22', which is not a phase; did you mean 'step1'?");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             count: 2, items: [a]                        | 'items' cannot go with 'count'
