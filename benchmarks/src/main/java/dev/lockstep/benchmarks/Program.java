@@ -32,6 +32,7 @@ final class Program {
     /** A command that starts in a folder, adds all that it prints to a log there, and knows of no other cluster. */
     static ProcessBuilder in(Path folder, String log, List<String> command) {
         Redirect output = Redirect.appendTo(folder.resolve(log + ".log").toFile());
+        // A builder keeps the list that it is given, and callers add options to it.
         ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command))
                 .directory(folder.toFile())
                 .redirectInput(new File("/dev/null"))
