@@ -42,15 +42,8 @@ record Actor(Session session, CountingTree tree, Bell bell, Supplier<Duration> s
         Bell bell = new Bell();
         AtomicReference<StubHost> opened = new AtomicReference<>();
         Shift shift = Shift.register(
-                new WorkerInfo(
-                        name,
-                        name,
-                        "127.0.0.1",
-                        null,
-                        Map.of(),
-                        new Resources(Map.of(Resources.SLOTS, slots)),
-                        null,
-                        false),
+                WorkerInfo.of(
+                        name, name, "127.0.0.1", null, Map.of(), new Resources(Map.of(Resources.SLOTS, slots)), false),
                 new Shift.Setting(
                         tree,
                         new Lease(session.negotiatedTimeout()),

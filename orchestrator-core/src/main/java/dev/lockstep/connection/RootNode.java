@@ -3,6 +3,7 @@ package dev.lockstep.connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Ints;
+import dev.lockstep.job.Feature;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.store.AccessDeniedException;
 import dev.lockstep.store.Layout;
@@ -16,8 +17,8 @@ import org.apache.zookeeper.data.ACL;
 
 /** Lockstep's root: made on first use, and ever after checked for who may write it and for its format. */
 final class RootNode {
-    /** The version of the stored format that this program reads and writes. */
-    static final int FORMAT = 1;
+    /** The newest stored format that this program reads and writes. */
+    static final int FORMAT = Feature.NEWEST_FORMAT;
 
     private static final byte[] NOTHING = new byte[0];
 

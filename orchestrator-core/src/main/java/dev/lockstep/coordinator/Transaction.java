@@ -93,7 +93,7 @@ final class Transaction {
         RunningTask unlabelled = new RunningTask(task.index(), task.attempt(), null, task.startedAt(), task.progress());
         return new TaskResult(
                 result.worker(),
-                new Outcome(unlabelled, outcome.kind(), outcome.endedAt(), null, outcome.output()),
+                new Outcome(unlabelled, outcome.kind(), outcome.endedAt(), null, outcome.output(), outcome.warnings()),
                 false);
     }
 

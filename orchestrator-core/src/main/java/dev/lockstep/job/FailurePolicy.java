@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param retryOn the exit codes worth a retry; all of them if empty
  * @param atMostOnce {@code on_lost: fail}
+ * @param linger null unless the job file sets it; see {@link #lingerOrDefault}
  */
 public record FailurePolicy(
         int retries,
@@ -19,10 +20,18 @@ public record FailurePolicy(
         Duration killGrace,
         Allowance allowFailures,
         boolean failFast,
-        boolean atMostOnce) {
+        boolean atMostOnce,
+        @Since(2) @Nullable Duration linger) {
 
     public static final FailurePolicy DEFAULT = new FailurePolicy(
-            0, Duration.ofSeconds(1), List.of(), null, null, Duration.ofSeconds(10), Allowance.NONE, true, false);
+            0, Duration.ofSeconds(1), List.of(), null, null, Duration.ofSeconds(10), Allowance.NONE, true, false, null);
+
+    private static final Duration DEFAULT_LINGER = Duration.ofSeconds(2);
+
+    /** How long the processes that a command leaves behind get to end by themselves. */
+    public Duration lingerOrDefault() {
+        return linger == null ? DEFAULT_LINGER : linger;
+    }
 
     /** How many tasks may fail: a count, or millionths of all tasks, so that percentages round exactly. */
     public record Allowance(int count, int millionths) {

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param grant how many of them may run at once
  * @param claim null until it is claimed
+ * @param preparing whether its worker is fetching what the phase needs, before the claim. If the worker is lost
+ *     meanwhile, that counts as a loss of the tasks, since the fetching may be what brought it down.
  */
 public record Offer(
         OfferId id,
@@ -16,7 +18,8 @@ public record Offer(
         IndexSet tasks,
         Tries tries,
         int grant,
-        @Nullable Claim claim) {
+        @Nullable Claim claim,
+        @Since(2) boolean preparing) {
     /** Tasks that have not started this long after their claim are handed back, so that nobody hoards. */
     public static final Duration PATIENCE = Duration.ofSeconds(1);
 
@@ -34,6 +37,6 @@ public record Offer(
     }
 
     public Offer with(IndexSet tasks, Claim claim) {
-        return new Offer(id, worker, tasks, tries, grant, claim);
+        return new Offer(id, worker, tasks, tries, grant, claim, false);
     }
 }

@@ -10,8 +10,15 @@ import java.util.stream.IntStream;
  * @param pages how many pages hold it
  * @param items its non-blank lines
  * @param done whether it has the line {@code done}, which ends a loop
+ * @param masked whether a secret was replaced in it, so that its lines are not what the task wrote
  */
-public record Output(Bytes content, int pages, int bytes, int items, boolean done) {
+public record Output(
+        Bytes content,
+        int pages,
+        int bytes,
+        int items,
+        boolean done,
+        @Since(2) boolean masked) {
     private static final Bytes DONE = Bytes.of("done");
 
     /** Takes a task's output file, which is not empty, and adds a missing last newline. */
@@ -24,10 +31,10 @@ public record Output(Bytes content, int pages, int bytes, int items, boolean don
         Bytes content = Bytes.wrap(whole);
         Items lines = Items.fromLines(content);
         boolean done = IntStream.range(0, lines.size()).mapToObj(lines::get).anyMatch(DONE::equals);
-        return new Output(content, 0, content.size(), lines.size(), done);
+        return new Output(content, 0, content.size(), lines.size(), done, false);
     }
 
     public Output storedAs(int pages) {
-        return new Output(Bytes.EMPTY, pages, bytes, items, done);
+        return new Output(Bytes.EMPTY, pages, bytes, items, done, masked);
     }
 }

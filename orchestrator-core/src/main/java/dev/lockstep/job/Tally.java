@@ -1,6 +1,8 @@
 package dev.lockstep.job;
 
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param yield the sums over its output
  * @param meanMillis how long its recent attempts took, or zero before the first has ended
  * @param storedBytes roughly what its results take in the store
+ * @param warnings the first few different ones
  */
 public record Tally(
         int succeeded,
@@ -23,22 +26,37 @@ public record Tally(
         List<Integer> firstFailures,
         Yield yield,
         double meanMillis,
-        long storedBytes) {
+        long storedBytes,
+        @Since(2) List<Warning> warnings) {
 
-    public static final Tally ZERO = new Tally(0, 0, 0, 0, List.of(), Yield.NONE, 0, 0);
+    public static final Tally ZERO = new Tally(0, 0, 0, 0, List.of(), Yield.NONE, 0, 0, List.of());
 
     private static final int FAILURES_SHOWN = 10;
+    private static final int WARNINGS_SHOWN = 5;
     /** A compressed result without its texts. */
     private static final int RESULT_BYTES = 20;
 
+    /**
+     * Something that the user should know about a phase.
+     *
+     * @param attempts how many attempts it applies to; zero if it is about the phase as a whole
+     * @param firstTask the index of the first of them
+     */
+    public record Warning(String text, int attempts, int firstTask) {}
+
     /** The sums over a phase's output, as in {@link Output}. */
-    public record Yield(long bytes, int items, boolean done) {
-        static final Yield NONE = new Yield(0, 0, false);
+    public record Yield(
+            long bytes, int items, boolean done, @Since(2) boolean masked) {
+        static final Yield NONE = new Yield(0, 0, false, false);
 
         Yield plus(@Nullable Output output) {
             return output == null
                     ? this
-                    : new Yield(bytes + output.bytes(), items + output.items(), done || output.done());
+                    : new Yield(
+                            bytes + output.bytes(),
+                            items + output.items(),
+                            done || output.done(),
+                            masked || output.masked());
         }
     }
 
@@ -59,22 +77,51 @@ public record Tally(
                 shown,
                 this.yield.plus(outcome.output()),
                 meanWith(outcome),
-                storedBytes + bytesOf(outcome));
+                storedBytes + bytesOf(outcome),
+                warningsWith(outcome.warnings(), 1, outcome.index()));
+    }
+
+    /** Adds a warning about the phase as a whole. */
+    public Tally withWarning(String text) {
+        return new Tally(
+                succeeded,
+                failed,
+                stopped,
+                mishaps,
+                firstFailures,
+                this.yield,
+                meanMillis,
+                storedBytes,
+                warningsWith(List.of(Text.abbreviate(text, Outcome.WARNING_CHARACTERS)), 0, 0));
+    }
+
+    private List<Warning> warningsWith(List<String> texts, int attempts, int task) {
+        if (texts.isEmpty()) {
+            return warnings;
+        }
+        Map<String, Warning> byText = new LinkedHashMap<>();
+        warnings.forEach(known -> byText.put(known.text(), known));
+        texts.forEach(text -> byText.merge(
+                text,
+                new Warning(text, attempts, task),
+                (known, added) -> new Warning(text, known.attempts() + attempts, known.firstTask())));
+        return byText.values().stream().limit(WARNINGS_SHOWN).toList();
     }
 
     /** For a user's retry: only successes still count. */
     public Tally successesOnly() {
-        return new Tally(succeeded, 0, 0, 0, List.of(), this.yield, meanMillis, storedBytes);
+        return new Tally(succeeded, 0, 0, 0, List.of(), this.yield, meanMillis, storedBytes, warnings);
     }
 
     /** For a gang that starts over: nothing counts, though its results stay stored. */
     public Tally restarted() {
-        return new Tally(0, 0, 0, mishaps, List.of(), Yield.NONE, meanMillis, storedBytes);
+        return new Tally(0, 0, 0, mishaps, List.of(), Yield.NONE, meanMillis, storedBytes, warnings);
     }
 
     /** For a gang that did not succeed as a whole: its members' successes do not count. */
     public Tally withoutSuccesses() {
-        return new Tally(0, failed, stopped + succeeded, mishaps, firstFailures, Yield.NONE, meanMillis, storedBytes);
+        return new Tally(
+                0, failed, stopped + succeeded, mishaps, firstFailures, Yield.NONE, meanMillis, storedBytes, warnings);
     }
 
     private double meanWith(Outcome outcome) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param logUrl the base URL of its logs, or null for a worker of a local run, whose files are read directly
  * @param trouble why it takes no work for now, such as a full disk
  * @param candidate whether it stands for coordinator, so that its absence from the election is a sign of its death
+ * @param format the newest stored format that its agent knows
  */
 public record WorkerInfo(
         String name,
@@ -20,9 +21,27 @@ public record WorkerInfo(
         Map<String, String> labels,
         Resources resources,
         @Nullable String trouble,
-        boolean candidate) {
+        boolean candidate,
+        @Since(2) int format) {
+
+    public WorkerInfo {
+        format = Math.max(format, Feature.FIRST_FORMAT);
+    }
+
+    /** A worker that runs this program, and has no trouble. */
+    public static WorkerInfo of(
+            String name,
+            String registration,
+            String host,
+            @Nullable String logUrl,
+            Map<String, String> labels,
+            Resources resources,
+            boolean candidate) {
+        return new WorkerInfo(
+                name, registration, host, logUrl, labels, resources, null, candidate, Feature.NEWEST_FORMAT);
+    }
 
     public WorkerInfo withTrouble(@Nullable String trouble) {
-        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate);
+        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate, format);
     }
 }

@@ -111,7 +111,7 @@ final class Dispatch {
             IndexSet tasks = remaining.lowest(Math.max(places, Math.min(places * depth, TASKS_PER_OFFER)));
             left.put(batch, remaining.minus(tasks));
             OfferId id = new OfferId(worker.registration(), phase.id(), backlog.offers());
-            plan.add(new Change.MakeOffer(new Offer(id, worker.name(), tasks, batch.tries(), places, null)));
+            plan.add(new Change.MakeOffer(new Offer(id, worker.name(), tasks, batch.tries(), places, null, false)));
             backlog = backlog.offer(batch.with(tasks));
         }
         plan.save(

@@ -41,7 +41,8 @@ final class FailureReader {
                 phase.get("kill_grace").duration().orElse(usual.killGrace()),
                 allowance,
                 phase.get("fail_fast").flag().orElse(usual.failFast()),
-                atMostOnce);
+                atMostOnce,
+                null);
     }
 
     private static List<Integer> exitCodes(Value value) {

@@ -1,6 +1,7 @@
 package dev.lockstep.store;
 
 import dev.lockstep.job.Bytes;
+import dev.lockstep.job.FanOut;
 import dev.lockstep.job.Items;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobSpec;
@@ -50,6 +51,7 @@ public final class Bundles {
 
     /** Stores a submission, held by this session until another holder takes it over. */
     public JobHeader.Bundle upload(Submission submission, String token) {
+        new ClusterFormat(tree).requireFeaturesOf(submission.spec());
         Map<String, Bytes> parts = new TreeMap<>();
         parts.put(SPEC, Codec.json(submission.spec()));
         parts.put(FILES, submission.files());

@@ -2,8 +2,10 @@ package dev.lockstep.store;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -15,6 +17,8 @@ import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import dev.lockstep.job.Bytes;
@@ -22,6 +26,7 @@ import dev.lockstep.job.Command;
 import dev.lockstep.job.FanOut;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.Since;
 import dev.lockstep.job.Versioned;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -138,6 +143,7 @@ public final class Codec {
                 });
         return new ObjectMapper()
                 .registerModule(values)
+                .setAnnotationIntrospector(new LaterFields())
                 .addMixIn(Command.class, Commands.class)
                 .addMixIn(FanOut.class, FanOuts.class)
                 .addMixIn(Request.class, Requests.class)
@@ -145,6 +151,25 @@ public final class Codec {
                 .setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL)
                 .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+    }
+
+    /** Gives {@link Since} its meaning. */
+    private static final class LaterFields extends JacksonAnnotationIntrospector {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        public JsonInclude.Value findPropertyInclusion(Annotated field) {
+            return field.hasAnnotation(Since.class)
+                    ? JsonInclude.Value.empty().withValueInclusion(JsonInclude.Include.NON_DEFAULT)
+                    : super.findPropertyInclusion(field);
+        }
+
+        @Override
+        public JsonSetter.Value findSetterInfo(Annotated field) {
+            return field.hasAnnotation(Since.class) && field.getType().isContainerType()
+                    ? JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY)
+                    : super.findSetterInfo(field);
+        }
     }
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")

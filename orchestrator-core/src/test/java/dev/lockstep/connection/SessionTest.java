@@ -54,16 +54,16 @@ class SessionTest {
 
         assertThat(seen).allSatisfy(paths -> assertThat(paths).containsExactlyInAnyOrderElementsOf(Layout.TOP_LEVEL));
         assertThat(ZOOKEEPER.renewing().tree().read("/").orElseThrow().data().text())
-                .isEqualTo("1");
+                .isEqualTo("2");
     }
 
     @Test
     void aNewerFormatIsRefused() throws Exception {
-        ZOOKEEPER.pinned().tree().commit(List.of(Op.update("/", Bytes.of("2"))));
+        ZOOKEEPER.pinned().tree().commit(List.of(Op.update("/", Bytes.of("3"))));
 
         assertThatThrownBy(ZOOKEEPER::renewing)
                 .isInstanceOf(RefusedException.class)
-                .hasMessageContainingAll("format 2", "format 1", "upgrade");
+                .hasMessageContainingAll("format 3", "format 2", "upgrade");
     }
 
     @Test

@@ -48,7 +48,7 @@ class PlacementTest {
         assertThat(cluster.offered(job)).hasSize(1);
         PhaseRun phase = cluster.job(job).current();
         cluster.state.updateJob(cluster.job(job)
-                .with(phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0))));
+                .with(phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0, List.of()))));
 
         cluster.join("b", 1);
 

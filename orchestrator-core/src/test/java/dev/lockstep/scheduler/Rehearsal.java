@@ -61,15 +61,8 @@ final class Rehearsal implements Archive {
         state.roll()
                 .put(
                         name,
-                        new WorkerInfo(
-                                name,
-                                name + "-" + ++serial,
-                                name,
-                                null,
-                                Map.of(),
-                                new Resources(resources),
-                                null,
-                                false));
+                        WorkerInfo.of(
+                                name, name + "-" + ++serial, name, null, Map.of(), new Resources(resources), false));
         decide();
     }
 

@@ -178,7 +178,8 @@ class JobFileTest {
                         Duration.ZERO,
                         new FailurePolicy.Allowance(0, 25_000),
                         false,
-                        true));
+                        true,
+                        null));
     }
 
     @Test

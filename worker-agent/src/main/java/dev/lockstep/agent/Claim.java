@@ -134,8 +134,7 @@ final class Claim {
         Output output = outcome.output();
         if (output != null && output.bytes() > Results.INLINE_OUTPUT_BYTES) {
             List<Op> pages = Results.outputPages(run, outcome.task(), output.content());
-            Outcome paged =
-                    new Outcome(outcome.task(), outcome.kind(), outcome.endedAt(), null, output.storedAs(pages.size()));
+            Outcome paged = outcome.withOutput(output.storedAs(pages.size()));
             uploads.add(new Upload(new ArrayDeque<>(pages), paged));
         } else {
             ended.add(new Ended(outcome, outcome.failure() == null ? launchedAt + GATHER_MILLIS : Long.MIN_VALUE));

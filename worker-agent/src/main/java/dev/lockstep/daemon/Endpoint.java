@@ -38,14 +38,13 @@ final class Endpoint implements AutoCloseable {
         InetAddress address =
                 bound == null || bound.getAddress().isAnyLocalAddress() ? towardsZooKeeper : bound.getAddress();
         String host = Objects.requireNonNullElse(settings.advertise(), address.getHostAddress());
-        return new WorkerInfo(
+        return WorkerInfo.of(
                 settings.name(),
                 UUID.randomUUID().toString(),
                 host,
                 server == null ? null : server.url(host),
                 settings.labels(),
                 settings.resources(),
-                null,
                 settings.standsForCoordinator());
     }
 

@@ -36,14 +36,13 @@ final class JobGenerator {
     }
 
     private static WorkerInfo worker(String name, long slots, long gpus, String zone) {
-        return new WorkerInfo(
+        return WorkerInfo.of(
                 name,
                 "",
                 name,
                 null,
                 Map.of("zone", zone),
                 new Resources(new TreeMap<>(Map.of(Resources.SLOTS, slots, Resources.GPU, gpus))),
-                null,
                 false);
     }
 

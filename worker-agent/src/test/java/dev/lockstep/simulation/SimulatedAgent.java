@@ -115,14 +115,13 @@ final class SimulatedAgent implements World.Actor, Clocks {
         retiring = false;
         Link opened = new Link(world, this::wake);
         link = opened;
-        WorkerInfo fresh = new WorkerInfo(
+        WorkerInfo fresh = WorkerInfo.of(
                 info.name(),
                 world.token(info.name()),
                 info.host(),
                 null,
                 info.labels(),
                 info.resources(),
-                null,
                 info.candidate());
         Function<Host.Events, Host> hosts = events -> {
             if (link != opened) {

@@ -186,7 +186,7 @@ class ReadModelTest {
     void theEtaFollowsProgressForLongTasksAndThePaceForShortOnes() throws Exception {
         PhaseRun run = open(submit("count: 3"), 3, List.of());
         RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
-        Tally third = new Tally(1, 0, 0, 0, List.of(), Tally.ZERO.yield(), 5, 0);
+        Tally third = new Tally(1, 0, 0, 0, List.of(), Tally.ZERO.yield(), 5, 0, List.of());
 
         assertThat(new Pace(run, List.of(), 10_000).etaSeconds()).isNull();
         assertThat(new Pace(run, List.of(quarterDone), 10_000).etaSeconds()).isEqualTo(30 + 2 * 40);
