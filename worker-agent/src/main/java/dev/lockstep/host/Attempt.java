@@ -6,7 +6,6 @@ import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.FailurePolicy;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.Outcome;
-import dev.lockstep.job.Output;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.Progress;
 import dev.lockstep.job.Resources;
@@ -47,17 +46,11 @@ final class Attempt {
             Machine.Parts machine,
             Supervisor supervisor,
             Scratch scratch,
+            OutputCollector outputs,
             Gpus gpus,
             Trouble trouble,
             Host.Events events,
             Executor chores) {}
-
-    /** What came of preparing a phase. */
-    sealed interface Preparation {}
-
-    record Ready(ReadyPhase phase) implements Preparation {}
-
-    record Hopeless(String reason) implements Preparation {}
 
     private final Tools tools;
     private final Preparation preparation;
@@ -92,10 +85,10 @@ final class Attempt {
     /** Returns when its processes are gone; with nothing if it did not start, through no fault of its own. */
     Optional<Outcome> run() {
         try {
-            if (preparation instanceof Ready ready) {
+            if (preparation instanceof Preparation.Ready ready) {
                 return withGpus(ready.phase());
             }
-            throw new TaskFault(((Hopeless) preparation).reason());
+            throw new TaskFault(((Preparation.Failed) preparation).reason());
         } catch (TaskFault e) {
             return Optional.of(outcome(Verdict.failed(null, String.valueOf(e.getMessage())), null));
         } catch (IOException e) {
@@ -208,9 +201,8 @@ final class Attempt {
             return outcome(verdict, log);
         }
         try {
-            byte[] written = secrets.mask(files.readOutput());
-            Output output = written.length == 0 ? null : Output.of(written);
-            return new Outcome(running, verdict.kind(), System.currentTimeMillis(), null, output);
+            Outcome success = new Outcome(running, verdict.kind(), System.currentTimeMillis(), null, null);
+            return tools.outputs().collect(success, id, files, secrets);
         } catch (TaskFault e) {
             return outcome(Verdict.failed(null, String.valueOf(e.getMessage())), log);
         }
