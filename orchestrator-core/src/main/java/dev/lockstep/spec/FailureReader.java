@@ -42,7 +42,7 @@ final class FailureReader {
                 allowance,
                 phase.get("fail_fast").flag().orElse(usual.failFast()),
                 atMostOnce,
-                null);
+                phase.get("linger").duration().orElse(null));
     }
 
     private static List<Integer> exitCodes(Value value) {

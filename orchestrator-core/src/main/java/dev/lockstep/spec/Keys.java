@@ -40,8 +40,8 @@ enum Keys {
         static final String PHASE = "run shell env workdir secrets inputs"
                 + " count items items_file items_from matrix tasks each_worker"
                 + " parallel per_worker same_worker_as labels resources min_workers gang wait_timeout gate lock"
-                + " pause_before retries retry_delay retry_on timeout stall_timeout kill_grace allow_failures"
-                + " fail_fast on_lost when";
+                + " pause_before retries retry_delay retry_on timeout stall_timeout kill_grace linger"
+                + " allow_failures fail_fast on_lost when";
     }
 
     Keys(String owner, String names) {

@@ -85,6 +85,7 @@ final class PlanWords {
         addIf(failure.retries() > 0, codes.isEmpty() ? retries : retries + " on exit " + codes);
         addTime("timeout ", failure.timeout());
         addTime("stall timeout ", failure.stallTimeout());
+        addTime("linger ", failure.linger());
         FailurePolicy.Allowance allowed = failure.allowFailures();
         addIf(allowed.count() > 0, allowed.count() + " may fail");
         String percent =
