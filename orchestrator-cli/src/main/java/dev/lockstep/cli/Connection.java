@@ -7,6 +7,7 @@ import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.server.LocalState;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Tree;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -72,6 +73,11 @@ public final class Connection implements AutoCloseable {
 
     public Operations operations() {
         return new Operations(tree());
+    }
+
+    /** Raises the stored format to the newest, and returns the one that it was in. */
+    public int upgrade() {
+        return local == null ? new ClusterFormat(tree()).upgrade() : local.upgrade();
     }
 
     /** Whether this is local state on which no run is going, so that nothing in it moves. */

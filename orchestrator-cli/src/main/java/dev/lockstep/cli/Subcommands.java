@@ -4,6 +4,7 @@ import dev.lockstep.cli.agent.AgentCommand;
 import dev.lockstep.cli.agent.RunCommand;
 import dev.lockstep.cli.cluster.DrainCommand;
 import dev.lockstep.cli.cluster.ScheduleCommand;
+import dev.lockstep.cli.cluster.UpgradeCommand;
 import dev.lockstep.cli.cluster.WorkersCommand;
 import dev.lockstep.cli.completion.CompletionCommand;
 import dev.lockstep.cli.coordination.BarrierCommand;
@@ -61,6 +62,7 @@ final class Subcommands {
         ALL.put("dashboard", DashboardCommand.class);
         ALL.put("drain", DrainCommand.Drain.class);
         ALL.put("undrain", DrainCommand.Undrain.class);
+        ALL.put("upgrade", UpgradeCommand.class);
 
         // Coordinating scripts
         ALL.put("gate", GateCommand.class);

@@ -3,6 +3,7 @@ package dev.lockstep.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.cli.harness.Cluster;
+import dev.lockstep.cli.harness.Result;
 import dev.lockstep.cli.harness.Sandbox;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,6 +32,23 @@ class StoredFormatIT {
         retriesTheFailedJob();
         finishesTheRunningJob();
         firesTheSchedule();
+        takesNewFeaturesOnlyAfterAnUpgrade();
+    }
+
+    private void takesNewFeaturesOnlyAfterAnUpgrade() {
+        String file = cluster.write("new.yaml", "phases: [{name: work, linger: 1s, run: 'true'}]")
+                .toString();
+        cluster.run("submit", file).isRefused("needs format 2", "lockstep upgrade");
+        Result workers = cluster.run("workers").succeeds();
+        assertThat(workers.lines().get(0)).endsWith("FORMAT");
+        assertThat(workers.err()).contains("is in format 1", "lockstep upgrade");
+
+        assertThat(cluster.run("upgrade").succeeds().lines()).containsExactly("upgraded from format 1 to format 2");
+
+        assertThat(cluster.run("upgrade", "-o", "json").succeeds().json())
+                .hasToString("{\"previous_format\":2,\"format\":2,\"upgraded\":false}");
+        cluster.run("submit", file, "--wait").succeeds();
+        assertThat(output("finished", "shout")).containsExactly("ONE", "TWO", "THREE");
     }
 
     private void readsTheFinishedJob() {

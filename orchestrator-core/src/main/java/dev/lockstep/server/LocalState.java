@@ -6,6 +6,7 @@ import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.connection.Servers;
 import dev.lockstep.connection.Session;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.UnreachableException;
 import java.nio.file.Files;
@@ -64,14 +65,14 @@ public final class LocalState implements AutoCloseable {
         return new LocalState(folder(dataDirectory), ClusterKey.read(keyFile), Optional.empty());
     }
 
-    /** Opens the state for the one run that it may have at a time, making it and the key if need be. */
+    /** Opens the state for the one run that it may have at a time. It is made or upgraded if need be. */
     public static LocalState forRun(Path dataDirectory, Path keyFile) {
         ClusterKey key = ClusterKey.readOrGenerate(keyFile);
         FolderLock runLock = lockRun(dataDirectory);
         LocalState state = null;
         try {
             state = new LocalState(folder(dataDirectory), key, Optional.of(runLock));
-            state.removeDeadRun();
+            state.takeOver();
             return state;
         } catch (RuntimeException e) {
             if (state != null) {
@@ -95,16 +96,32 @@ public final class LocalState implements AutoCloseable {
                 + "; wait for it, add this job to it with 'lockstep submit', or give this one its own --data-dir");
     }
 
-    /** We hold the run's lock, so any agent that seems present is dead, and there is no need to wait for its expiry. */
-    private void removeDeadRun() {
+    /** As {@link ClusterFormat#upgrade}, but a run that was killed does not count as an older agent. */
+    public int upgrade() {
+        Optional<FolderLock> idle = FolderLock.tryAcquire(folder);
+        if (idle.isPresent()) {
+            try (FolderLock held = idle.get()) {
+                return takeOver();
+            }
+        }
+        try (Session session = Session.renewing(address)) {
+            return new ClusterFormat(session.tree()).upgrade();
+        }
+    }
+
+    /**
+     * Removes what a dead run left, upgrades the state, and returns the format that it was in. The caller holds the
+     * run's lock, so any agent that seems present is dead, and no older run can be using the state.
+     */
+    private int takeOver() {
         try (Session session = Session.renewing(address)) {
             for (int tries = 1; ; tries++) {
                 try {
                     removeEphemerals(session, PRESENCE);
-                    return;
+                    return new ClusterFormat(session.tree()).upgrade();
                 } catch (UnreachableException e) {
                     // The server was another command's, which has just ended.
-                    if (tries == RUN_LOCK_TRIES || !session.awaitConnected(address.sessionTimeout())) {
+                    if (tries == RUN_LOCK_TRIES || !session.awaitConnected(session.negotiatedTimeout())) {
                         throw e;
                     }
                 }

@@ -1,7 +1,15 @@
 package dev.lockstep.store;
 
+import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Feature;
 import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+import dev.lockstep.job.WorkerInfo;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** The format that a cluster is in, which is the data of its root. It limits what programs may store there. */
 public final class ClusterFormat {
@@ -20,6 +28,52 @@ public final class ClusterFormat {
 
     public static int of(Node root) {
         return Integer.parseInt(root.data().text());
+    }
+
+    /**
+     * Raises the cluster to the newest format that this program knows, and returns the format that it was in. It is
+     * refused while an older agent is there. Repeating it changes nothing.
+     */
+    public int upgrade() {
+        tree.sync();
+        Node root = tree.read(PATH).orElseThrow();
+        int format = of(root);
+        if (format >= Feature.NEWEST_FORMAT) {
+            return format;
+        }
+        List<String> older = olderAgents();
+        if (!older.isEmpty()) {
+            throw new RefusedException("the cluster stays in format " + format + " while older agents are there: "
+                    + Text.printable(String.join(", ", older)) + ". Restart each with this version of Lockstep, or"
+                    + " stop it; one that was killed counts until its session has expired");
+        }
+        try {
+            tree.commit(
+                    List.of(new Op.Update(PATH, Bytes.of(Integer.toString(Feature.NEWEST_FORMAT)), root.version())));
+            return format;
+        } catch (ConflictException e) {
+            // Only an upgrade writes the root, so this repeats at most once for each format.
+            return upgrade();
+        }
+    }
+
+    /**
+     * The names of the agents that may not know the newest format, sorted. A candidate for coordinator has a session of
+     * its own and names no format, so it counts unless an up-to-date registration has its name.
+     */
+    public List<String> olderAgents() {
+        Set<String> names = new TreeSet<>();
+        tree.read(Layout.below(Layout.ELECTION, tree.children(Layout.ELECTION))).stream()
+                .flatMap(Optional::stream)
+                .forEach(candidate -> names.add(candidate.data().text()));
+        for (WorkerInfo worker : new Workers(tree).list()) {
+            if (worker.format() < Feature.NEWEST_FORMAT) {
+                names.add(worker.name());
+            } else {
+                names.remove(worker.name());
+            }
+        }
+        return List.copyOf(names);
     }
 
     /** Refuses a job that uses what the cluster's format lacks. Formats only rise, so the answer stays true. */

@@ -24,6 +24,12 @@ public interface Tree {
         return children(List.of(path)).get(0);
     }
 
+    /**
+     * Makes later reads see every write that anyone had completed before this call. Without it, the server that
+     * answers may lag behind the others. A store with only one copy has nothing to do.
+     */
+    default void sync() {}
+
     /** Applies all of the operations or none. */
     void commit(List<Op> operations) throws ConflictException;
 

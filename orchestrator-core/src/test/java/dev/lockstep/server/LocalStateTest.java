@@ -8,9 +8,14 @@ import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.connection.RecordingWatcher;
 import dev.lockstep.connection.Session;
 import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Feature;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Op;
+import dev.lockstep.store.Workers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -18,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -140,5 +146,27 @@ class LocalStateTest {
                 .hasMessageContaining("made with another key");
         assertThat(FolderLock.isHeld(folder.resolve("data/run"))).isFalse();
         assertThat(FolderLock.isHeld(folder.resolve("data/run/zookeeper"))).isFalse();
+    }
+
+    @Test
+    void aRunUpgradesTheStateButNothingDoesBesideAnOlderRun() throws Exception {
+        WorkerInfo older =
+                new WorkerInfo("local-1", "r", "host", null, Map.of(), new Resources(Map.of()), null, true, 1);
+        LocalState olderRun = run();
+        try (LocalState command = inspect();
+                Session agent = Session.pinned(olderRun.address())) {
+            agent.tree().commit(List.of(Op.update(ClusterFormat.PATH, Bytes.of("1"))));
+            agent.tree().commit(Workers.register(older));
+
+            assertThatThrownBy(this::run).hasMessageContaining("another 'lockstep run'");
+            assertThatThrownBy(command::upgrade).hasMessageContaining("local-1");
+            assertThat(new ClusterFormat(agent.tree()).read()).isEqualTo(1);
+            olderRun.close();
+        }
+
+        try (LocalState run = run();
+                Session session = Session.pinned(run.address())) {
+            assertThat(new ClusterFormat(session.tree()).read()).isEqualTo(Feature.NEWEST_FORMAT);
+        }
     }
 }

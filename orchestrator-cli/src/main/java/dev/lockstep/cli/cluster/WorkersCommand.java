@@ -10,11 +10,15 @@ import dev.lockstep.cli.display.Words;
 import dev.lockstep.client.internal.Live;
 import dev.lockstep.client.internal.WorkerView;
 import dev.lockstep.job.Text;
+import dev.lockstep.store.ClusterFormat;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -34,27 +38,45 @@ public final class WorkersCommand extends Subcommand {
                 watch(connection);
             } else {
                 List<WorkerView> workers = connection.reads().workers();
-                report(workers, () -> print(workers));
+                report(workers, () -> print(workers, new ClusterFormat(connection.tree()).read()));
             }
             return ExitCode.SUCCESS;
         }
     }
 
-    private void print(List<WorkerView> workers) {
-        Table table = new Table("NAME", "ADDRESS", "ROLE", "SLOTS", "RUNNING", "STATE", "LABELS");
+    private void print(List<WorkerView> workers, int clusterFormat) {
+        boolean showsFormat = workers.stream().anyMatch(worker -> worker.format() != clusterFormat);
+        List<String> headings =
+                new ArrayList<>(List.of("NAME", "ADDRESS", "ROLE", "SLOTS", "RUNNING", "STATE", "LABELS"));
+        if (showsFormat) {
+            headings.add("FORMAT");
+        }
+        Table table = new Table(headings.toArray(String[]::new));
         for (WorkerView worker : workers) {
             String labels = new TreeMap<>(worker.labels())
                     .entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
-            table.add(
-                    worker.name(),
-                    worker.address(),
-                    worker.coordinator() ? "coordinator" : "worker",
-                    worker.slots(),
-                    worker.running(),
-                    state(worker),
-                    labels.isEmpty() ? null : labels);
+            @Nullable
+            Object[] cells = {
+                worker.name(),
+                worker.address(),
+                worker.coordinator() ? "coordinator" : "worker",
+                worker.slots(),
+                worker.running(),
+                state(worker),
+                labels.isEmpty() ? null : labels,
+                worker.format()
+            };
+            table.add(Arrays.copyOf(cells, headings.size()));
         }
         table.printTo(terminal());
+        if (showsFormat) {
+            boolean allNewer = workers.stream().allMatch(worker -> worker.format() > clusterFormat);
+            terminal()
+                    .note("The cluster is in format " + clusterFormat
+                            + (allNewer
+                                    ? ", and every agent knows a newer one; to turn it on: lockstep upgrade"
+                                    : "."));
+        }
     }
 
     private static String state(WorkerView worker) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param running how many tasks it runs
  * @param resources all that it has, slots included
  * @param trouble why it takes no work for now, such as a full disk
+ * @param format the newest stored format that its agent knows
  */
 public record WorkerView(
         String name,
@@ -22,4 +23,5 @@ public record WorkerView(
         Map<String, String> labels,
         Map<String, Long> resources,
         boolean drained,
-        @Nullable String trouble) {}
+        @Nullable String trouble,
+        int format) {}

@@ -61,7 +61,8 @@ record WorkerViews(Tree tree) {
                             worker.labels(),
                             worker.resources().amounts(),
                             drained.contains(worker.name()),
-                            worker.trouble()));
+                            worker.trouble(),
+                            worker.format()));
         }
         return views;
     }

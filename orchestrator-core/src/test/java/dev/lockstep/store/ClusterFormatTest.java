@@ -1,0 +1,71 @@
+package dev.lockstep.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Feature;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.WorkerInfo;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class ClusterFormatTest {
+    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
+    private Tree tree;
+    private ClusterFormat format;
+
+    @BeforeEach
+    void startInTheFirstFormat() throws ConflictException {
+        ZOOKEEPER.reset();
+        tree = ZOOKEEPER.pinned().tree();
+        tree.commit(List.of(Op.update(ClusterFormat.PATH, Bytes.of("1"))));
+        format = new ClusterFormat(tree);
+    }
+
+    @AfterAll
+    static void stop() {
+        ZOOKEEPER.close();
+    }
+
+    private void register(String name, int knows) throws ConflictException {
+        tree.commit(Workers.register(
+                new WorkerInfo(name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, knows)));
+    }
+
+    private void stand(String name) throws ConflictException {
+        tree.commit(List.of(Op.createEphemeral(Layout.ELECTION + "/" + name, Bytes.of(name))));
+    }
+
+    @Test
+    void anUpgradeIsOneWriteAndHarmlessToRepeat() throws ConflictException {
+        register("new", Feature.NEWEST_FORMAT);
+        stand("new");
+        int version = tree.read(ClusterFormat.PATH).orElseThrow().version();
+
+        assertThat(format.upgrade()).isEqualTo(1);
+        assertThat(format.upgrade()).isEqualTo(Feature.NEWEST_FORMAT);
+
+        assertThat(format.read()).isEqualTo(Feature.NEWEST_FORMAT);
+        assertThat(tree.read(ClusterFormat.PATH).orElseThrow().version()).isEqualTo(version + 1);
+    }
+
+    @Test
+    void olderAgentsAndUnregisteredCandidatesAreNamed() throws ConflictException {
+        register("new", Feature.NEWEST_FORMAT);
+        stand("new");
+        register("old", 1);
+        stand("unregistered");
+
+        assertThatThrownBy(format::upgrade)
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining(": old, unregistered. ");
+        assertThat(format.read()).isEqualTo(1);
+    }
+}
