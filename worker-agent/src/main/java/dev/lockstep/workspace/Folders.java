@@ -2,6 +2,7 @@ package dev.lockstep.workspace;
 
 import dev.lockstep.job.Text;
 import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -22,7 +23,7 @@ public final class Folders {
     public static void delete(Path path) {
         try {
             deleteTree(path);
-        } catch (IOException e) {
+        } catch (IOException | DirectoryIteratorException e) {
             LOG.warn("cannot delete {}: {}", path, Text.printable(e.toString()));
         }
     }

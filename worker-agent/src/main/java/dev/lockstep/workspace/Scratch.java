@@ -62,7 +62,7 @@ public final class Scratch implements AutoCloseable {
 
     /** Takes back the files of an attempt whose processes are gone. */
     public void release(TaskFiles files) {
-        if (files.isUntouched()) {
+        if (files.reset()) {
             spare.add(files);
         } else {
             Folders.delete(files.folder());

@@ -8,14 +8,25 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Map;
 
 /**
- * The folder with an attempt's output and progress files. One that an attempt left untouched is renamed for the next,
- * which is cheaper than making files, and still lets no late write reach another attempt.
+ * The folder with an attempt's output and progress files. Making a folder is dear, so one that is as it was made is
+ * renamed for the next attempt, which still lets no late write reach that.
  */
 public final class TaskFiles {
-    private final Path folder;
+    /** Times can be as coarse as a clock tick, so what an attempt can change within one is compared as well. */
+    private static final String FILE_STATE = "unix:ino,mode,nlink,uid,gid,size,lastModifiedTime,ctime";
+
+    /** Renaming changes a folder's ctime. */
+    private static final String FOLDER_STATE = "unix:ino,mode,uid,gid,lastModifiedTime";
+
+    private static final long BACKDATE_MILLIS = 10_000;
+
+    private Path folder;
+    private Map<String, Object> folderState = Map.of();
+    private Map<String, Object> outputState = Map.of();
+    private Map<String, Object> progressState = Map.of();
 
     private TaskFiles(Path folder) {
         this.folder = folder;
@@ -24,8 +35,9 @@ public final class TaskFiles {
     static TaskFiles create(Path folder) throws IOException {
         TaskFiles files = new TaskFiles(Files.createDirectory(folder));
         try {
-            Files.createFile(files.output());
-            Files.createFile(files.progress());
+            files.outputState = createFile(files.output());
+            files.progressState = createFile(files.progress());
+            files.backdateFolder();
         } catch (IOException e) {
             Folders.delete(folder);
             throw e;
@@ -33,8 +45,26 @@ public final class TaskFiles {
         return files;
     }
 
+    private static Map<String, Object> createFile(Path file) throws IOException {
+        return state(Files.createFile(file), FILE_STATE);
+    }
+
+    /** Adding or removing any entry then gives the folder a different time, so that it need not be listed. */
+    private void backdateFolder() throws IOException {
+        if (folder.toFile().setLastModified(System.currentTimeMillis() - BACKDATE_MILLIS)) {
+            folderState = state(folder, FOLDER_STATE);
+        } else {
+            folderState = Map.of();
+        }
+    }
+
+    private static Map<String, Object> state(Path path, String attributes) throws IOException {
+        return Files.readAttributes(path, attributes, LinkOption.NOFOLLOW_LINKS);
+    }
+
     TaskFiles renameTo(Path name) throws IOException {
-        return new TaskFiles(Files.move(folder, name, StandardCopyOption.ATOMIC_MOVE));
+        folder = Files.move(folder, name, StandardCopyOption.ATOMIC_MOVE);
+        return this;
     }
 
     Path folder() {
@@ -70,15 +100,26 @@ public final class TaskFiles {
         }
     }
 
-    boolean isUntouched() {
-        return isEmptyFile(output()) && isEmptyFile(progress());
-    }
-
-    private static boolean isEmptyFile(Path file) {
+    /** Replaces the files that the attempt changed. Returns false if it changed the folder, which is then of no use. */
+    boolean reset() {
         try {
-            BasicFileAttributes found =
-                    Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-            return found.isRegularFile() && found.size() == 0;
+            if (!state(folder, FOLDER_STATE).equals(folderState)) {
+                return false;
+            }
+            boolean outputChanged = !state(output(), FILE_STATE).equals(outputState);
+            boolean progressChanged = !state(progress(), FILE_STATE).equals(progressState);
+            if (outputChanged) {
+                Files.delete(output());
+                outputState = createFile(output());
+            }
+            if (progressChanged) {
+                Files.delete(progress());
+                progressState = createFile(progress());
+            }
+            if (outputChanged || progressChanged) {
+                backdateFolder();
+            }
+            return true;
         } catch (IOException e) {
             return false;
         }
