@@ -11,7 +11,7 @@ import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.Task;
 import dev.lockstep.process.Environment;
 import dev.lockstep.process.ProcessSpec;
-import dev.lockstep.store.Layout;
+import dev.lockstep.process.Programs;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.Secrets;
 import dev.lockstep.workspace.TaskFault;
@@ -46,6 +46,9 @@ final class Invocation {
     private final String directory;
     private final Map<String, Bytes> variables = new HashMap<>(64);
 
+    /** Whether the task's PATH is another than the agent's. */
+    private final boolean ownPath;
+
     Invocation(Machine.Parts machine, ReadyPhase phase, PhaseContext context, AttemptId id, Task task)
             throws TaskFault {
         this.phase = phase;
@@ -64,6 +67,9 @@ final class Invocation {
         if (task.item() != null) {
             variables.put("ITEM", Values.checked("its item", task.item()));
         }
+        ownPath = variables.containsKey("PATH")
+                || phase.spec().secrets().contains("PATH")
+                || Environment.inherited("PATH").isEmpty();
         if (settings.launcher() != null) {
             prepend("PATH", String.valueOf(settings.launcher().toAbsolutePath().getParent()));
         }
@@ -124,10 +130,11 @@ final class Invocation {
     }
 
     private List<String> interpret(Command.Script script) throws IOException {
-        if (script.shell().isEmpty()) {
+        List<String> shell = script.shell().isEmpty() ? Shebang.interpreter(script.text()) : script.shell();
+        if (shell.isEmpty()) {
             // The last argument is the name by which bash reports errors.
             return List.of(
-                    "bash",
+                    ownPath ? find("bash") : Programs.BASH,
                     "-eo",
                     "pipefail",
                     "-c",
@@ -135,13 +142,21 @@ final class Invocation {
                     script.text(),
                     phase.spec().name());
         }
-        List<String> arguments = new ArrayList<>(script.shell());
-        if (Layout.lastSegment(arguments.get(0)).startsWith("python")) {
+        List<String> arguments = new ArrayList<>(shell);
+        if (ownPath) {
+            arguments.set(0, find(shell.get(0)));
+        }
+        if (Shebang.programName(shell).startsWith("python")) {
             // Python imports from beside its script, but the author's modules are where the task starts.
             prepend("PYTHONPATH", directory);
         }
         arguments.add(phase.files().script(script.text()).toString());
         return arguments;
+    }
+
+    private String find(String interpreter) {
+        return Programs.find(
+                interpreter, variables.getOrDefault("PATH", Bytes.EMPTY).text(), directory);
     }
 
     private void prepend(String name, String folder) {

@@ -53,7 +53,7 @@ final class Shell {
     }
 
     /** Paths are absolute, because a task's own PATH need not lead to these tools. */
-    private static Optional<String> locate(String tool) {
+    static Optional<String> locate(String tool) {
         String path = System.getenv().getOrDefault("PATH", "") + ":/usr/bin:/bin";
         return Arrays.stream(path.split(":", -1))
                 .map(folder -> new File(folder, tool))
