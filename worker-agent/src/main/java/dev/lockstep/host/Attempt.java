@@ -14,9 +14,11 @@ import dev.lockstep.job.Task;
 import dev.lockstep.job.Text;
 import dev.lockstep.process.Child;
 import dev.lockstep.process.Exit;
+import dev.lockstep.process.Headroom;
 import dev.lockstep.process.LapsedException;
 import dev.lockstep.process.ProcessSpec;
 import dev.lockstep.process.Supervisor;
+import dev.lockstep.workspace.Disk;
 import dev.lockstep.workspace.ProgressFile;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.Scratch;
@@ -26,12 +28,15 @@ import dev.lockstep.workspace.TaskFiles;
 import dev.lockstep.workspace.TaskLog;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,6 +45,10 @@ import org.slf4j.LoggerFactory;
 final class Attempt {
     private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
     private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(200);
+    private static final int LEFTOVER_CHARACTERS = 300;
+
+    /** How long after a lack of processes a failure is put down to it. Bash tries to fork for 15 seconds. */
+    private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(20);
 
     /** What all attempts of a host share. */
     record Tools(
@@ -49,6 +58,8 @@ final class Attempt {
             OutputCollector outputs,
             Gpus gpus,
             Trouble trouble,
+            AttemptQueue queue,
+            Blame blame,
             Host.Events events,
             Executor chores) {}
 
@@ -59,7 +70,12 @@ final class Attempt {
     private final @Nullable GangStart gang;
     private final CompletableFuture<Verdict> stopped = new CompletableFuture<>();
     private volatile @Nullable BarrierPort barrier;
+    private final List<String> warnings = new ArrayList<>();
     private RunningTask running;
+    private long startedAtNanos;
+    private boolean started;
+    private boolean ranAlone = true;
+    private boolean lingerCutShort;
 
     Attempt(Tools tools, Preparation preparation, PhaseContext context, AttemptId id, @Nullable GangStart gang) {
         this.tools = tools;
@@ -84,27 +100,57 @@ final class Attempt {
 
     /** Returns when its processes are gone; with nothing if it did not start, through no fault of its own. */
     Optional<Outcome> run() {
+        running = describe(null, System.currentTimeMillis(), null);
+        startedAtNanos = System.nanoTime();
         try {
+            if (gang != null && gang.port() == ProcessHost.NO_PORT) {
+                return notStarted("the worker of the gang's first member could get no port");
+            }
             if (preparation instanceof Preparation.Ready ready) {
                 return withGpus(ready.phase());
             }
-            throw new TaskFault(((Preparation.Failed) preparation).reason());
+            return Optional.of(outcome(Verdict.failed(null, ((Preparation.Failed) preparation).reason()), null));
         } catch (TaskFault e) {
-            return Optional.of(outcome(Verdict.failed(null, String.valueOf(e.getMessage())), null));
-        } catch (IOException e) {
-            IOException disk = tools.machine().disk().probe();
-            tools.trouble().report(disk == null ? "cannot start tasks: " + e : Trouble.describeDisk(disk));
-            return Optional.empty();
+            // A file that cannot be read, such as a secret, is not the job's fault if no file can be.
+            return tools.supervisor().headroom().isOutOfFiles()
+                    ? onHostFailure(e)
+                    : Optional.of(outcome(Verdict.failed(null, String.valueOf(e.getMessage())), null));
+        } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
+            return onHostFailure(e);
         } catch (LapsedException e) {
             return Optional.empty();
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             LOG.error(
                     "task {} of job {} broke its worker's thread",
                     id.index(),
                     context.job().number(),
                     e);
-            return Optional.of(outcome(Verdict.failed(null, "the worker failed to run it: " + e), null));
+            String reason = "the worker failed to run it: " + e;
+            return Optional.of(outcome(started ? Verdict.lost(reason, false) : Verdict.failed(null, reason), null));
         }
+    }
+
+    private Optional<Outcome> onHostFailure(Throwable failure) {
+        IOException disk = tools.machine().disk().probe();
+        String reason;
+        if (disk != null) {
+            reason = tools.trouble().ofDisk(disk);
+        } else {
+            Headroom headroom = tools.supervisor().headroom();
+            String lacking =
+                    headroom.tasks() == 0 ? headroom.scarcest() : "what tasks need (" + failure.getMessage() + ")";
+            reason = "it is short of " + lacking;
+            tools.queue().onShortage(lacking);
+            tools.trouble().cannotStart(reason);
+        }
+        return started ? Optional.of(outcome(lose(reason), null)) : notStarted(reason);
+    }
+
+    /** Nothing, so that the task is handed back. A gang has been released by now, and has to start again as a whole. */
+    Optional<Outcome> notStarted(String reason) {
+        return gang == null
+                ? Optional.empty()
+                : Optional.of(outcome(Verdict.lost("it could not start: " + reason, true), null));
     }
 
     private Optional<Outcome> withGpus(ReadyPhase phase) throws IOException, TaskFault, LapsedException {
@@ -140,21 +186,46 @@ final class Attempt {
                     .withGpus(gpus)
                     .inGang(gang, port)
                     .toProcess(files, secrets);
-            Child child =
-                    tools.supervisor().start(process, phase.spec().failure().killGrace());
-            tools.events().onRunning(id, running);
-            if (port != null) {
-                tools.chores().execute(() -> port.serve(() -> tools.events().onBarrier(id)));
-            }
+            FailurePolicy policy = phase.spec().failure();
             TaskLog log = new TaskLog(phase.log().open(context, id));
             Verdict verdict;
             try (OutputStream masked = secrets.masking(log)) {
-                verdict = supervise(child, phase.spec().failure(), masked, files.watchProgress(secrets));
+                Child child = tools.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
+                started = true;
+                try {
+                    announce(port);
+                    verdict = supervise(child, policy, masked, files.watchProgress(secrets));
+                } catch (IOException | RuntimeException | Error e) {
+                    child.kill();
+                    throw e;
+                }
+                warnOfLeftovers(child.stoppedLeftovers(), policy, log);
             }
             return conclude(verdict, log, files, secrets);
         } finally {
             tools.scratch().release(files);
         }
+    }
+
+    private void announce(@Nullable BarrierPort port) {
+        tools.events().onRunning(id, running);
+        if (port != null) {
+            tools.chores().execute(() -> port.serve(() -> tools.events().onBarrier(id)));
+        }
+    }
+
+    private void warnOfLeftovers(List<String> leftovers, FailurePolicy policy, TaskLog log) {
+        if (leftovers.isEmpty()) {
+            return;
+        }
+        String when =
+                lingerCutShort ? "at its timeout" : "after a linger of " + Text.duration(policy.lingerOrDefault());
+        String warning = "the command left processes running, which were stopped " + when;
+        warnings.add(warning + "; their work may be cut short");
+        log.noteAtEnd(
+                warning + ": " + Text.printable(Text.abbreviate(String.join(", ", leftovers), LEFTOVER_CHARACTERS))
+                        + ". End the command with `wait`, or give them longer with `"
+                        + (lingerCutShort ? "timeout" : "linger") + "`");
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -164,6 +235,7 @@ final class Attempt {
         Timeouts timeouts = new Timeouts(policy, System.nanoTime());
         CountingOutputStream counted = new CountingOutputStream(log);
         while (true) {
+            ranAlone = ranAlone && tools.queue().running() == 1;
             long printed = counted.getCount();
             Exit exit = child.await(timeouts.nextLook(System.nanoTime(), PROGRESS_INTERVAL), counted)
                     .orElse(null);
@@ -179,29 +251,51 @@ final class Attempt {
             if (advanced || counted.getCount() > printed) {
                 timeouts.onActivity(System.nanoTime());
             }
-            timeouts.expired(System.nanoTime()).ifPresent(this::stop);
+            timeouts.expired(System.nanoTime()).ifPresent(verdict -> onTimeout(child, verdict));
+        }
+    }
+
+    /** A command that ended in time keeps its exit code. Only the wait for what it left running ends early. */
+    private void onTimeout(Child child, Verdict verdict) {
+        boolean lingering = child.stoppedLeftovers().isEmpty();
+        if (child.endLinger()) {
+            lingerCutShort |= lingering;
+        } else {
+            stop(verdict);
         }
     }
 
     private static Verdict verdictOf(Exit exit) {
         if (exit.lost()) {
-            return Verdict.lost(exit.reason());
+            return Verdict.lost(exit.reason(), false);
         }
         return exit.code() == 0 ? Verdict.SUCCESS : Verdict.failed(exit.code(), exit.reason());
     }
 
     /** On a full disk neither a failure nor a success can be believed: the task's writes may have gone nowhere. */
     private Outcome conclude(Verdict verdict, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
-        IOException disk = log.failure() == null ? tools.machine().disk().check() : log.failure();
-        if (disk != null) {
-            tools.trouble().ofDisk(disk);
-            return outcome(verdict.judgesTask() ? Verdict.lost(Trouble.describeDisk(disk)) : verdict, log);
+        boolean failed = verdict.kind() == Outcome.Kind.FAILED;
+        Disk disk = tools.machine().disk();
+        IOException full = log.failure() != null ? log.failure() : failed ? disk.checkByWriting() : disk.check();
+        if (full != null) {
+            String reason = tools.trouble().ofDisk(full);
+            return outcome(verdict.judgesTask() ? lose(reason) : verdict, log);
+        }
+        if (failed) {
+            long recently = System.nanoTime() - SHORTAGE_NANOS;
+            Optional<String> shortage =
+                    tools.queue().shortageSince(recently - startedAtNanos > 0 ? recently : startedAtNanos);
+            return outcome(
+                    shortage.map(cause -> lose(verdict.reason() + ", while its worker was out of " + cause))
+                            .orElse(verdict),
+                    log);
         }
         if (verdict.kind() != Outcome.Kind.SUCCEEDED) {
             return outcome(verdict, log);
         }
         try {
-            Outcome success = new Outcome(running, verdict.kind(), System.currentTimeMillis(), null, null);
+            Outcome success =
+                    withWarnings(new Outcome(running, verdict.kind(), System.currentTimeMillis(), null, null));
             return tools.outputs().collect(success, id, files, secrets);
         } catch (TaskFault e) {
             return outcome(Verdict.failed(null, String.valueOf(e.getMessage())), log);
@@ -209,9 +303,21 @@ final class Attempt {
     }
 
     private Outcome outcome(Verdict verdict, @Nullable TaskLog log) {
-        Outcome.Failure failure =
-                new Outcome.Failure(verdict.exitCode(), verdict.reason(), log == null ? null : log.lastLines());
-        return new Outcome(running, verdict.kind(), System.currentTimeMillis(), failure, null);
+        Outcome.Failure failure = new Outcome.Failure(
+                verdict.exitCode(), verdict.reason(), log == null ? null : log.lastLines(), verdict.blameless());
+        return withWarnings(new Outcome(running, verdict.kind(), System.currentTimeMillis(), failure, null));
+    }
+
+    private Outcome withWarnings(Outcome outcome) {
+        Outcome warned = outcome;
+        for (String warning : warnings) {
+            warned = warned.withWarning(warning);
+        }
+        return warned;
+    }
+
+    private Verdict lose(String reason) {
+        return tools.blame().lose(id, reason, ranAlone);
     }
 
     private RunningTask describe(@Nullable String label, long startedAt, @Nullable Progress progress) {

@@ -1,6 +1,5 @@
 package dev.lockstep.host;
 
-import com.google.common.util.concurrent.MoreExecutors;
 import dev.lockstep.agent.Host;
 import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.GangStart;
@@ -12,23 +11,25 @@ import dev.lockstep.store.Layout;
 import dev.lockstep.store.Tree;
 import dev.lockstep.workspace.Scratch;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.ServerSocket;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out a worker's decisions with real processes. All that may block happens on pooled threads. */
 final class ProcessHost implements Host {
 
-    private static final Duration WIND_DOWN = Duration.ofSeconds(5);
+    /** What stands for a gang's port if none could be had. */
+    static final int NO_PORT = 0;
 
-    private final ExecutorService taskThreads = Threads.pool("task");
-    private final ExecutorService chores = Threads.pool("workspace");
+    private final ScheduledExecutorService timer = Threads.timer("host");
+    private final ExecutorService choreThreads = Threads.pool("workspace");
+    private final Executor chores = Threads.retrying(choreThreads, timer);
 
     private final Map<AttemptId, Attempt> attempts = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -39,7 +40,7 @@ final class ProcessHost implements Host {
     ProcessHost(Machine.Parts machine, Supervisor supervisor, Tree tree, Events events) {
         MachineSettings settings = machine.settings();
         Scratch scratch = new Scratch(settings.folder().resolve("scratch"));
-        Trouble trouble = new Trouble(machine.disk(), tree, events, chores);
+        Trouble trouble = new Trouble(machine.disk(), supervisor, tree, events, timer);
         tools = new Attempt.Tools(
                 machine,
                 supervisor,
@@ -47,6 +48,8 @@ final class ProcessHost implements Host {
                 new OutputCollector(machine, scratch, events),
                 new Gpus(settings.gpus()),
                 trouble,
+                new AttemptQueue(supervisor, machine.disk(), trouble, timer),
+                new Blame(),
                 events,
                 chores);
         Sweeper sweeper = new Sweeper(tree, machine.folders(), chores);
@@ -55,6 +58,7 @@ final class ProcessHost implements Host {
             deletions = tree.watch(Layout.IDS, sweeper);
         } catch (RuntimeException e) {
             supervisor.close();
+            timer.shutdownNow();
             throw e;
         }
         sweeper.onReconnected();
@@ -69,20 +73,28 @@ final class ProcessHost implements Host {
     public void launch(PhaseContext phase, AttemptId id, @Nullable GangStart gang) {
         Attempt attempt = new Attempt(tools, preparer.of(phase.id()), phase, id, gang);
         attempts.put(id, attempt);
-        taskThreads.execute(() -> {
-            Optional<Outcome> outcome = attempt.run();
-            attempts.remove(id);
-            outcome.ifPresentOrElse(
-                    ended -> tools.events().onEnded(id, ended),
-                    () -> tools.events().onNotStarted(id));
-        });
+        tools.queue()
+                .add(new AttemptQueue.Entry(
+                        gang != null,
+                        () -> {
+                            Optional<Outcome> outcome = attempt.run();
+                            return () -> report(id, outcome);
+                        },
+                        reason -> report(id, attempt.notStarted(reason))));
+    }
+
+    private void report(AttemptId id, Optional<Outcome> outcome) {
+        attempts.remove(id);
+        outcome.ifPresentOrElse(
+                ended -> tools.events().onEnded(id, ended), () -> tools.events().onNotStarted(id));
     }
 
     @Override
     public void stop(AttemptId id, Outcome.Kind kind, String reason) {
         Attempt attempt = attempts.get(id);
         if (attempt != null) {
-            attempt.stop(new Verdict(kind, null, reason));
+            // Only a shutdown of the agent asks for a loss.
+            attempt.stop(new Verdict(kind, null, reason, kind == Outcome.Kind.LOST));
         }
     }
 
@@ -104,7 +116,9 @@ final class ProcessHost implements Host {
         try (ServerSocket socket = new ServerSocket(0)) {
             return socket.getLocalPort();
         } catch (IOException e) {
-            throw new UncheckedIOException("cannot find a free port", e);
+            timer.execute(
+                    () -> tools.trouble().cannotStart("it cannot get a port for a gang (" + e.getMessage() + ")"));
+            return NO_PORT;
         }
     }
 
@@ -118,9 +132,9 @@ final class ProcessHost implements Host {
         tools.supervisor().close();
         if (!closed.getAndSet(true)) {
             deletions.close();
-            chores.shutdownNow();
-            // The tasks' last words are still on their way to the logs.
-            MoreExecutors.shutdownAndAwaitTermination(taskThreads, WIND_DOWN);
+            timer.shutdownNow();
+            choreThreads.shutdownNow();
+            tools.queue().close();
             tools.scratch().close();
         }
     }

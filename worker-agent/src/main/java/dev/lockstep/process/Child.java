@@ -3,6 +3,8 @@ package dev.lockstep.process;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 
 /** A started process and its descendants. */
@@ -20,4 +22,20 @@ public interface Child {
 
     /** Asks for TERM now and KILL after the grace, from any thread. A later call can only shorten the grace. */
     void stop(Duration grace);
+
+    /** Kills every process and waits until they are gone, dropping their output. For a caller that cannot go on. */
+    default void kill() {
+        stop(Duration.ZERO);
+        try {
+            await(ChronoUnit.FOREVER.getDuration(), OutputStream.nullOutputStream());
+        } catch (IOException e) {
+            throw new AssertionError("only a log can fail", e);
+        }
+    }
+
+    /** Stops what the first process has left running, without further wait. Does nothing and returns false until it ends. */
+    boolean endLinger();
+
+    /** What the first process left running that did not end by itself and was stopped, as programs with their pids. */
+    List<String> stoppedLeftovers();
 }

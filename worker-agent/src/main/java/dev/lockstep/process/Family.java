@@ -1,6 +1,7 @@
 package dev.lockstep.process;
 
 import dev.lockstep.process.ProcessTable.Entry;
+import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +24,9 @@ final class Family {
     private final Mark mark;
     private final long leader;
     private final long launchedAt;
+    /** Sends CONT, which the JDK cannot. */
+    private final LongConsumer resume;
+
     private boolean leaderReaped;
     private boolean terminating;
 
@@ -31,8 +36,9 @@ final class Family {
     /** Members that belong to another user by now, as through sudo. Waiting for them could take forever. */
     private final Set<Long> beyondReach = new HashSet<>();
 
-    Family(ProcessTable table, Mark mark, long leader, long launchedAt) {
+    Family(ProcessTable table, Mark mark, long leader, long launchedAt, LongConsumer resume) {
         this.table = table;
+        this.resume = resume;
         this.mark = mark;
         this.leader = leader;
         this.launchedAt = launchedAt;
@@ -69,6 +75,24 @@ final class Family {
     synchronized void terminate() {
         terminating = true;
         signal(ProcessHandle::destroy);
+        // A suspended process would not see its TERM, and so would get no time to clean up.
+        members.values().stream().filter(Entry::suspended).forEach(member -> resume.accept(member.pid()));
+    }
+
+    /** The programs of the members that are alive now, each with its pid. */
+    synchronized List<String> describe() {
+        try {
+            search();
+        } catch (IOException e) {
+            LOG.debug("Cannot see the processes of {}", leader, e);
+        }
+        return members.keySet().stream().map(Family::describe).toList();
+    }
+
+    private static String describe(long pid) {
+        Optional<String> program =
+                ProcessHandle.of(pid).flatMap(process -> process.info().command());
+        return program.map(path -> new File(path).getName() + " ").orElse("") + "(pid " + pid + ")";
     }
 
     /** What is forked meanwhile escapes, so callers repeat this until the family is gone. */

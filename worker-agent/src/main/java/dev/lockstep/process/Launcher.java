@@ -12,4 +12,9 @@ interface Launcher {
      * @throws IOException if the machine cannot start any process just now
      */
     Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException;
+
+    /** How many files this JVM may have open. */
+    default long openFilesLimit() {
+        return Headroom.openFilesLimit();
+    }
 }

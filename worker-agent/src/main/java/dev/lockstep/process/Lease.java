@@ -76,6 +76,11 @@ final class Lease {
         watchdog.add(leader);
     }
 
+    /** Has the watchdog send CONT, which it can do without a new process. */
+    void resume(long pid) {
+        watchdog.resume(pid);
+    }
+
     void uncover(long leader) {
         if (leaders.remove(leader)) {
             watchdog.drop(leader);
@@ -98,7 +103,7 @@ final class Lease {
             }
             watchdog.onDeath(this::replaceWatchdog);
             LOG.warn("The watchdog was killed; started another");
-        } catch (IOException e) {
+        } catch (IOException | OutOfMemoryError e) {
             LOG.error("The watchdog was killed and cannot be replaced, so the lease ends: {}", e.getMessage());
             end();
         }

@@ -7,6 +7,7 @@ import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The C library of 64-bit Linux, glibc 2.34 or newer. A method stands for the function of its name in snake case.
@@ -23,15 +24,13 @@ final class Libc {
     static final int EMFILE = 24;
 
     static final int O_CLOEXEC = 0x80000;
-    static final int F_OFD_SETLK = 37;
-    static final int F_WRLCK = 1;
-    static final int F_UNLCK = 2;
+    static final int O_WRONLY = 1;
     static final int F_OK = 0;
     static final int X_OK = 1;
     static final int POLLIN = 1;
     static final int WNOHANG = 1;
+    static final int RLIMIT_NOFILE = 7;
     static final int RLIMIT_LOCKS = 10;
-    static final long RLIM_INFINITY = -1;
     static final short POSIX_SPAWN_SETSIGDEF = 0x04;
     static final short POSIX_SPAWN_SETSIGMASK = 0x08;
     static final short POSIX_SPAWN_SETSID = 0x80;
@@ -77,10 +76,13 @@ final class Libc {
 
     static native int pipe2(int[] ends, int flags) throws LastErrorException;
 
-    static native int prlimit(int pid, int resource, long[] limits, long previous);
+    static native int prlimit(int pid, int resource, long @Nullable [] wanted, long @Nullable [] previous);
 
-    /** A {@code struct flock} is four longs: the type, the first byte, the length, and zero. */
-    static native int fcntl(int descriptor, int command, long[] lock);
+    static native int gettid();
+
+    static native int open(byte[] path, int flags, int mode);
+
+    static native long write(int descriptor, byte[] buffer, long size);
 
     static native int access(byte[] path, int mode);
 

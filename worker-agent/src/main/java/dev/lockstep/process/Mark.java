@@ -4,8 +4,8 @@ import java.util.SplittableRandom;
 
 /**
  * What tells a launch's descendants from all other processes, however far they stray. They inherit it twice: as a
- * variable, and as their limit on file locks, which Linux shows but does not enforce. The variable is there from the
- * first instant; the limit outlasts {@code env -i} and daemons that overwrite their environment.
+ * variable, and as their limit on file locks, which Linux shows but does not enforce. The limit outlasts
+ * {@code env -i} and daemons that overwrite their environment; the variable outlasts a nested supervisor's limit.
  *
  * @param supervisor nine digits; part of the variable's name, so that a supervisor inside a task adds its own
  */

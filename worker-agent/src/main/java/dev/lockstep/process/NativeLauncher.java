@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,6 +23,13 @@ final class NativeLauncher implements Launcher {
     private static final Bytes DEFAULT_PATH = Bytes.of("/usr/local/bin:/usr/bin:/bin");
     private static final byte[] DEV_NULL = terminated(Bytes.of("/dev/null"));
     private static final Bytes SH = Bytes.of("/bin/sh");
+    private static final List<Bytes> LIMITING_SHELL =
+            Shell.attached("-c", TaskLimits.openFilesCommand() + "exec -- \"$@\"", "lockstep").stream()
+                    .map(Bytes::of)
+                    .toList();
+
+    /** Generously, how many files an agent has open apart from its tasks'. */
+    private static final int OWN_FILES = 200;
 
     private final byte[] attributes = new byte[Libc.SPAWNATTR_BYTES];
 
@@ -73,49 +81,79 @@ final class NativeLauncher implements Launcher {
         } catch (LastErrorException e) {
             throw new IOException("cannot make a pipe: " + Libc.strerror(e.getErrorCode()), e);
         }
-        // The limit can be set only once the process runs, and by then it may have dropped the variable. In between,
-        // the watchdog knows it by a lock on its output, which /proc shows and which outlasts this JVM.
-        lock(pipe[1], Libc.F_WRLCK, mark);
-        int[] pid = new int[1];
-        int error = spawn(pid, program, spec.arguments(), spec, pipe[1]);
-        if (error == Libc.ENOEXEC) {
-            // As for every shell, an executable file with no #! line is a script.
-            List<Bytes> arguments = new ArrayList<>(spec.arguments());
-            arguments.set(0, program);
-            arguments.add(0, SH);
-            error = spawn(pid, SH, arguments, spec, pipe[1]);
-        }
-        if (error != 0) {
+        try {
+            Spawned spawned = spawn(program, spec.arguments(), spec, mark, pipe[1]);
+            if (spawned.error() == Libc.ENOEXEC) {
+                // As for every shell, an executable file with no #! line is a script.
+                List<Bytes> arguments = new ArrayList<>(spec.arguments());
+                arguments.set(0, program);
+                arguments.add(0, SH);
+                spawned = spawn(SH, arguments, spec, mark, pipe[1]);
+            }
+            if (spawned.error() != 0) {
+                throw new CannotRunException(explain(spawned.error(), program, spec));
+            }
+            if (!spawned.marked()) {
+                announce.accept(spawned.pid());
+            }
+            return new NativeLeader(spawned.pid(), pipe[0]);
+        } catch (CannotRunException | IOException | RuntimeException | OutOfMemoryError e) {
             Libc.close(pipe[0]);
+            throw e;
+        } finally {
             Libc.close(pipe[1]);
-            throw new CannotRunException(explain(error, program, spec));
         }
-        if (Libc.prlimit(pid[0], Libc.RLIMIT_LOCKS, new long[] {mark.limit(), Libc.RLIM_INFINITY}, 0) != 0) {
-            announce.accept(pid[0]);
-        }
-        lock(pipe[1], Libc.F_UNLCK, mark);
-        Libc.close(pipe[1]);
-        return new NativeLeader(pid[0], pipe[0]);
     }
 
-    private static void lock(int descriptor, int type, Mark mark) {
-        Libc.fcntl(descriptor, Libc.F_OFD_SETLK, new long[] {type, mark.limit(), 1, 0});
+    @Override
+    public long openFilesLimit() {
+        return SpawnLock.INSTANCE.openFilesLimit();
     }
 
-    /** Returns the error's number, or zero. */
-    private int spawn(int[] pid, Bytes program, List<Bytes> arguments, ProcessSpec spec, int output) {
+    /** {@code error} is the error's number, or zero. */
+    private record Spawned(int error, int pid, boolean marked) {}
+
+    private Spawned spawn(Bytes program, List<Bytes> arguments, ProcessSpec spec, Mark mark, int output) {
+        if (!isNearTasksLimit(output)) {
+            return spawn(program, arguments, spec, mark, output, true);
+        }
+        // The JVM could open no file while it had the task's limit, so a shell sets that instead.
+        List<Bytes> wrapped =
+                Stream.concat(LIMITING_SHELL.stream(), arguments.stream()).toList();
+        return spawn(wrapped.get(0), wrapped, spec, mark, output, false);
+    }
+
+    private static boolean isNearTasksLimit(int newestDescriptor) {
+        Long limit = TaskLimits.OPEN_FILES;
+        long open = OWN_FILES + (long) Headroom.FILES_PER_TASK * NativeLeader.count();
+        return limit != null
+                && Math.max(open, newestDescriptor + OWN_FILES) > limit
+                && limit < SpawnLock.INSTANCE.openFilesLimit();
+    }
+
+    private Spawned spawn(
+            Bytes program, List<Bytes> arguments, ProcessSpec spec, Mark mark, int output, boolean lowerOpenFiles) {
         byte[] actions = new byte[Libc.FILE_ACTIONS_BYTES];
         Libc.posixSpawnFileActionsInit(actions);
         try (ExecBlock block = new ExecBlock(arguments, spec.variables())) {
             Bytes directory = spec.directory();
-            int refused = Libc.posixSpawnFileActionsAdddup2(actions, output, 1)
-                    | Libc.posixSpawnFileActionsAdddup2(actions, output, 2)
-                    | Libc.posixSpawnFileActionsAddopen(actions, 0, DEV_NULL, 0, 0)
-                    | (directory == null ? 0 : Libc.posixSpawnFileActionsAddchdirNp(actions, terminated(directory)))
-                    | Libc.posixSpawnFileActionsAddclosefromNp(actions, 3);
-            return refused != 0
-                    ? Libc.ENOMEM
-                    : Libc.posixSpawn(pid, terminated(program), actions, attributes, block.argv(), block.envp());
+            byte[] path = terminated(program);
+            int[] pid = new int[1];
+            SpawnLock.Holder holder = SpawnLock.INSTANCE.acquire(mark, lowerOpenFiles);
+            try {
+                // Inside the lock, because glibc refuses a descriptor above the limit of the moment.
+                int refused = Libc.posixSpawnFileActionsAdddup2(actions, output, 1)
+                        | Libc.posixSpawnFileActionsAdddup2(actions, output, 2)
+                        | Libc.posixSpawnFileActionsAddopen(actions, 0, DEV_NULL, 0, 0)
+                        | (directory == null ? 0 : Libc.posixSpawnFileActionsAddchdirNp(actions, terminated(directory)))
+                        | Libc.posixSpawnFileActionsAddclosefromNp(actions, 3);
+                int error = refused != 0
+                        ? Libc.ENOMEM
+                        : Libc.posixSpawn(pid, path, actions, attributes, block.argv(), block.envp());
+                return new Spawned(error, pid[0], holder.marks());
+            } finally {
+                SpawnLock.INSTANCE.release(holder);
+            }
         } finally {
             Libc.posixSpawnFileActionsDestroy(actions);
         }

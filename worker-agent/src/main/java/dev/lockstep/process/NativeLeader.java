@@ -2,6 +2,7 @@ package dev.lockstep.process;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** A child of this JVM that the JDK knows nothing of. One {@code poll} waits for its output and its end together. */
@@ -13,6 +14,8 @@ final class NativeLeader implements Leader {
     private static final int LAST_READS = 64;
 
     private static final ThreadLocal<byte[]> BUFFER = ThreadLocal.withInitial(() -> new byte[BUFFER_BYTES]);
+
+    private static final AtomicInteger OPEN = new AtomicInteger();
 
     private final int pid;
     private int output;
@@ -26,6 +29,12 @@ final class NativeLeader implements Leader {
         this.pid = pid;
         this.output = output;
         this.pidfd = Libc.pidfdOpen(pid);
+        OPEN.incrementAndGet();
+    }
+
+    /** How many of these the JVM has that are not closed. */
+    static int count() {
+        return OPEN.get();
     }
 
     @Override
@@ -85,6 +94,7 @@ final class NativeLeader implements Leader {
 
     @Override
     public void close() {
+        OPEN.decrementAndGet();
         output = closed(output);
     }
 

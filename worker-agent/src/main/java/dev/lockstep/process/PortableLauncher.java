@@ -17,6 +17,23 @@ final class PortableLauncher implements Launcher {
     /** Begins the line in which the script says why it could not run the program. */
     static final String COMPLAINT = "lockstep: ";
 
+    private static final String RAISE_OOM_SCORE =
+            "{ echo " + TaskLimits.OOM_SCORE + " >" + TaskLimits.OOM_SCORE_FILE + "; } 2>/dev/null\n";
+
+    /**
+     * Replaces $1 with its file on the PATH, preferring one that is executable. It does not fork, since at the limit on
+     * processes that would pass for a missing program.
+     */
+    private static final String LOOK_UP = """
+            lockstep_rest=$PATH: lockstep_found=
+            while [[ $lockstep_rest ]]; do
+              lockstep_file=${lockstep_rest%%:*} lockstep_rest=${lockstep_rest#*:}
+              lockstep_file=${lockstep_file:-.}/$1
+              [[ -f $lockstep_file ]] && lockstep_found=$lockstep_file && [[ -x $lockstep_file ]] && break
+            done
+            set -- "$lockstep_found"
+            """;
+
     /** Null if processes share the JVM's terminal. */
     private final @Nullable List<String> detachedShell;
 
@@ -35,16 +52,23 @@ final class PortableLauncher implements Launcher {
     @Override
     public Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException {
         if (detachedShell == null) {
-            Process process = start(new ProcessBuilder(Shell.attached("-c", script(spec, mark, ""))).inheritIO(), spec);
+            Process process =
+                    start(new ProcessBuilder(Shell.attached("-c", script(spec, mark, "", ""))).inheritIO(), spec);
             announce.accept(process.pid());
             return PortableLeader.uncaptured(process);
         }
         // On standard input, the script shows no secret to ps, and does nothing before the watchdog knows of it.
         Process process = start(new ProcessBuilder(detachedShell), spec);
         announce.accept(process.pid());
-        Leader leader = PortableLeader.captured(process);
+        Leader leader;
+        try {
+            leader = PortableLeader.captured(process);
+        } catch (OutOfMemoryError noThread) {
+            process.destroyForcibly();
+            throw new IOException("cannot start a thread: " + noThread.getMessage(), noThread);
+        }
         try (OutputStream in = process.getOutputStream()) {
-            in.write(script(spec, mark, " </dev/null 2>&1").getBytes(UTF_8));
+            in.write(script(spec, mark, RAISE_OOM_SCORE, " </dev/null 2>&1").getBytes(UTF_8));
         } catch (IOException killedAlready) {
             process.toHandle().destroyForcibly();
         }
@@ -71,8 +95,9 @@ final class PortableLauncher implements Launcher {
     }
 
     /** In braces, so that nothing runs if only a part arrives. */
-    private static String script(ProcessSpec spec, Mark mark, String redirections) {
+    private static String script(ProcessSpec spec, Mark mark, String prelude, String redirections) {
         StringBuilder script = new StringBuilder("{\nulimit -S -x " + mark.limit() + " 2>/dev/null\n");
+        script.append(prelude).append(TaskLimits.openFilesCommand());
         spec.variables().forEach((name, value) -> {
             if (!isAscii(value)) {
                 script.append("export " + Shell.quote(Bytes.of(name + "=")) + Shell.quote(value) + "\n");
@@ -84,8 +109,7 @@ final class PortableLauncher implements Launcher {
         }
         Bytes program = spec.program();
         String word = Shell.quote(program);
-        String lookUp = program.text().contains("/") ? "$1" : "$(type -P -- \"$1\")";
-        script.append("set -- " + word + "; set -- \"" + lookUp + "\"\n");
+        script.append("set -- " + word + "\n").append(program.text().contains("/") ? "" : LOOK_UP);
         script.append("[[ -e $1 ]] || " + fail(Exit.notFound(program)));
         script.append("[[ -f $1 && -x $1 ]] || " + fail(Exit.notExecutable(program)));
         script.append("{ read -r -n 256 lockstep_line; } 2>/dev/null <\"$1\"\n");

@@ -152,11 +152,16 @@ final class ProcTable implements ProcessTable {
         boolean dead = "ZX".contains(fields[0]) && Integer.parseInt(fields[17]) <= 1;
         return dead || (Long.parseLong(fields[6]) & KERNEL_THREAD_FLAG) != 0
                 ? Optional.empty()
-                : Optional.of(new Entry(pid, Long.parseLong(fields[1]), Long.parseLong(fields[3]), fields[19]));
+                : Optional.of(new Entry(
+                        pid, Long.parseLong(fields[1]), Long.parseLong(fields[3]), fields[19], fields[0].equals("T")));
     }
 
     @Override
     public boolean bears(long pid, Mark mark) {
+        // While it spawns, this JVM has the new process's limit, and /proc shows each of its threads under a pid too.
+        if (new File("/proc/self/task/" + pid).exists()) {
+            return false;
+        }
         return read(pid + "/limits").contains(" " + mark.limit() + " ")
                 || environment(pid).contains(mark.variable() + "=" + mark.value() + "\0");
     }

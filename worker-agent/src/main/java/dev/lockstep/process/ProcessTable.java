@@ -13,8 +13,9 @@ interface ProcessTable {
      *
      * @param session its process group, where sessions cannot be seen
      * @param startedAt in any unit; it tells the process from a later one with the same pid
+     * @param suspended whether a signal such as STOP has suspended it
      */
-    record Entry(long pid, long parent, long session, String startedAt) {
+    record Entry(long pid, long parent, long session, String startedAt, boolean suspended) {
         /** A container's first process cannot tell, because it also becomes the parent of every orphan. */
         boolean isStartedByThisJvm() {
             return parent == JVM && JVM != 1;

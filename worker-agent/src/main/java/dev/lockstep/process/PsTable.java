@@ -34,7 +34,11 @@ final class PsTable implements ProcessTable {
                     .map(line -> line.strip().split(" +", 5))
                     .filter(fields -> !fields[3].startsWith("Z"))
                     .map(fields -> new Entry(
-                            Long.parseLong(fields[0]), Long.parseLong(fields[1]), Long.parseLong(fields[2]), fields[4]))
+                            Long.parseLong(fields[0]),
+                            Long.parseLong(fields[1]),
+                            Long.parseLong(fields[2]),
+                            fields[4],
+                            fields[3].startsWith("T")))
                     .toList();
         }
     }

@@ -3,6 +3,7 @@ package dev.lockstep.process;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -15,7 +16,7 @@ final class RunningChild implements Child {
 
     private static final int ENDING_TICK_MILLIS = 5;
 
-    /** Leftovers such as the {@code tee} of {@code exec > >(tee log)} are about to end by themselves. */
+    /** Most leftovers end this soon. Those that do not are looked at less often. */
     private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     /** Each KILL needs a search, and a process that is stuck in the kernel may take long to die. */
@@ -24,18 +25,22 @@ final class RunningChild implements Child {
     private final Supervisor supervisor;
     private final Leader leader;
     private final Family family;
+    private final Duration linger;
     private final Duration leftoverGrace;
     private final AtomicReference<@Nullable Long> killAt = new AtomicReference<>();
     private @Nullable Exit exit;
     private long exitedAt;
     private long mayKillAt = System.nanoTime();
     private boolean terminated;
+    private boolean lingered;
+    private List<String> stoppedLeftovers = List.of();
     private boolean over;
 
-    RunningChild(Supervisor supervisor, Leader leader, Family family, Duration leftoverGrace) {
+    RunningChild(Supervisor supervisor, Leader leader, Family family, Duration linger, Duration leftoverGrace) {
         this.supervisor = supervisor;
         this.leader = leader;
         this.family = family;
+        this.linger = linger;
         this.leftoverGrace = leftoverGrace;
     }
 
@@ -51,20 +56,44 @@ final class RunningChild implements Child {
     }
 
     @Override
+    public boolean endLinger() {
+        if (exit != null && !over && killAt.get() == null) {
+            stoppedLeftovers = family.describe();
+            stop(leftoverGrace);
+        }
+        return exit != null;
+    }
+
+    @Override
+    public List<String> stoppedLeftovers() {
+        return stoppedLeftovers;
+    }
+
+    @Override
     public Optional<Exit> await(Duration timeout, OutputStream log) throws IOException {
         long deadline = System.nanoTime() + nanos(timeout);
         while (!over) {
             signalIfDue();
             long millisLeft = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
-            leader.pump((int) Math.min(millisLeft, exit == null ? RUNNING_TICK_MILLIS : ENDING_TICK_MILLIS), log);
+            leader.pump((int) Math.min(millisLeft, tickMillis()), log);
             noteExit();
             if (exit != null && family.isGone()) {
+                // If the lease ended during the linger, the leftovers were killed and their work is cut short.
+                exit = lingered && supervisor.lapsed() ? exit.asLost() : exit;
                 finish(log);
-            } else if (deadline - System.nanoTime() <= 0) {
-                return Optional.empty();
+            } else {
+                lingered = exit != null;
+                if (deadline - System.nanoTime() <= 0) {
+                    return Optional.empty();
+                }
             }
         }
         return Optional.ofNullable(exit);
+    }
+
+    private int tickMillis() {
+        boolean ending = exit != null && (terminated || System.nanoTime() - exitedAt < SETTLE_NANOS);
+        return ending ? ENDING_TICK_MILLIS : RUNNING_TICK_MILLIS;
     }
 
     private void noteExit() {
@@ -78,8 +107,8 @@ final class RunningChild implements Child {
 
     private void signalIfDue() {
         long now = System.nanoTime();
-        if (exit != null && now - exitedAt > SETTLE_NANOS && killAt.get() == null) {
-            stop(leftoverGrace);
+        if (exit != null && now - exitedAt >= nanos(linger)) {
+            endLinger();
         }
         Long due = killAt.get();
         if (due != null && !terminated) {

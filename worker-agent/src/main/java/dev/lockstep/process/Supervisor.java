@@ -17,6 +17,9 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
  * ever again. Safe for any number of threads.
  */
 public final class Supervisor implements AutoCloseable {
+    /** Enough for the {@code tee} of {@code exec > >(tee log)}, which is about to end by itself. */
+    private static final Duration DEFAULT_LINGER = Duration.ofMillis(250);
+
     private static final Duration DEFAULT_GRACE = Duration.ofSeconds(10);
 
     private final int id = Mark.newSupervisorId();
@@ -71,17 +74,18 @@ public final class Supervisor implements AutoCloseable {
     }
 
     public Child start(ProcessSpec spec) throws LapsedException, IOException {
-        return start(spec, DEFAULT_GRACE);
+        return start(spec, DEFAULT_LINGER, DEFAULT_GRACE);
     }
 
     /**
      * Starts a process. One that cannot start by its own fault, such as a missing program, has an {@link Exit} that
      * says so.
      *
-     * @param leftoverGrace between TERM and KILL, for descendants that outlive it
+     * @param linger how long descendants that outlive it get to end by themselves
+     * @param leftoverGrace between TERM and KILL, for those that do not
      * @throws IOException if the machine is out of processes, memory or file descriptors
      */
-    public Child start(ProcessSpec spec, Duration leftoverGrace) throws LapsedException, IOException {
+    public Child start(ProcessSpec spec, Duration linger, Duration leftoverGrace) throws LapsedException, IOException {
         launching.readLock().lock();
         try {
             spec.requireNoNul();
@@ -93,17 +97,22 @@ public final class Supervisor implements AutoCloseable {
             long launchedAt = System.nanoTime();
             Leader leader = launcher.launch(marked, mark, lease::cover);
             table.onLaunched(leader.pid());
-            Family family = new Family(table, mark, leader.pid(), launchedAt);
+            Family family = new Family(table, mark, leader.pid(), launchedAt, lease::resume);
             families.add(family);
             if (lease.knownToHaveLapsed()) {
                 family.kill();
             }
-            return new RunningChild(this, leader, family, leftoverGrace);
+            return new RunningChild(this, leader, family, linger, leftoverGrace);
         } catch (CannotRunException e) {
             return new Unstarted(e.exit());
         } finally {
             launching.readLock().unlock();
         }
+    }
+
+    /** How many more tasks the kernel's limits leave room for. */
+    public Headroom headroom() {
+        return Headroom.measure(launcher.openFilesLimit());
     }
 
     void forget(Family family) {

@@ -2,6 +2,7 @@ package dev.lockstep.process;
 
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** A child that ended before it began. */
@@ -18,4 +19,14 @@ record Unstarted(Exit exit) implements Child {
 
     @Override
     public void stop(Duration grace) {}
+
+    @Override
+    public boolean endLinger() {
+        return true;
+    }
+
+    @Override
+    public List<String> stoppedLeftovers() {
+        return List.of();
+    }
 }

@@ -25,6 +25,9 @@ final class Watchdog {
     /** The one steady clock that bash can read. Without it both ends use the time of day. */
     private static final @Nullable ProcNumber UPTIME = ProcNumber.open("/proc/uptime");
 
+    /** Read once, because an upgrade may replace the jar under a running agent. */
+    private static final String SCRIPT = readScript();
+
     private final Process process;
     private final @Nullable ProcNumber uptime;
 
@@ -38,17 +41,24 @@ final class Watchdog {
                 "task-watchdog",
                 Integer.toString(supervisor),
                 hasProc ? "proc" : "ps",
-                uptime == null ? "date" : "uptime");
+                uptime == null ? "date" : "uptime",
+                Integer.toString(TaskLimits.AGENT_OOM_SCORE));
         ProcessBuilder builder = new ProcessBuilder(command).directory(new File("/"));
-        try (InputStream script = requireNonNull(Watchdog.class.getResourceAsStream("watchdog.sh"))) {
-            builder.environment().put("SCRIPT", new String(script.readAllBytes(), UTF_8));
-        }
+        builder.environment().put("SCRIPT", SCRIPT);
         builder.environment().put("LC_ALL", "C");
         process = builder.redirectError(Redirect.DISCARD).start();
         byte[] greeting = "ready\n".getBytes(UTF_8);
         if (!Arrays.equals(process.getInputStream().readNBytes(greeting.length), greeting)) {
             dismiss();
             throw new IOException("the watchdog did not start; it needs bash, and setsid or perl");
+        }
+    }
+
+    private static String readScript() {
+        try (InputStream script = requireNonNull(Watchdog.class.getResourceAsStream("watchdog.sh"))) {
+            return new String(script.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
@@ -69,6 +79,10 @@ final class Watchdog {
 
     void drop(long leader) {
         send("drop " + leader);
+    }
+
+    void resume(long pid) {
+        send("resume " + pid);
     }
 
     private synchronized void send(String order) {

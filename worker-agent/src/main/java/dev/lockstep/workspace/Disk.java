@@ -5,11 +5,16 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether the disk under an agent's folder takes writes. */
 public final class Disk {
     private static final int PROBE_BYTES = 256 * Limits.KIB;
+
+    /** More than an attempt and its log need. */
+    private static final int PROBE_FILES = 16;
 
     /** A write can fail while a little is still counted as free. */
     private static final long PLENTY_BYTES = 16L * Limits.MIB;
@@ -27,17 +32,35 @@ public final class Disk {
         return file.getUsableSpace() >= PLENTY_BYTES ? null : probe();
     }
 
-    /** Why a real write fails, or null. Free space alone says nothing of quotas, inodes or the reserve for root. */
-    public synchronized @Nullable IOException probe() {
-        Path probe = folder.resolve("probe");
+    /** As {@link #check}, but it also finds a lack of inodes, a full quota and a disk that has turned read-only. */
+    public @Nullable IOException checkByWriting() {
+        return file.getUsableSpace() >= PLENTY_BYTES && write(1, 1) == null ? null : probe();
+    }
+
+    /** Why real writes fail, or null. Free space alone says nothing of quotas, inodes or the reserve for root. */
+    public @Nullable IOException probe() {
+        return write(PROBE_FILES, PROBE_BYTES / PROBE_FILES);
+    }
+
+    private synchronized @Nullable IOException write(int files, int bytesEach) {
+        List<Path> probes = IntStream.range(0, files)
+                .mapToObj(number -> folder.resolve("probe-" + number))
+                .toList();
         try {
             Files.createDirectories(folder);
-            Files.write(probe, new byte[PROBE_BYTES]);
+            for (Path probe : probes) {
+                Files.write(probe, new byte[bytesEach]);
+            }
             return null;
         } catch (IOException e) {
             return e;
         } finally {
-            Folders.delete(probe);
+            probes.forEach(probe -> probe.toFile().delete());
         }
+    }
+
+    /** Whether there are free bytes, so that a write that fails for lack of space must lack something else. */
+    public boolean hasFreeBytes() {
+        return file.getUsableSpace() >= 2 * PROBE_BYTES;
     }
 }

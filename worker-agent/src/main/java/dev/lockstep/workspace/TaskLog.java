@@ -20,6 +20,7 @@ public final class TaskLog extends OutputStream {
     private final OutputStream stored;
     private byte[] end = new byte[0];
     private @Nullable IOException failure;
+    private @Nullable String lastNote;
 
     public TaskLog(OutputStream stored) {
         this.stored = stored;
@@ -45,8 +46,24 @@ public final class TaskLog extends OutputStream {
         }
     }
 
+    /** Adds a line of Lockstep's own. */
+    public void note(String text) {
+        boolean atLineStart = end.length == 0 || end[end.length - 1] == '\n';
+        byte[] line = ((atLineStart ? "" : "\n") + "lockstep: " + text + "\n").getBytes(UTF_8);
+        write(line, 0, line.length);
+    }
+
+    /** Adds a note when the log is closed, so that it follows whatever a stream above this one still holds. */
+    public void noteAtEnd(String text) {
+        lastNote = text;
+    }
+
     @Override
     public void close() {
+        if (lastNote != null) {
+            note(lastNote);
+            lastNote = null;
+        }
         try {
             stored.close();
         } catch (IOException e) {

@@ -1,19 +1,24 @@
 # shellcheck shell=bash
 # Kills a supervisor's processes when its lease runs out or its JVM dies. Written for bash 3.2, which macOS has.
 #
-# Arguments: the supervisor's id (see Mark.java); "proc" or "ps", for how to see processes; "uptime" or "date".
-# Input:     "until TIME", in hundredths of a second by that clock; "add PID"; "drop PID"; the end of the pipe.
+# Arguments: the supervisor's id (see Mark.java); "proc" or "ps", for how to see processes; "uptime" or "date";
+#            the agent's OOM score.
+# Input:     "until TIME", in hundredths of a second by that clock; "add PID"; "drop PID"; "resume PID";
+#            the end of the pipe.
 # Output:    one line when it is ready, and another before it first kills.
+#
+# Where there is a /proc it uses only builtins, with no subshell, because tasks may have used up all processes.
 
 trap '' HUP INT QUIT TERM PIPE TSTP
 id=$1 source=$2 clock=$3 deadline='' leaders=()
+[[ $clock == uptime ]] || { SECONDS=0 && began=$(date +%s); }
 
 read_clock() {
   if [[ $clock == uptime ]]; then
     read -r now _ </proc/uptime
     now=$((10#${now/./}))
   else
-    now=$((($(date +%s) + 1) * 100))
+    now=$(((began + SECONDS + 1) * 100))
   fi
 }
 
@@ -26,41 +31,60 @@ listen() {
     until) deadline=$value ;;
     add) leaders[value]=1 ;;
     drop) unset "leaders[value]" ;;
+    resume) kill -CONT "$value" ;;
   esac
 }
 
-# Prints each process as "pid parent session state", with the group for the session where there is no /proc.
-list_processes() {
-  [[ $source == proc ]] || exec ps -A -o pid= -o ppid= -o pgid= -o stat=
-  local folder stat
-  for folder in /proc/[0-9]*; do
-    stat=''
-    read -r -d '' stat <"$folder/stat"
-    # shellcheck disable=SC2086
-    set -- ${stat##*) }
-    (($# == 0)) || echo "${folder#/proc/} $2 $4 $1"
-  done
+# Sets "fields" to those of a process's stat file, from its state on. Fails if the process has gone.
+read_stat() {
+  local stat=''
+  read -r -d '' stat <"/proc/$1/stat"
+  # shellcheck disable=SC2206
+  fields=(${stat##*) })
+  [[ $stat ]]
 }
 
-# The files are read in the order in which a new process gets its marks, so that none slips between two.
-list_marked() {
-  [[ $source == proc ]] || return
-  grep -lsE "LOCKSTEP_OWNER_$id=|(^Max file locks|OFDLCK.*) +${id}[0-9]{9} " /proc/[0-9]*/{environ,fdinfo/1,limits}
+is_marked() {
+  local text=''
+  read -r -d '' text <"/proc/$1/limits"
+  [[ $text =~ Max\ file\ locks\ +${id}[0-9]{9}\  ]] && return
+  # This leaves out the NULs between the variables.
+  read -r -N 10000000 text <"/proc/$1/environ"
+  [[ $text == *"LOCKSTEP_OWNER_$id="* ]]
+}
+
+# Fills "parents" and "sessions" by pid, and adds to "ours" and "zombies". Without /proc a group stands for a session.
+list_processes() {
+  local pid parent group state
+  if [[ $source != proc ]]; then
+    while read -r pid parent group state; do
+      parents[pid]=$parent sessions[pid]=$group
+      [[ $state != Z* ]] || zombies[pid]=1
+    done < <(exec ps -A -o pid= -o ppid= -o pgid= -o stat=)
+    return
+  fi
+  for pid in /proc/[0-9]*; do
+    pid=${pid#/proc/}
+    # The JVM has a process's mark while it starts one, and nothing that is older than the JVM can be ours.
+    ((pid != PPID && pid != $$)) && read_stat "$pid" && ((fields[19] >= jvm_began)) || continue
+    parents[pid]=${fields[1]} sessions[pid]=${fields[3]}
+    [[ ${fields[0]} != Z ]] || ((fields[17] > 1)) || zombies[pid]=1
+    ! is_marked "$pid" || ours[pid]=1
+  done
 }
 
 # Kills the leaders, the marked, and the children and sessions of all those. Fails if none was alive.
 sweep() {
-  local ours=() alive=() table pid parent session state known=-1
+  local ours=() alive=() parents=() sessions=() zombies=() pid known=-1
   for pid in "${!leaders[@]}"; do ours[pid]=1; done
-  while IFS=/ read -r _ _ pid _; do ours[pid]=1; done < <(list_marked)
-  table=$(list_processes)
+  list_processes
   while ((${#ours[@]} > known)); do
     known=${#ours[@]}
-    while read -r pid parent session state; do
-      [[ ${ours[pid]}${ours[parent]}${ours[session]} ]] || continue
+    for pid in "${!parents[@]}"; do
+      [[ ${ours[pid]}${ours[parents[pid]]}${ours[sessions[pid]]} ]] || continue
       ours[pid]=1
-      [[ $state == Z* ]] || alive[pid]=$pid
-    done < <(echo "$table")
+      [[ ${zombies[pid]} ]] || alive[pid]=$pid
+    done
   done
   ((${#alive[@]} > 0)) || return
   # Stopped first, so that no script sees one command die and goes on to its next.
@@ -68,6 +92,25 @@ sweep() {
   kill -KILL -- "${alive[@]}" "${alive[@]/#/-}"
   return 0
 }
+
+pause() {
+  if [[ $source == proc ]]; then
+    # Opened for writing too, the pipe of orders has no end, so this waits even when the JVM is gone.
+    listen 10 <>/proc/self/fd/0
+  else
+    sleep 0.1
+  fi
+}
+
+if [[ $source == proc ]]; then
+  read_stat "$PPID" && jvm_began=${fields[19]}
+  # A watchdog that started during a launch has inherited what was meant for the task.
+  ulimit -S -x hard
+  echo "$4" >/proc/self/oom_score_adj
+else
+  # Bash exits if it cannot fork, as for ps. The leaders' groups can be killed without that.
+  trap 'for pid in "${!leaders[@]}"; do kill -KILL -- "$pid" "-$pid"; done' EXIT
+fi
 
 echo ready
 while :; do
@@ -86,5 +129,5 @@ while ((parent_gone < 3)); do
   for ((round = 0; round < 100; round++)); do sweep || break; done
   while listen 100; do :; done
   if ! kill -0 "$PPID" || read -r -t 0; then parent_gone=$((parent_gone + 1)); fi
-  sleep 0.1
+  pause
 done

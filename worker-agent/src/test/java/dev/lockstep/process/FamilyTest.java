@@ -18,7 +18,7 @@ class FamilyTest {
 
     private final List<Entry> processes = new ArrayList<>();
     private final Set<Long> marked = new HashSet<>();
-    private final Family family = new Family(new Table(), new Mark(1, 1), LEADER, 0);
+    private final Family family = new Family(new Table(), new Mark(1, 1), LEADER, 0, pid -> {});
 
     @BeforeEach
     void leaderHasEnded() {
@@ -27,15 +27,15 @@ class FamilyTest {
 
     @Test
     void aProcessInTheLeadersSessionIsAMember() {
-        processes.add(new Entry(101, 1, LEADER, "early"));
+        processes.add(new Entry(101, 1, LEADER, "early", false));
 
         assertThat(family.isGone()).isFalse();
     }
 
     @Test
     void aStrangerWithTheLeadersPidIsNoMemberNorIsItsSession() {
-        processes.add(new Entry(LEADER, 1, LEADER, "late"));
-        processes.add(new Entry(101, LEADER, LEADER, "late"));
+        processes.add(new Entry(LEADER, 1, LEADER, "late", false));
+        processes.add(new Entry(101, LEADER, LEADER, "late", false));
 
         assertThat(family.isGone()).isTrue();
     }
@@ -43,14 +43,14 @@ class FamilyTest {
     @Test
     void aMemberStaysOneWithoutItsParentButItsPidsNextOwnerIsNone() {
         marked.add(101L);
-        processes.addAll(List.of(new Entry(101, 1, 7, "early"), new Entry(102, 101, 7, "early")));
+        processes.addAll(List.of(new Entry(101, 1, 7, "early", false), new Entry(102, 101, 7, "early", false)));
         assertThat(family.isGone()).isFalse();
 
         processes.clear();
-        processes.add(new Entry(102, 1, 7, "early"));
+        processes.add(new Entry(102, 1, 7, "early", false));
         assertThat(family.isGone()).isFalse();
 
-        processes.set(0, new Entry(102, 1, 7, "late"));
+        processes.set(0, new Entry(102, 1, 7, "late", false));
         assertThat(family.isGone()).isTrue();
     }
 

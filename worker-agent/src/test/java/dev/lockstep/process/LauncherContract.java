@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.util.concurrent.Futures;
 import dev.lockstep.job.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
@@ -17,6 +18,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -214,7 +216,8 @@ abstract class LauncherContract {
     @Test
     void leftoversAreStoppedThoughTheyHoldOrFloodTheOutput() throws Exception {
         String text = SLEEPER + " & setsid -f " + STUBBORN + "; sh -c 'echo $$ >> pids; exec yes' &\n";
-        Child child = supervisor.start(script(folder, text + awaitPidsInScript(3)), Duration.ofMillis(50));
+        Child child = supervisor.start(
+                script(folder, text + awaitPidsInScript(3)), Duration.ofMillis(50), Duration.ofMillis(50));
 
         assertThat(child.await(PATIENCE, OutputStream.nullOutputStream())).contains(new Exit(0, "exit 0", false));
         assertThat(awaitPids(folder, 3)).noneMatch(Rig::isAlive);
@@ -222,9 +225,8 @@ abstract class LauncherContract {
 
     @Test
     void aDaemonWithNoEnvironmentParentOrSessionIsStillFound() throws Exception {
-        String marked = "until [[ $(ulimit -x) != unlimited ]]; do :; done; ";
 
-        run(script(folder, marked + "env -i setsid -f " + SLEEPER + " >/dev/null 2>&1\n" + awaitPidsInScript(1)));
+        run(script(folder, "env -i setsid -f " + SLEEPER + " >/dev/null 2>&1\n" + awaitPidsInScript(1)));
 
         assertThat(awaitPids(folder, 1)).noneMatch(Rig::isAlive);
     }
@@ -291,5 +293,83 @@ abstract class LauncherContract {
             assertThat(results.get(index).get()).isEqualTo(index + "=" + index);
         }
         assertThat(new File("/proc/self/fd").list().length).isLessThan(descriptors + 16);
+    }
+
+    @Test
+    void everyProcessHasItsOwnMarkAndOomScoreFromItsFirstInstruction() throws Exception {
+        Callable<String> task = () -> {
+            ByteArrayOutputStream own = new ByteArrayOutputStream();
+            supervisor
+                    .start(command(folder, "cat", "/proc/self/oom_score_adj", "/proc/self/limits"))
+                    .await(PATIENCE, own);
+            return own.toString(UTF_8).replaceFirst("(?s)\n.*Max file locks +(\\S+).*", " $1");
+        };
+        ExecutorService threads = Executors.newFixedThreadPool(8);
+        List<String> seen = threads.invokeAll(Collections.nCopies(100, task)).stream()
+                .map(Futures::getUnchecked)
+                .toList();
+        threads.shutdown();
+
+        assertThat(seen).doesNotHaveDuplicates().allMatch(line -> line.matches(TaskLimits.OOM_SCORE + " \\d{18}"));
+        assertThat(ProcTable.read("self/oom_score_adj")).isEqualTo(TaskLimits.AGENT_OOM_SCORE + "\n");
+        assertThat(seen).noneMatch(line -> ProcTable.read("self/limits").contains(line.substring(line.indexOf(' '))));
+    }
+
+    @Test
+    void aSuspendedProcessIsResumedSoThatItHearsItsTerm() throws Exception {
+        Child child = supervisor.start(script(folder, "trap 'exit 5' TERM; kill -STOP $$; sleep 120"));
+        Rig.eventually(() -> ProcTable.read(child.pid() + "/stat").contains(") T "));
+
+        child.stop(Duration.ofHours(1));
+
+        assertThat(finish(child).code()).isEqualTo(5);
+    }
+
+    private Child startLingering() throws Exception {
+        String late = "(until [[ -e go ]]; do sleep 0.01; done; echo late) & echo $! > pids";
+        Child child = supervisor.start(script(folder, late), Duration.ofHours(1), Duration.ofHours(1));
+        Rig.eventually(() -> child.await(Duration.ofMillis(10), log).isEmpty() && !Rig.isAlive(child.pid()));
+        assertThat(child.await(Duration.ofMillis(400), log)).isEmpty();
+        return child;
+    }
+
+    @Test
+    void leftoversThatEndWithinTheLingerAreNotDisturbed() throws Exception {
+        Child child = startLingering();
+
+        Files.createFile(folder.resolve("go"));
+
+        assertThat(finish(child)).isEqualTo(Exit.of(0));
+        assertThat(log.toString(UTF_8)).isEqualTo("late\n");
+        assertThat(child.stoppedLeftovers()).isEmpty();
+    }
+
+    @Test
+    void aStopEndsTheLinger() throws Exception {
+        Child child = startLingering();
+
+        child.stop(Duration.ZERO);
+
+        assertThat(finish(child)).isEqualTo(Exit.of(0));
+        assertThat(awaitPids(folder, 1)).noneMatch(Rig::isAlive);
+    }
+
+    @Test
+    void aLeaseThatEndsDuringTheLingerLosesTheTask() throws Exception {
+        Child child = startLingering();
+
+        supervisor.close();
+
+        assertThat(finish(child).lost()).isTrue();
+    }
+
+    @Test
+    void killReturnsOnlyWhenEveryProcessIsGone() throws Exception {
+        Child child = supervisor.start(script(folder, "(setsid " + STUBBORN + " &); exec " + STUBBORN));
+        List<Long> pids = awaitPids(folder, 2);
+
+        child.kill();
+
+        assertThat(pids).noneMatch(Rig::isAlive);
     }
 }

@@ -8,6 +8,7 @@ import static dev.lockstep.process.Rig.watchdogsOf;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,7 +29,6 @@ class WatchdogTest {
     private static final String FAMILY = """
             trap '' TERM INT
             sleeper() { exec "$@" sh -c 'echo $$ >> pids; exec sleep 120'; }
-            until [[ $(ulimit -x) != unlimited ]]; do :; done
             (sleeper env -i &)
             sleeper setsid env -i &
             (sleeper $DAEMON &)
@@ -101,8 +101,14 @@ class WatchdogTest {
         startJvm(rig, 2, "", FAMILY);
         List<Long> pids = awaitPids(folder, 4);
 
+        long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
+        String faultsBefore = pageFaultsOfChildren(watchdog);
+
         signal("STOP", -jvm.pid());
         awaitDead(pids);
+        assertThat(pageFaultsOfChildren(watchdog))
+                .as("it must not fork, since no process may be left")
+                .isEqualTo(faultsBefore);
         signal("CONT", -jvm.pid());
 
         assertThat(outputAtExit()).endsWith("lost, lapsed true\n");
@@ -118,6 +124,10 @@ class WatchdogTest {
 
         awaitDead(List.of(watchdog));
         assertThat(processesInFolder()).isEmpty();
+    }
+
+    private static String pageFaultsOfChildren(long pid) {
+        return Splitter.on(' ').splitToList(ProcTable.read(pid + "/stat")).get(10);
     }
 
     private List<ProcessHandle> processesInFolder() {

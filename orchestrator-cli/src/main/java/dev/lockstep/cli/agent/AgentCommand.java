@@ -11,7 +11,9 @@ import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
 import dev.lockstep.logs.JobLog;
+import dev.lockstep.process.Headroom;
 import dev.lockstep.scheduler.Retention;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,6 +31,11 @@ import picocli.CommandLine.Option;
             "On TERM it stops its tasks with their grace, so that they run elsewhere, and leaves."
         })
 public final class AgentCommand extends Subcommand {
+    /** What an agent adds, once it runs, to the threads and files of a JVM that has only read its options. */
+    private static final int OWN_THREADS = 20;
+
+    private static final int OWN_FILES = 24;
+
     @Option(names = "--name", paramLabel = "NAME", description = "Unique in the cluster (the host's name).")
     private @Nullable String name;
 
@@ -104,7 +111,7 @@ public final class AgentCommand extends Subcommand {
                         false,
                         options().asVariables(),
                         HostOptions.launcher()),
-                HostOptions.slots(slots, 0),
+                affordable(HostOptions.slots(slots, 0)),
                 host.labels(),
                 host.amounts(),
                 listen == null ? null : ListenAddress.parse(listen),
@@ -115,5 +122,22 @@ public final class AgentCommand extends Subcommand {
                         budget == null
                                 ? Retention.DEFAULT.budget()
                                 : HostOptions.size("--store-budget", budget, Limits.KIB)));
+    }
+
+    /** As many of the slots as the kernel's limits leave room for. */
+    private int affordable(int slots) {
+        Headroom headroom = Headroom.measure().less(OWN_THREADS, OWN_FILES);
+        if (headroom.tasks() >= slots) {
+            return slots;
+        }
+        if (headroom.tasks() == 0) {
+            throw new RefusedException(
+                    "this host has too few " + headroom.scarcest() + " left to run a task; raise that limit");
+        }
+        terminal()
+                .note("lockstep: taking " + Text.count(headroom.tasks(), "slot") + ", not " + slots
+                        + ", because this host has too few " + headroom.scarcest()
+                        + " left for more; raise that limit");
+        return headroom.tasks();
     }
 }
