@@ -1,80 +1,134 @@
 package dev.lockstep.job;
 
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
-/** The items of a phase, as bytes, kept compactly: there may be ten million. */
+/**
+ * The items of a phase, as bytes. There may be ten million, so they lie in a {@link SpillBuffer}, and the heap has only
+ * an index of its blocks and the block that was read last.
+ */
 public final class Items {
-    public static final Items NONE = new Items(Bytes.EMPTY, '\0');
 
-    /** One offset is kept per this many items; the rest are found by scanning. */
-    private static final int STRIDE = 32;
+    public static final Items NONE = fromTerminated(Bytes.EMPTY);
 
-    private final Bytes content;
-    private final byte separator;
+    /** A block ends with the first item that takes it to this size. */
+    private static final int BLOCK_BYTES = 4 * Limits.KIB;
+
+    private final SpillBuffer content;
+    private final byte terminator;
+
+    /** Of each block, and then of the end. */
+    private final int[] firstItems;
+
     private final int[] offsets;
-    private final int size;
 
-    private Items(Bytes content, char separator) {
+    private Bytes block = Bytes.EMPTY;
+    private int blockNumber = -1;
+
+    /** Where the last search ended, since tasks start in order. */
+    private int cursorItem;
+
+    private int cursorOffset;
+
+    /** Indexes items that each end with {@code terminator}, and takes over their buffer. */
+    public Items(SpillBuffer content, char terminator) throws IOException {
         this.content = content;
-        this.separator = (byte) separator;
-        IntStream.Builder found = IntStream.builder();
+        this.terminator = (byte) terminator;
+        IntStream.Builder items = IntStream.builder().add(0);
+        IntStream.Builder starts = IntStream.builder().add(0);
+        int size = Math.toIntExact(content.size());
         int count = 0;
-        for (int at = skipBlank(0); at < content.size(); at = skipBlank(endOf(at) + 1)) {
-            if (count++ % STRIDE == 0) {
-                found.add(at);
+        int blockStart = 0;
+        for (int from = 0; from < size; from += 16 * BLOCK_BYTES) {
+            byte[] chunk = content.read(from, 16 * BLOCK_BYTES).array();
+            for (int at = 0; at < chunk.length; at++) {
+                int end = from + at + 1;
+                if (chunk[at] == terminator) {
+                    count++;
+                    if (end - blockStart >= BLOCK_BYTES || end == size) {
+                        items.add(count);
+                        starts.add(end);
+                        blockStart = end;
+                    }
+                }
             }
         }
-        this.offsets = found.build().toArray();
-        this.size = count;
+        this.firstItems = items.build().toArray();
+        this.offsets = starts.build().toArray();
     }
 
-    /** Items that each end with a NUL, the one byte that no variable can hold. This is how they are stored. */
+    /** Items that each end with a NUL, the one byte that no variable can hold. This is how listed ones are stored. */
     public static Items fromTerminated(Bytes content) {
-        return new Items(content, '\0');
+        try {
+            return new Items(SpillBuffer.of(content), '\0');
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
-    /** One item per non-blank line, without its line ending. */
+    /** One item per non-blank line, without its LF or CRLF. */
     public static Items fromLines(Bytes content) {
-        return new Items(content, '\n');
+        SpillBuffer lines = SpillBuffer.temporary();
+        try {
+            ItemSplitter.split(new ByteArrayInputStream(content.array()), false, linesTo(lines));
+            return new Items(lines, '\n');
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Ends each item with a newline, the one byte that no line of an output can hold. */
+    public static ItemSplitter.Sink linesTo(OutputStream out) {
+        return (item, length) -> {
+            out.write(item, 0, length);
+            out.write('\n');
+        };
     }
 
     public int size() {
-        return size;
+        return firstItems[firstItems.length - 1];
     }
 
-    public Bytes get(int index) {
-        int start = offsets[Objects.checkIndex(index, size) / STRIDE];
-        for (int skipped = 0; skipped < index % STRIDE; skipped++) {
-            start = skipBlank(endOf(start) + 1);
+    public synchronized Bytes get(int index) {
+        int found = Arrays.binarySearch(firstItems, Objects.checkIndex(index, size()));
+        int number = found >= 0 ? found : -found - 2;
+        if (number != blockNumber || index < cursorItem) {
+            load(number);
         }
-        int end = endOf(start);
-        return content.slice(start, separator == '\n' && content.array()[end - 1] == '\r' ? end - 1 : end);
+        for (; cursorItem < index; cursorItem++) {
+            cursorOffset = endOf(cursorOffset) + 1;
+        }
+        return block.slice(cursorOffset, endOf(cursorOffset));
+    }
+
+    private void load(int number) {
+        try {
+            block = number == blockNumber
+                    ? block
+                    : content.read(offsets[number], offsets[number + 1] - offsets[number]);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        blockNumber = number;
+        cursorItem = firstItems[number];
+        cursorOffset = 0;
     }
 
     private int endOf(int start) {
-        byte[] bytes = content.array();
         int at = start;
-        while (at < bytes.length && bytes[at] != separator) {
+        while (block.array()[at] != terminator) {
             at++;
         }
         return at;
     }
 
-    /** The start of the first item at or after {@code from}, which is the start of a line. */
-    private int skipBlank(int from) {
-        if (separator != '\n') {
-            return from;
-        }
-        byte[] bytes = content.array();
-        int start = from;
-        for (int at = from; at < bytes.length; at++) {
-            if (bytes[at] == '\n') {
-                start = at + 1;
-            } else if (bytes[at] != ' ' && bytes[at] != '\t' && bytes[at] != '\r') {
-                return start;
-            }
-        }
-        return bytes.length;
+    /** Frees their file, if they have one. Otherwise that waits for the garbage collector. */
+    public void discard() {
+        content.discard();
     }
 }

@@ -36,6 +36,10 @@ public record Offer(
         return Math.min(grant, tasks.size());
     }
 
+    public Offer whilePreparing() {
+        return new Offer(id, worker, tasks, tries, grant, claim, true);
+    }
+
     public Offer with(IndexSet tasks, Claim claim) {
         return new Offer(id, worker, tasks, tries, grant, claim, false);
     }

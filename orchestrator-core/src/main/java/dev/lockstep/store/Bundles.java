@@ -6,12 +6,20 @@ import dev.lockstep.job.Items;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.Submission;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 
 /**
  * Stored {@link Submission}s. A bundle never changes. It lives while it has a holder: first the ephemeral node of its
@@ -27,6 +35,8 @@ public final class Bundles {
     /** What a job takes beyond its bundle's pages. */
     private static final int OVERHEAD_BYTES = Limits.KIB;
 
+    private static final int GZIP_BUFFER_BYTES = 8 * Limits.KIB;
+
     private final Tree tree;
 
     public Bundles(Tree tree) {
@@ -36,17 +46,38 @@ public final class Bundles {
     /** How many pages each part has. */
     private record Manifest(Map<String, Integer> pages) {}
 
+    /** A page that is to be stored, and where its bytes are until then. */
+    private record Page(String path, long from, int length) {}
+
     public JobSpec spec(String token) {
-        return Codec.decode(part(token, SPEC), JobSpec.class);
+        try {
+            // Fetched before it is parsed, since the parser would report a lost connection as damage.
+            return Codec.decode(Bytes.wrap(packed(token, SPEC).readAllBytes()), JobSpec.class);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
-    /** The items of a phase whose fan-out is {@link FanOut.Listed}. */
+    /** The items of a phase whose fan-out is {@link FanOut.Listed}, for a command. */
     public Items items(String token, String phase) {
-        return Items.fromTerminated(part(token, ITEMS + phase));
+        try {
+            return items(token, phase, SpillBuffer.temporary());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
-    public Bytes files(String token) {
-        return part(token, FILES);
+    /** The same in an empty buffer, which they take over. */
+    public Items items(String token, String phase, SpillBuffer buffer) throws IOException {
+        try (InputStream items = open(token, ITEMS + phase)) {
+            items.transferTo(buffer);
+        }
+        return new Items(buffer, '\0');
+    }
+
+    /** The archive of a job's {@code files}, fetched as it is read. */
+    public InputStream files(String token) throws IOException {
+        return open(token, FILES);
     }
 
     /** Stores a submission, held by this session until another holder takes it over. */
@@ -56,39 +87,57 @@ public final class Bundles {
         parts.put(SPEC, Codec.json(submission.spec()));
         parts.put(FILES, submission.files());
         submission.items().forEach((phase, items) -> parts.put(ITEMS + phase, items));
-
-        Map<String, Integer> counts = new TreeMap<>();
-        List<Op.Create> pages = new ArrayList<>();
-        parts.forEach((part, content) -> {
-            List<Bytes> split = Pages.split(content.isEmpty() ? content : Codec.compress(content));
-            counts.put(part, split.size());
-            for (int page = 0; page < split.size(); page++) {
-                pages.add(
-                        new Op.Create(Pages.path(path(token) + "/" + part, page), split.get(page), Op.Mode.PERSISTENT));
+        SpillBuffer packed = SpillBuffer.temporary();
+        try {
+            Map<String, Integer> counts = new TreeMap<>();
+            List<Page> pages = new ArrayList<>();
+            for (Map.Entry<String, Bytes> part : parts.entrySet()) {
+                List<Page> own = pack(path(token) + "/" + part.getKey(), part.getValue(), packed);
+                counts.put(part.getKey(), own.size());
+                pages.addAll(own);
             }
-        });
-        long bytes = OVERHEAD_BYTES
-                + pages.stream().mapToLong(page -> page.data().size()).sum();
-        Jobs.requireRoom(new Jobs(tree).ledger().value(), bytes);
-        write(token, Codec.encode(new Manifest(counts)), pages);
-        return new JobHeader.Bundle(token, bytes);
+            long bytes = OVERHEAD_BYTES + packed.size();
+            Jobs.requireRoom(new Jobs(tree).ledger().value(), bytes);
+            write(token, Codec.encode(new Manifest(counts)), pages, packed);
+            return new JobHeader.Bundle(token, bytes);
+        } catch (IOException e) {
+            throw new RefusedException("cannot write a temporary file for the upload: " + e.getMessage(), e);
+        } finally {
+            packed.discard();
+        }
     }
 
-    private void write(String token, Bytes manifest, List<Op.Create> pages) {
+    /** Compresses a part onto the end of a buffer. */
+    private static List<Page> pack(String prefix, Bytes content, SpillBuffer packed) throws IOException {
+        long start = packed.size();
+        if (!content.isEmpty()) {
+            try (OutputStream gzip = new GZIPOutputStream(packed, GZIP_BUFFER_BYTES)) {
+                gzip.write(content.array());
+            }
+        }
+        List<Page> pages = new ArrayList<>();
+        for (long from = start; from < packed.size(); from += Pages.PAGE_BYTES) {
+            pages.add(new Page(
+                    Pages.path(prefix, pages.size()), from, (int) Math.min(Pages.PAGE_BYTES, packed.size() - from)));
+        }
+        return pages;
+    }
+
+    private void write(String token, Bytes manifest, List<Page> pages, SpillBuffer packed) throws IOException {
         List<Op> batch = new ArrayList<>(List.of(
                 Op.create(path(token), manifest),
                 Op.create(holders(token)),
                 Op.createEphemeral(holder(token, UPLOAD), Bytes.EMPTY)));
         int batchBytes = manifest.size();
         try {
-            for (Op.Create page : pages) {
-                int pageBytes = page.data().size() + page.path().length() + 100;
+            for (Page page : pages) {
+                int pageBytes = page.length() + page.path().length() + 100;
                 if (batchBytes + pageBytes > Pages.PAGE_BYTES * 3 / 2) {
                     tree.commit(batch);
                     batch = new ArrayList<>(List.of(Op.exists(holder(token, UPLOAD))));
                     batchBytes = 0;
                 }
-                batch.add(page);
+                batch.add(Op.create(page.path(), packed.read(page.from(), page.length())));
                 batchBytes += pageBytes;
             }
             tree.commit(batch);
@@ -134,10 +183,20 @@ public final class Bundles {
                 .toList();
     }
 
-    private Bytes part(String token, String part) {
+    private InputStream open(String token, String part) throws IOException {
+        int pages = pageCount(token, part);
+        return pages == 0
+                ? InputStream.nullInputStream()
+                : new GZIPInputStream(Pages.open(tree, path(token) + "/" + part, pages), GZIP_BUFFER_BYTES);
+    }
+
+    private InputStream packed(String token, String part) {
+        return Pages.open(tree, path(token) + "/" + part, pageCount(token, part));
+    }
+
+    private int pageCount(String token, String part) {
         Manifest manifest = Codec.decode(tree.read(path(token)).orElseThrow(DeletedException::new), Manifest.class);
-        int pages = manifest.pages().getOrDefault(part, 0);
-        return pages == 0 ? Bytes.EMPTY : Codec.expand(Pages.read(tree, path(token) + "/" + part, pages));
+        return manifest.pages().getOrDefault(part, 0);
     }
 
     private static String path(String token) {

@@ -69,7 +69,17 @@ public final class Codec {
 
     static <T> T decode(Bytes data, Class<T> type) {
         try {
-            return JSON.readValue((data.array()[0] == '{' ? data : expand(data)).array(), type);
+            if (data.array()[0] == '{') {
+                return JSON.readValue(data.array(), type);
+            }
+            try (InputStream json = new GZIPInputStream(new ByteArrayInputStream(data.array()))) {
+                T value = JSON.readerFor(type)
+                        .without(JsonParser.Feature.AUTO_CLOSE_SOURCE)
+                        .readValue(json);
+                // The checksum is verified at the end of the stream.
+                json.readAllBytes();
+                return value;
+            }
         } catch (IOException e) {
             throw new UncheckedIOException("a stored " + type.getSimpleName() + " is damaged", e);
         }

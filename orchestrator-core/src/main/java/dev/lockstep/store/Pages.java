@@ -1,37 +1,54 @@
 package dev.lockstep.store;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
 import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import java.io.ByteArrayOutputStream;
-import java.util.ArrayList;
+import dev.lockstep.job.ChunkedInputStream;
+import dev.lockstep.job.Output;
+import dev.lockstep.job.SpillBuffer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Values too large for one znode. ZooKeeper drops the connection at 1 MiB, so nothing we send comes near it. */
+/** Values too large for one znode. */
 final class Pages {
-    static final int PAGE_BYTES = 256 * Limits.KIB;
+
+    static final int PAGE_BYTES = Output.PAGE_BYTES;
+
+    /** How many pages a reader fetches in one round trip, and so holds. */
+    static final int READ_AT_ONCE = 4;
 
     private Pages() {}
 
-    static List<Bytes> split(Bytes value) {
-        List<Bytes> pages = new ArrayList<>();
-        for (int from = 0; from < value.size(); from += PAGE_BYTES) {
-            pages.add(value.slice(from, Math.min(value.size(), from + PAGE_BYTES)));
-        }
-        return pages;
+    static Bytes page(SpillBuffer value, int page) throws IOException {
+        return value.read((long) page * PAGE_BYTES, PAGE_BYTES);
     }
 
     static String path(String prefix, int page) {
         return prefix + "." + page;
     }
 
-    static Bytes read(Tree tree, String prefix, int pages) {
-        ByteArrayOutputStream whole = new ByteArrayOutputStream();
-        for (Optional<Node> page : tree.read(
-                IntStream.range(0, pages).mapToObj(at -> path(prefix, at)).toList())) {
-            whole.writeBytes(page.orElseThrow(DeletedException::new).data().array());
-        }
-        return Bytes.wrap(whole.toByteArray());
+    /** The value, fetched as it is read. */
+    static InputStream open(Tree tree, String prefix, int pages) {
+        Iterator<Bytes> contents = fetch(
+                tree, IntStream.range(0, pages).mapToObj(at -> path(prefix, at)).toList(), READ_AT_ONCE);
+        return new ChunkedInputStream() {
+            @Override
+            protected @Nullable Bytes nextChunk() {
+                return contents.hasNext() ? contents.next() : null;
+            }
+        };
+    }
+
+    /** The data of nodes that must exist, fetched as it is consumed. */
+    static Iterator<Bytes> fetch(Tree tree, List<String> paths, int atOnce) {
+        return Iterators.transform(
+                Iterables.concat(Iterables.transform(Lists.partition(paths, atOnce), some -> tree.read(some)))
+                        .iterator(),
+                node -> node.orElseThrow(DeletedException::new).data());
     }
 }

@@ -3,25 +3,32 @@ package dev.lockstep.store;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Streams;
 import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
+import dev.lockstep.job.ItemSplitter;
+import dev.lockstep.job.Items;
 import dev.lockstep.job.Output;
 import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.job.TaskState;
+import dev.lockstep.job.Text;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -29,21 +36,36 @@ import java.util.stream.Stream;
  * The stored results of phases. They are grouped into buckets of neighbouring indices, so that they can be streamed in
  * order and one task can be found without reading the rest. A bucket's node holds its newest results as JSON; {@link
  * ResultWriter} moves them into compressed children as they add up.
+ *
+ * <p>Results are read without the content of their outputs, which only {@link #writeOutput} and {@link #items} stream.
  */
 public final class Results {
     /** How many neighbouring tasks are read together. */
     public static final int BUCKET_TASKS = TaskResult.BUCKET_TASKS;
     /** An output up to this size is stored with its result; a larger one as pages of its own. */
-    public static final int INLINE_OUTPUT_BYTES = 64 * Limits.KIB;
+    public static final int INLINE_OUTPUT_BYTES = Output.INLINE_BYTES;
 
     private static final int SAMPLED_BUCKETS = 8;
     private static final int SAMPLED_PAGES = 16;
+    private static final int PAGES_DROPPED_AT_ONCE = 500;
 
-    private static final Comparator<TaskResult> IN_ORDER = Comparator.<TaskResult>comparingInt(
+    static final Comparator<TaskResult> IN_ORDER = Comparator.<TaskResult>comparingInt(
                     result -> result.outcome().index())
             .thenComparingInt(result -> result.outcome().task().attempt());
 
     private final Tree tree;
+
+    /** Takes one task's output. */
+    interface OutputVisitor {
+        void visit(Output output, InputStream content) throws IOException;
+    }
+
+    /**
+     * A phase's output as items.
+     *
+     * @param misread whether format 1's rules left a byte-order mark or a CR in some
+     */
+    public record OutputItems(Items items, boolean misread) {}
 
     public Results(Tree tree) {
         this.tree = tree;
@@ -51,7 +73,7 @@ public final class Results {
 
     /** Every attempt's result from the task {@code from} on, by index and then attempt, read as it is consumed. */
     public Stream<TaskResult> attempts(RunId run, int from) {
-        return eachBucket(run, from, bucket -> bucket(run, bucket))
+        return eachBucket(run, from, bucket -> attemptsIn(run, bucket, result -> true))
                 .filter(result -> result.outcome().index() >= from);
     }
 
@@ -63,15 +85,14 @@ public final class Results {
 
     /** One task's results, by attempt. */
     public List<TaskResult> attemptsOf(RunId run, int index) {
-        return bucket(run, index / BUCKET_TASKS).stream()
-                .filter(result -> result.outcome().index() == index)
-                .toList();
+        return attemptsIn(run, index / BUCKET_TASKS, result -> result.outcome().index() == index);
     }
 
     /** The latest result of each task in a bucket, by index. */
     public SortedMap<Integer, TaskResult> latestIn(RunId run, int bucket) {
         SortedMap<Integer, TaskResult> latest = new TreeMap<>();
-        bucket(run, bucket).forEach(result -> latest.put(result.outcome().index(), result));
+        bucket(run, bucket)
+                .forEach(result -> latest.merge(result.outcome().index(), result, BinaryOperator.maxBy(IN_ORDER)));
         return latest;
     }
 
@@ -83,7 +104,7 @@ public final class Results {
         Set<TaskResult> results = new TreeSet<>(IN_ORDER);
         tree.read(buckets).stream()
                 .flatMap(Optional::stream)
-                .forEach(newest -> results.addAll(Codec.sequence(newest.data(), TaskResult.class)));
+                .forEach(newest -> results.addAll(withoutContents(newest.data())));
         List<List<String>> names = tree.children(buckets);
         List<String> pages = IntStream.range(0, buckets.size())
                 .boxed()
@@ -92,8 +113,14 @@ public final class Results {
                 .toList();
         tree.read(evenly(pages, SAMPLED_PAGES)).stream()
                 .flatMap(Optional::stream)
-                .forEach(page -> results.addAll(Codec.sequence(Codec.expand(page.data()), TaskResult.class)));
+                .forEach(page -> results.addAll(withoutContents(Codec.expand(page.data()))));
         return List.copyOf(results);
+    }
+
+    private static List<TaskResult> withoutContents(Bytes json) {
+        return Codec.sequence(json, TaskResult.class).stream()
+                .map(ResultBucket::withoutContent)
+                .toList();
     }
 
     private static <T> List<T> evenly(List<T> all, int most) {
@@ -106,30 +133,72 @@ public final class Results {
 
     /** Writes a phase's output: that of its tasks that succeeded, in index order. */
     public void writeOutput(PhaseRun phase, OutputStream out) throws IOException {
-        if (phase.tally().yield().bytes() == 0) {
-            return;
-        }
-        Iterator<TaskResult> results = latest(phase.run(), 0).iterator();
-        while (results.hasNext()) {
-            TaskResult result = results.next();
-            Output output = result.outcome().output();
-            if (output != null && phase.stateOf(result) == TaskState.SUCCEEDED) {
-                String prefix = outputPrefix(phase.run(), result.outcome().task());
-                out.write((output.pages() == 0 ? output.content() : Pages.read(tree, prefix, output.pages())).array());
+        forEachOutput(phase, (output, content) -> {
+            if (output.pages() == 0) {
+                out.write(output.content().array());
+            } else {
+                content.transferTo(out);
+            }
+        });
+    }
+
+    /**
+     * Splits a phase's output into items, each task's by the rules by which it was counted.
+     *
+     * @param buffer empty; the items take it over
+     * @throws RefusedException if an output does not yield the number of items that is stored with it
+     */
+    public OutputItems items(PhaseRun phase, SpillBuffer buffer) throws IOException {
+        AtomicBoolean misread = new AtomicBoolean();
+        forEachOutput(phase, (output, content) -> {
+            ItemSplitter.Summary found = ItemSplitter.split(content, output.fileRules(), Items.linesTo(buffer));
+            if (found.items() != output.items()) {
+                throw new RefusedException("an output of phase " + phase.phase() + " has "
+                        + Text.count(found.items(), "item") + ", but was stored as having " + output.items());
+            }
+            if (found.rulesDiffer() && !output.fileRules()) {
+                misread.set(true);
+            }
+        });
+        return new OutputItems(new Items(buffer, '\n'), misread.get());
+    }
+
+    private void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
+        if (phase.tally().yield().bytes() > 0) {
+            for (int bucket : buckets(phase.run(), 0)) {
+                bucket(phase.run(), bucket)
+                        .forEachOutput(phase.run(), result -> phase.stateOf(result) == TaskState.SUCCEEDED, visitor);
             }
         }
     }
 
-    /** The writes, one per transaction, that store a large output before its outcome is reported. */
-    public static List<Op> outputPages(RunId run, RunningTask task, Bytes content) {
-        List<Bytes> pages = Pages.split(content);
-        return IntStream.range(0, pages.size())
-                .mapToObj(page -> Op.create(Pages.path(outputPrefix(run, task), page), pages.get(page)))
+    /** One of the writes that store a large output before its outcome is reported. Each needs a transaction of its own. */
+    public static Op outputPage(RunId run, RunningTask task, SpillBuffer content, int page) throws IOException {
+        return Op.create(Pages.path(outputPrefix(run, task), page), Pages.page(content, page));
+    }
+
+    /**
+     * Deletes some of the pages that a task's earlier attempts left, because they were lost or their gang started over. It
+     * is empty when none is left.
+     */
+    public List<Op> dropEarlierPages(RunId run, RunningTask task) {
+        if (task.attempt() == 1) {
+            return List.of();
+        }
+        String own = outputPrefix(run, task) + ".";
+        return Layout.below(Jobs.path(run), tree.children(Jobs.path(run))).stream()
+                .filter(page -> page.startsWith(outputsOf(run, task)) && !page.startsWith(own))
+                .limit(PAGES_DROPPED_AT_ONCE)
+                .map(Op::delete)
                 .toList();
     }
 
-    private static String outputPrefix(RunId run, RunningTask task) {
-        return Jobs.path(run) + "/output." + task.index() + "." + task.attempt();
+    static String outputPrefix(RunId run, RunningTask task) {
+        return outputsOf(run, task) + task.attempt();
+    }
+
+    private static String outputsOf(RunId run, RunningTask task) {
+        return Jobs.path(run) + "/output." + task.index() + ".";
     }
 
     /** Uses Guava's concatenation, since {@code flatMap} reads everything as soon as it is iterated. */
@@ -146,20 +215,18 @@ public final class Results {
                 .toList();
     }
 
-    private List<TaskResult> bucket(RunId run, int bucket) {
-        String path = bucketPath(run, bucket);
-        // The newest results are read first: if they are sealed meanwhile they are seen twice, rather than missed.
-        Optional<Node> newest = tree.read(path);
-        if (newest.isEmpty()) {
-            return List.of();
-        }
+    private List<TaskResult> attemptsIn(RunId run, int bucket, Predicate<TaskResult> wanted) {
         Set<TaskResult> results = new TreeSet<>(IN_ORDER);
-        results.addAll(Codec.sequence(newest.get().data(), TaskResult.class));
-        for (Optional<Node> sealed : tree.read(Layout.below(path, tree.children(path)))) {
-            results.addAll(Codec.sequence(
-                    Codec.expand(sealed.orElseThrow(DeletedException::new).data()), TaskResult.class));
-        }
+        bucket(run, bucket).forEach(result -> {
+            if (wanted.test(result)) {
+                results.add(result);
+            }
+        });
         return List.copyOf(results);
+    }
+
+    private ResultBucket bucket(RunId run, int bucket) {
+        return new ResultBucket(tree, bucketPath(run, bucket));
     }
 
     static String bucketPath(RunId run, int bucket) {

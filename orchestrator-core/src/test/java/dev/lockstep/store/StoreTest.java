@@ -19,6 +19,7 @@ import dev.lockstep.job.Submission;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.spec.JobFile;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -65,7 +66,7 @@ class StoreTest {
     }
 
     @Test
-    void pagesAValueFarLargerThanAZnode() {
+    void pagesAValueFarLargerThanAZnode() throws IOException {
         byte[] files = new byte[5 * Limits.MIB];
         new Random(1).nextBytes(files);
         Submission submission = job("big", Bytes.wrap(files));
@@ -73,7 +74,7 @@ class StoreTest {
         String token =
                 new Jobs(tree).submit(submission, null, "token", 1).bundle().token();
 
-        assertThat(new Bundles(tree).files(token).array()).isEqualTo(files);
+        assertThat(new Bundles(tree).files(token).readAllBytes()).isEqualTo(files);
         assertThat(new Bundles(tree).spec(token)).isEqualTo(submission.spec());
         assertThat(new Bundles(tree).items(token, "p").get(1).text()).isEqualTo("b");
     }

@@ -6,16 +6,15 @@ import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.Gang;
 import dev.lockstep.job.IndexSet;
 import dev.lockstep.job.Invitation;
+import dev.lockstep.job.Limits;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.OfferId;
 import dev.lockstep.job.Outcome;
-import dev.lockstep.job.Output;
 import dev.lockstep.job.Report;
-import dev.lockstep.job.RunId;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Desks;
 import dev.lockstep.store.Op;
-import dev.lockstep.store.Results;
+import dev.lockstep.store.Reservations;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -34,19 +33,23 @@ final class Claim {
     /** An outcome waits until its task began this long ago, so that short tasks share a write and long ones do not wait. */
     private static final long GATHER_MILLIS = 250;
 
+    /** No task starts while this much output waits to be reported, since tasks can write faster than ZooKeeper. */
+    private static final int MOST_UNREPORTED_BYTES = 256 * Limits.KIB;
+
     private final Host host;
     private final Deque<Integer> waiting = new ArrayDeque<>();
     /** When each running task was launched. */
     private final Map<Integer, Long> running = new LinkedHashMap<>();
 
     private final Set<Integer> stopping = new HashSet<>();
-    private final Deque<Upload> uploads = new ArrayDeque<>();
+
     private final List<Ended> ended = new ArrayList<>();
     private final List<Integer> returned = new ArrayList<>();
     private final BarrierCalls calls = new BarrierCalls();
     private Offer stored;
     private int version;
     private long claimedAt;
+    private int unreportedBytes;
 
     /** What a draft does with the offer. */
     enum Step {
@@ -57,9 +60,6 @@ final class Claim {
     }
 
     private record Ended(Outcome outcome, long dueAt) {}
-
-    /** A large output, which is stored a page at a time before its outcome. */
-    private record Upload(Deque<Op> pages, Outcome outcome) {}
 
     Claim(Offer offer, Host host) {
         this.stored = offer;
@@ -87,7 +87,7 @@ final class Claim {
     }
 
     private long patienceEndsAt(Invitation terms) {
-        return isClaimed() && terms.gang() == null && !waiting.isEmpty() && occupied() > 0
+        return isClaimed() && terms.gang() == null && !waiting.isEmpty() && (!running.isEmpty() || isThrottled())
                 ? claimedAt + Offer.PATIENCE.toMillis()
                 : Long.MAX_VALUE;
     }
@@ -100,13 +100,13 @@ final class Claim {
         return running.size();
     }
 
-    private int occupied() {
-        return running.size() + uploads.size();
+    private boolean isThrottled() {
+        return unreportedBytes >= MOST_UNREPORTED_BYTES;
     }
 
     void launch(Invitation terms, long now) {
         Gang gang = terms.gang();
-        while (isClaimed() && occupied() < stored.grant() && !waiting.isEmpty()) {
+        while (isClaimed() && running.size() < stored.grant() && !waiting.isEmpty() && !isThrottled()) {
             int index = waiting.remove();
             running.put(index, now);
             host.launch(terms.phase(), attempt(index), gang == null ? null : gang.start());
@@ -128,17 +128,25 @@ final class Claim {
         handBack();
     }
 
-    void onEnded(Outcome outcome, RunId run) {
+    void onEnded(Outcome outcome) {
         long launchedAt = requireNonNull(running.remove(outcome.index()));
         calls.onEnded(outcome.index());
-        Output output = outcome.output();
-        if (output != null && output.bytes() > Results.INLINE_OUTPUT_BYTES) {
-            List<Op> pages = Results.outputPages(run, outcome.task(), output.content());
-            Outcome paged = outcome.withOutput(output.storedAs(pages.size()));
-            uploads.add(new Upload(new ArrayDeque<>(pages), paged));
-        } else {
-            ended.add(new Ended(outcome, outcome.failure() == null ? launchedAt + GATHER_MILLIS : Long.MIN_VALUE));
-        }
+        ended.add(new Ended(outcome, outcome.failure() == null ? launchedAt + GATHER_MILLIS : Long.MIN_VALUE));
+        unreportedBytes += outputBytes(outcome);
+    }
+
+    private static int outputBytes(Outcome outcome) {
+        return outcome.output() == null ? 0 : outcome.output().bytes();
+    }
+
+    /** Whether the stored offer has neither a claim nor a note that its phase is being prepared. */
+    boolean hidesPreparation() {
+        return !isClaimed() && !stored.preparing();
+    }
+
+    void draftPreparing(Draft draft) {
+        Offer preparing = stored.whilePreparing();
+        draft.add(write(preparing), now -> onStored(preparing));
     }
 
     void onBarrier(int index) {
@@ -152,7 +160,7 @@ final class Claim {
     }
 
     long dueAt(Invitation terms, boolean prepared) {
-        if (!returned.isEmpty() || !uploads.isEmpty() || (prepared && !isClaimed()) || hasNewArrivals(terms)) {
+        if (!returned.isEmpty() || isThrottled() || (prepared && !isClaimed()) || hasNewArrivals(terms)) {
             return Long.MIN_VALUE;
         }
         if (ended.isEmpty()) {
@@ -190,25 +198,12 @@ final class Claim {
             });
             return Step.CLAIMS;
         }
-        if (!uploads.isEmpty()) {
-            uploadPage(draft);
-        } else if (claim != null && hasNewArrivals(terms)) {
+        if (claim != null && hasNewArrivals(terms)) {
             Offer arrived = stored.with(
                     stored.tasks(), new Offer.Claim(claim.at(), claim.port(), calls.madeByAll(stored.tasks())));
             draft.add(write(arrived), now -> onStored(arrived));
         }
         return Step.NONE;
-    }
-
-    private void uploadPage(Draft draft) {
-        Upload upload = uploads.element();
-        draft.weigh(Integer.MAX_VALUE / 2);
-        draft.add(upload.pages().element(), now -> {
-            upload.pages().remove();
-            if (upload.pages().isEmpty()) {
-                ended.add(new Ended(uploads.remove().outcome(), Long.MIN_VALUE));
-            }
-        });
     }
 
     private Step report(Draft draft, Runnable onFinished) {
@@ -217,6 +212,10 @@ final class Claim {
             Outcome outcome = ended.get(outcomes.size()).outcome();
             draft.weigh(outcome.weight());
             outcomes.add(outcome);
+            if (outcome.output() != null && outcome.output().pages() > 0) {
+                draft.add(Reservations.release(
+                        attempt(outcome.index()), outcome.output().bytes()));
+            }
         }
         Report report = new Report(id(), version, stored.worker(), stored.tries(), outcomes, IndexSet.of(returned));
         IndexSet left = stored.tasks()
@@ -224,6 +223,7 @@ final class Claim {
                 .minus(IndexSet.of(outcomes.stream().map(Outcome::index).toList()));
         draft.add(Op.create(Desks.path(report), Codec.encode(report)), now -> {
             ended.subList(0, outcomes.size()).clear();
+            unreportedBytes -= outcomes.stream().mapToInt(Claim::outputBytes).sum();
             returned.subList(0, report.returned().size()).clear();
         });
         if (left.isEmpty()) {

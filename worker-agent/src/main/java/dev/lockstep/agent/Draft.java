@@ -25,6 +25,10 @@ final class Draft {
         effects.add(effect);
     }
 
+    void whenCommitted(LongConsumer effect) {
+        effects.add(effect);
+    }
+
     /** Counts content that is about to be added. */
     void weigh(int contentBytes) {
         bytes += contentBytes;

@@ -6,6 +6,7 @@ import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.SpillBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,10 @@ import org.jspecify.annotations.Nullable;
  * returned; what follows is told to {@link Events}. There is one host per registration.
  */
 public interface Host extends AutoCloseable {
-    /** Fetches what a phase's tasks need. Leads to {@link Events#onPrepared} or {@link Events#onTrouble}. */
+    /**
+     * Fetches what a phase's tasks need. Leads to {@link Events#onPrepared} or {@link Events#onTrouble}. A phase may be
+     * asked for again before the answer; once prepared it stays so until it is forgotten.
+     */
     void prepare(PhaseContext phase);
 
     /**
@@ -55,6 +59,12 @@ public interface Host extends AutoCloseable {
 
         /** A gang member has called {@code lockstep barrier} once more. */
         void onBarrier(AttemptId attempt);
+
+        /**
+         * Hands over an output that is stored as pages, just before the attempt's {@link #onEnded}. The worker reads it a
+         * page at a time, and discards it.
+         */
+        void onLargeOutput(AttemptId attempt, SpillBuffer content);
 
         /** An attempt has ended, and all its processes are gone. A task that cannot start by its own fault fails. */
         void onEnded(AttemptId attempt, Outcome outcome);

@@ -8,6 +8,7 @@ import dev.lockstep.job.Offer;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.Text;
 import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.store.Codec;
@@ -24,9 +25,11 @@ import dev.lockstep.store.UnreachableException;
 import dev.lockstep.store.Workers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +50,7 @@ public final class Shift implements AutoCloseable {
     private final ChangedPaths changed;
     private final Host host;
     private final Worker worker;
+    private final Uploader uploader;
     private final Object lock = new Object();
 
     private @Nullable Sent unconfirmed;
@@ -98,6 +102,7 @@ public final class Shift implements AutoCloseable {
                 (path, change) -> change == Tree.Change.CREATED || Desks.parse(path) instanceof Desks.Invited,
                 wake);
         renewedAtNanos = registeredAtNanos;
+        uploader = new Uploader(tree, this::onEnded);
         host = setting.hosts().apply(new Events());
         worker = new Worker(info, host);
         host.extendLease(lease.deadlineNanos(registeredAtNanos));
@@ -130,8 +135,11 @@ public final class Shift implements AutoCloseable {
         if (due != null) {
             send(due);
         }
+        if (!uploader.isIdle()) {
+            send(new Sent(uploader.draft(), clocks.nanos()));
+        }
         synchronized (lock) {
-            asleepUntil = dueAt();
+            asleepUntil = uploader.isIdle() ? dueAt() : Long.MIN_VALUE;
             long now = now();
             return asleepUntil <= now ? Duration.ZERO : Duration.ofMillis(asleepUntil - now);
         }
@@ -152,6 +160,7 @@ public final class Shift implements AutoCloseable {
         } catch (ConflictException e) {
             unconfirmed = null;
             changed.forget();
+            uploader.onRejected(e).ifPresent(draft -> send(new Sent(draft, clocks.nanos())));
             return;
         }
         unconfirmed = null;
@@ -251,9 +260,18 @@ public final class Shift implements AutoCloseable {
     public void close() {
         host.close();
         changed.close();
+        uploader.close();
+    }
+
+    private void onEnded(AttemptId attempt, Outcome outcome) {
+        activity.onEnded(outcome.kind());
+        decide(now -> worker.inPhase(attempt.phase(), stint -> stint.onEnded(attempt, outcome, now), now));
     }
 
     private final class Events implements Host.Events {
+
+        private final Map<AttemptId, SpillBuffer> largeOutputs = new ConcurrentHashMap<>();
+
         @Override
         public void onPrepared(PhaseId phase) {
             decide(now -> worker.inPhase(phase, Stint::onPrepared, now));
@@ -270,9 +288,25 @@ public final class Shift implements AutoCloseable {
         }
 
         @Override
+        public void onLargeOutput(AttemptId attempt, SpillBuffer content) {
+            largeOutputs.put(attempt, content);
+        }
+
+        @Override
         public void onEnded(AttemptId attempt, Outcome outcome) {
-            activity.onEnded(outcome.kind());
-            decide(now -> worker.inPhase(attempt.phase(), stint -> stint.onEnded(attempt, outcome, now), now));
+            SpillBuffer content = largeOutputs.remove(attempt);
+            if (content == null) {
+                Shift.this.onEnded(attempt, outcome);
+            } else if (outcome.output() == null) {
+                content.discard();
+                Shift.this.onEnded(attempt, outcome);
+            } else {
+                decide(now -> worker.inPhase(
+                        attempt.phase(),
+                        stint -> uploader.add(new Uploader.Upload(attempt, stint.run(), outcome, content)),
+                        now));
+                wake.run();
+            }
         }
 
         @Override

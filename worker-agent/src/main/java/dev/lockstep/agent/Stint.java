@@ -5,6 +5,7 @@ import dev.lockstep.job.Invitation;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.OfferId;
 import dev.lockstep.job.Outcome;
+import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
 import dev.lockstep.job.Versioned;
 import dev.lockstep.job.WorkerInfo;
@@ -17,12 +18,16 @@ import java.util.OptionalLong;
 
 /** A worker's part in one open phase: being inside its barrier, and the offers that it has there. */
 final class Stint {
+    /** A preparation that takes longer is noted in the offers. A quicker one costs no write. */
+    private static final long QUICK_PREPARATION_MILLIS = 50;
+
     private final WorkerInfo worker;
     private final Host host;
     private final Membership membership;
     private final Map<OfferId, Claim> claims = new LinkedHashMap<>();
     private Versioned<Invitation> invitation;
     private Preparation preparation = Preparation.NONE;
+    private long askedAt;
 
     private enum Preparation {
         NONE,
@@ -49,8 +54,13 @@ final class Stint {
         claims.computeIfAbsent(offer.id(), id -> new Claim(offer, host));
     }
 
+    RunId run() {
+        return invitation.value().phase().run();
+    }
+
+    /** An answer that nobody waits for may be about a preparation that the host has since been told to forget. */
     void onPrepared() {
-        preparation = Preparation.DONE;
+        preparation = preparation == Preparation.NONE ? Preparation.NONE : Preparation.DONE;
     }
 
     void onPreparationAbandoned() {
@@ -66,9 +76,7 @@ final class Stint {
     }
 
     void onEnded(AttemptId attempt, Outcome outcome, long now) {
-        claimOf(attempt)
-                .ifPresent(claim ->
-                        claim.onEnded(outcome, invitation.value().phase().run()));
+        claimOf(attempt).ifPresent(claim -> claim.onEnded(outcome));
         membership.onEnded(attempt.index(), now);
         if (outcome.kind() != Outcome.Kind.SUCCEEDED && invitation.value().cautious()) {
             claims.values().forEach(Claim::handBack);
@@ -101,6 +109,7 @@ final class Stint {
                 claim.handBack();
             } else if (preparation == Preparation.NONE) {
                 preparation = Preparation.ASKED;
+                askedAt = now;
                 host.prepare(terms.phase());
             } else if (terms.gang() == null || released) {
                 claim.launch(terms, now);
@@ -132,8 +141,13 @@ final class Stint {
         long due = membership.dueAt();
         for (Claim claim : claims.values()) {
             due = Math.min(due, claim.dueAt(invitation.value(), preparation == Preparation.DONE));
+            due = claim.hidesPreparation() ? Math.min(due, slowFrom()) : due;
         }
         return due;
+    }
+
+    private long slowFrom() {
+        return preparation == Preparation.ASKED ? askedAt + QUICK_PREPARATION_MILLIS : Long.MAX_VALUE;
     }
 
     private boolean staysWithoutWork(boolean available) {
@@ -151,6 +165,9 @@ final class Stint {
                     ? Claim.Step.NONE
                     : claim.draft(
                             draft, terms, preparation == Preparation.DONE, wallMillis, () -> claims.remove(claim.id()));
+            if (step == Claim.Step.NONE && !draft.isFull() && claim.hidesPreparation() && now >= slowFrom()) {
+                claim.draftPreparing(draft);
+            }
             holdsClaim |= step == Claim.Step.CLAIMS || (claim.isClaimed() && step != Claim.Step.FINISHES);
             takesOn |= step == Claim.Step.CLAIMS;
             reports |= step == Claim.Step.REPORTS || step == Claim.Step.FINISHES;

@@ -1,21 +1,102 @@
 package dev.lockstep.host;
 
+import com.google.common.io.ByteStreams;
 import dev.lockstep.agent.Host;
 import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.Limits;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Output;
+import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.ClusterFormat;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
 import dev.lockstep.workspace.Scratch;
 import dev.lockstep.workspace.Secrets;
 import dev.lockstep.workspace.TaskFault;
 import dev.lockstep.workspace.TaskFiles;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Adds to a success what the attempt wrote to its output file. */
 final class OutputCollector {
-    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events) {}
 
+    private static final String MASKED = "a secret in its output was replaced by ***";
+
+    private final Scratch scratch;
+    private final Host.Events events;
+    private final @Nullable Tree tree;
+    private volatile boolean upgraded;
+
+    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events) {
+        this(machine, scratch, events, null);
+    }
+
+    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events, @Nullable Tree tree) {
+        this.scratch = scratch;
+        this.events = events;
+        this.tree = tree;
+    }
+
+    /** It works on a copy, since the file may be a link to one that goes on changing. Without room for that, the attempt is lost. */
     Outcome collect(Outcome success, AttemptId id, TaskFiles files, Secrets secrets) throws IOException, TaskFault {
-        byte[] written = secrets.mask(files.readOutput());
-        return written.length == 0 ? success : success.withOutput(Output.of(written));
+        File file = files.output().toFile();
+        long size = file.length();
+        if (size == 0) {
+            return success;
+        }
+        requireWithinLimit(size);
+        SpillBuffer content = new SpillBuffer(() -> scratch.newPath("output"));
+        boolean handedOver = false;
+        try (InputStream written = open(file)) {
+            boolean masked = secrets.copyMasked(ByteStreams.limit(written, size), content);
+            requireWithinLimit(content.size());
+            if (content.size() == 0) {
+                return success;
+            }
+            Output output = Output.of(content, masked, this::isUpgraded);
+            if (output.pages() > 0) {
+                events.onLargeOutput(id, content);
+                handedOver = true;
+            }
+            return masked ? success.withOutput(output).withWarning(MASKED) : success.withOutput(output);
+        } catch (IOException e) {
+            String reason = "its worker could not copy its output of " + Text.size(size) + " (" + e.getMessage() + ")";
+            return success.failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
+        } finally {
+            if (!handedOver) {
+                content.discard();
+            }
+        }
+    }
+
+    private static InputStream open(File file) throws TaskFault {
+        try {
+            return new FileInputStream(file);
+        } catch (FileNotFoundException e) {
+            throw new TaskFault("LOCKSTEP_OUTPUT is no longer a readable file");
+        }
+    }
+
+    private static void requireWithinLimit(long size) throws TaskFault {
+        if (size > Limits.PHASE_DATA_BYTES) {
+            throw new TaskFault("its output of " + Text.size(size) + " is over the limit of "
+                    + Text.size(Limits.PHASE_DATA_BYTES) + "; bulk data belongs on shared storage");
+        }
+    }
+
+    /** In doubt it is not: every agent can read an output by format 1's rules, and new ones warn when they do. */
+    private boolean isUpgraded() {
+        try {
+            upgraded = upgraded || (tree != null && new ClusterFormat(tree).read() >= 2);
+        } catch (UnreachableException | FencedException e) {
+            return false;
+        }
+        return upgraded;
     }
 }

@@ -14,9 +14,8 @@ import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.TaskFault;
 import dev.lockstep.workspace.Workspace;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,12 +25,19 @@ import org.slf4j.LoggerFactory;
 final class PhasePreparer {
     private static final Logger LOG = LoggerFactory.getLogger(PhasePreparer.class);
 
-    private final Map<PhaseId, CompletableFuture<Preparation>> phases = new ConcurrentHashMap<>();
+    private final Map<PhaseId, Entry> phases = new HashMap<>();
     private final Workspace workspace;
     private final Sweeper sweeper;
     private final Trouble trouble;
     private final Host.Events events;
     private final Executor chores;
+
+    /** One phase. However often it is asked for, one thread fetches it, and what that fetched is never replaced. */
+    private static final class Entry {
+        volatile @Nullable Preparation result;
+        int unanswered;
+        boolean forgotten;
+    }
 
     PhasePreparer(Attempt.Tools tools, Tree tree, Sweeper sweeper) {
         Machine.Parts machine = tools.machine();
@@ -47,21 +53,40 @@ final class PhasePreparer {
         this.chores = tools.chores();
     }
 
-    void prepare(PhaseContext phase) {
-        CompletableFuture<Preparation> result = new CompletableFuture<>();
-        discard(phases.put(phase.id(), result));
-        chores.execute(() -> {
-            try {
-                result.complete(fetch(phase));
-                events.onPrepared(phase.id());
-            } catch (IOException e) {
-                trouble.ofDisk(e);
-            } catch (UnreachableException | FencedException e) {
-                trouble.report("cannot fetch what job " + phase.job().id() + " needs: " + e.getMessage());
-            } finally {
-                sweeper.track(phase.job());
+    synchronized void prepare(PhaseContext phase) {
+        Entry entry = phases.computeIfAbsent(phase.id(), id -> new Entry());
+        entry.forgotten = false;
+        if (entry.unanswered++ == 0) {
+            chores.execute(() -> {
+                do {
+                    answer(phase, entry);
+                } while (isAskedAgain(phase.id(), entry));
+            });
+        }
+    }
+
+    private void answer(PhaseContext phase, Entry entry) {
+        try {
+            if (entry.result == null) {
+                entry.result = fetch(phase);
             }
-        });
+            events.onPrepared(phase.id());
+        } catch (IOException e) {
+            trouble.ofDisk(e);
+        } catch (UnreachableException | FencedException e) {
+            trouble.report("cannot fetch what job " + phase.job().id() + " needs: " + e.getMessage());
+        } finally {
+            sweeper.track(phase.job());
+        }
+    }
+
+    /** A forgotten phase stays until its last answer is out, since the worker may take that for the answer to a new request. */
+    private synchronized boolean isAskedAgain(PhaseId phase, Entry entry) {
+        entry.unanswered = entry.unanswered > 1 && !entry.forgotten ? 1 : 0;
+        if (entry.forgotten) {
+            forget(phase);
+        }
+        return entry.unanswered > 0;
     }
 
     /** If the job is at fault the phase counts as prepared, and each of its tasks fails and says why. */
@@ -85,23 +110,21 @@ final class PhasePreparer {
         return new Preparation.Failed(fault);
     }
 
-    Preparation of(PhaseId phase) {
-        return requireNonNull(requireNonNull(phases.get(phase)).getNow(null), "the phase is not prepared");
+    synchronized Preparation of(PhaseId phase) {
+        return requireNonNull(requireNonNull(phases.get(phase)).result, "the phase is not prepared");
     }
 
-    void forget(PhaseId phase) {
-        discard(phases.remove(phase));
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored")
-    private void discard(@Nullable CompletableFuture<Preparation> phase) {
-        if (phase != null) {
-            phase.thenAccept(preparation -> {
-                if (preparation instanceof Preparation.Ready ready
-                        && !ready.phase().files().isEmpty()) {
-                    chores.execute(ready.phase().files()::delete);
-                }
-            });
+    synchronized void forget(PhaseId phase) {
+        Entry entry = phases.get(phase);
+        if (entry == null) {
+            return;
+        }
+        entry.forgotten = true;
+        if (entry.unanswered == 0) {
+            phases.remove(phase);
+            if (entry.result instanceof Preparation.Ready ready && ready.phase().hasFiles()) {
+                chores.execute(ready.phase()::delete);
+            }
         }
     }
 }

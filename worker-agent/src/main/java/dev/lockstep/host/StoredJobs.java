@@ -8,6 +8,7 @@ import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.RunId;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.job.TaskState;
 import dev.lockstep.store.Bundles;
@@ -38,13 +39,26 @@ final class StoredJobs implements JobSource {
     }
 
     @Override
-    public Bytes files(JobHeader job) {
-        return bundles.files(job.bundle().token());
+    public Bytes files(JobHeader job) throws IOException {
+        return Bytes.wrap(bundles.files(job.bundle().token()).readAllBytes());
     }
 
     @Override
-    public Items items(JobHeader job, String phase) {
-        return bundles.items(job.bundle().token(), phase);
+    public Items items(JobHeader job, String phase, SpillBuffer buffer) throws IOException {
+        return bundles.items(job.bundle().token(), phase, buffer);
+    }
+
+    @Override
+    public Items items(RunId run, SpillBuffer buffer, Runnable onMisread) throws IOException {
+        Optional<PhaseRun> phase = jobs.endedRun(run);
+        if (phase.isEmpty()) {
+            return Items.NONE;
+        }
+        Results.OutputItems found = results.items(phase.get(), buffer);
+        if (found.misread()) {
+            onMisread.run();
+        }
+        return found.items();
     }
 
     @Override

@@ -12,45 +12,45 @@ import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RunId;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.Task;
-import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.Objects;
 
 /** What a phase reads: its items, and the results of earlier phases. */
-record Inputs(JobSource source, JobSpec job) {
+record Inputs(JobSource source, JobSpec job, Scratch scratch) {
 
-    Items items(PhaseContext context) throws IOException {
+    /** {@code header} is the job as it is now, since a retry may have replaced the bundle that a context names. */
+    Items items(JobHeader header, PhaseContext context, Runnable onMisread) throws IOException {
         FanOut fanOut = job.phase(context.phase()).fanOut();
-        if (fanOut instanceof FanOut.Listed) {
-            return source.items(context.job(), context.phase());
-        }
         RunId run = fanOut instanceof FanOut.ItemsFrom from ? context.sources().get(from.phase()) : null;
-        if (run == null) {
+        if (run == null && !(fanOut instanceof FanOut.Listed)) {
             return Items.NONE;
         }
-        ByteArrayOutputStream lines = new ByteArrayOutputStream();
-        source.writeOutput(run, lines);
-        return Items.fromLines(Bytes.wrap(lines.toByteArray()));
+        SpillBuffer buffer = new SpillBuffer(() -> scratch.newPath("items"));
+        try {
+            return run == null ? source.items(header, context.phase(), buffer) : source.items(run, buffer, onMisread);
+        } catch (IOException | RuntimeException e) {
+            buffer.discard();
+            throw e;
+        }
     }
 
-    /** Fills the folder {@code LOCKSTEP_INPUTS}. */
-    void download(PhaseContext context, Path folder) throws IOException {
-        Files.createDirectories(folder);
+    /** Fetches what goes into the folder {@code LOCKSTEP_INPUTS}. */
+    void download(PhaseContext context, FolderTemplate folder) throws IOException {
         for (String phase : job.phase(context.phase()).inputs()) {
             RunId run = context.sources().get(phase);
-            try (OutputStream output = create(folder.resolve(phase));
-                    OutputStream failed = create(folder.resolve(phase + ".failed"))) {
-                if (run != null) {
-                    source.writeOutput(run, output);
-                    writeFailures(context.job(), run, failed);
-                }
+            if (run != null) {
+                source.writeOutput(run, folder.nextContent());
             }
+            folder.endFile(phase);
+            if (run != null) {
+                writeFailures(context.job(), run, folder.nextContent());
+            }
+            folder.endFile(phase + ".failed");
         }
     }
 
@@ -62,30 +62,31 @@ record Inputs(JobSource source, JobSpec job) {
         }
         // A stored label may be cut, and is text. The item is worked out again, so that a task can take it up as it is.
         PhaseSpec phase = job.phase(failed.phase());
-        Items items = phase.fanOut() instanceof FanOut.Listed ? source.items(header, phase.name()) : items(failed);
-        while (failures.hasNext()) {
-            Outcome outcome = failures.next();
-            Integer exitCode = requireNonNull(outcome.failure()).exitCode();
-            out.write((outcome.index() + "\t" + Objects.toString(exitCode, "") + "\t").getBytes(UTF_8));
-            Task task = phase.task(outcome.index(), items);
-            String label =
-                    Objects.toString(task.label() == null ? outcome.task().label() : task.label(), "");
-            writeAsLine(task.item() == null ? Bytes.of(label) : task.item(), out);
+
+        Items items = items(header, failed, () -> {});
+        try {
+            while (failures.hasNext()) {
+                Outcome outcome = failures.next();
+                writeFailure(outcome, phase.task(outcome.index(), items), out);
+            }
+        } finally {
+            items.discard();
         }
     }
 
-    private static void writeAsLine(Bytes item, OutputStream out) throws IOException {
-        for (byte character : item.array()) {
+    private static void writeFailure(Outcome outcome, Task task, OutputStream out) throws IOException {
+        Integer exitCode = requireNonNull(outcome.failure()).exitCode();
+        String label = Objects.toString(task.label() == null ? outcome.task().label() : task.label(), "");
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        line.write((outcome.index() + "\t" + Objects.toString(exitCode, "") + "\t").getBytes(UTF_8));
+        for (byte character : (task.item() == null ? Bytes.of(label) : task.item()).array()) {
             if (character == '\n') {
-                out.write("\\n".getBytes(UTF_8));
+                line.write("\\n".getBytes(UTF_8));
             } else {
-                out.write(character);
+                line.write(character);
             }
         }
-        out.write('\n');
-    }
-
-    private static OutputStream create(Path file) throws IOException {
-        return new BufferedOutputStream(Files.newOutputStream(file));
+        line.write('\n');
+        line.writeTo(out);
     }
 }

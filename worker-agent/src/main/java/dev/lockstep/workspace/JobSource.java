@@ -7,6 +7,7 @@ import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.RunId;
+import dev.lockstep.job.SpillBuffer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Optional;
@@ -17,10 +18,17 @@ public interface JobSource {
     JobSpec spec(JobHeader job);
 
     /** The archive of the job's {@code files}. */
-    Bytes files(JobHeader job);
+    Bytes files(JobHeader job) throws IOException;
 
-    /** The items of a phase that lists them. */
-    Items items(JobHeader job, String phase);
+    /** The items of a phase that lists them. They take over the buffer. */
+    Items items(JobHeader job, String phase, SpillBuffer buffer) throws IOException;
+
+    /**
+     * The items that an ended phase's output yields; none if it is no longer kept. They take over the buffer.
+     *
+     * @param onMisread run if format 1's rules left a byte-order mark or a CR in some
+     */
+    Items items(RunId run, SpillBuffer buffer, Runnable onMisread) throws IOException;
 
     /** The context of an ended phase, unless it is no longer kept. */
     Optional<PhaseContext> context(RunId run);

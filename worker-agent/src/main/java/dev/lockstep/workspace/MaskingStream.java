@@ -21,6 +21,8 @@ final class MaskingStream extends OutputStream {
     /** How many of the held bytes belong to a secret whose stars are written. Secrets may overlap. */
     private int hidden;
 
+    private boolean replaced;
+
     MaskingStream(OutputStream target, List<byte[]> secrets) {
         this.target = target;
         this.secrets = secrets;
@@ -54,6 +56,7 @@ final class MaskingStream extends OutputStream {
             if (longest > 0 && at >= plainFrom) {
                 safe.write(text, plainFrom, at - plainFrom);
                 safe.write(STARS);
+                replaced = true;
             }
             plainFrom = longest > 0 ? Math.max(plainFrom, at + longest) : plainFrom;
         }
@@ -61,6 +64,10 @@ final class MaskingStream extends OutputStream {
         hidden = Math.max(0, plainFrom - at);
         held = Arrays.copyOfRange(text, at, text.length);
         safe.writeTo(target);
+    }
+
+    boolean hasReplaced() {
+        return replaced;
     }
 
     /** The length of the longest secret that starts here, or that may if more follows. */

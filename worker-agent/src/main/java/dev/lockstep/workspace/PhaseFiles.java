@@ -2,50 +2,104 @@ package dev.lockstep.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.job.Command;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.UncheckedIOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** The inputs and scripts of one opening of a phase. */
 public final class PhaseFiles {
+
+    private static final String SCRIPT = "script";
+
     private final Scratch scratch;
-    private final Map<String, Path> scripts = new HashMap<>();
-    private @Nullable Path inputs;
+    private final Disk disk;
+    private final FolderTemplate inputs;
+    private final boolean ownsInputs;
+    private final Map<String, FolderTemplate> scripts = new HashMap<>();
 
-    PhaseFiles(Scratch scratch) {
+    /** Phases without inputs share one template, which they do not own, so that opening one makes no folder. */
+    PhaseFiles(Scratch scratch, Disk disk, FolderTemplate inputs, boolean ownsInputs) {
         this.scratch = scratch;
+        this.disk = disk;
+        this.inputs = inputs;
+        this.ownsInputs = ownsInputs;
     }
 
-    synchronized Path newInputs() throws IOException {
-        inputs = scratch.newPath("inputs");
-        return inputs;
-    }
-
-    public synchronized Path inputs() {
-        return inputs == null ? scratch.emptyFolder() : inputs;
-    }
-
-    /** A file with this text, written for the first task that asks. */
-    public synchronized Path script(String text) throws IOException {
-        Path script = scripts.get(text);
-        if (script == null) {
-            script = Files.write(scratch.newPath("script"), text.getBytes(UTF_8));
-            scripts.put(text, script);
+    /**
+     * Gives an attempt its copies.
+     *
+     * @throws TaskFault if the disk works, but has no room for another copy of the inputs
+     */
+    public PrivateFiles lend(Command command) throws IOException, TaskFault {
+        FolderTemplate.Copy input = copyInputs();
+        if (!(command instanceof Command.Script script) || script.shell().isEmpty()) {
+            return new PrivateFiles(input.folder(), null, () -> inputs.release(input));
         }
-        return script;
+        try {
+            FolderTemplate template = templateOf(script.text());
+            FolderTemplate.Copy text = template.take();
+            return new PrivateFiles(input.folder(), text.folder().resolve(SCRIPT), () -> {
+                inputs.release(input);
+                template.release(text);
+            });
+        } catch (IOException e) {
+            inputs.release(input);
+            throw e;
+        }
     }
 
-    public synchronized boolean isEmpty() {
-        return inputs == null && scripts.isEmpty();
+    private FolderTemplate.Copy copyInputs() throws IOException, TaskFault {
+        try {
+            return inputs.take();
+        } catch (IOException e) {
+            // A full disk fails a write with a plain IOException; the subclass is for a file that cannot be made.
+            if (!ownsInputs || e instanceof FileSystemException || disk.probe() != null) {
+                throw e;
+            }
+            throw new TaskFault("its inputs do not fit on the worker's disk, which needs a copy for each running task ("
+                    + e.getMessage() + ")");
+        }
     }
 
-    public synchronized void delete() {
-        scripts.values().forEach(Folders::delete);
-        if (inputs != null) {
-            Folders.delete(inputs);
+    private synchronized FolderTemplate templateOf(String text) throws IOException {
+        FolderTemplate template = scripts.get(text);
+        if (template == null) {
+            template = new FolderTemplate(scratch, SCRIPT);
+            template.nextContent().write(text.getBytes(UTF_8));
+            template.endFile(SCRIPT);
+            scripts.put(text, template);
+        }
+        return template;
+    }
+
+    public Path inputs() {
+        try {
+            FolderTemplate.Copy copy = inputs.take();
+            inputs.release(copy);
+            return copy.folder();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public Path script(String text) throws IOException {
+        FolderTemplate.Copy copy = templateOf(text).take();
+        templateOf(text).release(copy);
+        return copy.folder().resolve(SCRIPT);
+    }
+
+    synchronized boolean isEmpty() {
+        return !ownsInputs && scripts.isEmpty();
+    }
+
+    synchronized void delete() {
+        scripts.values().forEach(FolderTemplate::delete);
+        if (ownsInputs) {
+            inputs.delete();
         }
     }
 }

@@ -5,10 +5,25 @@ import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.logs.JobLog;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * All that a phase's tasks need on this worker.
  *
+ * @param job without its other phases, which may be large
  * @param home where the job's {@code files} are, and where tasks start unless they have a {@code workdir}
+ * @param warnings for the log and the outcome of each of its attempts
  */
-public record ReadyPhase(JobSpec job, PhaseSpec spec, Items items, Path home, PhaseFiles files, JobLog log) {}
+public record ReadyPhase(
+        JobSpec job, PhaseSpec spec, Items items, Path home, PhaseFiles files, JobLog log, List<String> warnings) {
+
+    /** Whether {@link #delete} has anything to do. */
+    public boolean hasFiles() {
+        return items.size() > 0 || !files.isEmpty();
+    }
+
+    public void delete() {
+        items.discard();
+        files.delete();
+    }
+}

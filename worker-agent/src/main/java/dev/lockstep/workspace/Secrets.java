@@ -79,6 +79,15 @@ public final class Secrets {
         return masked.isEmpty() ? target : new MaskingStream(target, masked);
     }
 
+    /** Copies a stream with the secrets hidden, closes the target, and tells whether there were any. */
+    public boolean copyMasked(InputStream source, OutputStream target) throws IOException {
+        OutputStream safe = masking(target);
+        try (safe) {
+            source.transferTo(safe);
+        }
+        return safe instanceof MaskingStream stream && stream.hasReplaced();
+    }
+
     public byte[] mask(byte[] bytes) throws IOException {
         if (masked.isEmpty()) {
             return bytes;

@@ -2,28 +2,45 @@ package dev.lockstep.workspace;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import dev.lockstep.job.FanOut;
 import dev.lockstep.job.Items;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Text;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** Gets phases ready on a worker. One with no inputs, items or files, of a job that is known, costs no I/O. */
 public final class Workspace {
     private static final int JOBS_CACHED = 64;
 
+    /** Each holds a few MiB of heap, and a worker may be asked for as many phases at once as it has slots. */
+    private static final int DOWNLOADS_AT_ONCE = 3;
+
+    private static final String MISREAD =
+            "its items were stored in format 1, where a byte-order mark or a lone CR is part of an item;"
+                    + " after `lockstep upgrade` outputs are read like an items file";
+
     private final JobSource source;
     private final JobFolders folders;
     private final Scratch scratch;
     private final Disk disk;
     private final boolean local;
+    private final FolderTemplate noInputs;
+    private final Semaphore downloads = new Semaphore(DOWNLOADS_AT_ONCE, true);
+
+    /** The values are soft, because each may take many MiB. */
     private final Cache<String, KnownJob> bundles = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumSize(JOBS_CACHED)
+            .softValues()
             .build();
 
     /** {@code home} is the job file's folder, if tasks start there by default. */
@@ -36,6 +53,7 @@ public final class Workspace {
         this.scratch = scratch;
         this.disk = disk;
         this.local = local;
+        this.noInputs = new FolderTemplate(scratch, "no-inputs");
     }
 
     /**
@@ -47,20 +65,75 @@ public final class Workspace {
     public ReadyPhase prepare(PhaseContext context) throws IOException, TaskFault {
         KnownJob job = known(context.job());
         PhaseSpec phase = job.spec().phase(context.phase());
-        Path home = job.home() == null ? ownFolder(context.job()) : job.home();
-        Inputs inputs = new Inputs(source, job.spec());
-        PhaseFiles files = new PhaseFiles(scratch);
-        Items items = inputs.items(context);
+        boolean hasItems = phase.fanOut() instanceof FanOut.Listed || phase.fanOut() instanceof FanOut.ItemsFrom;
+        if (!hasItems && phase.inputs().isEmpty() && !job.spec().shipsFiles()) {
+            return fetch(context, job, phase);
+        }
+        downloads.acquireUninterruptibly();
         try {
-            if (!phase.inputs().isEmpty()) {
-                inputs.download(context, files.newInputs());
-            }
-        } catch (IOException | RuntimeException e) {
+            return fetch(context, job, phase);
+        } finally {
+            downloads.release();
+        }
+    }
+
+    private ReadyPhase fetch(PhaseContext context, KnownJob job, PhaseSpec phase) throws IOException, TaskFault {
+        JobSpec spec = job.spec();
+        Path home = job.home() == null ? ownFolder(context.job()) : job.home();
+        List<String> warnings = new ArrayList<>();
+        if (job.home() == null && spec.folder() != null && !spec.shipsFiles() && phase.workdir() == null) {
+            warnings.add("it starts in an empty folder, because its worker lacks the job's; set `workdir` or `files`"
+                    + " if it needs " + Text.printable(spec.folder()));
+        }
+        Inputs inputs = new Inputs(source, spec, scratch);
+        boolean hasInputs = !phase.inputs().isEmpty();
+        FolderTemplate folder = hasInputs ? new FolderTemplate(scratch, "inputs") : noInputs;
+        PhaseFiles files = new PhaseFiles(scratch, disk, folder, hasInputs);
+        Items items = Items.NONE;
+        try {
+            items = inputs.items(context.job(), context, () -> warnings.add(MISREAD));
+            requireAnItemPerTask(context, phase, items);
+            inputs.download(context, folder);
+        } catch (IOException | TaskFault | RuntimeException e) {
+            items.discard();
             files.delete();
+            // With the space given back the disk works again, so asking anew would only fill it once more.
+            if (e instanceof IOException && disk.probe() == null) {
+                throw new TaskFault("its inputs and items do not fit on the worker's disk (" + e.getMessage() + ")");
+            }
             throw e;
         }
         return new ReadyPhase(
-                job.spec(), phase, items, home, files, folders.of(context.job()).log());
+                withOnly(phase, spec),
+                phase,
+                items,
+                home,
+                files,
+                folders.of(context.job()).log(),
+                List.copyOf(warnings));
+    }
+
+    private static void requireAnItemPerTask(PhaseContext context, PhaseSpec phase, Items items) throws TaskFault {
+        if (phase.fanOut() instanceof FanOut.ItemsFrom from
+                && (long) items.size() * phase.matrix().size() != context.count()) {
+            throw new TaskFault("the phase has " + Text.count(context.count(), "task") + ", but the stored output of "
+                    + from.phase() + " has " + Text.count(items.size(), "item"));
+        }
+    }
+
+    private static JobSpec withOnly(PhaseSpec phase, JobSpec job) {
+        return new JobSpec(
+                job.name(),
+                null,
+                job.env(),
+                job.given(),
+                job.folder(),
+                job.shipsFiles(),
+                job.priority(),
+                job.timeout(),
+                job.schedule(),
+                List.of(phase),
+                List.of());
     }
 
     private KnownJob known(JobHeader header) {

@@ -1,16 +1,18 @@
 package dev.lockstep.simulation;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lockstep.agent.Host;
 import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.Bytes;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Output;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.WorkerInfo;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -110,7 +112,7 @@ final class SimulatedHost implements Host, World.Actor {
 
     @Override
     public void prepare(PhaseContext phase) {
-        after(world.random.nextInt(20), () -> {
+        after(world.random.nextInt(world.chance(0.1) ? 300 : 20), () -> {
             if (!diskFull) {
                 events.onPrepared(phase.id());
             }
@@ -173,13 +175,25 @@ final class SimulatedHost implements Host, World.Actor {
         }
         world.checker.onEnded(process);
         boolean success = kind == Outcome.Kind.SUCCEEDED;
-        Output output = success
-                ? Output.of(
-                        JobGenerator.output(process.phase, process.id.index()).getBytes(UTF_8))
-                : null;
+        SpillBuffer written = SpillBuffer.of(Bytes.of(JobGenerator.output(process.phase, process.id.index())));
+        Output output = success ? describe(written) : null;
+
         Outcome outcome = new Outcome(
                 process.task, kind, world.now(), success ? null : new Outcome.Failure(1, reason, null), output);
-        after(0, () -> events.onEnded(process.id, outcome));
+        after(0, () -> {
+            if (output != null && output.pages() > 0) {
+                events.onLargeOutput(process.id, written);
+            }
+            events.onEnded(process.id, outcome);
+        });
+    }
+
+    private static Output describe(SpillBuffer written) {
+        try {
+            return Output.of(written, false, () -> true);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Override

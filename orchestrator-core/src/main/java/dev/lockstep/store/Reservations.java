@@ -1,0 +1,140 @@
+package dev.lockstep.store;
+
+import com.google.common.collect.Iterables;
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.Ledger;
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.Report;
+import dev.lockstep.job.Text;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Room for large outputs, which a worker reserves before it uploads one. An output is counted in one of three places:
+ * in a reservation until it is reported, in a report until that is folded, and then in its job's record and the ledger.
+ * A reservation is an ephemeral node beside its worker's lease, so that of a lost attempt goes by itself.
+ */
+public final class Reservations {
+
+    private static final String PREFIX = "upload.";
+
+    /** More reports wait only while no coordinator folds them. It checks both limits again when it does. */
+    private static final int MOST_REPORTS = 512;
+
+    private static final int REPORTS_AT_ONCE = 16;
+
+    private final Tree tree;
+
+    /** The answer to a request for room. */
+    public sealed interface Answer {}
+
+    /** There is room. The operations take it, and are rejected if another worker has taken some meanwhile. */
+    public record Granted(List<Op> operations) implements Answer {}
+
+    /** There is none, for a reason that names the limit. */
+    public record Denied(String reason) implements Answer {}
+
+    /** The figures changed while they were read; ask again. */
+    public record Undecided() implements Answer {}
+
+    private record Usage(long phaseBytes, Ledger ledger) {}
+
+    public Reservations(Tree tree) {
+        this.tree = tree;
+    }
+
+    public Answer request(AttemptId attempt, int bytes) {
+        int version = tree.read(Layout.LEASES).orElseThrow().version();
+        // Outputs move on while this reads. With the earlier usage none is counted twice; with the later none is
+        // missed.
+        Usage earlier = folded(attempt.phase());
+        Map<AttemptId, Integer> pending = pending();
+        Usage later = folded(attempt.phase());
+        pending.put(attempt, bytes);
+        Optional<String> denial = excess(earlier, pending, attempt);
+        if (excess(later, pending, attempt).isPresent()) {
+            return denial.isPresent() ? new Denied(denial.get()) : new Undecided();
+        }
+        return new Granted(List.of(
+                new Op.Update(Layout.LEASES, Bytes.EMPTY, version),
+                Op.createEphemeral(path(attempt, bytes), Bytes.EMPTY)));
+    }
+
+    /** Ends a reservation, in the transaction that reports its output. */
+    public static Op release(AttemptId attempt, int bytes) {
+        return Op.delete(path(attempt, bytes));
+    }
+
+    private static Optional<String> excess(Usage folded, Map<AttemptId, Integer> pending, AttemptId own) {
+        long inPhase = folded.phaseBytes();
+        long inAll = 0;
+        for (Map.Entry<AttemptId, Integer> output : pending.entrySet()) {
+            inPhase += output.getKey().phase().equals(own.phase()) ? output.getValue() : 0;
+            inAll += output.getValue();
+        }
+        String size = Text.size(pending.getOrDefault(own, 0));
+        if (inPhase > Limits.PHASE_DATA_BYTES) {
+            return Optional.of("the phase's output passes the limit of " + Text.size(Limits.PHASE_DATA_BYTES)
+                    + " with this task's " + size);
+        }
+        return folded.ledger().hasRoomFor(inAll)
+                ? Optional.empty()
+                : Optional.of(
+                        "the store's budget of " + Text.size(folded.ledger().budget())
+                                + " has no room for its output of " + size
+                                + "; let other jobs finish, or start the agents with a larger --store-budget");
+    }
+
+    private Usage folded(PhaseId phase) {
+        Jobs jobs = new Jobs(tree);
+        long bytes = jobs.read(phase.job())
+                .map(JobRecord::current)
+                .filter(open -> open.id().equals(phase))
+                .map(open -> open.tally().yield().bytes())
+                .orElse(0L);
+        return new Usage(bytes, jobs.ledger().value());
+    }
+
+    /** The sizes of the outputs that are reserved or reported. */
+    private Map<AttemptId, Integer> pending() {
+        Map<AttemptId, Integer> sizes = new HashMap<>();
+        List<List<String>> names = tree.children(List.of(Layout.LEASES, Layout.REPORTS));
+        for (String name : names.get(0)) {
+            if (name.startsWith(PREFIX)) {
+                String[] parts = name.split("\\.", -1);
+                sizes.put(
+                        new AttemptId(PhaseId.parse(parts[1]), Integer.parseInt(parts[2]), Integer.parseInt(parts[3])),
+                        Integer.valueOf(parts[4]));
+            }
+        }
+        for (List<String> some : Iterables.partition(Iterables.limit(names.get(1), MOST_REPORTS), REPORTS_AT_ONCE)) {
+            Codec.decodeAll(tree.read(Layout.below(Layout.REPORTS, some)), Report.class)
+                    .forEach(report -> addOutputs(report, sizes));
+        }
+        return sizes;
+    }
+
+    private static void addOutputs(Report report, Map<AttemptId, Integer> sizes) {
+        for (Outcome outcome : report.outcomes()) {
+            if (outcome.output() != null) {
+                sizes.put(
+                        new AttemptId(
+                                report.offer().phase(),
+                                outcome.index(),
+                                outcome.task().attempt()),
+                        outcome.output().bytes());
+            }
+        }
+    }
+
+    private static String path(AttemptId attempt, int bytes) {
+        return Layout.LEASES + "/" + PREFIX + attempt.phase() + "." + attempt.index() + "." + attempt.attempt() + "."
+                + bytes;
+    }
+}

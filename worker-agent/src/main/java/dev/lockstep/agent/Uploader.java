@@ -1,0 +1,125 @@
+package dev.lockstep.agent;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.Output;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Reservations;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BiConsumer;
+
+/**
+ * Stores large outputs, one at a time: it deletes the pages of the task's earlier attempts, reserves room, and writes a
+ * page per transaction. Only then does the worker hear that the attempt has ended, so the task keeps its slot meanwhile,
+ * and the slots bound the queue. Any thread may add to that; the stepping thread does the rest, outside the worker's lock.
+ */
+final class Uploader {
+
+    private final Results results;
+    private final Reservations reservations;
+    private final BiConsumer<AttemptId, Outcome> onEnded;
+    private final Queue<Upload> queue = new ConcurrentLinkedQueue<>();
+    private boolean reserved;
+    private int storedPages;
+
+    /** A success whose output is not stored yet. */
+    record Upload(AttemptId attempt, RunId run, Outcome outcome, SpillBuffer content) {
+
+        Output output() {
+            return requireNonNull(outcome.output());
+        }
+    }
+
+    /** {@code onEnded} gets the success once its output is stored, or what became of it otherwise. */
+    Uploader(Tree tree, BiConsumer<AttemptId, Outcome> onEnded) {
+        this.results = new Results(tree);
+        this.reservations = new Reservations(tree);
+        this.onEnded = onEnded;
+    }
+
+    void add(Upload upload) {
+        queue.add(upload);
+    }
+
+    boolean isIdle() {
+        return queue.isEmpty();
+    }
+
+    /** The next transaction, which may be empty. There must be an upload. */
+    Draft draft() {
+        Upload upload = queue.element();
+        Draft draft = new Draft();
+        if (!reserved) {
+            reserve(upload, draft);
+            return draft;
+        }
+        try {
+            draft.add(Results.outputPage(upload.run(), upload.outcome().task(), upload.content(), storedPages), now -> {
+                if (++storedPages == upload.output().pages()) {
+                    finish(upload.outcome());
+                }
+            });
+        } catch (IOException e) {
+            abandon(upload, "its worker could not read its output (" + e.getMessage() + ")", draft);
+        }
+        return draft;
+    }
+
+    /** Gives up the current upload if its phase's results were deleted, since no page of it can be stored then. */
+    Optional<Draft> onRejected(ConflictException conflict) {
+        Upload upload = queue.peek();
+        if (upload == null || !reserved || !conflict.path().startsWith(Jobs.path(upload.run()) + "/")) {
+            return Optional.empty();
+        }
+        Draft draft = new Draft();
+        abandon(upload, "its output could not be stored (" + conflict.getMessage() + ")", draft);
+        return Optional.of(draft);
+    }
+
+    private void reserve(Upload upload, Draft draft) {
+        List<Op> leftovers =
+                results.dropEarlierPages(upload.run(), upload.outcome().task());
+        if (!leftovers.isEmpty()) {
+            leftovers.forEach(draft::add);
+            return;
+        }
+        Reservations.Answer answer =
+                reservations.request(upload.attempt(), upload.output().bytes());
+        if (answer instanceof Reservations.Granted granted) {
+            granted.operations().forEach(draft::add);
+            draft.whenCommitted(now -> reserved = true);
+        } else if (answer instanceof Reservations.Denied denied) {
+            Outcome.Failure failure = new Outcome.Failure(null, denied.reason(), null);
+            draft.whenCommitted(now -> finish(upload.outcome().failedBy(Outcome.Kind.FAILED, failure)));
+        }
+    }
+
+    private void abandon(Upload upload, String reason, Draft draft) {
+        Outcome lost = upload.outcome().failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
+        draft.add(Reservations.release(upload.attempt(), upload.output().bytes()), now -> finish(lost));
+    }
+
+    private void finish(Outcome outcome) {
+        Upload upload = queue.remove();
+        upload.content().discard();
+        reserved = false;
+        storedPages = 0;
+        onEnded.accept(upload.attempt(), outcome);
+    }
+
+    void close() {
+        queue.forEach(upload -> upload.content().discard());
+    }
+}
