@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
+import dev.lockstep.job.RefusedException;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.UnreachableException;
 import java.time.Duration;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -29,6 +31,9 @@ final class Connector {
     private final ClusterAddress address;
     private final boolean pinned;
     private final long deadline = System.nanoTime() + PATIENCE.toNanos();
+
+    /** The servers that closed the latest probe's connection at once. */
+    private final Set<String> turningAway = new ConcurrentSkipListSet<>();
 
     private Connector(ClusterAddress address, boolean pinned) {
         this.address = address;
@@ -72,8 +77,7 @@ final class Connector {
             keep = admitted.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             return keep ? Optional.of(session) : Optional.empty();
         } catch (TimeoutException e) {
-            throw unreachable("no answer; it may be down, lack a quorum, or "
-                    + (address.tls().isPresent() ? "not speak TLS" : "expect TLS"));
+            throw unreachable(whySilent());
         } catch (InterruptedException e) {
             throw session.link().interrupted(e);
         } catch (ExecutionException e) {
@@ -84,6 +88,16 @@ final class Connector {
                 session.close();
             }
         }
+    }
+
+    private String whySilent() {
+        if (turningAway.isEmpty()) {
+            return "no answer; it may be down, lack a quorum, or "
+                    + (address.tls().isPresent() ? "not speak TLS" : "expect TLS");
+        }
+        return String.join(", ", turningAway) + " hangs up before reading anything, as a server does when this host"
+                + " has used up its maxClientCnxns (60 by default; an agent takes two, a command one); raise that"
+                + " setting or, if a proxy is in between, check that it has a server";
     }
 
     private void enter(Link link, CompletableFuture<Boolean> admitted) {
@@ -113,6 +127,7 @@ final class Connector {
         } catch (KeeperException.ConnectionLossException e) {
             if (address.servers() instanceof Servers.Listed listed && !link.hasEnded()) {
                 requireHope(listed.current());
+                noteWhoTurnsAway(listed.current(), link);
             }
             return false;
         }
@@ -121,6 +136,10 @@ final class Connector {
     private RuntimeException explain(KeeperException failure) {
         return switch (failure.code()) {
             case NOAUTH, SESSIONCLOSEDREQUIRESASLAUTH -> Link.denial(address);
+            case UNIMPLEMENTED ->
+                new RefusedException(
+                        "ZooKeeper at " + address.hosts() + " is older than 3.6, and lacks the"
+                                + " recursive watches that Lockstep needs; upgrade it, or start a server with 'lockstep zookeeper'");
             default -> unreachable("it answered " + failure.code());
         };
     }
@@ -136,6 +155,20 @@ final class Connector {
             reasons.add(obstacle.get());
         }
         throw unreachable(String.join(", ", reasons));
+    }
+
+    /** A connection may become free, so this only prepares the message. It takes time, so it waits until success is unlikely. */
+    private void noteWhoTurnsAway(List<HostAndPort> servers, Link link) {
+        if (deadline - System.nanoTime() > PATIENCE.toNanos() / 2) {
+            return;
+        }
+        for (HostAndPort server : servers) {
+            if (!link.isConnected() && Probe.hangsUpAtOnce(server)) {
+                turningAway.add(server.toString());
+            } else {
+                turningAway.remove(server.toString());
+            }
+        }
     }
 
     private UnreachableException unreachable(String reason) {

@@ -20,7 +20,13 @@ final class Handle extends ZooKeeper {
     private static final int LARGEST_REPLY = 16 * Limits.MIB;
 
     Handle(ClusterAddress address, ZKClientConfig config, Watcher watcher) throws IOException {
-        super(address.hosts(), millis(address.sessionTimeout()), watcher, false, new Rotation(address), config);
+        this(address, config, watcher, new Rotation(address));
+    }
+
+    private Handle(ClusterAddress address, ZKClientConfig config, Watcher watcher, Rotation rotation)
+            throws IOException {
+        super(address.hosts(), millis(address.sessionTimeout()), watcher, false, rotation, config);
+        rotation.follow(this::getSessionTimeout);
         addAuthInfo("digest", Credentials.digestIdentity(address.key()).getBytes(UTF_8));
     }
 

@@ -2,20 +2,25 @@ package dev.lockstep.connection;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.job.RefusedException;
 import dev.lockstep.store.AccessDeniedException;
 import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Tree;
 import dev.lockstep.store.UnreachableException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.curator.utils.ZookeeperFactory;
+import org.apache.zookeeper.AsyncCallback.DataCallback;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.WatchedEvent;
@@ -33,11 +38,16 @@ import org.jspecify.annotations.Nullable;
 final class Link implements ZookeeperFactory {
     private static final int MOST_HANDOVERS = 20;
 
+    /** How a request ends when its connection has failed, which an event then reports. */
+    private static final Set<Code> NO_ANSWER = Set.of(Code.CONNECTIONLOSS, Code.SESSIONEXPIRED, Code.AUTHFAILED);
+
     private enum State {
         CONNECTED,
         DISCONNECTED,
         EXPIRED,
         DENIED,
+        /** The cluster has been upgraded to a format that this program does not know. */
+        TOO_NEW,
         CLOSED
     }
 
@@ -49,6 +59,7 @@ final class Link implements ZookeeperFactory {
     private volatile State state = State.DISCONNECTED;
     private volatile @Nullable Handle handle;
     private volatile int negotiatedMillis;
+    private volatile String tooNew = "";
     private int generation;
 
     Link(ClusterAddress address, ZKClientConfig config, boolean pinned) {
@@ -77,15 +88,68 @@ final class Link implements ZookeeperFactory {
         if (good) {
             curator.process(event);
         }
-        Optional<Session.Event> news =
-                event.getType() == EventType.None ? move(born, event.getState()) : Optional.empty();
         try {
-            news.ifPresent(change -> listeners.forEach(listener -> listener.accept(change)));
+            if (event.getType() == EventType.None) {
+                onStateChange(born, event.getState());
+            }
         } finally {
             if (!good) {
                 curator.process(event);
             }
         }
+    }
+
+    /** A connection that is back counts only once its server has caught up, and the format is still one that we know. */
+    private void onStateChange(int born, KeeperState reported) {
+        if (reported == KeeperState.SyncConnected && negotiatedMillis > 0) {
+            catchUp(latestHandle(), code -> {
+                if (!NO_ANSWER.contains(code)) {
+                    move(born, reported).ifPresent(this::tell);
+                }
+            });
+        } else {
+            move(born, reported).ifPresent(this::tell);
+        }
+    }
+
+    /** Waits for {@link #newZooKeeper}, whose handle may report an event before it has been stored. */
+    private synchronized Handle latestHandle() {
+        return handle();
+    }
+
+    private void tell(Session.Event event) {
+        listeners.forEach(listener -> listener.accept(event));
+    }
+
+    /** As {@link Tree#sync}, in one round trip that also checks the format. Returns how the read of the root ended. */
+    Code sync() {
+        CompletableFuture<Code> reply = new CompletableFuture<>();
+        catchUp(connectedHandle(), reply::complete);
+        Code code = await(reply);
+        if (hasEnded() || (code != Code.OK && code != Code.NONODE)) {
+            throw failure(code);
+        }
+        return code;
+    }
+
+    /** Syncs, reads the root, and ends the link if its format is too new. */
+    private void catchUp(Handle on, Consumer<Code> then) {
+        // A server that refuses the session says why in its first answer, and hangs up.
+        AtomicReference<Code> synced = new AtomicReference<>(Code.OK);
+        on.sync(address.root(), (code, path, context) -> synced.set(Code.get(code)), null);
+        DataCallback onRoot = (code, path, context, data, status) -> {
+            try {
+                RootNode.tooNew(data, address).flatMap(this::endAsTooNew).ifPresent(this::tell);
+            } finally {
+                then.accept(synced.get() == Code.OK ? Code.get(code) : synced.get());
+            }
+        };
+        on.getData(address.root(), false, onRoot, null);
+    }
+
+    private synchronized Optional<Session.Event> endAsTooNew(String message) {
+        tooNew = message;
+        return hasEnded() ? Optional.empty() : enter(State.TOO_NEW, Session.Event.LOST);
     }
 
     private synchronized Optional<Session.Event> move(int born, KeeperState reported) {
@@ -147,6 +211,10 @@ final class Link implements ZookeeperFactory {
         return state == State.DENIED;
     }
 
+    boolean isTooNew() {
+        return state == State.TOO_NEW;
+    }
+
     boolean hasEnded() {
         State now = state;
         return now != State.CONNECTED && now != State.DISCONNECTED;
@@ -189,7 +257,7 @@ final class Link implements ZookeeperFactory {
             try {
                 return read.get();
             } catch (UnreachableException e) {
-                if (Thread.currentThread().isInterrupted() || !awaitConnected(address.sessionTimeout())) {
+                if (Thread.currentThread().isInterrupted() || !awaitConnected(negotiatedTimeout())) {
                     throw e;
                 }
             }
@@ -201,6 +269,9 @@ final class Link implements ZookeeperFactory {
     RuntimeException failure(Code code) {
         if (state == State.CLOSED) {
             return new FencedException("the session with ZooKeeper at " + address + " is closed");
+        }
+        if (state == State.TOO_NEW) {
+            return pinned ? new FencedException(tooNew) : new RefusedException(tooNew);
         }
         if (pinned && (hasEnded() || code == Code.SESSIONEXPIRED || code == Code.AUTHFAILED)) {
             return new FencedException("the session with ZooKeeper at " + address + " has expired");

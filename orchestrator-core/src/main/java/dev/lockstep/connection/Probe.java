@@ -19,7 +19,28 @@ final class Probe {
     private static final int CONNECT_MILLIS = 500;
     private static final int HANDSHAKE_MILLIS = 3000;
 
+    private static final int HANG_UP_MILLIS = 250;
+
     private Probe() {}
+
+    /**
+     * Whether the server closes a connection on which nothing was sent. ZooKeeper does so only when the client has too
+     * many; one that lacks a quorum reads the first request before it hangs up.
+     */
+    static boolean hangsUpAtOnce(HostAndPort server) {
+        try (Socket socket = new Socket()) {
+            socket.connect(new InetSocketAddress(server.getHost(), server.getPort()), CONNECT_MILLIS);
+            socket.setSoTimeout(HANG_UP_MILLIS);
+            return socket.getInputStream().read() < 0;
+        } catch (IOException e) {
+            return isReset(e);
+        }
+    }
+
+    /** Newer servers hang up with a reset, which may arrive before connect returns. Java has no exception for it. */
+    private static boolean isReset(IOException failure) {
+        return String.valueOf(failure.getMessage()).matches("Connection reset.*|Broken pipe.*");
+    }
 
     /** What certainly keeps us from the server. Empty if it is only slow, or listens but does not serve yet. */
     static Optional<String> obstacle(HostAndPort server, Optional<Tls> tls) {
@@ -31,7 +52,9 @@ final class Probe {
         } catch (UnknownHostException e) {
             return Optional.of("unknown host");
         } catch (IOException e) {
-            return Optional.of(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+            return isReset(e)
+                    ? Optional.empty()
+                    : Optional.of(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
         }
     }
 

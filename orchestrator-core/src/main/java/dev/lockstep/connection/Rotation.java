@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 import org.apache.zookeeper.client.HostProvider;
 
 /** Which server to try next. Unlike ZooKeeper's own choice it follows a server that moves, and is in more of a hurry. */
@@ -17,6 +18,7 @@ final class Rotation implements HostProvider {
 
     private final ClusterAddress address;
     private final AtomicInteger attempts = new AtomicInteger();
+    private volatile IntSupplier negotiatedMillis = () -> 0;
     private int position;
 
     Rotation(ClusterAddress address) {
@@ -25,11 +27,17 @@ final class Rotation implements HostProvider {
                 ThreadLocalRandom.current().nextInt(address.servers().current().size());
     }
 
+    /** Takes the source of the session's negotiated timeout, which gives zero until a server has answered. */
+    void follow(IntSupplier negotiatedMillis) {
+        this.negotiatedMillis = negotiatedMillis;
+    }
+
     /** ZooKeeper gives each attempt the session timeout divided by this. One silent server must not use up our time. */
     @Override
     public int size() {
-        return Math.max(address.servers().current().size(), (int)
-                address.sessionTimeout().dividedBy(LONGEST_ATTEMPT));
+        int negotiated = negotiatedMillis.getAsInt();
+        int timeout = negotiated > 0 ? negotiated : Handle.millis(address.sessionTimeout());
+        return Math.max(address.servers().current().size(), (int) (timeout / LONGEST_ATTEMPT.toMillis()));
     }
 
     @Override

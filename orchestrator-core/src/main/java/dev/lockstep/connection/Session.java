@@ -1,7 +1,12 @@
 package dev.lockstep.connection;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Layout;
 import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -26,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * have taken effect, even under another session.
  *
  * <p>Opening one creates Lockstep's root on first use. Within 8 seconds it succeeds or throws {@link
- * UnreachableException}, {@link AccessDeniedException}, or {@link RefusedException} for a stored format that is too new.
+ * UnreachableException}, {@link AccessDeniedException}, or {@link RefusedException} for a stored format that is too new or a server that is too old. The format is checked again at each reconnection and each {@link Tree#sync}, and one that is too new ends the session.
  */
 public final class Session implements AutoCloseable {
     private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);

@@ -11,6 +11,7 @@ import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.WatchedEvent;
 import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.Watcher.WatcherType;
 
 /**
  * A session's recursive watches. The server keeps one per path and session, so those on one path share it, and the
@@ -73,6 +74,10 @@ final class Watches implements Watcher {
     }
 
     void onSessionEvent(Session.Event event) {
+        if (link.isTooNew()) {
+            // The connection will never be back. Whoever waits for a change finds that out by reading.
+            tellToReadAgain();
+        }
         if (event != Session.Event.RECONNECTED) {
             return;
         }
@@ -81,6 +86,10 @@ final class Watches implements Watcher {
         synchronized (this) {
             byPath.keySet().forEach(path -> request(link.handle(), path, new CompletableFuture<>()));
         }
+        tellToReadAgain();
+    }
+
+    private void tellToReadAgain() {
         byPath.values().forEach(sharing -> sharing.forEach(subscription -> subscription.watcher.onReconnected()));
     }
 

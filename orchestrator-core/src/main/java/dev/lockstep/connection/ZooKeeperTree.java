@@ -23,6 +23,7 @@ import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.OpResult;
+import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
@@ -94,6 +95,11 @@ final class ZooKeeperTree implements Tree {
     }
 
     @Override
+    public void sync() {
+        link.acrossHandovers(link::sync);
+    }
+
+    @Override
     public void commit(List<Op> operations) throws ConflictException {
         TransactionSize.check(root, operations);
         link.connectedHandle();
@@ -137,7 +143,7 @@ final class ZooKeeperTree implements Tree {
     }
 
     /** In a failed transaction every result is an error, but those before the culprit have the code for success. */
-    private static int firstFailure(List<OpResult> results) {
+    static int firstFailure(List<OpResult> results) {
         return Iterables.indexOf(
                 results, result -> result instanceof OpResult.ErrorResult error && error.getErr() != 0);
     }

@@ -34,7 +34,10 @@ public final class Layout {
     public static final String PARTIES = "/parties";
     public static final String CONFIG = "/config";
 
-    /** What an empty cluster holds: these nodes, with no data. */
+    /** See {@link ClusterIdentity}. Format 1 made no such node, and its programs ignore it. */
+    public static final String IDENTITY = "/identity";
+
+    /** What an empty cluster holds besides its identity: these nodes, with no data. */
     public static final List<String> TOP_LEVEL = List.of(
             ELECTION, EPOCH, WORKERS, LEASES, DRAINED, LEDGER, JOBS, IDS, BUNDLES, HOLDERS, RUNS, BARRIERS, DESKS,
             REPORTS, INBOX, TRASH, SCHEDULES, GATES, LOCKS, PARTIES, CONFIG);

@@ -7,9 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Iterables;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.ClusterIdentity;
 import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Op;
@@ -52,7 +54,10 @@ class SessionTest {
                 .map(CompletableFuture::join)
                 .toList();
 
-        assertThat(seen).allSatisfy(paths -> assertThat(paths).containsExactlyInAnyOrderElementsOf(Layout.TOP_LEVEL));
+        assertThat(seen)
+                .allSatisfy(paths -> assertThat(paths)
+                        .containsExactlyInAnyOrderElementsOf(
+                                Iterables.concat(Layout.TOP_LEVEL, List.of(Layout.IDENTITY))));
         assertThat(ZOOKEEPER.renewing().tree().read("/").orElseThrow().data().text())
                 .isEqualTo("2");
     }
@@ -191,5 +196,49 @@ class SessionTest {
         assertThat(tree.read(paths))
                 .extracting(node -> node.orElseThrow().data())
                 .containsExactly(page, page, page);
+    }
+
+    @Test
+    void aNewerFormatEndsSessionsThatReconnectAndWakesTheirWatchers() throws Exception {
+        TcpProxy proxy = ZOOKEEPER.proxy();
+        Session renewing = ZOOKEEPER.renewing(ZOOKEEPER.address(proxy));
+        Session pinned = ZOOKEEPER.pinned(ZOOKEEPER.address(proxy));
+        RecordingWatcher watcher = new RecordingWatcher();
+        renewing.tree().watch("/jobs", watcher);
+
+        proxy.cut();
+        ZOOKEEPER.pinned().tree().commit(List.of(Op.update("/", Bytes.of("99"))));
+        proxy.restore();
+
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> watcher.events().contains("reconnected")
+                        && pinned.link().hasEnded());
+        assertThatThrownBy(() -> renewing.tree().read("/jobs"))
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining("format 99");
+        assertThatThrownBy(() -> pinned.tree().commit(List.of(Op.create("/jobs/1"))))
+                .isInstanceOf(FencedException.class)
+                .hasMessageContaining("format 99");
+    }
+
+    @Test
+    void aSessionThatStayedConnectedMeetsANewerFormatAtItsNextSync() throws Exception {
+        Tree tree = ZOOKEEPER.renewing().tree();
+        tree.sync();
+        ZOOKEEPER.pinned().tree().commit(List.of(Op.update("/", Bytes.of("99"))));
+
+        assertThatThrownBy(tree::sync).isInstanceOf(RefusedException.class).hasMessageContaining("format 99");
+    }
+
+    @Test
+    void aClusterThatHasNoIdentityYetGetsTheSameOneFromAnyone() throws Exception {
+        Tree tree = ZOOKEEPER.pinned().tree();
+        ClusterIdentity first = ClusterIdentity.read(tree).orElseThrow();
+        tree.commit(List.of(Op.delete(Layout.IDENTITY)));
+
+        assertThat(ClusterIdentity.read(ZOOKEEPER.pinned().tree())).hasValue(first);
+        ZOOKEEPER.reset();
+        assertThat(ClusterIdentity.read(ZOOKEEPER.pinned().tree()).orElseThrow())
+                .isNotEqualTo(first);
     }
 }
