@@ -15,6 +15,7 @@ import dev.lockstep.coordination.Lease;
 import dev.lockstep.coordinator.Candidate;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.host.AgentMetrics;
+import dev.lockstep.host.ClusterCheck;
 import dev.lockstep.host.Machine;
 import dev.lockstep.job.Text;
 import dev.lockstep.job.WorkerInfo;
@@ -58,8 +59,12 @@ public final class Agent implements AutoCloseable {
     private String lastComplaint = "";
     private long complainedAtNanos;
 
+    /** The one asked for, until a server grants another. */
+    private Duration sessionTimeout;
+
     private Agent(AgentSettings settings) {
         this.settings = settings;
+        this.sessionTimeout = settings.address().sessionTimeout();
         this.machine = new Machine(settings.machine());
         this.endpoint = new Endpoint(settings, this::metrics);
     }
@@ -134,6 +139,8 @@ public final class Agent implements AutoCloseable {
     /** Waits for as long as a namesake is registered. It is empty if the agent is closed meanwhile. */
     private Optional<Shift> register(Session session) {
         Tree tree = session.tree();
+        ClusterCheck.run(tree, settings.machine());
+        noteTimeout(session.negotiatedTimeout());
         WorkerInfo info = endpoint.describe(session.localAddress());
         Shift.Setting setting = new Shift.Setting(
                 tree,
@@ -158,6 +165,16 @@ public final class Agent implements AutoCloseable {
             }
         }
         return Optional.empty();
+    }
+
+    private void noteTimeout(Duration granted) {
+        if (granted.toMillis() != sessionTimeout.toMillis()) {
+            LOG.info(
+                    "ZooKeeper grants a session timeout of {} instead of {}; the tasks' lease follows from it",
+                    Text.duration(granted),
+                    Text.duration(sessionTimeout));
+            sessionTimeout = granted;
+        }
     }
 
     private void work(Shift started, Session session) {

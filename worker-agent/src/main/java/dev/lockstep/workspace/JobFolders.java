@@ -11,11 +11,13 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The folders of all jobs on a worker, by {@link JobHeader#folder}. */
 public final class JobFolders {
+    private final Path agentFolder;
     private final Path root;
     private final long logLimit;
     private final Map<String, JobFolder> used = new ConcurrentHashMap<>();
 
     public JobFolders(Path agentFolder, long logLimit) {
+        this.agentFolder = agentFolder;
         this.root = JobLog.jobsFolder(agentFolder);
         this.logLimit = logLimit;
     }
@@ -30,6 +32,11 @@ public final class JobFolders {
         Folders.list(root).forEach(folder -> names.add(folder.getFileName().toString()));
         names.removeIf(name -> !JobLog.isJobFolder(name));
         return names;
+    }
+
+    /** Which of the folders belong to a cluster. The result is for one thread at a time. */
+    public FolderOwnership ownership(String clusterId) {
+        return new FolderOwnership(agentFolder, clusterId);
     }
 
     public void delete(String name) {

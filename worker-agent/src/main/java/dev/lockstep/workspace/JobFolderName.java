@@ -1,0 +1,13 @@
+package dev.lockstep.workspace;
+
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.logs.JobLog;
+
+/** What {@link JobHeader#folder} says about its job. */
+public record JobFolderName(long number, long submittedAt) {
+    /** The name must be one that {@link JobLog#isJobFolder} accepts. */
+    public static JobFolderName parse(String name) {
+        int dash = name.indexOf('-');
+        return new JobFolderName(Long.parseLong(name.substring(0, dash)), Long.parseLong(name.substring(dash + 1)));
+    }
+}
