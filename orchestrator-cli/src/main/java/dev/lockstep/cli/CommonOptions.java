@@ -135,6 +135,35 @@ public final class CommonOptions {
         return variables;
     }
 
+    /** For commands that are to find the same cluster or local state as this one, from the same shell. */
+    public Hints hints() {
+        return hints(zk().orElse(""));
+    }
+
+    /** For commands that are to find the local state, whatever names a cluster. */
+    public Hints localHints() {
+        return hints("");
+    }
+
+    private Hints hints(String servers) {
+        StringBuilder options = new StringBuilder();
+        if (!servers.equals(setting(null, "LOCKSTEP_ZK").orElse(""))) {
+            options.append(" --zk=").append(servers.isEmpty() ? "" : Text.shellWord(servers));
+        }
+        repeat(options, "--data-dir", dataDir);
+        repeat(options, "--key-file", keyFile);
+        repeat(options, "--tls-ca", tlsAuthority);
+        repeat(options, "--tls-cert", tlsCertificate);
+        repeat(options, "--tls-key", tlsKey);
+        return new Hints(options.toString());
+    }
+
+    private static void repeat(StringBuilder options, String name, @Nullable String given) {
+        if (given != null) {
+            options.append(' ').append(name).append('=').append(Text.shellWord(given));
+        }
+    }
+
     /** An empty value counts as none, so that {@code --zk=} can set a variable aside. */
     private static Optional<String> setting(@Nullable String option, String variable) {
         String value = option != null ? option : System.getenv(variable);

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param members the workers inside its barrier
  * @param runningTasks the running tasks that their workers have told of; very short ones may be missing
  * @param failures the first few tasks that failed
+ * @param warnings what the user should know, even if it succeeded; for a phase of a loop, those of all rounds that are kept
  */
 public record PhaseStatus(
         String name,
@@ -35,7 +36,60 @@ public record PhaseStatus(
         @Nullable Instant endedAt,
         List<Member> members,
         List<TaskStatus> runningTasks,
-        List<TaskStatus> failures) {
+        List<TaskStatus> failures,
+        List<Warning> warnings) {
+
+    /** A phase without warnings. */
+    public PhaseStatus(
+            String name,
+            PhaseState state,
+            @Nullable String loop,
+            int round,
+            boolean totalKnown,
+            int total,
+            int pending,
+            int running,
+            int succeeded,
+            int failed,
+            int skipped,
+            double fraction,
+            @Nullable Long etaSeconds,
+            @Nullable Instant startedAt,
+            @Nullable Instant endedAt,
+            List<Member> members,
+            List<TaskStatus> runningTasks,
+            List<TaskStatus> failures) {
+        this(
+                name,
+                state,
+                loop,
+                round,
+                totalKnown,
+                total,
+                pending,
+                running,
+                succeeded,
+                failed,
+                skipped,
+                fraction,
+                etaSeconds,
+                startedAt,
+                endedAt,
+                members,
+                runningTasks,
+                failures,
+                List.of());
+    }
+
+    /**
+     * Something that may have made the results other than the user meant.
+     *
+     * @param attempts how many attempts it applies to; 0 if it is about the phase as a whole
+     * @param firstTask the index of the first of them; null if it is about the phase as a whole
+     * @param round the loop's round in which it first arose
+     */
+    public record Warning(
+            String text, int attempts, @Nullable Integer firstTask, int round) {}
 
     /** A worker inside the barrier, and how many of the phase's tasks it runs. */
     public record Member(String worker, Instant enteredAt, int running) {}

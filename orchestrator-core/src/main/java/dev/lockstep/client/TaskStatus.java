@@ -1,6 +1,7 @@
 package dev.lockstep.client;
 
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param attempt from 1; 0 if it has never started
  * @param reason why it did not succeed, such as "exit 3" or "timed out after 5m"
  * @param lastLines the end of its log, if it did not succeed
+ * @param warnings what the user should know about the attempt, even if it succeeded
  */
 public record TaskStatus(
         String phase,
@@ -24,7 +26,28 @@ public record TaskStatus(
         @Nullable Instant endedAt,
         Progress progress,
         @Nullable String reason,
-        @Nullable String lastLines) {
+        @Nullable String lastLines,
+        List<String> warnings) {
+
+    /** A task without warnings. */
+    public TaskStatus(
+            String phase,
+            int round,
+            int index,
+            @Nullable String item,
+            TaskState state,
+            @Nullable String worker,
+            int attempt,
+            @Nullable Integer exitCode,
+            @Nullable Instant startedAt,
+            @Nullable Instant endedAt,
+            Progress progress,
+            @Nullable String reason,
+            @Nullable String lastLines) {
+        this(
+                phase, round, index, item, state, worker, attempt, exitCode, startedAt, endedAt, progress, reason,
+                lastLines, List.of());
+    }
 
     /**
      * What the task last wrote to {@code LOCKSTEP_PROGRESS}.

@@ -92,8 +92,9 @@ public final class LocalState implements AutoCloseable {
             }
             Uninterruptibles.sleepUninterruptibly(RUN_LOCK_PAUSE);
         }
-        throw new RefusedException("another 'lockstep run' is using " + dataDirectory
-                + "; wait for it, add this job to it with 'lockstep submit', or give this one its own --data-dir");
+        throw new RefusedException(
+                "another 'lockstep run' is using " + dataDirectory
+                        + "; wait for it, add this job to it with 'lockstep submit --zk=', or give this one its own --data-dir");
     }
 
     /** As {@link ClusterFormat#upgrade}, but a run that was killed does not count as an older agent. */

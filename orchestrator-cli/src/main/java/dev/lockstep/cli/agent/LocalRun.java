@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.Hints;
 import dev.lockstep.cli.Json;
 import dev.lockstep.cli.Signals;
 import dev.lockstep.cli.Terminal;
@@ -42,7 +43,7 @@ final class LocalRun {
      *
      * @param retryCommand what continues the job if it fails
      */
-    record Plan(String retryCommand, Submission submission, boolean retry, boolean force, boolean json) {}
+    record Plan(String retryCommand, Hints hints, Submission submission, boolean retry, boolean force, boolean json) {}
 
     LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Plan plan) {
         this.connection = connection;
@@ -114,7 +115,7 @@ final class LocalRun {
         }
         terminal.flush();
         if (output.getCount() == 0) {
-            display.note("See what the tasks printed: lockstep logs " + Text.shellWord(end.id()));
+            display.note("See what the tasks printed: " + plan.hints().command("logs " + Text.shellWord(end.id())));
         }
         if (end.state() != JobState.SUCCEEDED) {
             display.note("Continue where it stopped:  " + plan.retryCommand());

@@ -83,9 +83,14 @@ public final class RunCommand extends Subcommand {
             Submission submission =
                     fresh != null ? fresh : arguments.read(terminal(), file, connection.operations()::givenParams);
             LocalRun.Plan plan = new LocalRun.Plan(
-                    retryCommand(), submission, retry, force, options().json());
+                    retryCommand(),
+                    options().localHints(),
+                    submission,
+                    retry,
+                    force,
+                    options().json());
             Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);
-            Display display = Display.on(terminal());
+            Display display = Display.on(terminal(), options().localHints());
             Logging.warningsTo(display::note);
             LocalWorkers agents = new LocalWorkers(workersAt.apply(connection.address()));
             return new LocalRun(connection, agents, display, terminal(), plan).execute();

@@ -74,7 +74,8 @@ public final class WorkersCommand extends Subcommand {
             terminal()
                     .note("The cluster is in format " + clusterFormat
                             + (allNewer
-                                    ? ", and every agent knows a newer one; to turn it on: lockstep upgrade"
+                                    ? ", and every agent knows a newer one; to turn it on: "
+                                            + options().hints().command("upgrade")
                                     : "."));
         }
     }

@@ -2,6 +2,7 @@ package dev.lockstep.cli.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.io.ByteStreams;
 import com.google.common.primitives.Ints;
 import dev.lockstep.cli.Json;
 import dev.lockstep.cli.dashboard.Route.Parameter;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 record Call(Context context) {
     static final String JSON = "application/json";
 
+    private static final int MOST_DISCARDED_BYTES = 64 * Limits.MIB;
     private static final int DEFAULT_PAGE = 100;
     private static final int LARGEST_PAGE = 1_000;
 
@@ -111,12 +113,15 @@ record Call(Context context) {
     }
 
     byte[] jobFile() {
-        if (context.req().getContentLengthLong() <= Limits.JOB_FILE_BYTES) {
+        boolean waitsToSend = context.header("Expect") != null;
+        if (!waitsToSend || context.req().getContentLengthLong() <= Limits.JOB_FILE_BYTES) {
             try {
                 byte[] body = context.bodyInputStream().readNBytes(Limits.JOB_FILE_BYTES + 1);
                 if (body.length <= Limits.JOB_FILE_BYTES) {
                     return body;
                 }
+                // A client that is still sending when the connection closes never sees the reply.
+                ByteStreams.exhaust(ByteStreams.limit(context.bodyInputStream(), MOST_DISCARDED_BYTES));
             } catch (IOException e) {
                 throw new BadRequestResponse("the request's body broke off");
             }

@@ -11,6 +11,7 @@ import dev.lockstep.coordination.Locks;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.store.Tree;
 import io.javalin.http.NotFoundResponse;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -57,14 +58,19 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
                         connection.reads()::schedules),
                 schedule("pause", "Start no jobs from a schedule", Operations::pauseSchedule),
                 schedule("resume", "Start jobs from a schedule again", Operations::resumeSchedule),
-                list("listGates", "/gates", "Closed gates", Gate.Closed[].class, () -> Gate.list(connection.tree())),
+                list("listGates", "/gates", "Closed gates", Gate.Closed[].class, () -> Gate.list(synced())),
                 Route.post(
                         "openGate",
                         "/gates/{name}/open",
                         "Open a gate, whoever closed it",
                         Reply.json(GateState.class),
                         this::openGate),
-                list("listLocks", "/locks", "Held locks", Locks.Held[].class, new Locks(connection.tree())::list));
+                list("listLocks", "/locks", "Held locks", Locks.Held[].class, () -> new Locks(synced()).list()));
+    }
+
+    private Tree synced() {
+        connection.tree().sync();
+        return connection.tree();
     }
 
     private static <T> Route list(String name, String path, String summary, Class<T[]> type, Supplier<List<T>> read) {
@@ -103,7 +109,7 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
         call.reply(new GateState(call.name(), true));
     }
 
-    private void events(Call call) {
+    private void events(Call call) throws IOException {
         endless.send(call, out -> {
             BlockingQueue<Boolean> bell = new ArrayBlockingQueue<>(1);
             Tree.Watch changes = connection.reads().onChange(() -> bell.offer(true));

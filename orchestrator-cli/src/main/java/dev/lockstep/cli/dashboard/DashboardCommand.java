@@ -11,6 +11,7 @@ import dev.lockstep.cli.Signals;
 import dev.lockstep.cli.Subcommand;
 import dev.lockstep.cli.logs.LogsCommand;
 import dev.lockstep.connection.Tls;
+import dev.lockstep.job.Text;
 import dev.lockstep.logs.Logs;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -39,7 +40,7 @@ public final class DashboardCommand extends Subcommand {
             names = "--token-file",
             paramLabel = "FILE",
             description =
-                    "Keep the token in this file, made if missing, so that it outlasts a restart (a new token at each start).")
+                    "Keep the token in this file, made if missing, so that it outlasts a restart and is never printed (a new token at each start).")
     private @Nullable Path tokenFile;
 
     @Override
@@ -59,16 +60,26 @@ public final class DashboardCommand extends Subcommand {
             }
             String host = address.getAddress().isAnyLocalAddress() ? HostName.get() : address.getHostString();
             String url = (tls == null ? "http://" : "https://") + HostAndPort.fromParts(host, server.port());
-            String link = url + "/?token=" + token.text();
-            terminal()
-                    .println(
-                            options().json()
-                                    ? Json.line(new Ready(url, token.text(), link))
-                                    : "The dashboard is ready at " + link);
+            announce(url, token);
             stop.await();
             return ExitCode.SUCCESS;
         }
     }
 
-    private record Ready(String url, String token, String link) {}
+    /** A token from a file is not printed: it outlasts the process, and a service's output goes to a log that others read. */
+    private void announce(String url, Token token) {
+        Ready ready = tokenFile == null
+                ? new Ready(url, token.text(), url + "/?token=" + token.text(), null)
+                : new Ready(url, null, url, tokenFile.toAbsolutePath().toString());
+        String where = ready.tokenFile() == null
+                ? ""
+                : " (to get in, add /?token= and the text of " + Text.printable(ready.tokenFile()) + ")";
+        terminal().println(options().json() ? Json.line(ready) : "The dashboard is ready at " + ready.link() + where);
+    }
+
+    private record Ready(
+            String url,
+            @Nullable String token,
+            String link,
+            @Nullable String tokenFile) {}
 }

@@ -2,13 +2,17 @@ package dev.lockstep.cli.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Throwables;
 import dev.lockstep.cli.Json;
 import io.javalin.http.TooManyRequestsResponse;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
+import org.eclipse.jetty.io.EofException;
 
 /**
  * Replies that are written as they are made, and may never end. Each has a thread that writes straight to its socket,
@@ -27,7 +31,8 @@ final class EndlessReplies {
         void writeTo(OutputStream out) throws IOException, InterruptedException;
     }
 
-    void send(Call call, Body body) {
+    /** A body that does not reach its end has its connection broken off, so that it cannot pass for a whole one. */
+    void send(Call call, Body body) throws IOException {
         if (!open.tryAcquire()) {
             throw new TooManyRequestsResponse(
                     "the dashboard already serves " + AT_ONCE + " streams; close one, or start another dashboard");
@@ -35,13 +40,28 @@ final class EndlessReplies {
         try {
             call.context().header("X-Accel-Buffering", "no");
             body.writeTo(call.context().res().getOutputStream());
-        } catch (IOException | UncheckedIOException readerHasGone) {
-            // There is nobody to tell.
+        } catch (IOException | UncheckedIOException e) {
+            if (!readerHasGone(e)) {
+                throw e;
+            }
+            Errors.abort(call.context(), e);
         } catch (InterruptedException stopping) {
+            Errors.abort(call.context(), stopping);
             Thread.currentThread().interrupt();
+        } catch (Error e) {
+            Errors.abort(call.context(), e);
+            throw e;
         } finally {
             open.release();
         }
+    }
+
+    /** Jetty reports a closed socket, and one that has taken nothing for too long, in these ways. */
+    private static boolean readerHasGone(Exception failure) {
+        return Throwables.getCausalChain(failure).stream()
+                .anyMatch(cause -> cause instanceof EofException
+                        || cause instanceof ClosedChannelException
+                        || cause instanceof TimeoutException);
     }
 
     static void event(OutputStream out, String name, Object data) throws IOException {

@@ -53,12 +53,11 @@ final class Errors {
         }
         if (context.res().isCommitted()) {
             // Too late for a status. A reply that just ended would pass for a whole one.
-            ServletContextRequest.getServletContextRequest(context.req())
-                    .getServletChannel()
-                    .abort(failure);
+            abort(context, failure);
             return;
         }
         context.res().resetBuffer();
+        context.res().setContentLengthLong(-1);
         context.status(status);
         if (status == HttpStatus.UNAUTHORIZED.getCode() && context.path().equals("/")) {
             Pages.serve(context, "locked.html");
@@ -68,6 +67,13 @@ final class Errors {
                             String.valueOf(failure.getMessage()),
                             failure instanceof InvalidJobFileException invalid ? invalid.problems() : List.of()));
         }
+    }
+
+    /** Breaks the connection off, without the end that a whole reply has. */
+    static void abort(Context context, Throwable cause) {
+        ServletContextRequest.getServletContextRequest(context.req())
+                .getServletChannel()
+                .abort(cause);
     }
 
     private static int statusOf(Exception failure, Context context) {

@@ -37,7 +37,7 @@ record Guard(Token token) {
         } else if (!token.matches(bearer(context)) && !token.matches(context.cookie(cookieName(context)))) {
             context.header("WWW-Authenticate", "Bearer");
             throw new UnauthorizedResponse("this needs the token: open the link that 'lockstep dashboard' printed,"
-                    + " or send its token as 'Authorization: Bearer TOKEN'");
+                    + " or send its token, or that of its --token-file, as 'Authorization: Bearer TOKEN'");
         }
     }
 

@@ -16,6 +16,7 @@ import dev.lockstep.job.Submission;
 import dev.lockstep.spec.JobFile;
 import io.javalin.http.BadRequestResponse;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -136,7 +137,7 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
                 new ByteArrayInputStream(file), "job.yaml", Assignments.parse(PARAM.name(), call.texts(PARAM)));
     }
 
-    private void watch(Call call) {
+    private void watch(Call call) throws IOException {
         endless.send(call, out -> {
             try (Live<JobStatus> live = connection.reads().watch(call.job())) {
                 JobStatus sent = live.latest();

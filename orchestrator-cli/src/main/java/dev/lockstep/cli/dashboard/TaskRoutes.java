@@ -7,9 +7,11 @@ import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.Json;
 import dev.lockstep.cli.dashboard.Route.Parameter;
 import dev.lockstep.cli.dashboard.Route.Reply;
+import dev.lockstep.cli.display.Words;
 import dev.lockstep.cli.logs.LogPrinter;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
+import dev.lockstep.client.internal.PhaseOutput;
 import dev.lockstep.client.internal.TaskQuery;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogQuery;
@@ -98,7 +100,7 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
                         : Map.of(FROM, next.index()));
     }
 
-    private void logs(Call call) {
+    private void logs(Call call) throws IOException {
         LogQuery query = new LogQuery(
                 call.text(PHASE), call.number(INDEX), call.number(ROUND), call.number(ATTEMPT), call.number(TAIL));
         boolean follow = call.flag(FOLLOW);
@@ -119,8 +121,15 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
         });
     }
 
-    private void output(Call call) {
-        endless.send(call, out -> connection.reads().output(call.job(), call.text(PHASE), call.number(ROUND), out));
+    private void output(Call call) throws IOException {
+        endless.send(call, out -> {
+            PhaseOutput output = connection.reads().output(call.job(), call.text(PHASE), call.number(ROUND));
+            call.context().header("Lockstep-Phase-State", Words.of(output.state()));
+            // Without a length, a reader that speaks HTTP/1.0, as some proxies do, cannot tell a broken connection from
+            // the end.
+            output.size().ifPresent(call.context().res()::setContentLengthLong);
+            output.writeTo(out);
+        });
     }
 
     /** Finds out that the reader of a silent task has gone. */

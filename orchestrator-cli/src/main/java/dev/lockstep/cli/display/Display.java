@@ -1,5 +1,6 @@
 package dev.lockstep.cli.display;
 
+import dev.lockstep.cli.Hints;
 import dev.lockstep.cli.Terminal;
 import dev.lockstep.client.JobStatus;
 import java.time.Instant;
@@ -7,10 +8,15 @@ import java.time.Instant;
 /** Shows a job's progress on standard error. Safe for use by many threads. */
 public interface Display extends AutoCloseable {
     /** A live picture on a terminal, and plain lines anywhere else. */
-    static Display on(Terminal terminal) {
+    static Display on(Terminal terminal, Hints hints) {
         return Screen.behindStandardError()
-                .<Display>map(screen -> new LiveDisplay(terminal, screen))
-                .orElseGet(() -> new PlainDisplay(terminal::note));
+                .<Display>map(screen -> new LiveDisplay(terminal, screen, hints))
+                .orElseGet(() -> new PlainDisplay(terminal::note, hints));
+    }
+
+    /** The same, suggesting commands without options. */
+    static Display on(Terminal terminal) {
+        return on(terminal, Hints.PLAIN);
     }
 
     /** Takes the latest status. It is called several times a second, also when nothing has changed. */
@@ -19,7 +25,7 @@ public interface Display extends AutoCloseable {
     /** Says something that stays. */
     void note(String line);
 
-    /** Shows how the job ended, with its failures. */
+    /** Shows how the job ended, with its warnings and failures. */
     void conclude(JobStatus job, Instant now);
 
     /** Takes away whatever was only meant for the moment. */

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.display;
 
+import dev.lockstep.cli.Hints;
 import dev.lockstep.cli.Terminal;
 import dev.lockstep.client.JobStatus;
 import java.time.Instant;
@@ -19,16 +20,18 @@ final class LiveDisplay implements Display {
 
     private final Terminal terminal;
     private final Screen screen;
+    private final Hints hints;
     private List<String> drawn = List.of();
 
-    LiveDisplay(Terminal terminal, Screen screen) {
+    LiveDisplay(Terminal terminal, Screen screen, Hints hints) {
+        this.hints = hints;
         this.terminal = terminal;
         this.screen = screen;
     }
 
     @Override
     public synchronized void show(JobStatus job, Instant now) {
-        List<String> picture = new Report(job, now, screen.style()).picture(screen.rows() - 1);
+        List<String> picture = new Report(job, now, screen.style(), hints).picture(screen.rows() - 1);
         if (!picture.equals(drawn)) {
             draw(picture);
         }
@@ -45,7 +48,7 @@ final class LiveDisplay implements Display {
     @Override
     public synchronized void conclude(JobStatus job, Instant now) {
         draw(List.of());
-        terminal.note(String.join("\n", new Report(job, now, screen.style()).whole(screen.rows() - 1)));
+        terminal.note(String.join("\n", new Report(job, now, screen.style(), hints).whole(screen.rows() - 1)));
     }
 
     @Override

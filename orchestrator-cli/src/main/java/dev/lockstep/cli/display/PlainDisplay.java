@@ -1,5 +1,6 @@
 package dev.lockstep.cli.display;
 
+import dev.lockstep.cli.Hints;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
@@ -22,13 +23,15 @@ final class PlainDisplay implements Display {
     private static final Duration NOTABLE_WAIT = Duration.ofSeconds(1);
 
     private final Consumer<String> lines;
+    private final Hints hints;
     private final Map<String, Told> told = new HashMap<>();
     private @Nullable String waitingFor;
     private Instant waitingSince = Instant.MAX;
 
     private record Told(PhaseStatus phase, Instant at) {}
 
-    PlainDisplay(Consumer<String> lines) {
+    PlainDisplay(Consumer<String> lines, Hints hints) {
+        this.hints = hints;
         this.lines = lines;
     }
 
@@ -46,7 +49,7 @@ final class PlainDisplay implements Display {
             waitingSince = now;
         }
         if (waitingFor != null && !now.minus(NOTABLE_WAIT).isBefore(waitingSince)) {
-            lines.accept("waiting: " + Text.printable(waitingFor));
+            lines.accept("waiting: " + Text.printable(hints.waitingFor(waitingFor)));
             waitingSince = Instant.MAX;
         }
     }
@@ -59,9 +62,9 @@ final class PlainDisplay implements Display {
     @Override
     public synchronized void conclude(JobStatus job, Instant now) {
         show(job, now);
-        List<String> failures = new Report(job, now, Style.PLAIN).failures();
-        failures.forEach(lines);
-        lines.accept((failures.isEmpty() ? "" : "\n") + Text.printable(job.id()) + " " + Words.verdict(job, now));
+        List<String> findings = new Report(job, now, Style.PLAIN, hints).findings();
+        findings.forEach(lines);
+        lines.accept((findings.isEmpty() ? "" : "\n") + Text.printable(job.id()) + " " + Words.verdict(job, now));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.lockstep.cli.display;
 
 import com.google.common.base.Strings;
+import dev.lockstep.cli.Hints;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;
@@ -23,22 +24,24 @@ public final class Report {
     private final JobStatus job;
     private final Instant now;
     private final Style style;
+    private final Hints hints;
 
-    Report(JobStatus job, Instant now, Style style) {
+    Report(JobStatus job, Instant now, Style style, Hints hints) {
+        this.hints = hints;
         this.job = job;
         this.now = now;
         this.style = style;
     }
 
     /** All that {@code status} prints. */
-    public static String of(JobStatus job, Instant now) {
-        return String.join("\n", new Report(job, now, Style.PLAIN).whole(Integer.MAX_VALUE));
+    public static String of(JobStatus job, Instant now, Hints hints) {
+        return String.join("\n", new Report(job, now, Style.PLAIN, hints).whole(Integer.MAX_VALUE));
     }
 
-    /** The phases, in about this many lines, and then the failures with their last lines. */
+    /** The phases, in about this many lines, and then the warnings and failures. */
     List<String> whole(int height) {
         List<String> lines = new ArrayList<>(picture(height));
-        lines.addAll(failures());
+        lines.addAll(findings());
         return lines;
     }
 
@@ -47,7 +50,8 @@ public final class Report {
         List<String> lines = new ArrayList<>(
                 List.of(style.bold(Text.printable(job.id())) + " " + style.of(job.state(), Words.verdict(job, now))));
         if (job.waitingFor() != null) {
-            lines.add("  " + style.of(JobState.PAUSED, "waiting: " + Text.printable(job.waitingFor())));
+            lines.add(
+                    "  " + style.of(JobState.PAUSED, "waiting: " + Text.printable(hints.waitingFor(job.waitingFor()))));
         }
         List<PhaseStatus> shown = phasesThatFit(Math.max(1, height - lines.size() - 1));
         boolean someHidden = shown.size() < job.phases().size();
@@ -64,7 +68,20 @@ public final class Report {
         return lines;
     }
 
-    List<String> failures() {
+    /** The warnings, and then the failures with their last lines. Each part starts with an empty line. */
+    List<String> findings() {
+        List<String> lines = new ArrayList<>();
+        for (PhaseStatus phase : job.phases()) {
+            phase.warnings().forEach(warning -> lines.add(style.of(JobState.PAUSED, Words.warning(phase, warning))));
+        }
+        if (!lines.isEmpty()) {
+            lines.add(0, "");
+        }
+        lines.addAll(failures());
+        return lines;
+    }
+
+    private List<String> failures() {
         List<String> lines = new ArrayList<>();
         for (PhaseStatus phase : job.phases()) {
             for (TaskStatus task : phase.failures()) {
@@ -78,8 +95,8 @@ public final class Report {
             int more = phase.failed() - phase.failures().size();
             if (more > 0) {
                 lines.add("");
-                lines.add("… and " + Text.count(more, "more failed task") + ": lockstep tasks "
-                        + Text.shellWord(job.id()) + " " + phase.name() + " --state failed");
+                lines.add("… and " + Text.count(more, "more failed task") + ": "
+                        + hints.command("tasks " + Text.shellWord(job.id()) + " " + phase.name() + " --state failed"));
             }
         }
         return lines;

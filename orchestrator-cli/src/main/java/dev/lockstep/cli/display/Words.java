@@ -86,6 +86,16 @@ public final class Words {
         return name(task) + Text.printable(join(": ", where, task.reason()));
     }
 
+    /** "warning: count[17] and 3 more attempts: it left a process running". */
+    static String warning(PhaseStatus phase, PhaseStatus.Warning warning) {
+        String where = join(
+                " ",
+                phase.name() + (warning.firstTask() == null ? "" : "[" + warning.firstTask() + "]"),
+                phase.loop() == null ? null : "(round " + warning.round() + ")",
+                warning.attempts() > 1 ? "and " + Text.count(warning.attempts() - 1, "more attempt") : null);
+        return "warning: " + where + ": " + Text.printable(warning.text());
+    }
+
     /** Rounded down, so that 100% means done. */
     static String percent(double fraction) {
         return (int) (fraction * 100 + 1e-9) + "%";

@@ -45,7 +45,7 @@ public final class JobsCommand extends Subcommand {
                     job.total() > 0 ? Words.outOf(job.succeeded(), job.total()) : null,
                     Words.time(job.submittedAt()),
                     Words.elapsed(job.startedAt(), job.endedAt(), now),
-                    job.waitingFor());
+                    job.waitingFor() == null ? job.problem() : options().hints().waitingFor(job.waitingFor()));
         }
         table.printTo(terminal());
     }

@@ -14,7 +14,10 @@ public final class StatusCommand extends JobCommand {
     protected int execute() {
         try (Connection connection = Connection.toInspect(options())) {
             JobStatus status = connection.reads().status(job);
-            report(status, () -> terminal().println(Report.of(status, Instant.now())));
+            report(
+                    status,
+                    () -> terminal()
+                            .println(Report.of(status, Instant.now(), options().hints())));
             return ExitCode.SUCCESS;
         }
     }

@@ -12,6 +12,8 @@ import dev.lockstep.job.RunningTask;
 import dev.lockstep.job.Text;
 import java.time.Instant;
 import java.util.Iterator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -70,10 +72,18 @@ public final class TasksCommand extends JobCommand {
                         task.exitCode(),
                         Words.elapsed(task.startedAt(), task.endedAt(), now),
                         task.item() == null ? null : Text.abbreviate(task.item(), RunningTask.LABEL_CHARACTERS),
-                        task.reason() != null ? task.reason() : Words.progress(task.progress()));
+                        note(task));
             }
             table.printTo(terminal());
         });
         table.printTo(terminal());
+    }
+
+    private static @Nullable String note(TaskStatus task) {
+        String note = Stream.concat(
+                        Stream.ofNullable(task.reason() != null ? task.reason() : Words.progress(task.progress())),
+                        task.warnings().stream().map(warning -> "warning: " + warning))
+                .collect(Collectors.joining("; "));
+        return note.isEmpty() ? null : note;
     }
 }

@@ -26,7 +26,10 @@ public final class WaitCommand extends JobCommand {
             Follower.requireProspects(connection, job);
             connection.noteOutages(terminal()::note);
             JobStatus status = connection.reads().awaitEnd(job, timeout);
-            report(status, () -> terminal().println(Report.of(status, Instant.now())));
+            report(
+                    status,
+                    () -> terminal()
+                            .println(Report.of(status, Instant.now(), options().hints())));
             if (status.state().isFinished()) {
                 return Follower.exitCode(status);
             }

@@ -25,10 +25,10 @@ public final class WatchCommand extends JobCommand {
                 return Follower.exitCode(printChanges(connection));
             }
             JobStatus end;
-            try (Display display = Display.on(terminal())) {
+            try (Display display = Display.on(terminal(), options().hints())) {
                 end = Follower.follow(connection, job, display);
             }
-            terminal().println(Report.of(end, Instant.now()));
+            terminal().println(Report.of(end, Instant.now(), options().hints()));
             return Follower.exitCode(end);
         }
     }

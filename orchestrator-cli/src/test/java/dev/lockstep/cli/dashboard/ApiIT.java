@@ -6,9 +6,11 @@ import static dev.lockstep.cli.harness.WorkerSetup.coordinator;
 import static dev.lockstep.cli.harness.WorkerSetup.worker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.lockstep.cli.dashboard.Dashboard.Reply;
@@ -16,7 +18,11 @@ import dev.lockstep.cli.harness.InProcessCluster;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestJob;
 import dev.lockstep.client.JobState;
+import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Limits;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Tree;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -263,5 +269,31 @@ class ApiIT {
                     .isEmpty();
         }
         CLUSTER.write("described/go", "");
+    }
+
+    @Test
+    void anOutputThatLostItsEndDoesNotPassForWhole() throws Exception {
+        TestJob job = CLUSTER.submit("cut", "phases: [{name: a, count: 2, run: 'seq 100000 > $LOCKSTEP_OUTPUT'}]")
+                .succeeds();
+        Reply whole = api.get("/jobs/cut/output").is(200);
+        assertThat(whole.headers().firstValueAsLong("Content-Length"))
+                .hasValue(whole.body().length());
+        assertThat(whole.headers().firstValue("Lockstep-Phase-State")).hasValue("succeeded");
+        Tree tree = CLUSTER.tree();
+        Jobs jobs = new Jobs(tree);
+        String run =
+                Jobs.path(jobs.endedRuns(jobs.withId(job.id()).orElseThrow().number())
+                        .get(0)
+                        .run());
+
+        tree.commit(List.of(Op.delete(run + "/" + Iterables.getLast(tree.children(run)))));
+        assertThatThrownBy(() -> api.get("/jobs/cut/output")).hasCauseInstanceOf(IOException.class);
+
+        tree.commit(List.of(Op.update(run + "/0", Bytes.of("{nonsense"))));
+        api.get("/jobs/cut/output").isRefused(500, "damaged");
+
+        tree.commit(List.of(Op.delete(run + "/0")));
+        api.get("/jobs/cut/output").isRefused(400, "incomplete");
+        job.command("output").isRefused("incomplete");
     }
 }

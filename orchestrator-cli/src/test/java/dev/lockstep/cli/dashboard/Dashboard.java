@@ -17,6 +17,8 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A {@code lockstep dashboard} process, and requests to it. */
 record Dashboard(Running process, String url, String token, String link) {
@@ -47,6 +49,10 @@ record Dashboard(Running process, String url, String token, String link) {
         Running process = sandbox.start(
                 Lists.asList("dashboard", "--listen=127.0.0.1:" + port, options).toArray(String[]::new));
         String link = process.awaitText("?token=").out().strip().replace("The dashboard is ready at ", "");
+        Matcher kept = Pattern.compile("(\\S+) \\(.* the text of (.*)\\)").matcher(link);
+        if (kept.matches()) {
+            link = kept.group(1) + "/?token=" + sandbox.read(kept.group(2)).strip();
+        }
         String[] parts = link.split("/\\?token=");
         return new Dashboard(process, parts[0], parts[1], link);
     }

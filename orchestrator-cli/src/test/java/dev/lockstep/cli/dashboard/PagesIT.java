@@ -184,6 +184,7 @@ class PagesIT {
     void aPageSaysWhenItIsDisconnectedAndRecoversByItself() {
         int port = Ports.free();
         Dashboard other = Dashboard.startOn(port, CLUSTER, "--token-file=token");
+        assertThat(other.process().out() + other.process().err()).doesNotContain(other.token());
         browser.driver().get(other.url());
         browser.sees("h1", "needs its token");
         browser.driver().get(other.link());

@@ -2,12 +2,14 @@ package dev.lockstep.cli.display;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.cli.Hints;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
+import dev.lockstep.job.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +23,7 @@ class DisplayTest {
     void aReportHasABarPerPhaseAndWhatRunsInside() {
         JobStatus job = job(null, List.of(running("count", 420, task("a.md", "half way", null)), pending("total")));
 
-        assertThat(Report.of(job, START.plusSeconds(12))).isEqualTo("""
+        assertThat(Report.of(job, START.plusSeconds(12), Hints.PLAIN)).isEqualTo("""
                 words-7 running for 12s
                   count  running    ████████░░░░░░░░░░░░    420/1,000  12s, 1 running, ETA 17s
                     in the barrier: north
@@ -34,7 +36,7 @@ class DisplayTest {
         String forged = "x\n  total  succeeded\033[2J";
         JobStatus job = job(forged, List.of(running("count", 1, task(forged, forged, forged))));
 
-        String report = Report.of(job, START);
+        String report = Report.of(job, START, Hints.PLAIN);
 
         assertThat(report).doesNotContain("\033").contains("x\\n  total");
         assertThat(report.lines()).noneMatch(line -> line.startsWith("  total"));
@@ -47,7 +49,7 @@ class DisplayTest {
         phases.set(150, running("current", 1, task("a", "b", null)));
 
         for (int height = 4; height < 320; height++) {
-            assertThat(new Report(job("a gate", phases), START, Style.PLAIN).picture(height))
+            assertThat(new Report(job("a gate", phases), START, Style.PLAIN, Hints.PLAIN).picture(height))
                     .hasSizeLessThanOrEqualTo(height)
                     .anyMatch(line -> line.startsWith("  current"));
         }
@@ -56,7 +58,7 @@ class DisplayTest {
     @Test
     void plainLinesComeNowAndThenAndOnlyForWaitsThatLast() {
         List<String> lines = new ArrayList<>();
-        Display display = new PlainDisplay(lines::add);
+        Display display = new PlainDisplay(lines::add, Hints.PLAIN);
 
         for (int tenth = 0; tenth <= 60; tenth++) {
             String waiting = tenth < 5 ? "a moment" : "the gate";
@@ -135,5 +137,42 @@ class DisplayTest {
                 new TaskStatus.Progress(0.5, message),
                 lastLines,
                 lastLines);
+    }
+
+    @Test
+    void warningsAreInTheStatusAndInTheLastWordsOfARun() {
+        List<PhaseStatus.Warning> warnings = List.of(
+                new PhaseStatus.Warning("it left\033 a process", 3, 4, 0),
+                new PhaseStatus.Warning("a host was left out", 0, null, 0));
+        PhaseStatus phase = new PhaseStatus(
+                "count",
+                PhaseState.SUCCEEDED,
+                null,
+                0,
+                true,
+                9,
+                0,
+                0,
+                9,
+                0,
+                0,
+                1,
+                null,
+                START,
+                START,
+                List.of(),
+                List.of(),
+                List.of(),
+                warnings);
+        JobStatus job = job(null, List.of(phase));
+        List<String> lines = new ArrayList<>();
+        new PlainDisplay(lines::add, Hints.PLAIN).conclude(job, START);
+
+        String[] expected = {
+            "warning: count[4] and 2 more attempts: " + Text.printable("it left\033 a process"),
+            "warning: count: a host was left out"
+        };
+        assertThat(lines).containsSequence(expected);
+        assertThat(Report.of(job, START, Hints.PLAIN).lines()).endsWith(expected);
     }
 }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param total with {@code succeeded} and {@code failed}: the tasks of that phase
  * @param fraction how much of the job is done, from 0 to 1, with all phases weighing the same
  * @param etaSeconds the time left in that phase
+ * @param problem why its stored data cannot be read, if so; it then has no phases
  */
 public record JobSummary(
         String id,
@@ -28,4 +29,5 @@ public record JobSummary(
         @Nullable Long etaSeconds,
         Instant submittedAt,
         @Nullable Instant startedAt,
-        @Nullable Instant endedAt) {}
+        @Nullable Instant endedAt,
+        @Nullable String problem) {}

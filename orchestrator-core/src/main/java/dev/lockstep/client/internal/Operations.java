@@ -47,6 +47,7 @@ public final class Operations {
         if (".".equals(id) || "..".equals(id)) {
             throw new RefusedException("a job's id cannot be '" + id + "', which no URL can name");
         }
+        tree.sync();
         return new Jobs(tree)
                 .submit(submission, id, token(), System.currentTimeMillis())
                 .id();
@@ -91,6 +92,7 @@ public final class Operations {
 
     /** The parameters that a job was given with {@code -p}; none if there is no such job. */
     public Map<String, String> givenParams(String job) {
+        tree.sync();
         return new Jobs(tree)
                 .find(job)
                 .map(record -> new Bundles(tree).spec(record.header().bundle().token()))
@@ -124,30 +126,37 @@ public final class Operations {
     }
 
     public void drain(String worker) {
+        tree.sync();
         new Workers(tree).drain(worker);
     }
 
     public void undrain(String worker) {
+        tree.sync();
         new Workers(tree).undrain(worker);
     }
 
     public void addSchedule(Submission submission) {
+        tree.sync();
         new Schedules(tree).add(submission, token(), System.currentTimeMillis());
     }
 
     public void pauseSchedule(String name) {
+        tree.sync();
         new Schedules(tree).setPaused(name, true, System.currentTimeMillis());
     }
 
     public void resumeSchedule(String name) {
+        tree.sync();
         new Schedules(tree).setPaused(name, false, System.currentTimeMillis());
     }
 
     public void removeSchedule(String name) {
+        tree.sync();
         new Schedules(tree).remove(name);
     }
 
     private JobRecord find(String job) {
+        tree.sync();
         return new Jobs(tree).find(job).orElseThrow(() -> new NoSuchJobException(job));
     }
 

@@ -2,6 +2,7 @@ package dev.lockstep.client.internal;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import dev.lockstep.client.JobState;
@@ -18,11 +19,12 @@ import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.Text;
+import dev.lockstep.store.AccessDeniedException;
 import dev.lockstep.store.Bundles;
+import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Results;
 import dev.lockstep.store.Schedules;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.UnreachableException;
@@ -39,6 +41,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -46,7 +49,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that users can see of jobs, workers and schedules. A job is named by its id, or by its name for its latest
- * run. Only tasks and outputs cost more for a larger phase, and they stream. Safe for use by many threads.
+ * run. Only tasks and outputs cost more for a larger phase, and they stream. Each call sees every write that was completed before it, through whichever server. Safe for use by many threads.
  */
 public final class ReadModel {
     private static final int CACHED = 2_000;
@@ -84,6 +87,7 @@ public final class ReadModel {
 
     /** A page of the jobs in these states, newest first. */
     public List<JobSummary> jobs(Set<JobState> states, int offset, int limit) {
+        tree.sync();
         Optional<String> standstill = standstill();
         List<JobSummary> summaries = new ArrayList<>();
         Stream<JobRecord> wanted = jobs.newestFirst()
@@ -91,11 +95,14 @@ public final class ReadModel {
                         states.contains(JobState.valueOf(record.state().name())));
         wanted.skip(offset).limit(limit).forEach(record -> {
             try {
-                summaries.add(summary(
-                        record.state().finished()
-                                ? record
-                                : standstill.map(record::waitingFor).orElse(record)));
-            } catch (RefusedException deletedMeanwhile) {
+                summaries.add(readOr(
+                        record,
+                        job -> summary(
+                                job.state().finished()
+                                        ? job
+                                        : standstill.map(job::waitingFor).orElse(job)),
+                        Views::unreadableSummary));
+            } catch (NoSuchJobException deletedMeanwhile) {
                 // It no longer belongs in the list.
             }
         });
@@ -104,6 +111,7 @@ public final class ReadModel {
 
     /** The ids of the jobs that have not ended, newest first. */
     public List<String> unfinished() {
+        tree.sync();
         return jobs.newestFirst()
                 .filter(job -> !job.state().finished())
                 .map(JobRecord::id)
@@ -176,13 +184,19 @@ public final class ReadModel {
      */
     public PhaseState output(String job, @Nullable String phase, @Nullable Integer round, OutputStream out)
             throws IOException {
-        PhaseRun run = load(find(job)).outputRun(phase, round);
-        new Results(tree).writeOutput(run, out);
-        return Views.stateOf(run);
+        PhaseOutput output = output(job, phase, round);
+        output.writeTo(out);
+        return output.state();
+    }
+
+    /** The same output, not read yet. */
+    public PhaseOutput output(String job, @Nullable String phase, @Nullable Integer round) {
+        return new PhaseOutput(tree, load(find(job)).outputRun(phase, round));
     }
 
     /** By name. */
     public List<WorkerView> workers() {
+        tree.sync();
         return interrupted.getAsBoolean()
                 ? List.of()
                 : List.copyOf(new WorkerViews(tree).withLoad(this::slotsPerTask).values());
@@ -197,6 +211,7 @@ public final class ReadModel {
 
     /** By name. */
     public List<ScheduleView> schedules() {
+        tree.sync();
         long now = System.currentTimeMillis();
         return new Schedules(tree)
                 .list().stream().map(schedule -> Views.schedule(schedule, now)).toList();
@@ -226,14 +241,24 @@ public final class ReadModel {
     }
 
     private int slotsPerTask(PhaseId phase) {
-        return jobs.read(phase.job())
-                .flatMap(job -> Optional.ofNullable(job.current())
-                        .map(run -> spec(job).phases().get(spec(job).positionOf(run.phase()))))
-                .map(open -> open.placement().resources().slots())
-                .orElse(1);
+        try {
+            return jobs.read(phase.job())
+                    .map(record -> readOr(record, this::slotsPerTask, (job, problem) -> 1))
+                    .orElse(1);
+        } catch (NoSuchJobException deletedMeanwhile) {
+            return 1;
+        }
+    }
+
+    private int slotsPerTask(JobRecord job) {
+        PhaseRun open = job.current();
+        return open == null
+                ? 1
+                : spec(job).phase(open.phase()).placement().resources().slots();
     }
 
     private JobRecord find(String job) {
+        tree.sync();
         return jobs.find(job).orElseThrow(() -> new NoSuchJobException(job));
     }
 
@@ -241,7 +266,28 @@ public final class ReadModel {
         return jobs.read(job.number()).orElseThrow(() -> new NoSuchJobException(job.id()));
     }
 
+    /** Reads a view of a job or, if the job's stored data cannot be read, makes one from its record and the problem. */
+    private <T> T readOr(JobRecord record, Function<JobRecord, T> read, BiFunction<JobRecord, String, T> otherwise) {
+        try {
+            return read.apply(record);
+        } catch (UnreachableException | FencedException | AccessDeniedException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            // The job may only have been deleted meanwhile, or retried with another file.
+            JobRecord now = reread(record);
+            return now.header().bundle().equals(record.header().bundle())
+                    ? otherwise.apply(now, "its stored data cannot be read: " + Views.describe(e))
+                    : readOr(now, read, otherwise);
+        }
+    }
+
     private StoredJob load(JobRecord record) {
+        return readOr(record, this::read, (job, problem) -> {
+            throw new RefusedException("job " + job.id() + " cannot be shown, since " + problem);
+        });
+    }
+
+    private StoredJob read(JobRecord record) {
         return StoredJob.of(record, spec(record), jobs.endedRuns(record.number()), members(record));
     }
 
@@ -249,7 +295,11 @@ public final class ReadModel {
         return specs.asMap().computeIfAbsent(record.header().bundle().token(), new Bundles(tree)::spec);
     }
 
-    private JobStatus status(JobRecord stored) {
+    private JobStatus status(JobRecord record) {
+        return readOr(record, this::readStatus, Views::unreadableStatus);
+    }
+
+    private JobStatus readStatus(JobRecord stored) {
         JobRecord record = stored;
         if (record.state().finished() && awaitsRetry(record)) {
             record = record.with(new JobRecord.Status(dev.lockstep.job.JobState.PENDING, 0, 0, null));
@@ -257,7 +307,7 @@ public final class ReadModel {
         if (!record.state().finished()) {
             record = standstill().map(record::waitingFor).orElse(record);
         }
-        return Views.status(load(record), failures::of, System.currentTimeMillis());
+        return Views.status(read(record), failures::of, System.currentTimeMillis());
     }
 
     /** Otherwise a wait that follows a retry could report the failure from before it. */
@@ -329,6 +379,17 @@ public final class ReadModel {
                         .iterator())
                 .iterator();
         // Not flatMap, which reads a whole phase as soon as it is iterated.
-        return Streams.stream(Iterators.concat(byPhase));
+        return Streams.stream(Iterators.concat(Iterators.concat(byPhase), requireStillStored(job.record())));
+    }
+
+    /** Has no elements, and throws if the job is gone. The tasks of a job that is being deleted look as if they never ran. */
+    private Iterator<TaskStatus> requireStillStored(JobRecord job) {
+        return new AbstractIterator<>() {
+            @Override
+            protected @Nullable TaskStatus computeNext() {
+                reread(job);
+                return endOfData();
+            }
+        };
     }
 }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param nextRun null while it is paused
  * @param lastRun the last slot that started a job
  * @param lastJob that job's id
+ * @param problem why this program cannot work out its next run, such as a time zone that this Java lacks
  */
 public record ScheduleView(
         String name,
@@ -19,4 +20,5 @@ public record ScheduleView(
         boolean paused,
         @Nullable Instant nextRun,
         @Nullable Instant lastRun,
-        @Nullable String lastJob) {}
+        @Nullable String lastJob,
+        @Nullable String problem) {}

@@ -3,15 +3,18 @@ package dev.lockstep.client.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Member;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Tally;
 import dev.lockstep.job.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -43,6 +46,26 @@ record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Membe
     /** The latest run of each phase that has one. */
     Map<String, PhaseRun> latestRuns() {
         return runs.stream().collect(Collectors.toMap(PhaseRun::phase, run -> run, (earlier, later) -> later));
+    }
+
+    /** A phase's warnings, summed over its rounds, so that a later round does not hide those of an earlier one. */
+    List<PhaseStatus.Warning> warningsOf(String phase) {
+        Map<String, PhaseStatus.Warning> byText = new LinkedHashMap<>();
+        for (PhaseRun run : runs) {
+            for (Tally.Warning warning :
+                    run.phase().equals(phase) ? run.tally().warnings() : List.<Tally.Warning>of()) {
+                byText.merge(
+                        warning.text(),
+                        new PhaseStatus.Warning(
+                                warning.text(),
+                                warning.attempts(),
+                                warning.attempts() == 0 ? null : warning.firstTask(),
+                                run.round()),
+                        (first, later) -> new PhaseStatus.Warning(
+                                first.text(), first.attempts() + later.attempts(), first.firstTask(), first.round()));
+            }
+        }
+        return List.copyOf(byText.values());
     }
 
     /** Whether a phase that has no run will never have one, short of a retry. */

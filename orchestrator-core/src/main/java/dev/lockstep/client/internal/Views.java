@@ -19,12 +19,15 @@ import dev.lockstep.job.RunningTask;
 import dev.lockstep.job.ScheduleRecord;
 import dev.lockstep.job.ScheduleSpec;
 import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.DeletedException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +63,50 @@ final class Views {
                 phases);
     }
 
+    /** A job of which only the record can be read. It has no phases, and its reason names the problem. */
+    static JobStatus unreadableStatus(JobRecord record, String problem) {
+        JobRecord.Setback setback = record.setback();
+        return new JobStatus(
+                record.id(),
+                record.header().name(),
+                null,
+                JobState.valueOf(record.state().name()),
+                record.status().waitingFor(),
+                setback == null || setback.failure() == null ? problem : setback.failure() + "; " + problem,
+                Instant.ofEpochMilli(record.header().submittedAt()),
+                time(record.status().startedAt()),
+                time(record.status().endedAt()),
+                List.of());
+    }
+
+    static JobSummary unreadableSummary(JobRecord record, String problem) {
+        JobStatus job = unreadableStatus(record, problem);
+        return new JobSummary(
+                job.id(),
+                job.name(),
+                job.state(),
+                job.waitingFor(),
+                null,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                null,
+                job.submittedAt(),
+                job.startedAt(),
+                job.endedAt(),
+                problem);
+    }
+
+    /** An exception as a phrase for users. */
+    static String describe(RuntimeException failure) {
+        return failure instanceof DeletedException
+                ? "part of it is missing"
+                : Text.abbreviate(Objects.requireNonNullElse(failure.getMessage(), failure.toString()), 200);
+    }
+
     /** The job needs to hold no run but the one that it is in, or failed in. */
     static JobSummary summary(StoredJob job, long now) {
         JobRecord record = job.record();
@@ -83,7 +130,8 @@ final class Views {
                 phase == null ? null : phase.etaSeconds(),
                 Instant.ofEpochMilli(record.header().submittedAt()),
                 time(record.status().startedAt()),
-                time(record.status().endedAt()));
+                time(record.status().endedAt()),
+                null);
     }
 
     private static int stoppingPoint(JobRecord record, int phases) {
@@ -151,7 +199,8 @@ final class Views {
                                 member.running().size()))
                         .toList(),
                 runningIn(run, members),
-                failures);
+                failures,
+                job.warningsOf(run.phase()));
     }
 
     static PhaseState stateOf(PhaseRun run) {
@@ -199,7 +248,8 @@ final class Views {
                 time(outcome.endedAt()),
                 progress(outcome.task()),
                 failure == null ? null : failure.reason(),
-                failure == null ? null : failure.lastLines());
+                failure == null ? null : failure.lastLines(),
+                outcome.warnings());
     }
 
     /** An attempt, whose state is how it ended, whatever became of its task. */
@@ -227,12 +277,20 @@ final class Views {
                 task.endedAt(),
                 task.progress(),
                 task.reason(),
-                task.lastLines());
+                task.lastLines(),
+                task.warnings());
     }
 
     static ScheduleView schedule(ScheduleRecord schedule, long now) {
         ScheduleSpec spec = schedule.spec();
         Instant after = Instant.ofEpochMilli(Math.max(now, schedule.handledUntil()));
+        Instant next = null;
+        String problem = null;
+        try {
+            next = Cron.of(spec).next(after).orElse(null);
+        } catch (RuntimeException e) {
+            problem = "its cron line or time zone cannot be used here: " + describe(e);
+        }
         return new ScheduleView(
                 schedule.name(),
                 spec.cron(),
@@ -240,9 +298,10 @@ final class Views {
                 spec.overlap().name().toLowerCase(Locale.ROOT),
                 spec.catchUp().name().toLowerCase(Locale.ROOT),
                 schedule.paused(),
-                schedule.paused() ? null : Cron.of(spec).next(after).orElse(null),
+                schedule.paused() ? null : next,
                 schedule.lastSlot() == null ? null : Instant.parse(schedule.lastSlot()),
-                schedule.lastJob());
+                schedule.lastJob(),
+                problem);
     }
 
     private static TaskStatus.Progress progress(RunningTask task) {

@@ -9,6 +9,7 @@ import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
+import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.coordination.DoubleBarrier;
@@ -48,6 +49,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -218,7 +221,8 @@ class ReadModelTest {
     private Tree recording(List<String> calls) {
         return (Tree) Proxy.newProxyInstance(
                 Tree.class.getClassLoader(), new Class<?>[] {Tree.class}, (proxy, method, arguments) -> {
-                    calls.add(method.getName() + (arguments[0] instanceof List<?> many ? many.size() : 1));
+                    calls.add(method.getName()
+                            + (arguments != null && arguments[0] instanceof List<?> many ? many.size() : 1));
                     return method.invoke(tree, arguments);
                 });
     }
@@ -270,5 +274,58 @@ class ReadModelTest {
         Outcome.Failure failure = kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(1, "exit 1", "oh no");
         return new TaskResult(
                 "north", new Outcome(new RunningTask(index, attempt, null, 1, null), kind, 2, failure, null), retried);
+    }
+
+    @Test
+    void whatWasJustWrittenIsSeenThroughAServerThatLags() {
+        submit("count: 1");
+
+        assertThat(new ReadModel(lagging()).status("job").name()).isEqualTo("job");
+        assertThat(new ReadModel(lagging()).jobs()).hasSize(1);
+        assertThat(new Operations(lagging()).cancel("job").id()).isEqualTo("job-1");
+    }
+
+    /** Answers as an empty cluster does, until it is told to sync. */
+    private Tree lagging() {
+        Tree empty = zooKeeper
+                .renewing(ClusterAddress.of(zooKeeper.address() + "/empty", zooKeeper.key()))
+                .tree();
+        AtomicBoolean synced = new AtomicBoolean();
+        return (Tree) Proxy.newProxyInstance(
+                Tree.class.getClassLoader(), new Class<?>[] {Tree.class}, (proxy, method, arguments) -> {
+                    synced.compareAndSet(false, method.getName().equals("sync"));
+                    return method.invoke(synced.get() ? tree : empty, arguments);
+                });
+    }
+
+    @Test
+    void aListOfTasksFailsIfItsJobIsDeletedMeanwhile() throws Exception {
+        JobRecord job = submit("count: 2");
+        Stream<TaskStatus> tasks = reads.tasks("job", TaskQuery.ALL);
+        tree.commit(List.of(Op.delete(Jobs.path(job.number()))));
+
+        assertThatThrownBy(tasks::toList).isInstanceOf(NoSuchJobException.class);
+    }
+
+    @Test
+    void warningsAreCountedForThePhaseAndListedWithTheirTasks() throws Exception {
+        List<TaskResult> results = Stream.of(1, 2)
+                .map(index -> new TaskResult(
+                        "north",
+                        result(index, 1, Outcome.Kind.SUCCEEDED, false)
+                                .outcome()
+                                .withWarning("odd"),
+                        false))
+                .toList();
+        JobRecord job = submit("count: 3");
+        PhaseRun run = open(job, 3, results);
+        store(job.with(JobState.RUNNING).with(run.with(run.tally().withWarning("a host was left out"))));
+
+        assertThat(reads.status("job").phases().get(0).warnings())
+                .containsExactly(
+                        new PhaseStatus.Warning("odd", 2, 1, 0),
+                        new PhaseStatus.Warning("a host was left out", 0, null, 0));
+        assertThat(reads.tasks("job", TaskQuery.ALL).map(TaskStatus::warnings))
+                .containsExactly(List.of(), List.of("odd"), List.of("odd"));
     }
 }

@@ -69,7 +69,8 @@ const scheduleTable = schedules => table('schedules', schedules, schedule => sch
   ],
   'State': schedule => (schedule.paused ? badge('paused') : badge('succeeded', 'Active')),
   'When': schedule => [h('code', schedule.cron), h('p.faint', schedule.timezone)],
-  'Next run': schedule => schedule.next_run && moment(schedule.next_run),
+  'Next run': schedule =>
+    (schedule.problem ? h('span.alarm', capital(schedule.problem)) : schedule.next_run && moment(schedule.next_run)),
   'Last run': ({last_job, last_run}) =>
     last_job && [h('a', {href: pageUrl(['jobs', last_job])}, last_job), last_run && h('p.faint', moment(last_run))],
   'Action': ({name, paused}) => (paused

@@ -23,13 +23,19 @@ export function jobPage(route) {
       ? empty('There is no such job', 'It may have been deleted, or have passed its retention.')
       : loaded(status))];
   }
-  const phase = job.phases.find(each => each.name === route.parameters.phase) ?? mainPhase(job);
-  return [
+  const top = [
     back,
     heading(job.id, badge(job.state), h('div.buttons', buttons(job))),
     facts(job),
     job.waiting_for && notice('paused', 'Waiting:', job.waiting_for),
     job.reason && setback(job, route),
+  ];
+  // A job whose stored data cannot be read has no phases to show.
+  if (!job.phases.length) return top;
+  const phase = job.phases.find(each => each.name === route.parameters.phase) ?? mainPhase(job);
+  return [
+    ...top,
+    warnings(job, route),
     phases(job, phase, route),
     timelineCard(job, route),
     tasksCard(job, phase, route),
@@ -89,6 +95,15 @@ function setback(job, route) {
     h('p', h('a', {href: route.with({phase: task.phase, task: task.index})}, `Open the log of ${task.phase}[${task.index}]`),
       h('span.faint', ` · ${task.reason} on ${task.worker}`)),
   ]);
+}
+
+function warnings(job, route) {
+  const line = (phase, {text, attempts, first_task: task, round}) => h('p',
+    task === null ? phase.name
+      : h('a', {href: route.with({phase: phase.name, task, round: phase.loop ? round : null})}, `${phase.name}[${task}]`),
+    attempts > 1 && ` and ${count(attempts - 1, 'more attempt')}`, `: ${text}`);
+  const lines = job.phases.flatMap(phase => phase.warnings.map(warning => line(phase, warning)));
+  return lines.length > 0 && notice('warning', count(lines.length, 'warning'), lines);
 }
 
 /** Of very many phases, those around the chosen one. */

@@ -43,6 +43,7 @@ const jobTable = jobs => table('jobs', jobs, job => job.id, {
   'Job': job => [
     h('a.name.whole-row', {href: pageUrl(['jobs', job.id])}, job.id),
     job.waiting_for && h('p.why', capital(job.waiting_for)),
+    job.problem && h('p.why', capital(job.problem)),
   ],
   'State': job => badge(job.state),
   'Phase': phase,
@@ -52,6 +53,7 @@ const jobTable = jobs => table('jobs', jobs, job => job.id, {
 });
 
 function phase(job) {
+  if (job.problem) return null;
   if (!job.phase) return h('span.faint', count(job.phases, 'phase'));
   return [
     job.phase, h('span.faint', ` ${job.position + 1} of ${job.phases}`),

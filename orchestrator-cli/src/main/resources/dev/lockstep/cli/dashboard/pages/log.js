@@ -2,7 +2,7 @@
 
 import {apiUrl, lines, sleep} from './api.js';
 import {h, redraw} from './dom.js';
-import {use} from './live.js';
+import {link, use} from './live.js';
 import {badge, modal} from './parts.js';
 import {progress} from './tasks.js';
 import {capital, elapsed, number} from './words.js';
@@ -39,10 +39,11 @@ export function taskSheet(job, phase, route) {
       fact('Attempt', task.attempt),
       fact('Time', elapsed(task)),
       fact(task.reason ? 'Outcome' : 'Progress', progress(task)),
+      fact('Warning', task.warnings.join('; ')),
     ]),
     h('div.log', {tabindex: 0, role: 'log', 'aria-label': 'Log', onscroll, drawn: stayAtEnd},
       log.rows.length >= KEPT_LINES && h('p.remark', {key: 'cut'},
-        `Only the last ${number(KEPT_LINES)} lines are shown. All: lockstep logs ${job.id} ${phase.name} ${index}`),
+        `Only the last ${number(KEPT_LINES)} lines are shown. All: lockstep logs ${job.id} ${phase.name} ${index}${link.source?.local ? ' --zk=' : ''}`),
       log.rows,
       h('p.remark', {key: 'end'}, ending(task))));
 }

@@ -1,0 +1,78 @@
+package dev.lockstep.cli.jobs;
+
+import static dev.lockstep.cli.harness.WorkerSetup.coordinator;
+import static dev.lockstep.cli.harness.WorkerSetup.worker;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.cli.harness.InProcessCluster;
+import dev.lockstep.cli.harness.TestJob;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Schedules;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Stored data that this program cannot read hides nothing else, and can be removed. */
+class UnreadableJobIT {
+    private static final Bytes NONSENSE = Bytes.of("{nonsense");
+
+    @RegisterExtension
+    static final InProcessCluster CLUSTER = new InProcessCluster();
+
+    @BeforeAll
+    static void start() throws Exception {
+        CLUSTER.startAgents(coordinator("boss"), worker("north", 2));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"bundle", "run"})
+    void aJobIsListedShownAndDeleted(String damaged) throws Exception {
+        TestJob job =
+                CLUSTER.submit(damaged, "phases: [{name: a, run: exit 1}]").fails();
+        JobHeader header =
+                new Jobs(CLUSTER.tree()).withId(job.id()).orElseThrow().header();
+        String path = damaged.equals("bundle")
+                ? Layout.BUNDLES + "/" + header.bundle().token()
+                : Jobs.path(new Jobs(CLUSTER.tree())
+                        .endedRuns(header.number())
+                        .get(0)
+                        .run());
+        CLUSTER.tree().commit(List.of(Op.update(path, NONSENSE)));
+
+        assertThat(CLUSTER.command("jobs").succeeds().lines())
+                .anySatisfy(line -> assertThat(line).contains(job.id(), "failed", "cannot be read"));
+        assertThat(job.command("status").succeeds().out()).contains("failed", "cannot be read", "is damaged");
+        job.command("tasks").isRefused(job.id(), "cannot be read");
+        job.command("output").isRefused(job.id(), "cannot be read");
+        job.command("delete").succeeds();
+        job.command("status").isRefused("no job");
+    }
+
+    @Test
+    void aScheduleWithAnUnknownZoneIsListed() throws Exception {
+        Path file = CLUSTER.write(
+                "yearly.yaml",
+                "{schedule: {cron: 0 0 29 2 *, timezone: Europe/Paris}, phases: [{name: a, run: 'true'}]}");
+        CLUSTER.command("schedule", "add", file.toString()).succeeds();
+        CLUSTER.command("schedule", "pause", "yearly").succeeds();
+        String path = Schedules.path("yearly");
+        String stored = CLUSTER.tree().read(path).orElseThrow().data().text();
+        CLUSTER.tree().commit(List.of(Op.update(path, Bytes.of(stored.replace("Europe/Paris", "Europe/Atlantis")))));
+
+        assertThat(CLUSTER.command("schedule", "list", "-o", "json")
+                        .succeeds()
+                        .json()
+                        .at("/0/problem")
+                        .asText())
+                .contains("Europe/Atlantis");
+        CLUSTER.command("schedule", "remove", "yearly").succeeds();
+    }
+}

@@ -1,0 +1,45 @@
+package dev.lockstep.client.internal;
+
+import com.google.common.io.CountingOutputStream;
+import dev.lockstep.client.PhaseState;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.OptionalLong;
+
+/** What the successful tasks of one run of a phase have written, to be read as a stream. */
+public final class PhaseOutput {
+    private final Results results;
+    private final PhaseRun run;
+
+    PhaseOutput(Tree tree, PhaseRun run) {
+        this.results = new Results(tree);
+        this.run = run;
+    }
+
+    /** Unless the phase has succeeded, the output may be partial. */
+    public PhaseState state() {
+        return Views.stateOf(run);
+    }
+
+    /** In bytes, if the phase has succeeded in every task. Otherwise the output may grow while it is read. */
+    public OptionalLong size() {
+        boolean whole = state() == PhaseState.SUCCEEDED && run.tally().succeeded() == run.total();
+        return whole ? OptionalLong.of(run.tally().yield().bytes()) : OptionalLong.empty();
+    }
+
+    /** Throws if results were deleted meanwhile, which to the store looks like tasks that wrote nothing. */
+    public void writeTo(OutputStream out) throws IOException {
+        CountingOutputStream counted = new CountingOutputStream(out);
+        results.writeOutput(run, counted);
+        long expected = run.tally().yield().bytes();
+        if (counted.getCount() < expected) {
+            throw new RefusedException(
+                    "the output of phase %s is incomplete: only %d of its %d bytes are still stored; the job was deleted, or the phase was run again, while it was being read"
+                            .formatted(run.phase(), counted.getCount(), expected));
+        }
+    }
+}
