@@ -12,6 +12,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.PushbackInputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -96,11 +97,18 @@ public final class ShippedFiles {
      * @throws RefusedException if the archive holds a link, leads outside the folder, or is too large
      */
     public static void unpack(Bytes archive, Path folder) throws IOException {
+        unpack(new ByteArrayInputStream(archive.array()), folder);
+    }
+
+    /** The same from a stream, which is empty if there are no files. */
+    public static void unpack(InputStream archive, Path folder) throws IOException {
         Path root = Files.createDirectories(folder).toRealPath();
-        if (archive.isEmpty()) {
+        PushbackInputStream packed = new PushbackInputStream(archive);
+        int first = packed.read();
+        if (first < 0) {
             return;
         }
-        InputStream packed = new ByteArrayInputStream(archive.array());
+        packed.unread(first);
         try (TarArchiveInputStream tar = new TarArchiveInputStream(new GZIPInputStream(packed), UTF_8.name())) {
             int entries = 0;
             long unpacked = 0;
