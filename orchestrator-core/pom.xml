@@ -47,10 +47,12 @@
       <artifactId>commons-io</artifactId>
       <version>2.22.0</version>
     </dependency>
+    <!-- Format 1 reads cron with it, so tests ask it what an older coordinator makes of a line. -->
     <dependency>
       <groupId>com.cronutils</groupId>
       <artifactId>cron-utils</artifactId>
       <version>9.2.1</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -9,7 +9,12 @@ public enum Feature {
     LINGER(
             2,
             "the key 'linger'",
-            job -> job.phases().stream().anyMatch(phase -> phase.failure().linger() != null));
+            job -> job.phases().stream().anyMatch(phase -> phase.failure().linger() != null)),
+    CRON_DIALECTS(
+            2,
+            "a cron line with ?, L, W, #, a full name, a range that wraps or a step as long as its field",
+            job -> job.schedule() != null
+                    && !FirstFormatCron.reads(job.schedule().cron()));
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;
