@@ -2,6 +2,7 @@ package dev.lockstep.spec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonParseException;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Text;
 import java.io.ByteArrayInputStream;
@@ -11,6 +12,8 @@ import java.io.Reader;
 import java.io.StringWriter;
 import java.nio.charset.CharacterCodingException;
 import java.util.IdentityHashMap;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
@@ -33,6 +36,8 @@ import org.yaml.snakeyaml.resolver.Resolver;
 final class Document {
     static final String TOO_LARGE = "the job file is over the limit of " + Text.size(Limits.JOB_FILE_BYTES);
 
+    private static final Pattern JSON_START = Pattern.compile("\\s*+\\{\\s*+\"");
+
     private final Problems problems;
     private final IdentityHashMap<Node, Long> anchoredSizes = new IdentityHashMap<>();
 
@@ -45,8 +50,8 @@ final class Document {
         if (bytes.length > Limits.JOB_FILE_BYTES) {
             throw problems.fatal(1, 1, TOO_LARGE);
         }
-        // Editors leave tabs on blank lines, which SnakeYAML refuses. At the margin they cannot be part of a script.
-        Node root = compose(decode(bytes).replaceAll("(?m)^\\t[ \\t]*+$", ""));
+        String text = decode(bytes);
+        Node root = text.stripLeading().startsWith("{") ? composeJsonOrYaml(text) : composeYaml(text);
         if (root == null) {
             throw problems.fatal(1, 1, "the job file is empty; it needs 'phases'");
         }
@@ -65,13 +70,45 @@ final class Document {
         return text.toString();
     }
 
-    private @Nullable Node compose(String text) {
+    private @Nullable Node composeJsonOrYaml(String text) throws IOException {
+        JsonComposer json = new JsonComposer(text, problems);
+        try {
+            return json.compose();
+        } catch (JsonParseException e) {
+            if (JSON_START.matcher(text).lookingAt() && firstSyntaxError(text).isPresent()) {
+                throw json.explain(e);
+            }
+            return composeYaml(text);
+        }
+    }
+
+    /** Where the text stops being YAML, if its grammar is what is wrong. */
+    static Optional<Mark> firstSyntaxError(String text) {
+        try {
+            compose(new Yaml12Reader(text, new Problems("")));
+            return Optional.empty();
+        } catch (MarkedYAMLException e) {
+            return Optional.of(e.getProblemMark());
+        } catch (YAMLException | IllegalArgumentException | InvalidJobFileException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static @Nullable Node compose(StreamReader reader) {
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(Integer.MAX_VALUE);
         options.setMaxAliasesForCollections(Integer.MAX_VALUE);
-        StreamReader reader = new ImpatientReader(text);
+        return new Composer(new ParserImpl(reader, options), new Resolver(), options).getSingleNode();
+    }
+
+    private @Nullable Node composeYaml(String typed) {
+        // Editors leave tabs on blank lines, where they would end a block of text. At the margin they cannot be part of
+        // it.
+        String text = typed.replaceAll("(?m)^\\t[ \\t]*+$", "");
+        problems.setSource(text);
+        StreamReader reader = new Yaml12Reader(text, problems);
         try {
-            return new Composer(new ParserImpl(reader, options), new Resolver(), options).getSingleNode();
+            return compose(reader);
         } catch (MarkedYAMLException e) {
             throw SyntaxErrors.explain(e, text, problems);
         } catch (ReaderException e) {
@@ -125,21 +162,6 @@ final class Document {
         boolean bare = marked && next < start.getBuffer().length && start.getBuffer()[next] != '!';
         if (bare || !standard) {
             problems.add(start, "YAML reads a leading '!' as a tag, and job files have none; put the text in quotes");
-        }
-    }
-
-    /** SnakeYAML's time is quadratic in the length of one word, so a word far past the limit is not read to its end. */
-    private final class ImpatientReader extends StreamReader {
-        ImpatientReader(String text) {
-            super(text);
-        }
-
-        @Override
-        public int peek(int ahead) {
-            if (ahead > 2 * Limits.VALUE_BYTES) {
-                throw problems.fatal(getMark(), "this text is over the limit of " + Text.size(Limits.VALUE_BYTES));
-            }
-            return super.peek(ahead);
         }
     }
 }

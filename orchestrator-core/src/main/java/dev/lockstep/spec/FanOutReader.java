@@ -75,22 +75,25 @@ final class FanOutReader {
                         .integer(value, 0, Limits.TASKS)
                         .<FanOut>map(FanOut.Count::new)
                         .orElse(UNKNOWN);
-            case "items" -> listed(phase, ItemList.of(texts(value)));
-            case "items_file" -> listed(phase, folder.items(value).orElse(ItemList.EMPTY));
+            case "items" -> listed(value, phase, ItemList.of(texts(value)));
+            case "items_file" -> listed(value, phase, folder.items(value).orElse(ItemList.EMPTY));
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
             case "tasks" -> tasks(value, shell);
             default -> new FanOut.EachWorker();
         };
     }
 
-    private FanOut listed(String phase, ItemList list) {
+    private FanOut listed(Value source, String phase, ItemList list) {
+        LikelyMistakes.checkItems(source, phase, list.content());
         items.put(phase, list.content());
         return list.fanOut();
     }
 
     private static List<String> texts(Value list) {
         List<String> texts = new ArrayList<>();
-        for (Value entry : list.list()) {
+        List<Value> entries = list.list();
+        LikelyMistakes.checkList(entries);
+        for (Value entry : entries) {
             if (entry.isBlank()) {
                 entry.refuse("has an empty entry; write \"\" if that is meant");
             }

@@ -28,26 +28,27 @@ public final class JobFile {
     }
 
     public static Submission read(Path file, Map<String, String> params) {
-        return read(file, params, EarlierRun.NONE);
-    }
-
-    public static Submission read(Path file, Map<String, String> params, EarlierRun earlier) {
-        return open(file, params, earlier).submission();
+        return readWithWarnings(file, params, EarlierRun.NONE).submission();
     }
 
     /** Reads a stream, such as standard input, whose paths are relative to {@code folder}. */
     public static Submission read(InputStream in, String displayName, Path folder, Map<String, String> params) {
-        return read(in, displayName, folder, params, EarlierRun.NONE);
+        return readWithWarnings(in, displayName, folder, params, EarlierRun.NONE)
+                .submission();
     }
 
-    public static Submission read(
+    public static Plan readWithWarnings(Path file, Map<String, String> params, EarlierRun earlier) {
+        return open(file, params, earlier).complete();
+    }
+
+    public static Plan readWithWarnings(
             InputStream in, String displayName, Path folder, Map<String, String> params, EarlierRun earlier) {
-        return open(in, displayName, folder, params, earlier).submission();
+        return open(in, displayName, folder, params, earlier).complete();
     }
 
     /** Reads a job that came from another host, and so may not name any file of this one. */
     public static Submission readDetached(InputStream in, String displayName, Map<String, String> params) {
-        return open(in, displayName, null, params, EarlierRun.NONE).submission();
+        return open(in, displayName, null, params, EarlierRun.NONE).complete().submission();
     }
 
     /** Checks a file as {@link #read} does, except that required parameters may be missing. */

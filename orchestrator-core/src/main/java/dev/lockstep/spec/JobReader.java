@@ -2,6 +2,7 @@ package dev.lockstep.spec;
 
 import dev.lockstep.cron.Cron;
 import dev.lockstep.job.Bytes;
+import dev.lockstep.job.FirstFormatCron;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
@@ -50,9 +51,9 @@ final class JobReader {
     }
 
     /** The job, ready to be stored. */
-    Submission submission() {
+    Plan complete() {
         parameters.requireAll();
-        return plan().submission();
+        return plan();
     }
 
     Plan plan() {
@@ -86,7 +87,8 @@ final class JobReader {
                 new Submission(spec, reader.items(), files.orElse(Bytes.EMPTY)),
                 parameters.values(),
                 parameters.unset(),
-                phases.undecided());
+                phases.undecided(),
+                new Warnings(problems.warnings(), reader.specialResources()));
     }
 
     /** Defaults are copied into every phase, so like aliases they can multiply a file's size. */
@@ -119,8 +121,11 @@ final class JobReader {
         CatchUp catchUp = schedule.get("catch_up").choice(CatchUp.class).orElse(CatchUp.LATEST);
         return schedule.required("cron")
                 .parsed(cron -> {
-                    ScheduleSpec spec = new ScheduleSpec(cron.strip(), zone, overlap, catchUp);
-                    Cron.of(spec);
+                    ScheduleSpec spec = new ScheduleSpec(
+                            FirstFormatCron.spell(cron.strip(), ZoneId.of(zone)), zone, overlap, catchUp);
+                    Cron.of(spec)
+                            .warnings()
+                            .forEach(warning -> schedule.get("cron").warn("cron: " + warning));
                     return spec;
                 })
                 .orElse(null);

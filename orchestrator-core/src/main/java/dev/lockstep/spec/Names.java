@@ -62,8 +62,11 @@ final class Names {
     /** An {@code env} map. */
     static Map<String, String> variables(Value map) {
         Map<String, String> variables = new LinkedHashMap<>();
-        entries(map, Names::variable)
-                .forEach((name, value) -> variables.put(name, value.anyText().orElse("")));
+        entries(map, Names::variable).forEach((name, value) -> {
+            String text = value.anyText().orElse("");
+            LikelyMistakes.checkVariable(value, text);
+            variables.put(name, text);
+        });
         return Collections.unmodifiableMap(variables);
     }
 

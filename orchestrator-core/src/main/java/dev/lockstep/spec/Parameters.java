@@ -38,6 +38,7 @@ final class Parameters {
                 unset.add(name);
             } else {
                 fallback.ifPresent(text -> values.put(name, text));
+                fallback.ifPresent(text -> LikelyMistakes.checkVariable(value, text));
             }
         });
         for (String name : new TreeSet<>(Sets.difference(given.keySet(), declared.keySet()))) {

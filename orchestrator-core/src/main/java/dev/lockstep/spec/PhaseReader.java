@@ -8,6 +8,7 @@ import dev.lockstep.job.Matrix;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.Text;
+import dev.lockstep.spec.InvalidJobFileException.Problem;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,10 @@ final class PhaseReader {
 
     Map<String, Bytes> items() {
         return fanOuts.items();
+    }
+
+    Map<String, Problem> specialResources() {
+        return placements.specialResources();
     }
 
     /** Finds wrong values even among the defaults that every phase overrides. */

@@ -3,6 +3,7 @@ package dev.lockstep.spec;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.Resources;
+import dev.lockstep.spec.InvalidJobFileException.Problem;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -13,9 +14,15 @@ final class PlacementReader {
     private static final int MOST_DEVICES = 1_000_000;
 
     private final Parameters parameters;
+    private final Map<String, Problem> specialResources = new LinkedHashMap<>();
 
     PlacementReader(Parameters parameters) {
         this.parameters = parameters;
+    }
+
+    /** Where each resource that not every agent has was first asked for. */
+    Map<String, Problem> specialResources() {
+        return specialResources;
     }
 
     Placement read(Section phase) {
@@ -44,15 +51,21 @@ final class PlacementReader {
         return labels;
     }
 
-    private static Resources resources(Value map) {
+    private Resources resources(Value map) {
         Map<String, Long> amounts = new LinkedHashMap<>(Resources.ONE_SLOT.amounts());
         Names.entries(map, Names::plain).forEach((resource, value) -> {
             Optional<Long> amount = switch (resource) {
                 case Resources.SLOTS -> value.integer(1, MOST_DEVICES).map(Long::valueOf);
                 case Resources.GPU -> value.integer(0, MOST_DEVICES).map(Long::valueOf);
-                default -> value.parsed(Sizes::parse);
+                default -> value.asNumber().parsed(Sizes::parse);
             };
-            amount.filter(wanted -> wanted > 0).ifPresent(wanted -> amounts.put(resource, wanted));
+            amount.filter(wanted -> wanted > 0).ifPresent(wanted -> {
+                amounts.put(resource, wanted);
+                if (!resource.equals(Resources.SLOTS) && !resource.equals(Resources.MEMORY)) {
+                    specialResources.putIfAbsent(
+                            resource, value.problems().at(value.keyNode().getStartMark(), resource));
+                }
+            });
         });
         return new Resources(Collections.unmodifiableMap(amounts));
     }

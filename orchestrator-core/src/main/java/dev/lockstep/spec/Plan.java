@@ -12,4 +12,9 @@ import java.util.Set;
  * @param unset the required parameters that were not given
  * @param undecided the phases and loops whose numbers depend on those, and so mean nothing yet
  */
-public record Plan(Submission submission, Map<String, String> params, List<String> unset, Set<String> undecided) {}
+public record Plan(
+        Submission submission,
+        Map<String, String> params,
+        List<String> unset,
+        Set<String> undecided,
+        Warnings warnings) {}

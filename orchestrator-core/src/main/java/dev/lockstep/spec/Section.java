@@ -59,7 +59,7 @@ final class Section {
     /** Reports a missing key, unless its misspelling or the section's whole shape has been reported already. */
     Value required(String key) {
         Value value = get(key);
-        if (!value.isPresent() && !misspelt.contains(key) && (whole.isMap() || whole.isBlank())) {
+        if (!value.isPresent() && !misspelt.contains(key) && (whole.isMap() || whole.isBlank() || whole.isNull())) {
             whole.report(keys.owner() + " needs '" + key + "'");
         }
         return value;

@@ -1,7 +1,9 @@
 package dev.lockstep.spec;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -43,16 +45,41 @@ final class SyntaxErrors {
         if (line.startsWith("```")) {
             return problems.fatal(at, "remove this Markdown fence");
         }
-        if (unfinished) {
-            return problems.fatal(at, unfinished(context));
-        }
         if (problem.startsWith("mapping values") && line.indexOf(':') == at.getColumn()) {
             return problems.fatal(
                     at.getLine() + 1,
                     indent.length() + 1,
                     WRONG_INDENT + ", or add the ': ' that the line above lacks");
         }
-        return problems.fatal(at, reword(problem, at.getColumn() <= indent.length()));
+        String message = unfinished ? unfinished(context) : reword(problem, at.getColumn() <= indent.length());
+        boolean quotesMayHelp = message.endsWith(AS_BLOCK) || message.endsWith("in quotes");
+        return Optional.of(error.getProblemMark())
+                .filter(mark -> quotesMayHelp)
+                .flatMap(mark -> whatToQuote(mark, text, problems))
+                .orElseGet(() -> problems.fatal(at, message));
+    }
+
+    /** The advice is tried first, and given only if it takes the parser past that text. */
+    private static Optional<InvalidJobFileException> whatToQuote(Mark error, String text, Problems problems) {
+        List<String> lines = new ArrayList<>(text.lines().toList());
+        int number = error.getLine();
+        String line = number < lines.size() ? lines.get(number) : "";
+        int at = line.offsetByCodePoints(0, Math.min(error.getColumn(), line.codePointCount(0, line.length())));
+        return UnquotedText.around(line, at)
+                .filter(found -> {
+                    lines.set(number, found.correctedLine());
+                    int end = line.codePointCount(0, found.start())
+                            + found.quoted().length();
+                    return Document.firstSyntaxError(String.join("\n", lines))
+                            .filter(next ->
+                                    next.getLine() < number || (next.getLine() == number && next.getColumn() <= end))
+                            .isEmpty();
+                })
+                .map(found -> problems.fatal(
+                        number + 1,
+                        line.codePointCount(0, found.start()) + 1,
+                        "YAML finds syntax in this text; put it in quotes: " + found.quoted()
+                                + (found.inBrackets() ? "" : ", or " + AS_BLOCK)));
     }
 
     private static String unfinished(String context) {

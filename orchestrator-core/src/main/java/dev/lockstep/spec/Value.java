@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.HashMap;
@@ -34,6 +35,8 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
     private static final Pattern INTEGER = Pattern.compile("[+-]?[0-9][0-9_]{0,40}");
+    private static final Pattern JSON_NUMBER = Pattern.compile("-?[0-9]{1,20}(\\.[0-9]{1,30})?([eE][+-]?[0-9]{1,2})?");
+    private static final Pattern NULL = Pattern.compile("null|Null|NULL|~");
 
     boolean isPresent() {
         return node != null;
@@ -46,6 +49,13 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
                 && scalar.getValue().isEmpty();
     }
 
+    /** Whether it is what JSON and YAML write for no value. Where text is wanted, it is still read as typed. */
+    boolean isNull() {
+        return node instanceof ScalarNode scalar
+                && scalar.isPlain()
+                && NULL.matcher(scalar.getValue()).matches();
+    }
+
     boolean isList() {
         return node instanceof SequenceNode;
     }
@@ -56,6 +66,10 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
 
     void report(String message) {
         problems.add((node == null || isBlank() ? keyNode : node).getStartMark(), message);
+    }
+
+    void warn(String message) {
+        problems.warn((node == null ? keyNode : node).getStartMark(), message);
     }
 
     void reportKey(String message) {
@@ -82,9 +96,14 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
         }
         if (!(node instanceof ScalarNode scalar)) {
             return refuse("needs text here, not " + (isList() ? "a list" : "a map")
-                    + "; put text in quotes if it starts with a bracket or holds ': '");
+                    + "; put text in quotes if it starts with a bracket or holds ': '"
+                    + typed(node).map(text -> ": " + Wording.yamlQuote(text)).orElse(""));
         }
         String text = scalar.getValue();
+        if (isNull() && !node.equals(keyNode)) {
+            warn(Wording.quote(key) + " is the text " + Wording.quote(text)
+                    + ", since values stay as typed; quote it if that is meant, or else leave it out");
+        }
         if (text.indexOf('\0') >= 0) {
             return refuse("holds a NUL character, which no variable or command can");
         }
@@ -94,6 +113,27 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
         return text.getBytes(UTF_8).length > Limits.VALUE_BYTES
                 ? refuse("has a value over the limit of " + Text.size(Limits.VALUE_BYTES))
                 : Optional.of(text);
+    }
+
+    /** A map without braces ends only where the next token starts, so its last value is asked. */
+    private Optional<String> typed(Node collection) {
+        Node last = collection instanceof MappingNode map
+                        && !map.getValue().isEmpty()
+                        && map.getValue().get(0).getKeyNode().getStartMark().getIndex()
+                                == map.getStartMark().getIndex()
+                ? map.getValue().get(map.getValue().size() - 1).getValueNode()
+                : collection;
+        return problems.excerpt(collection.getStartMark(), last.getEndMark());
+    }
+
+    /** Programs that write JSON may give 1000 as {@code 1000.0} or {@code 1e3}. */
+    Value asNumber() {
+        return node instanceof ScalarNode scalar
+                        && scalar.isPlain()
+                        && JSON_NUMBER.matcher(scalar.getValue()).matches()
+                ? replacedBy(
+                        new BigDecimal(scalar.getValue()).stripTrailingZeros().toPlainString())
+                : this;
     }
 
     Optional<String> text() {
@@ -113,7 +153,7 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
     }
 
     Optional<Integer> integer(int least, int most) {
-        return parsed(text -> {
+        return asNumber().parsed(text -> {
             if (!INTEGER.matcher(text.strip()).matches()) {
                 throw new RefusedException(Wording.quote(text) + " is not a whole number");
             }
@@ -129,7 +169,7 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
     }
 
     Optional<Duration> duration() {
-        return parsed(Durations::parse);
+        return asNumber().parsed(Durations::parse);
     }
 
     Optional<Duration> timeout() {
@@ -189,7 +229,7 @@ record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
     Map<String, Value> entries() {
         Map<String, Value> entries = new LinkedHashMap<>();
         if (!(node instanceof MappingNode mapping)) {
-            if (isPresent() && !isBlank()) {
+            if (isPresent() && !isBlank() && !isNull()) {
                 refuse("must be a map of 'key: value' entries, with a space after each colon");
             }
             return entries;

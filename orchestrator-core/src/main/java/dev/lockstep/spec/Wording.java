@@ -27,6 +27,11 @@ final class Wording {
         return "'" + Text.printable(Text.abbreviate(text, QUOTED_CHARACTERS)) + "'";
     }
 
+    /** The text as it must be typed for YAML to leave it alone. */
+    static String yamlQuote(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+
     /** "a, b or c". */
     static String either(List<String> words) {
         int last = words.size() - 1;

@@ -171,7 +171,6 @@ class MistakesTest {
             `→run: x`                             | 3:1  | a tab
             `    →run: x`                         | 3:5  | a tab
             `    run: |¶→echo`                    | 4:1  | a tab
-            `    run: [x]→`                       | 3:13 | a tab
             `    run:\u00a0x¶    retries: 1`      | 3:9  | no-break space
             `    run: x¶\u00a0\u00a0- name: b`    | 4:1  | no-break space
             `     run: x`                         | 3:6  | wrong indent
@@ -181,14 +180,14 @@ class MistakesTest {
             `    run: |¶    echo¶    retries: 1`  | 4:5  | wrong indent
             `    run: x¶    items:¶    - a¶     - b` | 5:7 | wrong indent
             `    run:x¶    retries: 1`            | 3:5  | a ': ' is missing
-            `    run: echo note: hello`           | 3:19 | as a block
-            `    run: "$TOOL" --fast`             | 3:18 | follows a closing quote
-            `    run: [ -f x ] && y`              | 3:20 | quotes
+            `    run: echo note: hello`           | 3:10 | as a block
+            `    run: "$TOOL" --fast`             | 3:10 | as a block
+            `    run: [ -f x ] && y`              | 3:10 | quotes
             `    run: "echo¶    retries: 1`       | 3:10 | never closed
             `    items: [a, b¶    run: x`         | 3:12 | lacks its ']'
             `    run: "grep \\d"`                 | 3:17 | single quotes
             `    run: ! grep x`                   | 3:10 | leading '!'
-            `    run: *.sh`                       | 3:11 | quotes
+            `    run: *.sh`                       | 3:10 | quotes
             `    run: @daily`                     | 3:10 | put it in quotes
             `    run: x¶---¶phases: []`           | 4:1  | starts a second
             """)

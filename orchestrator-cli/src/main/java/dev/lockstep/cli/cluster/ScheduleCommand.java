@@ -10,6 +10,7 @@ import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
 import dev.lockstep.job.Submission;
 import dev.lockstep.job.Text;
+import dev.lockstep.spec.Plan;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -47,8 +48,10 @@ public final class ScheduleCommand {
 
         @Override
         protected int execute() {
-            Submission submission = arguments.read(terminal(), file);
+            Plan plan = arguments.plan(file);
+            Submission submission = plan.submission();
             try (Connection connection = Connection.toLive(options())) {
+                JobFileArguments.warn(terminal(), plan, connection);
                 connection.operations().addSchedule(submission);
                 ScheduleView added =
                         connection.reads().schedule(submission.spec().name());

@@ -1,15 +1,18 @@
 package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.Assignments;
+import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.Terminal;
-import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Submission;
+import dev.lockstep.spec.InvalidJobFileException.Problem;
 import dev.lockstep.spec.JobFile;
+import dev.lockstep.spec.Plan;
+import dev.lockstep.spec.Warnings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
 /** The values of a job file's parameters, and how a command reads the file with them. */
@@ -20,34 +23,41 @@ public final class JobFileArguments {
             description = "Sets one of the job's params. May be repeated.")
     private List<String> assignments = new ArrayList<>();
 
-    /** Reads and checks a job file, or standard input for {@code -}. */
+    /** Reads and checks a job file, or standard input for {@code -}, and prints its warnings. */
     public Submission read(Terminal terminal, String file) {
         return read(terminal, file, JobFile.EarlierRun.NONE);
     }
 
     /** The same for a retry, which keeps the parameters that the job was given. */
     public Submission read(Terminal terminal, String file, JobFile.EarlierRun earlier) {
-        Submission submission = file.equals("-")
-                ? JobFile.read(System.in, "stdin", Path.of("").toAbsolutePath(), params(), earlier)
-                : JobFile.read(Path.of(file), params(), earlier);
-        submission
-                .items()
-                .forEach((phase, items) -> firstEndingInSpace(items)
-                        .ifPresent(index -> terminal.note("lockstep: the item of " + phase + "[" + index
-                                + "] ends in a space; items are used as they are written")));
-        return submission;
+        Plan plan = plan(file, earlier);
+        print(terminal, plan.warnings().ofTheFile());
+        return plan.submission();
     }
 
-    /** Such a space is rarely meant and cannot be seen, but a file's name may have one. */
-    private static OptionalInt firstEndingInSpace(Bytes items) {
-        byte[] text = items.array();
-        for (int at = 0, index = 0; at < text.length; at++) {
-            if (at > 0 && text[at] == 0 && (text[at - 1] == ' ' || text[at - 1] == '\t')) {
-                return OptionalInt.of(index);
-            }
-            index += text[at] == 0 ? 1 : 0;
-        }
-        return OptionalInt.empty();
+    /** Reads and checks a job file, whose warnings are left for {@link #warn}. */
+    public Plan plan(String file) {
+        return plan(file, JobFile.EarlierRun.NONE);
+    }
+
+    private Plan plan(String file, JobFile.EarlierRun earlier) {
+        return file.equals("-")
+                ? JobFile.readWithWarnings(System.in, "stdin", Path.of("").toAbsolutePath(), params(), earlier)
+                : JobFile.readWithWarnings(Path.of(file), params(), earlier);
+    }
+
+    /** Prints the warnings for a job that is about to be stored on this cluster. */
+    public static void warn(Terminal terminal, Plan plan, Connection cluster) {
+        print(
+                terminal,
+                plan.warnings()
+                        .onCluster(() -> cluster.reads().workers().stream()
+                                .flatMap(worker -> worker.resources().keySet().stream())
+                                .collect(Collectors.toSet())));
+    }
+
+    private static void print(Terminal terminal, List<Problem> warnings) {
+        warnings.forEach(warning -> terminal.note(Warnings.describe(warning)));
     }
 
     Map<String, String> params() {

@@ -6,6 +6,7 @@ import dev.lockstep.cli.Subcommand;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.job.Submission;
+import dev.lockstep.spec.Plan;
 import dev.lockstep.store.Jobs;
 import java.time.Instant;
 import java.util.Map;
@@ -32,8 +33,10 @@ public final class SubmitCommand extends Subcommand {
 
     @Override
     protected int execute() throws InterruptedException {
-        Submission submission = arguments.read(terminal(), file);
+        Plan plan = arguments.plan(file);
+        Submission submission = plan.submission();
         try (Connection connection = Connection.toLive(options())) {
+            JobFileArguments.warn(terminal(), plan, connection);
             if (id != null && new Jobs(connection.tree()).withId(id).isPresent()) {
                 terminal().note("lockstep: job " + id + " exists already, so nothing new is stored");
             }

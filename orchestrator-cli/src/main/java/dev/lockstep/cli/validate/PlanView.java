@@ -1,13 +1,17 @@
 package dev.lockstep.cli.validate;
 
+import dev.lockstep.cron.Cron;
 import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Loop;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Text;
 import dev.lockstep.spec.Plan;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code validate} tells of a valid job. A number is null if it is known only when the job runs. */
@@ -17,8 +21,11 @@ record PlanView(
         Map<String, String> params,
         List<String> requiredParams,
         List<String> notes,
+        List<String> nextRuns,
         List<Phase> phases,
         List<Repeat> loops) {
+    private static final int RUNS_SHOWN = 5;
+
     /** One phase, with its fan-out and its rules in words. */
     record Phase(
             String name, @Nullable String loop, @Nullable Integer tasks, String fanOut, List<String> rules) {}
@@ -27,7 +34,7 @@ record PlanView(
     record Repeat(
             String name, @Nullable Integer repeat, @Nullable String until, List<String> phases, String summary) {}
 
-    static PlanView of(Plan plan) {
+    static PlanView of(Plan plan, Instant now) {
         JobSpec job = plan.submission().spec();
         return new PlanView(
                 job.name(),
@@ -35,10 +42,19 @@ record PlanView(
                 plan.params(),
                 plan.unset(),
                 PlanWords.notes(plan.submission()),
+                job.schedule() == null ? List.of() : nextRuns(Cron.of(job.schedule()), now),
                 IntStream.range(0, job.phases().size())
                         .mapToObj(position -> phase(plan, position))
                         .toList(),
                 job.loops().stream().map(loop -> repeat(plan, loop)).toList());
+    }
+
+    /** With the offset of the schedule's zone, as in {@code LOCKSTEP_SCHEDULED_AT}. */
+    private static List<String> nextRuns(Cron cron, Instant now) {
+        return Stream.iterate(cron.next(now), Optional::isPresent, slot -> slot.flatMap(cron::next))
+                .limit(RUNS_SHOWN)
+                .map(slot -> cron.format(slot.orElseThrow()))
+                .toList();
     }
 
     private static Phase phase(Plan plan, int position) {

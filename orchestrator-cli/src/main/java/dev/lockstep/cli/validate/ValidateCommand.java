@@ -10,7 +10,9 @@ import dev.lockstep.spec.InvalidJobFileException;
 import dev.lockstep.spec.InvalidJobFileException.Problem;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.spec.Plan;
+import dev.lockstep.spec.Warnings;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +38,7 @@ public final class ValidateCommand extends Subcommand {
             String file,
             boolean valid,
             List<Problem> problems,
+            List<Problem> warnings,
             @Nullable PlanView plan) {}
 
     @Override
@@ -61,13 +64,16 @@ public final class ValidateCommand extends Subcommand {
             Plan plan = file.equals("-")
                     ? JobFile.plan(System.in, name, Path.of(""), params)
                     : JobFile.plan(Path.of(file), params);
-            return new Verdict(name, true, List.of(), PlanView.of(plan));
+            List<Problem> warnings = plan.warnings().ofTheFile();
+            warnings.forEach(warning -> terminal().note(Warnings.describe(warning)));
+            return new Verdict(name, true, List.of(), warnings, PlanView.of(plan, Instant.now()));
         } catch (InvalidJobFileException e) {
             terminal().note(String.valueOf(e.getMessage()));
-            return new Verdict(name, false, e.problems(), null);
+            return new Verdict(name, false, e.problems(), List.of(), null);
         } catch (RefusedException e) {
             terminal().note("lockstep: " + e.getMessage());
-            return new Verdict(name, false, List.of(new Problem(name, 0, 0, String.valueOf(e.getMessage()))), null);
+            return new Verdict(
+                    name, false, List.of(new Problem(name, 0, 0, String.valueOf(e.getMessage()))), List.of(), null);
         }
     }
 
@@ -78,6 +84,7 @@ public final class ValidateCommand extends Subcommand {
         plan.params().forEach((name, value) -> lines.add("  " + name + "=" + Text.abbreviate(value, 100)));
         plan.requiredParams().forEach(name -> lines.add("  needs -p " + name + "=VALUE"));
         plan.notes().forEach(note -> lines.add("  " + note));
+        plan.nextRuns().forEach(run -> lines.add("  runs at " + run));
         lines.forEach(line -> terminal().print(Text.printable(line) + "\n"));
         terminal().print("\n");
 

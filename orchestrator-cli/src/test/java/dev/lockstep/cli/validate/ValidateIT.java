@@ -70,6 +70,26 @@ class ValidateIT {
     }
 
     @Test
+    void warnsWithoutRefusingAndPrintsTheNextFiveRuns() {
+        sandbox.write("job.yaml", """
+                schedule: {cron: 0 30 6 L * ?, timezone: Asia/Kolkata}
+                phases: [{name: a, run: x, items: [100-120]}]
+                """);
+
+        Result text = sandbox.run("validate", "job.yaml").succeeds();
+        JsonNode json =
+                sandbox.run("validate", "job.yaml", "-o", "json").succeeds().json();
+
+        assertThat(text.err()).startsWith("job.yaml:2:36: warning: '100-120' is one value, not a range");
+        assertThat(text.out().lines().filter(line -> line.matches("  runs at .*-(28|29|30|31)T06:30:00\\+05:30")))
+                .hasSize(5)
+                .doesNotHaveDuplicates()
+                .isSorted();
+        assertThat(json.at("/0/warnings/0/column").asInt()).isEqualTo(36);
+        assertThat(json.at("/0/plan/next_runs")).hasSize(5);
+    }
+
+    @Test
     void refusesBombsAndEndlessInputInASmallHeap() {
         String phase = "phases: [{name: a, run: x}]\n";
         sandbox.write("aliases.yaml", bomb("[*a%1$d, *a%1$d, *a%1$d]") + phase);

@@ -1,0 +1,91 @@
+package dev.lockstep.spec;
+
+import dev.lockstep.job.Bytes;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+
+/** Warns of values that are valid, but that their writer probably expects to be expanded, or to stay whole. */
+final class LikelyMistakes {
+    private static final Pattern EXPANSION =
+            Pattern.compile("\\$\\{[^}\\s]{1,64}}|\\$[A-Za-z_]\\w*|\\$\\([^)]{1,64}\\)|^~(?=/)");
+    private static final int MOST_NAMED = 5;
+
+    private static final Pattern DASHED = Pattern.compile("(\\d{1,18}) ?[-–] ?(\\d{1,18})(?:[:%/]\\d+)?");
+    private static final Pattern RANGE =
+            Pattern.compile("(?:-?\\d[\\d.-]{0,20}|[A-Za-z]) ?(?:\\.\\.[.=<]?|…| to ) ?(?:-?\\d[\\d.-]{0,20}|[A-Za-z])"
+                    + "|\\.\\.\\.|…|range\\(\\d.*|\\$\\(seq .*");
+    private static final Pattern BRACES = Pattern.compile("\\{-?\\w{1,20}\\.\\.-?\\w{1,20}(?:\\.\\.\\d{1,20})?}");
+
+    private LikelyMistakes() {}
+
+    /** For the value of a variable. */
+    static void checkVariable(Value value, String text) {
+        List<String> found = EXPANSION
+                .matcher(text)
+                .results()
+                .map(MatchResult::group)
+                .distinct()
+                .limit(MOST_NAMED)
+                .toList();
+        if (!found.isEmpty()) {
+            value.warn(String.join(" and ", found) + (found.size() == 1 ? " is" : " are") + " not expanded in "
+                    + value.key() + ", which tasks get as typed; to build a value, export it in 'run'");
+        }
+    }
+
+    /** For {@code items} and the lists of a matrix. Each list gets at most one warning of a kind. */
+    static void checkList(List<Value> entries) {
+        entries.stream()
+                .filter(entry -> isRange(text(entry)))
+                .findFirst()
+                .ifPresent(entry -> entry.warn(
+                        Wording.quote(text(entry)) + " is one value, not a range; list the values, use 'count' with"
+                                + " $LOCKSTEP_INDEX, or print them with seq for 'items_from'"));
+        for (int at = 1; at < entries.size(); at++) {
+            if (isCutUrl(entries.get(at - 1), entries.get(at))) {
+                String whole = text(entries.get(at - 1)) + "," + text(entries.get(at));
+                entries.get(at - 1)
+                        .warn("a comma ends this entry; if it is part of the URL, put the whole in quotes: "
+                                + Wording.quote(whole));
+                return;
+            }
+        }
+    }
+
+    private static String text(Value entry) {
+        return entry.node() instanceof ScalarNode scalar ? scalar.getValue() : "";
+    }
+
+    /** Numbers that fall, as in the month 2026-01, are no range. */
+    private static boolean isRange(String text) {
+        Matcher dashed = DASHED.matcher(text);
+        return dashed.matches()
+                ? Long.parseLong(dashed.group(1)) < Long.parseLong(dashed.group(2))
+                : RANGE.matcher(text).matches() || BRACES.matcher(text).find();
+    }
+
+    private static boolean isCutUrl(Value entry, Value next) {
+        return entry.node() instanceof ScalarNode url
+                && next.node() instanceof ScalarNode rest
+                && url.isPlain()
+                && url.getValue().contains("://")
+                && !rest.getValue().contains("://")
+                && url.getEndMark().getIndex() + 1 == rest.getStartMark().getIndex();
+    }
+
+    /** A space at an item's end is rarely meant and cannot be seen, but a file's name may have one. */
+    static void checkItems(Value source, String phase, Bytes items) {
+        byte[] text = items.array();
+        for (int at = 0, index = 0; at < text.length; at++) {
+            if (at > 0 && text[at] == 0 && (text[at - 1] == ' ' || text[at - 1] == '\t')) {
+                source.warn(
+                        "the item of " + phase + "[" + index + "] ends in a space; items are used as they are written");
+                return;
+            }
+            index += text[at] == 0 ? 1 : 0;
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.lockstep.spec;
+
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.Text;
+import dev.lockstep.spec.InvalidJobFileException.Problem;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** The likely mistakes in a valid job file. Whether a resource is one depends on what the workers declare. */
+public final class Warnings {
+    private static final List<String> BUILT_IN = List.of(Resources.SLOTS, Resources.MEMORY, Resources.GPU);
+
+    /** What other schedulers call the built-in resources. */
+    private static final Map<String, String> FOREIGN = Map.of(
+            Resources.SLOTS, "(n|num|v)?_?(cpu|core|thread|proc|processor)s?(_per_task)?",
+            Resources.MEMORY, "(mem|memory|ram|vmem)(_?[kmg]i?b)?",
+            Resources.GPU, "(n|num|nvidia.com/)?_?gpus?(_per_task)?");
+
+    private final List<Problem> certain;
+
+    /** By name, where the file first asks for each resource that an agent has only if it is told to. */
+    private final Map<String, Problem> resources;
+
+    Warnings(List<Problem> certain, Map<String, Problem> resources) {
+        this.certain = certain;
+        this.resources = resources;
+    }
+
+    /** The line for a terminal. */
+    public static String describe(Problem warning) {
+        return new Problem(warning.file(), warning.line(), warning.column(), "warning: " + warning.message())
+                .toString();
+    }
+
+    /** Those that need no cluster, in the order of the file. */
+    public List<Problem> ofTheFile() {
+        return with(name -> builtInLike(name)
+                .map(meant -> Wording.quote(name) + " is not a built-in resource, so tasks wait for an agent with "
+                        + option(name) + Wording.didYouMean(meant)));
+    }
+
+    /** Those for a cluster, whose workers are asked for their resources only if the job needs any. */
+    public List<Problem> onCluster(Supplier<Set<String>> declaredResources) {
+        Set<String> declared = new TreeSet<>(resources.isEmpty() ? Set.of() : declaredResources.get());
+        return with(name -> declared.contains(name)
+                ? Optional.empty()
+                : Optional.of("no registered worker declares the resource " + Wording.quote(name)
+                        + ", so tasks wait for an agent with " + option(name)
+                        + builtInLike(name)
+                                .or(() -> Wording.nearest(name, declared))
+                                .map(Wording::didYouMean)
+                                .orElse("")));
+    }
+
+    private List<Problem> with(Function<String, Optional<String>> ofResource) {
+        List<Problem> all = new ArrayList<>(certain);
+        resources.forEach((name, at) -> ofResource
+                .apply(name)
+                .ifPresent(message -> all.add(new Problem(at.file(), at.line(), at.column(), message))));
+        return all.stream().sorted(Problems.BY_POSITION).toList();
+    }
+
+    private static String option(String resource) {
+        return "--resource " + Text.shellWord(resource + (resource.equals(Resources.GPU) ? "=IDS" : "=N"));
+    }
+
+    private static Optional<String> builtInLike(String name) {
+        String word = name.toLowerCase(Locale.ROOT).replace('-', '_');
+        // One letter apart from 'gpu' are real resources, such as 'tpu'.
+        return BUILT_IN.stream()
+                .filter(builtIn -> word.matches(FOREIGN.getOrDefault(builtIn, builtIn)))
+                .findFirst()
+                .or(() -> Wording.nearest(name, List.of(Resources.SLOTS, Resources.MEMORY)))
+                .filter(builtIn -> !builtIn.equals(name));
+    }
+}
