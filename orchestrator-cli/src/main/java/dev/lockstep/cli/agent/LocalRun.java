@@ -1,8 +1,5 @@
 package dev.lockstep.cli.agent;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
@@ -12,6 +9,7 @@ import dev.lockstep.cli.Signals;
 import dev.lockstep.cli.Terminal;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.jobs.Follower;
+import dev.lockstep.cli.jobs.JsonArray;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Operations;
@@ -19,7 +17,6 @@ import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Submission;
 import dev.lockstep.job.Text;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -101,17 +98,21 @@ final class LocalRun {
     }
 
     private void printResult(JobStatus end) throws IOException {
-        ByteArrayOutputStream forJson = new ByteArrayOutputStream();
-        CountingOutputStream output = new CountingOutputStream(plan.json() ? forJson : terminal.out());
+        JsonArray lines = new JsonArray(terminal, "  ");
+        if (plan.json()) {
+            // The output may be larger than the heap, so it is streamed as the last field.
+            String status = Json.pretty(end);
+            terminal.print(status.substring(0, status.lastIndexOf('\n')) + ",\n  \"output\": ");
+        }
+        CountingOutputStream output = new CountingOutputStream(plan.json() ? lines.ofLines(true) : terminal.out());
         boolean hasOutput =
                 plan.submission().spec().phases().stream().anyMatch(phase -> phase.when() == PhaseSpec.When.SUCCESS);
         if (end.state() == JobState.SUCCEEDED && hasOutput) {
             connection.reads().output(end.id(), null, null, output);
         }
         if (plan.json()) {
-            ObjectNode result = Json.MAPPER.valueToTree(end);
-            terminal.println(Json.pretty(
-                    result.putPOJO("output", forJson.toString(UTF_8).lines().toList())));
+            lines.end();
+            terminal.println("}");
         }
         terminal.flush();
         if (output.getCount() == 0) {

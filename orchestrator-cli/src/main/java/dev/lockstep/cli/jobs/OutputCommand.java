@@ -27,14 +27,14 @@ public final class OutputCommand extends JobCommand {
     @Override
     protected int execute() throws IOException {
         try (Connection connection = Connection.toInspect(options())) {
-            JsonArray array = new JsonArray(terminal());
+            JsonArray array = new JsonArray(terminal(), "");
             PhaseState state = connection
                     .reads()
                     .output(
                             job,
                             phase,
                             round,
-                            options().json() ? array.ofLines() : terminal().out());
+                            options().json() ? array.ofLines(false) : terminal().out());
             if (options().json()) {
                 array.end();
             }

@@ -48,7 +48,7 @@ public final class TasksCommand extends JobCommand {
                             : connection.reads().tasks(job, query))
                     .iterator();
             if (options().json()) {
-                JsonArray array = new JsonArray(terminal());
+                JsonArray array = new JsonArray(terminal(), "");
                 tasks.forEachRemaining(array::add);
                 array.end();
             } else {

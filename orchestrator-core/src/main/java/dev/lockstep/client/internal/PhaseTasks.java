@@ -6,18 +6,17 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.job.Bytes;
 import dev.lockstep.job.FanOut;
 import dev.lockstep.job.Items;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.SpillBuffer;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Results;
 import dev.lockstep.store.Tree;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
@@ -179,12 +178,10 @@ final class PhaseTasks {
     }
 
     private Items linesOf(PhaseRun source) {
-        ByteArrayOutputStream output = new ByteArrayOutputStream();
         try {
-            new Results(tree).writeOutput(source, output);
+            return new Results(tree).items(source, SpillBuffer.temporary()).items();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return Items.fromLines(Bytes.wrap(output.toByteArray()));
     }
 }
