@@ -102,6 +102,7 @@ final class RootNode {
 
     private void requireUsable(byte @Nullable [] data) throws KeeperException, InterruptedException {
         if (!zooKeeper.getACL(address.root(), null).equals(acl)) {
+            requireSameDigest();
             throw new AccessDeniedException(
                     address.root() + " in ZooKeeper at " + address.hosts() + " is open to others than the holders of"
                             + " this key, who could run commands on every worker; delete it, or use another chroot",
