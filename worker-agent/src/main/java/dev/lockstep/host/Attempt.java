@@ -1,8 +1,10 @@
 package dev.lockstep.host;
 
+import com.google.common.collect.Iterables;
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.agent.Host;
 import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.Command;
 import dev.lockstep.job.FailurePolicy;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.Outcome;
@@ -14,11 +16,10 @@ import dev.lockstep.job.Task;
 import dev.lockstep.job.Text;
 import dev.lockstep.process.Child;
 import dev.lockstep.process.Exit;
-import dev.lockstep.process.Headroom;
 import dev.lockstep.process.LapsedException;
 import dev.lockstep.process.ProcessSpec;
 import dev.lockstep.process.Supervisor;
-import dev.lockstep.workspace.Disk;
+import dev.lockstep.workspace.PrivateFiles;
 import dev.lockstep.workspace.ProgressFile;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.Scratch;
@@ -36,7 +37,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,10 +45,7 @@ import org.slf4j.LoggerFactory;
 final class Attempt {
     private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
     private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(200);
-    private static final int LEFTOVER_CHARACTERS = 300;
-
-    /** How long after a lack of processes a failure is put down to it. Bash tries to fork for 15 seconds. */
-    private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(20);
+    private static final int LEFTOVERS_NAMED = 5;
 
     /** What all attempts of a host share. */
     record Tools(
@@ -59,7 +56,7 @@ final class Attempt {
             Gpus gpus,
             Trouble trouble,
             AttemptQueue queue,
-            Blame blame,
+            HostFaults hostFaults,
             Host.Events events,
             Executor chores) {}
 
@@ -131,19 +128,8 @@ final class Attempt {
     }
 
     private Optional<Outcome> onHostFailure(Throwable failure) {
-        IOException disk = tools.machine().disk().probe();
-        String reason;
-        if (disk != null) {
-            reason = tools.trouble().ofDisk(disk);
-        } else {
-            Headroom headroom = tools.supervisor().headroom();
-            String lacking =
-                    headroom.tasks() == 0 ? headroom.scarcest() : "what tasks need (" + failure.getMessage() + ")";
-            reason = "it is short of " + lacking;
-            tools.queue().onShortage(lacking);
-            tools.trouble().cannotStart(reason);
-        }
-        return started ? Optional.of(outcome(lose(reason), null)) : notStarted(reason);
+        String reason = tools.hostFaults().explain(failure);
+        return started ? Optional.of(outcome(tools.hostFaults().lose(id, reason, ranAlone), null)) : notStarted(reason);
     }
 
     /** Nothing, so that the task is handed back. A gang has been released by now, and has to start again as a whole. */
@@ -160,6 +146,7 @@ final class Attempt {
         if (stopped.isDone()) {
             return Optional.of(outcome(stopped.join(), null));
         }
+        warnings.addAll(phase.warnings());
         long wanted = phase.spec().placement().resources().amount(Resources.GPU);
         List<String> gpus = tools.gpus().take(wanted).orElse(null);
         if (gpus == null) {
@@ -179,13 +166,14 @@ final class Attempt {
         Secrets secrets =
                 Secrets.read(phase.spec().secrets(), machine.settings().secretsFolder());
         machine.config().flush();
+        Command command = Shebang.resolve(task.command());
         TaskFiles files = tools.scratch().take();
-        try {
+        try (PrivateFiles own = phase.files().lend(command)) {
             BarrierPort port = barrier;
             ProcessSpec process = new Invocation(machine, phase, context, id, task)
                     .withGpus(gpus)
                     .inGang(gang, port)
-                    .toProcess(files, secrets);
+                    .toProcess(command, files, own, secrets);
             FailurePolicy policy = phase.spec().failure();
             TaskLog log = new TaskLog(phase.log().open(context, id));
             Verdict verdict;
@@ -194,6 +182,7 @@ final class Attempt {
                 started = true;
                 try {
                     announce(port);
+                    phase.warnings().forEach(log::note);
                     verdict = supervise(child, policy, masked, files.watchProgress(secrets));
                 } catch (IOException | RuntimeException | Error e) {
                     child.kill();
@@ -222,10 +211,10 @@ final class Attempt {
                 lingerCutShort ? "at its timeout" : "after a linger of " + Text.duration(policy.lingerOrDefault());
         String warning = "the command left processes running, which were stopped " + when;
         warnings.add(warning + "; their work may be cut short");
-        log.noteAtEnd(
-                warning + ": " + Text.printable(Text.abbreviate(String.join(", ", leftovers), LEFTOVER_CHARACTERS))
-                        + ". End the command with `wait`, or give them longer with `"
-                        + (lingerCutShort ? "timeout" : "linger") + "`");
+        log.noteAtEnd(warning + ": " + Text.printable(String.join(", ", Iterables.limit(leftovers, LEFTOVERS_NAMED)))
+                + (leftovers.size() > LEFTOVERS_NAMED ? " and more" : "")
+                + ". End the command with `wait`, or give them longer with `"
+                + (lingerCutShort ? "timeout" : "linger") + "`");
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -272,24 +261,8 @@ final class Attempt {
         return exit.code() == 0 ? Verdict.SUCCESS : Verdict.failed(exit.code(), exit.reason());
     }
 
-    /** On a full disk neither a failure nor a success can be believed: the task's writes may have gone nowhere. */
-    private Outcome conclude(Verdict verdict, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
-        boolean failed = verdict.kind() == Outcome.Kind.FAILED;
-        Disk disk = tools.machine().disk();
-        IOException full = log.failure() != null ? log.failure() : failed ? disk.checkByWriting() : disk.check();
-        if (full != null) {
-            String reason = tools.trouble().ofDisk(full);
-            return outcome(verdict.judgesTask() ? lose(reason) : verdict, log);
-        }
-        if (failed) {
-            long recently = System.nanoTime() - SHORTAGE_NANOS;
-            Optional<String> shortage =
-                    tools.queue().shortageSince(recently - startedAtNanos > 0 ? recently : startedAtNanos);
-            return outcome(
-                    shortage.map(cause -> lose(verdict.reason() + ", while its worker was out of " + cause))
-                            .orElse(verdict),
-                    log);
-        }
+    private Outcome conclude(Verdict given, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
+        Verdict verdict = tools.hostFaults().review(given, log.failure(), id, startedAtNanos, ranAlone);
         if (verdict.kind() != Outcome.Kind.SUCCEEDED) {
             return outcome(verdict, log);
         }
@@ -314,10 +287,6 @@ final class Attempt {
             warned = warned.withWarning(warning);
         }
         return warned;
-    }
-
-    private Verdict lose(String reason) {
-        return tools.blame().lose(id, reason, ranAlone);
     }
 
     private RunningTask describe(@Nullable String label, long startedAt, @Nullable Progress progress) {

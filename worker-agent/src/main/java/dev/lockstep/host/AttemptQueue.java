@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -34,6 +33,7 @@ final class AttemptQueue implements AutoCloseable {
     // Guarded by this, which is never held across a call to the worker: launches come with the worker's lock.
     private final Deque<Entry> waiting = new ArrayDeque<>();
     private final TaskCap cap = new TaskCap();
+    private final ProcessHistory history = new ProcessHistory();
     private int running;
     private long movedAt;
     private boolean measuring;
@@ -41,7 +41,6 @@ final class AttemptQueue implements AutoCloseable {
     private volatile boolean ample;
     private String scarce = "";
     private String lastShortage = "";
-    private @Nullable Long outOfProcessesAt;
 
     /**
      * An attempt that is to run.
@@ -181,27 +180,17 @@ final class AttemptQueue implements AutoCloseable {
             cap.onMeasured(running, headroom.tasks(), System.nanoTime());
             scarce = headroom.scarcest();
             ample = headroom.processes() >= Headroom.AMPLE_PROCESSES;
-            if (headroom.isOutOfProcesses()) {
-                outOfProcessesAt = System.nanoTime();
-                lastShortage = scarce;
-            }
+            history.add(headroom, running == 0, System.nanoTime());
         }
     }
 
-    /**
-     * What the host has run out of since this time of {@link System#nanoTime}, among the things that tasks share with
-     * each other. If there is any, it takes less work from now on.
-     */
-    Optional<String> shortageSince(long time) {
+    /** How close the host has come to its limit on processes since this time of {@link System#nanoTime}. */
+    ProcessHistory.Peak peakSince(long time) {
         if (!ample) {
             measureHeadroom();
         }
         synchronized (this) {
-            if (outOfProcessesAt == null || outOfProcessesAt - time < 0) {
-                return Optional.empty();
-            }
-            onShortage(lastShortage);
-            return Optional.of(lastShortage);
+            return history.since(time);
         }
     }
 

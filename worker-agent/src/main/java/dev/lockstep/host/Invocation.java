@@ -12,12 +12,12 @@ import dev.lockstep.job.Task;
 import dev.lockstep.process.Environment;
 import dev.lockstep.process.ProcessSpec;
 import dev.lockstep.process.Programs;
+import dev.lockstep.workspace.PrivateFiles;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.Secrets;
 import dev.lockstep.workspace.TaskFault;
 import dev.lockstep.workspace.TaskFiles;
 import dev.lockstep.workspace.Values;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,7 +42,7 @@ final class Invocation {
             .toList();
 
     private final ReadyPhase phase;
-    private final Task task;
+
     private final String directory;
     private final Map<String, Bytes> variables = new HashMap<>(64);
 
@@ -52,7 +52,7 @@ final class Invocation {
     Invocation(Machine.Parts machine, ReadyPhase phase, PhaseContext context, AttemptId id, Task task)
             throws TaskFault {
         this.phase = phase;
-        this.task = task;
+
         this.directory =
                 Objects.requireNonNullElse(phase.spec().workdir(), phase.home().toString());
         MachineSettings settings = machine.settings();
@@ -87,7 +87,7 @@ final class Invocation {
         set("LOCKSTEP_COUNT", context.count());
         set("LOCKSTEP_INDEX", id.index());
         set("LOCKSTEP_ATTEMPT", id.attempt());
-        set("LOCKSTEP_INPUTS", phase.files().inputs());
+
         if (phase.job().shipsFiles()) {
             set("LOCKSTEP_FILES", phase.home());
         }
@@ -112,8 +112,9 @@ final class Invocation {
         return this;
     }
 
-    ProcessSpec toProcess(TaskFiles files, Secrets secrets) throws IOException {
+    ProcessSpec toProcess(Command command, TaskFiles files, PrivateFiles own, Secrets secrets) {
         variables.putAll(secrets.values());
+        set("LOCKSTEP_INPUTS", own.inputs());
         set("LOCKSTEP_OUTPUT", files.output());
         set("LOCKSTEP_PROGRESS", files.progress());
         List<String> arguments = new ArrayList<>();
@@ -123,14 +124,14 @@ final class Invocation {
             }
         }
         arguments.addAll(
-                task.command() instanceof Command.Script script
-                        ? interpret(script)
-                        : ((Command.Direct) task.command()).arguments());
+                command instanceof Command.Script script
+                        ? interpret(script, own)
+                        : ((Command.Direct) command).arguments());
         return new ProcessSpec(arguments.stream().map(Bytes::of).toList(), variables, Bytes.of(directory));
     }
 
-    private List<String> interpret(Command.Script script) throws IOException {
-        List<String> shell = script.shell().isEmpty() ? Shebang.interpreter(script.text()) : script.shell();
+    private List<String> interpret(Command.Script script, PrivateFiles own) {
+        List<String> shell = script.shell();
         if (shell.isEmpty()) {
             // The last argument is the name by which bash reports errors.
             return List.of(
@@ -150,7 +151,7 @@ final class Invocation {
             // Python imports from beside its script, but the author's modules are where the task starts.
             prepend("PYTHONPATH", directory);
         }
-        arguments.add(phase.files().script(script.text()).toString());
+        arguments.add(own.script().toString());
         return arguments;
     }
 

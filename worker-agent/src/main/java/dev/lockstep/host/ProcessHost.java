@@ -41,15 +41,16 @@ final class ProcessHost implements Host {
         MachineSettings settings = machine.settings();
         Scratch scratch = new Scratch(settings.folder().resolve("scratch"));
         Trouble trouble = new Trouble(machine.disk(), supervisor, tree, events, timer);
+        AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), trouble, timer);
         tools = new Attempt.Tools(
                 machine,
                 supervisor,
                 scratch,
-                new OutputCollector(machine, scratch, events),
+                new OutputCollector(machine, scratch, events, tree),
                 new Gpus(settings.gpus()),
                 trouble,
-                new AttemptQueue(supervisor, machine.disk(), trouble, timer),
-                new Blame(),
+                queue,
+                new HostFaults(machine.disk(), supervisor, trouble, queue),
                 events,
                 chores);
         Sweeper sweeper = new Sweeper(tree, machine.folders(), chores);

@@ -2,6 +2,7 @@ package dev.lockstep.host;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import dev.lockstep.job.Command;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -21,6 +22,13 @@ final class Shebang {
     private static final Set<String> DEFAULT_SHELLS = Set.of("sh", "bash");
 
     private Shebang() {}
+
+    /** The command with its first line's interpreter as its {@code shell}, unless it has one. */
+    static Command resolve(Command command) {
+        return command instanceof Command.Script script && script.shell().isEmpty()
+                ? new Command.Script(script.text(), interpreter(script.text()))
+                : command;
+    }
 
     /** The interpreter and its options. Empty if there is no such line, or it names sh or bash. */
     static List<String> interpreter(String script) {

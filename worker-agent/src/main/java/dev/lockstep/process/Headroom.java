@@ -78,7 +78,11 @@ public record Headroom(long processes, String processLimit, long files) {
 
     /** What runs out first, and the limit to raise. */
     public String scarcest() {
-        return tasksByProcesses() <= tasksByFiles() ? "processes (" + processLimit + ")" : "open files (ulimit -n)";
+        return tasksByProcesses() <= tasksByFiles() ? describeProcesses() : "open files (ulimit -n)";
+    }
+
+    public String describeProcesses() {
+        return "processes (" + processLimit + ")";
     }
 
     /** What would be left after so many more threads and files. */

@@ -29,7 +29,7 @@ public final class Scratch implements AutoCloseable {
     private synchronized void make() throws IOException {
         if (!made) {
             Folders.list(root).forEach(Folders::delete);
-            Files.createDirectories(emptyFolder());
+            Files.createDirectories(folder);
             Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
             made = true;
         }
@@ -41,11 +41,6 @@ public final class Scratch implements AutoCloseable {
             make();
         }
         return folder.resolve(purpose + "-" + names.incrementAndGet());
-    }
-
-    /** The inputs of every phase that has none. */
-    public Path emptyFolder() {
-        return folder.resolve("no-inputs");
     }
 
     public TaskFiles take() throws IOException {

@@ -1,8 +1,5 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -81,23 +78,6 @@ public final class TaskFiles {
 
     public ProgressFile watchProgress(Secrets secrets) {
         return new ProgressFile(progress(), secrets);
-    }
-
-    /** What the attempt wrote to its output file, which it may also have replaced or removed. */
-    public byte[] readOutput() throws TaskFault {
-        long size = output().toFile().length();
-        if (size == 0) {
-            return Bytes.EMPTY.array();
-        }
-        if (size > Limits.PHASE_DATA_BYTES) {
-            throw new TaskFault("its output of " + Text.size(size) + " is over the limit of "
-                    + Text.size(Limits.PHASE_DATA_BYTES) + "; bulk data belongs on shared storage");
-        }
-        try {
-            return Files.readAllBytes(output());
-        } catch (IOException e) {
-            throw new TaskFault("LOCKSTEP_OUTPUT is no longer a readable file");
-        }
     }
 
     /** Replaces the files that the attempt changed. Returns false if it changed the folder, which is then of no use. */

@@ -108,6 +108,17 @@ class HostLimitsIT extends BesideASteadyAgent {
         cluster.shell(asUser + " prlimit --nproc=200: --pid " + agent.pid()).succeeds();
 
         succeedsWithNoFailedAttempt(job);
+
+        String wide = operator.submit("wide", """
+                phases:
+                  - name: work
+                    labels: {kind: processes}
+                    count: 16
+                    run: [perl, -e, 'for (1..20) { if (!(fork // die)) { select undef, undef, undef, 0.3; exit } } 1 while wait > 0']
+                """);
+        assertThat(operator.awaitEnd(wide).state())
+                .as("tasks that fit, but not all at once")
+                .isEqualTo(JobState.SUCCEEDED);
     }
 
     @Test

@@ -52,7 +52,7 @@ class CommandIT {
                         "unfinished\n",
                         "lockstep: the command left processes running, which were stopped after a linger of ",
                         "stopped at its timeout: sleep (pid ");
-        // STATUS
+        assertThat(job.command("status").succeeds().out()).contains("left processes running");
     }
 
     @Test

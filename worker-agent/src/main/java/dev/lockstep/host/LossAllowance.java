@@ -1,0 +1,29 @@
+package dev.lockstep.host;
+
+import com.google.common.cache.CacheBuilder;
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.PhaseId;
+import java.util.Map;
+
+/**
+ * How often a task may be lost on this worker without that counting against it. When several tasks share a full disk or
+ * a lack of processes, the cause cannot be told, so each is let off. But a task that exhausts the host every time must
+ * still end.
+ */
+final class LossAllowance {
+    private static final int UNCOUNTED_LOSSES = 3;
+    private static final int TASKS_REMEMBERED = 10_000;
+
+    private final Map<Key, Integer> losses = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumSize(TASKS_REMEMBERED)
+            .<Key, Integer>build()
+            .asMap();
+
+    private record Key(PhaseId phase, int index) {}
+
+    /** Uses up one of the task's uncounted losses. Returns false if it has none left. */
+    boolean take(AttemptId attempt) {
+        return losses.merge(new Key(attempt.phase(), attempt.index()), 1, Integer::sum) <= UNCOUNTED_LOSSES;
+    }
+}

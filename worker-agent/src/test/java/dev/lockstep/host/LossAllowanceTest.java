@@ -1,0 +1,20 @@
+package dev.lockstep.host;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.PhaseId;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class LossAllowanceTest {
+    @Test
+    void eachTaskIsLetOffThreeTimes() {
+        LossAllowance allowance = new LossAllowance();
+        PhaseId phase = new PhaseId(1, 1);
+
+        assertThat(IntStream.rangeClosed(1, 5).mapToObj(attempt -> allowance.take(new AttemptId(phase, 0, attempt))))
+                .containsExactly(true, true, true, false, false);
+        assertThat(allowance.take(new AttemptId(phase, 1, 1))).isTrue();
+    }
+}
