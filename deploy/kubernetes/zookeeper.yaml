@@ -48,10 +48,10 @@ spec:
             - -c
             - exec lockstep zookeeper --id $((${HOSTNAME##*-} + 1)) --peers "$LOCKSTEP_ZK" --listen 0.0.0.0:2181
           env:
-            - {name: LOCKSTEP_JAVA_OPTS, value: -Xmx768m}
+            - {name: LOCKSTEP_JAVA_OPTS, value: -Xmx1g}
           resources:
-            requests: {cpu: 250m, memory: 1Gi}
-            limits: {memory: 1Gi}
+            requests: {cpu: 250m, memory: 1536Mi}
+            limits: {memory: 1536Mi}
           # Ready means part of a majority, so that a rolling update waits for each server to rejoin.
           readinessProbe:
             exec:

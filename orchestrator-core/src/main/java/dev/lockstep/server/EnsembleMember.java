@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import javax.security.sasl.SaslException;
 import org.apache.zookeeper.metrics.impl.NullMetricsProvider;
 import org.apache.zookeeper.server.ServerCnxnFactory;
+import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
 import org.apache.zookeeper.server.quorum.QuorumPeer;
@@ -217,6 +218,12 @@ public final class EnsembleMember implements Server {
         Peer(ServerCnxnFactory clients, boolean secure) throws SaslException {
             this.clients = clients;
             this.secure = secure;
+        }
+
+        /** ZooKeeper's main class gives it an empty database of the usual kind. */
+        @Override
+        public void setZKDatabase(ZKDatabase usual) {
+            super.setZKDatabase(BoundedDatabase.inEnsemble(getTxnFactory()));
         }
 
         @Override

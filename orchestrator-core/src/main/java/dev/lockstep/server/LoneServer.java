@@ -10,7 +10,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.apache.zookeeper.server.ContainerManager;
 import org.apache.zookeeper.server.ServerMetrics;
-import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +38,7 @@ final class LoneServer extends ZooKeeperServer {
                 ServerSettings.SHORTEST_SESSION_MILLIS,
                 ServerSettings.LONGEST_SESSION_MILLIS,
                 ServerSettings.CONNECTION_BACKLOG,
-                new ZKDatabase(files),
+                BoundedDatabase.alone(files),
                 "",
                 false);
         this.folder = folder;
