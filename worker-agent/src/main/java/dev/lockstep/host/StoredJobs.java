@@ -1,6 +1,5 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Items;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobSpec;
@@ -17,6 +16,7 @@ import dev.lockstep.store.Results;
 import dev.lockstep.store.Tree;
 import dev.lockstep.workspace.JobSource;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -39,8 +39,8 @@ final class StoredJobs implements JobSource {
     }
 
     @Override
-    public Bytes files(JobHeader job) throws IOException {
-        return Bytes.wrap(bundles.files(job.bundle().token()).readAllBytes());
+    public InputStream files(JobHeader job) throws IOException {
+        return bundles.files(job.bundle().token());
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Items;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobSpec;
@@ -9,6 +8,7 @@ import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.SpillBuffer;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 public interface JobSource {
     JobSpec spec(JobHeader job);
 
-    /** The archive of the job's {@code files}. */
-    Bytes files(JobHeader job) throws IOException;
+    /** The archive of the job's {@code files}, fetched as it is read. */
+    InputStream files(JobHeader job) throws IOException;
 
     /** The items of a phase that lists them. They take over the buffer. */
     Items items(JobHeader job, String phase, SpillBuffer buffer) throws IOException;
