@@ -39,8 +39,8 @@ public interface Host extends AutoCloseable {
     int freePort();
 
     /**
-     * Lets tasks live until this time of {@link System#nanoTime}. Past it they are killed and end as lost, even if
-     * this process is frozen or dead, and nothing more starts.
+     * Lets tasks live until this time of {@link System#nanoTime}, which is no earlier than the one before. Past it they
+     * are killed and end as lost, even if this process is frozen or dead, and nothing more starts.
      *
      * @return false if it is too late, which is final
      */

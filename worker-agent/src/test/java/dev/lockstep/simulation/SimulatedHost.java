@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** Processes that only take time, and a watchdog that kills them when the lease runs out. */
 final class SimulatedHost implements Host, World.Actor {
@@ -28,6 +30,7 @@ final class SimulatedHost implements Host, World.Actor {
     private final SimulatedAgent agent;
     private final Link link;
     private final Events events;
+    private final Observer observer;
     private final Map<AttemptId, Process> processes = new LinkedHashMap<>();
     private final Queue<Timer> timers =
             new PriorityQueue<>(Comparator.comparingLong(Timer::at).thenComparingInt(Timer::order));
@@ -59,7 +62,21 @@ final class SimulatedHost implements Host, World.Actor {
         }
     }
 
+    /** Told what the processes do. */
+    record Observer(
+            BiConsumer<Process, GangStart> onStarted, Consumer<Process> onPassedBarrier, Consumer<Process> onEnded) {}
+
     SimulatedHost(World world, SimulatedAgent agent, Link link, Events events) {
+        this(
+                world,
+                agent,
+                link,
+                events,
+                new Observer(world.checker::onStarted, world.checker::onPassedBarrier, world.checker::onEnded));
+    }
+
+    SimulatedHost(World world, SimulatedAgent agent, Link link, Events events, Observer observer) {
+        this.observer = observer;
         this.world = world;
         this.agent = agent;
         this.link = link;
@@ -127,7 +144,7 @@ final class SimulatedHost implements Host, World.Actor {
         }
         Process process = new Process(agent.info, phase, attempt, world.now());
         process.excused = frozenUntil > 0;
-        world.checker.onStarted(process, gang);
+        observer.onStarted().accept(process, gang);
         processes.put(attempt, process);
         after(0, () -> events.onRunning(attempt, process.task));
         work(process, gang != null);
@@ -153,7 +170,7 @@ final class SimulatedHost implements Host, World.Actor {
     public void answerBarrier(AttemptId attempt, String failure) {
         Process process = processes.get(attempt);
         if (process != null && failure == null) {
-            world.checker.onPassedBarrier(process);
+            observer.onPassedBarrier().accept(process);
             work(process, true);
         } else if (process != null && !process.stopping) {
             after(1, () -> end(process, Outcome.Kind.FAILED, failure));
@@ -163,7 +180,7 @@ final class SimulatedHost implements Host, World.Actor {
     @Override
     public void stop(AttemptId attempt, Outcome.Kind kind, String reason) {
         Process process = processes.get(attempt);
-        if (process != null) {
+        if (process != null && !process.stopping) {
             process.stopping = true;
             after(world.random.nextInt(300), () -> end(process, kind, reason));
         }
@@ -173,7 +190,7 @@ final class SimulatedHost implements Host, World.Actor {
         if (!processes.remove(process.id, process)) {
             return;
         }
-        world.checker.onEnded(process);
+        observer.onEnded().accept(process);
         boolean success = kind == Outcome.Kind.SUCCEEDED;
         SpillBuffer written = SpillBuffer.of(Bytes.of(JobGenerator.output(process.phase, process.id.index())));
         Output output = success ? describe(written) : null;
@@ -220,7 +237,7 @@ final class SimulatedHost implements Host, World.Actor {
     @Override
     public void close() {
         lapsed = true;
-        processes.values().forEach(world.checker::onEnded);
+        processes.values().forEach(observer.onEnded());
         processes.clear();
         world.actors.remove(this);
     }

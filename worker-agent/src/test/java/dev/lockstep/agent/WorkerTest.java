@@ -1,0 +1,134 @@
+package dev.lockstep.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.GangStart;
+import dev.lockstep.job.IndexSet;
+import dev.lockstep.job.Invitation;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.Offer;
+import dev.lockstep.job.OfferId;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.Output;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.RunId;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.Tries;
+import dev.lockstep.job.Versioned;
+import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.store.Codec;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class WorkerTest {
+
+    private static final PhaseId PHASE = new PhaseId(1, 1);
+
+    private final List<AttemptId> launched = new ArrayList<>();
+    private final Worker worker = new Worker(
+            WorkerInfo.of("w", "w-1", "localhost", null, Map.of(), new Resources(new TreeMap<>()), false),
+            new RecordingHost());
+
+    @BeforeEach
+    void offerTasks() {
+        JobHeader job = new JobHeader(1, "job-1", "job", new JobHeader.Bundle("b", 0), 0, null);
+        PhaseContext phase = new PhaseContext(job, PHASE, new RunId(1, 1), "p", 0, 100, Map.of(), "running");
+        worker.onInvitation(new Versioned<>(new Invitation(phase, 1, null, false, false, false, null), 0), 0);
+        worker.onOffer(
+                new Offer(new OfferId("w-1", PHASE, 1), "w", IndexSet.range(0, 100), Tries.first(1), 1, null, false),
+                0);
+    }
+
+    /** Commits the next draft, and returns the offers that it wrote. */
+    private List<Offer> commit(long now) {
+        Draft draft = worker.draft(now, now);
+        draft.onCommitted(now);
+        worker.onTime(now);
+        return draft.operations().stream()
+                .filter(operation ->
+                        operation instanceof Op.Update && operation.path().startsWith(Layout.DESKS))
+                .map(operation -> Codec.decode(new Node(((Op.Update) operation).data(), 0, 0), Offer.class))
+                .toList();
+    }
+
+    @Test
+    void aQuickPreparationCostsNoWrite() {
+        assertThat(commit(49)).isEmpty();
+        worker.inPhase(PHASE, Stint::onPrepared, 49);
+
+        assertThat(commit(60)).singleElement().matches(offer -> offer.claim() != null && !offer.preparing());
+    }
+
+    @Test
+    void aSlowPreparationIsNotedOnceAndUntilTheClaim() {
+        assertThat(worker.dueAt()).isEqualTo(50);
+        assertThat(commit(50)).singleElement().matches(offer -> offer.claim() == null && offer.preparing());
+        assertThat(worker.dueAt()).isEqualTo(Long.MAX_VALUE);
+        assertThat(launched).isEmpty();
+
+        worker.inPhase(PHASE, Stint::onPrepared, 900);
+        assertThat(commit(900)).singleElement().matches(offer -> offer.claim() != null && !offer.preparing());
+        assertThat(launched).hasSize(1);
+    }
+
+    @Test
+    void tasksWaitWhileMuchOutputIsUnreported() {
+        worker.inPhase(PHASE, Stint::onPrepared, 0);
+        commit(0);
+        Output output = Output.of("x\n".repeat(Output.INLINE_BYTES / 2).getBytes(UTF_8));
+        for (int at = 0; at < launched.size(); at++) {
+            AttemptId attempt = launched.get(at);
+            Outcome outcome = new Outcome(
+                    new RunningTask(attempt.index(), 1, null, 0, null), Outcome.Kind.SUCCEEDED, 0, null, output);
+            worker.inPhase(PHASE, stint -> stint.onEnded(attempt, outcome, 1), 1);
+        }
+        assertThat(launched).hasSize(4);
+        assertThat(worker.dueAt()).isLessThanOrEqualTo(1);
+
+        commit(2);
+        assertThat(launched).hasSize(5);
+    }
+
+    private final class RecordingHost implements Host {
+        @Override
+        public void prepare(PhaseContext phase) {}
+
+        @Override
+        public void launch(PhaseContext phase, AttemptId attempt, GangStart gang) {
+            launched.add(attempt);
+        }
+
+        @Override
+        public void stop(AttemptId attempt, Outcome.Kind kind, String reason) {}
+
+        @Override
+        public void answerBarrier(AttemptId attempt, String failure) {}
+
+        @Override
+        public void forget(PhaseId phase) {}
+
+        @Override
+        public int freePort() {
+            return 1;
+        }
+
+        @Override
+        public boolean extendLease(long deadlineNanos) {
+            return true;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

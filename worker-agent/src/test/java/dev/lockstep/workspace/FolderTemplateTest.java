@@ -1,0 +1,75 @@
+package dev.lockstep.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FolderTemplateTest {
+    @TempDir
+    Path root;
+
+    private FolderTemplate template;
+
+    @BeforeEach
+    void fill() throws IOException {
+        template = new FolderTemplate(new Scratch(root), "inputs");
+        template.nextContent().write("1\n2\n3\n".getBytes(UTF_8));
+        template.endFile("list");
+        template.endFile("list.failed");
+    }
+
+    private static void runIn(Path folder, String script) throws IOException, InterruptedException {
+        assertThat(new ProcessBuilder("bash", "-ec", script)
+                        .directory(folder.toFile())
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    private static void assertIntact(FolderTemplate.Copy copy) throws IOException {
+        assertThat(Folders.list(copy.folder()))
+                .map(file -> file.getFileName().toString())
+                .containsExactlyInAnyOrder("list", "list.failed");
+        assertThat(copy.folder().resolve("list")).content().isEqualTo("1\n2\n3\n");
+        assertThat(copy.folder().resolve("list.failed")).isEmptyFile();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "sed -i 1d list", "mv list list.failed", "rm list", "rm -r \"$PWD\"", "echo 4 >> list", ": > list",
+                        "echo 9 1<> list",
+                "echo x > list.failed", "touch new", "mkdir new", "chmod 0 list", "chmod 500 .", "ln list ../kept",
+                        "ln -sf /dev/null list"
+            })
+    void noChangeReachesAnAttemptThatRunsBesideOrAfter(String change) throws Exception {
+        FolderTemplate.Copy changed = template.take();
+        FolderTemplate.Copy beside = template.take();
+        runIn(changed.folder(), change);
+        template.release(changed);
+        FolderTemplate.Copy after = template.take();
+
+        assertIntact(beside);
+        assertIntact(after);
+        assertThat(changed.folder()).doesNotExist();
+    }
+
+    @Test
+    void aCopyThatWasOnlyReadServesTheNextAttemptAndGoesWithItsPhase() throws Exception {
+        FolderTemplate.Copy first = template.take();
+        runIn(first.folder(), "ls; cat list list.failed");
+        template.release(first);
+
+        assertThat(template.take()).isSameAs(first);
+        template.delete();
+        template.release(first);
+        assertThat(first.folder()).doesNotExist();
+    }
+}
