@@ -44,6 +44,11 @@ public final class ChangedPaths implements Tree.Watcher, AutoCloseable {
         }
     }
 
+    /** Whether {@link #take} has nothing to report. */
+    public synchronized boolean isEmpty() {
+        return complete && changed.isEmpty();
+    }
+
     /** Makes the next {@link #take} ask for everything to be read. */
     public synchronized void forget() {
         complete = false;

@@ -8,6 +8,7 @@ import dev.lockstep.coordination.Bell;
 import dev.lockstep.coordination.Election;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
+import dev.lockstep.scheduler.Moment;
 import dev.lockstep.scheduler.Retention;
 import dev.lockstep.store.AccessDeniedException;
 import dev.lockstep.store.Fence;
@@ -31,6 +32,8 @@ public final class Candidate implements AutoCloseable {
     /** The longest wait without a look at the wall clock, which may have been set. */
     private static final Duration LONGEST_SLEEP = Duration.ofSeconds(1);
 
+    private static final int FAILURES_PER_COMPLAINT = 30;
+
     private final ClusterAddress address;
     private final String name;
     private final Retention retention;
@@ -38,6 +41,10 @@ public final class Candidate implements AutoCloseable {
     private final Thread thread = new Thread(this::run, "coordinator");
     private volatile boolean closed;
     private volatile @Nullable Coordinator leading;
+    private final SteadyClock clock = new SteadyClock();
+    private final StallTimer stall = new StallTimer();
+    /** How often in a row it has failed to connect. */
+    private int failures;
 
     private Candidate(ClusterAddress address, String name, Retention retention) {
         this.address = address.withSessionTimeout(Comparators.min(address.sessionTimeout(), SESSION_TIMEOUT));
@@ -57,18 +64,37 @@ public final class Candidate implements AutoCloseable {
         return Optional.ofNullable(leading).map(Coordinator::load);
     }
 
+    /** How long this candidate has been trying, as coordinator, to commit a decision. It is zero while all is well. */
+    public Duration stalledFor() {
+        return stall.elapsed(System.nanoTime());
+    }
+
+    private Moment now() {
+        return clock.read(System.currentTimeMillis(), Math.floorDiv(System.nanoTime(), 1_000_000));
+    }
+
     private void run() {
         while (!closed) {
+            now();
             try (Session session = Session.pinned(address)) {
+                failures = 0;
                 stand(session);
             } catch (UnreachableException | FencedException | AccessDeniedException | RefusedException e) {
-                // The agent meets the same and says so.
-                LOG.debug("standing for coordinator again", e);
+                complain(e);
                 pause(Duration.ofMillis(250));
             } catch (RuntimeException e) {
                 LOG.error("the coordinator failed, and stands down", e);
                 pause(LONGEST_SLEEP);
             }
+        }
+    }
+
+    /** The agent's own session may be well while this second one is refused, so a lasting failure is said here too. */
+    private void complain(RuntimeException failure) {
+        if (++failures % FAILURES_PER_COMPLAINT == 2) {
+            LOG.warn("cannot stand for coordinator: {}", failure.getMessage());
+        } else {
+            LOG.debug("standing for coordinator again", failure);
         }
     }
 
@@ -88,6 +114,7 @@ public final class Candidate implements AutoCloseable {
             bell.ring();
         })) {
             while (!closed && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
+                now();
                 bell.await(LONGEST_SLEEP);
             }
             Fence fence = won.get();
@@ -99,28 +126,47 @@ public final class Candidate implements AutoCloseable {
 
     private void lead(Session session, Fence fence) {
         PROGRESS.info("coordinator is now {}", Text.printable(name));
+        if (session.negotiatedTimeout().compareTo(address.sessionTimeout()) > 0) {
+            LOG.info(
+                    "ZooKeeper grants no session shorter than {}, so replacing a lost coordinator takes that long",
+                    Text.duration(session.negotiatedTimeout()));
+        }
         try (Coordinator coordinator = new Coordinator(session.tree(), fence, retention, PROGRESS::info, bell::ring)) {
             leading = coordinator;
             while (!closed) {
                 try {
-                    long wakeAt = coordinator.step(System.currentTimeMillis());
-                    while (!closed && System.currentTimeMillis() < wakeAt && !bell.await(untilAtMostASecond(wakeAt))) {
-                        session.awaitConnected(Duration.ZERO);
+                    Moment time = now();
+                    long completed = coordinator.completedSteps();
+                    stall.onAttempt(System.nanoTime());
+                    long wakeAt = coordinator.step(time);
+                    if (coordinator.completedSteps() > completed) {
+                        stall.onProgress();
                     }
+                    sleep(session, time.millis(), wakeAt);
                 } catch (UnreachableException e) {
                     if (!session.awaitConnected(Duration.ZERO)) {
                         bell.await(LONGEST_SLEEP);
                     }
                 }
             }
+        } catch (FencedException e) {
+            stall.onProgress();
+            throw e;
         } finally {
             leading = null;
+            stall.onStoodDown(System.nanoTime());
             PROGRESS.info("coordinator {} stands down", Text.printable(name));
         }
     }
 
-    private static Duration untilAtMostASecond(long time) {
-        return Duration.ofMillis(Math.min(time - System.currentTimeMillis(), LONGEST_SLEEP.toMillis()));
+    /** Ends early when there is news, or when the clock has been set back. */
+    private void sleep(Session session, long from, long until) {
+        for (long now = now().millis(); !closed && from <= now && now < until; now = now().millis()) {
+            if (bell.await(Duration.ofMillis(Math.min(until - now, LONGEST_SLEEP.toMillis())))) {
+                return;
+            }
+            session.awaitConnected(Duration.ZERO);
+        }
     }
 
     private void pause(Duration duration) {

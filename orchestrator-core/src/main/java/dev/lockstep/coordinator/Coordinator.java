@@ -2,22 +2,29 @@ package dev.lockstep.coordinator;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.lockstep.job.Archive;
-import dev.lockstep.scheduler.Change;
+import dev.lockstep.job.Text;
 import dev.lockstep.scheduler.ClusterState;
+import dev.lockstep.scheduler.Moment;
 import dev.lockstep.scheduler.Retention;
 import dev.lockstep.scheduler.Scheduler;
 import dev.lockstep.scheduler.Scheduler.Decision;
 import dev.lockstep.store.ConflictException;
-import dev.lockstep.store.DeletedException;
 import dev.lockstep.store.Fence;
 import dev.lockstep.store.FencedWriter;
+import dev.lockstep.store.Inbox;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
 import dev.lockstep.store.Op;
 import dev.lockstep.store.ResultWriter;
 import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.UnreachableException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,17 +36,24 @@ import org.slf4j.LoggerFactory;
  */
 public final class Coordinator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
-    private static final long RELOAD_PAUSE_MILLIS = 100;
+    /** A write that is rejected so often in a row, each time after a fresh load, is no race. */
+    private static final int MOST_REJECTIONS = 10;
+
+    private static final int LEDGER_TRIES_PER_STEP = 3;
 
     private final Tree tree;
     private final Fence fence;
     private final Scheduler scheduler;
     private final ProgressLog log;
-    private final Mirror mirror;
-    private final Janitor janitor;
+    private final StateLoader loader;
+    private final GarbageCollector garbage;
     private final ResultWriter results;
     private @Nullable FencedWriter writer;
     private @Nullable Commit unconfirmed;
+    /** The paths at which decisions have been rejected since one was last committed. */
+    private final Multiset<String> rejections = HashMultiset.create();
+
+    private long completedSteps;
     private volatile Load load = Load.NONE;
 
     /** How much the cluster has to do, and holds. */
@@ -47,21 +61,30 @@ public final class Coordinator implements AutoCloseable {
         public static final Load NONE = new Load(0, 0);
     }
 
-    private record Commit(List<Op> operations, List<Change> changes) {}
+    private record Commit(List<Op> operations, Runnable onCommitted, Consumer<ConflictException> onRejected) {}
 
     /**
      * @param lines takes the progress log
      * @param wake called, on any thread, when {@link #step} has something new to look at
      */
     public Coordinator(Tree tree, Fence fence, Retention retention, Consumer<String> lines, Runnable wake) {
-        Archive archive = new StoredArchive(tree);
+        this(tree, new StoredArchive(tree), fence, retention, lines, wake);
+    }
+
+    Coordinator(Tree tree, Archive archive, Fence fence, Retention retention, Consumer<String> lines, Runnable wake) {
         this.tree = tree;
         this.fence = fence;
-        this.scheduler = new Scheduler(archive, retention);
+        this.scheduler =
+                new Scheduler(archive, retention, (job, exception) -> Causes.of("job number " + job, exception));
         this.log = new ProgressLog(lines);
-        this.janitor = new Janitor(tree);
-        this.mirror = new Mirror(tree, fence, archive, log, janitor, wake);
+        this.garbage = new GarbageCollector(tree);
+        this.loader = new StateLoader(tree, fence, archive, log, garbage, wake);
         this.results = new ResultWriter(tree);
+    }
+
+    /** Steps by a clock that is known to be right. */
+    public long step(long now) {
+        return step(new Moment(now, Duration.ofMillis(now)));
     }
 
     /**
@@ -71,41 +94,76 @@ public final class Coordinator implements AutoCloseable {
      * @throws UnreachableException if ZooKeeper is; step again when it is back
      * @throws FencedException if this term has ended
      */
-    public long step(long now) {
+    public long step(Moment time) {
+        long now = time.millis();
         if (unconfirmed != null) {
             commit(unconfirmed);
         }
-        Decision decision = decide(now);
-        if (unconfirmed != null && !commit(unconfirmed)) {
-            return now;
-        }
-        List<Op> sweeping = janitor.nextBatch();
-        if (!sweeping.isEmpty()) {
-            commit(new Commit(sweeping, List.of()));
-            return now;
-        }
-        return Math.min(decision.wakeAt(), log.flushProgress(now));
-    }
-
-    private Decision decide(long now) {
         if (writer == null) {
             writer = new FencedWriter(
                     tree, fence, tree.read(fence.counter()).orElseThrow().version());
         }
+        long wakeAt;
         try {
-            ClusterState state = mirror.refresh();
-            Decision decision = scheduler.decide(state, now);
-            unconfirmed = new Commit(new Transaction(results).of(decision.changes()), decision.changes());
-            load = new Load(state.queuedTasks(), state.storedBytes());
-            return decision;
+            wakeAt = decide(time);
         } catch (UnreachableException e) {
-            startOver();
+            if (unconfirmed == null) {
+                startOver();
+            }
             throw e;
-        } catch (DeletedException e) {
-            // A schedule was replaced a moment ago, or a successor is at work. Loading again shows which.
-            startOver();
-            return new Decision(List.of(), now + RELOAD_PAUSE_MILLIS);
         }
+        List<Op> deletions = garbage.nextBatch();
+        if (!deletions.isEmpty()) {
+            commit(new Commit(deletions, () -> {}, conflict -> startOver()));
+            return now;
+        }
+        return Math.min(wakeAt, log.flushProgress(now));
+    }
+
+    private long decide(Moment time) {
+        ClusterState state = loader.refresh();
+        Decision decision = scheduler.decide(state, time);
+        Transaction transaction = transaction(state, decision);
+        Optional<Long> oversized = transaction.oversizedJob();
+        if (oversized.isPresent()) {
+            scheduler.blame(
+                    oversized.get(),
+                    "one step of it takes " + Text.size(transaction.bytes())
+                            + ", which is more than ZooKeeper can write at once");
+            startOver();
+            return time.millis();
+        }
+        if (!commit(new Commit(
+                transaction.operations(),
+                () -> onCommitted(decision),
+                conflict -> onRejected(transaction, conflict)))) {
+            return time.millis();
+        }
+        load = new Load(state.queuedTasks(), state.storedBytes());
+        return Math.min(decision.wakeAt(), writeLedger(state, time));
+    }
+
+    /** Competes with submits on their own terms: it reads the ledger just before it writes it, and tries again at once. */
+    private long writeLedger(ClusterState state, Moment time) {
+        for (int tries = 0; tries < LEDGER_TRIES_PER_STEP && loader.current().isPresent(); tries++) {
+            Decision decision = scheduler.decideLedger(state, time);
+            if (decision.changes().isEmpty()) {
+                return decision.wakeAt();
+            }
+            Runnable apply = () -> {
+                decision.changes().forEach(state::apply);
+                log.onCommitted(decision.changes());
+            };
+            if (commit(new Commit(transaction(state, decision).operations(), apply, this::onLedgerRejected))) {
+                break;
+            }
+            state.onLedger(new Jobs(tree).ledger());
+        }
+        return time.millis();
+    }
+
+    private Transaction transaction(ClusterState state, Decision decision) {
+        return new TransactionBuilder(state, results, new Inbox(tree)).build(decision.changes());
     }
 
     private boolean commit(Commit commit) {
@@ -114,19 +172,42 @@ public final class Coordinator implements AutoCloseable {
             if (!commit.operations().isEmpty()) {
                 requireNonNull(writer).commit(commit.operations());
             }
-            log.onCommitted(commit.changes());
-            unconfirmed = null;
-            return true;
         } catch (ConflictException e) {
-            LOG.debug("someone wrote first, so the store is read again: {}", e.getMessage());
+            LOG.debug("someone wrote first: {}", e.getMessage());
             unconfirmed = null;
-            startOver();
+            commit.onRejected().accept(e);
             return false;
+        }
+        unconfirmed = null;
+        commit.onCommitted().run();
+        return true;
+    }
+
+    private void onCommitted(Decision decision) {
+        log.onCommitted(decision.changes());
+        rejections.clear();
+        completedSteps++;
+    }
+
+    private void onRejected(Transaction transaction, ConflictException conflict) {
+        if (rejections.add(conflict.path(), 1) + 1 >= MOST_REJECTIONS) {
+            rejections.clear();
+            transaction
+                    .jobOf(conflict.path())
+                    .ifPresent(job -> scheduler.blame(
+                            job, "ZooKeeper keeps rejecting its changes (" + conflict.getMessage() + ")"));
+        }
+        startOver();
+    }
+
+    private void onLedgerRejected(ConflictException conflict) {
+        if (!conflict.path().equals(Layout.LEDGER)) {
+            startOver();
         }
     }
 
     private void startOver() {
-        mirror.discard();
+        loader.discard();
         results.forget();
     }
 
@@ -134,8 +215,18 @@ public final class Coordinator implements AutoCloseable {
         return load;
     }
 
+    /** How many decisions it has committed, those that changed nothing included. */
+    long completedSteps() {
+        return completedSteps;
+    }
+
+    /** The loader, while what it holds has been committed. */
+    Optional<StateLoader> committedState() {
+        return unconfirmed == null ? Optional.of(loader) : Optional.empty();
+    }
+
     @Override
     public void close() {
-        mirror.close();
+        loader.close();
     }
 }

@@ -103,6 +103,7 @@ final class PhaseLog {
             settledAfter -= outcome.failure() == null ? 1 : 0;
             lines.accept(
                     name(outcome.task()) + " " + ending(result, phase.tally().succeeded() - settledAfter, phase));
+            outcome.warnings().forEach(warning -> lines.accept(name(outcome.task()) + " warning: " + warning));
         }
     }
 

@@ -25,6 +25,7 @@ final class ProgressLog {
     private final Consumer<String> lines;
     private final Map<PhaseId, PhaseLog> phases = new LinkedHashMap<>();
     private final Map<String, WorkerInfo> workers = new HashMap<>();
+    private final Map<String, String> scheduleProblems = new HashMap<>();
     /** What a new coordinator finds is told as it stands, not as having just happened. */
     private boolean takingOver = true;
 
@@ -34,7 +35,7 @@ final class ProgressLog {
 
     void onLoaded(ClusterState state) {
         for (String name : List.copyOf(workers.keySet())) {
-            onWorker(name, state.roll().named(name).orElse(null));
+            onWorker(name, state.workers().named(name).orElse(null));
         }
         if (takingOver) {
             takingOver = false;
@@ -68,6 +69,15 @@ final class ProgressLog {
         }
     }
 
+    /** {@code problem} is why this coordinator cannot run the schedule, if it cannot. Each is logged once. */
+    void onSchedule(String name, @Nullable String problem) {
+        if (problem == null) {
+            scheduleProblems.remove(name);
+        } else if (!problem.equals(scheduleProblems.put(name, problem))) {
+            lines.accept("schedule " + name + " starts no jobs under this coordinator: " + problem);
+        }
+    }
+
     void onMember(PhaseContext phase, String registration, @Nullable Member member) {
         if (member == null) {
             of(phase).onLeft(registration);
@@ -81,10 +91,10 @@ final class ProgressLog {
             if (change instanceof Change.Note note) {
                 lines.accept(note.subject() + " " + note.text());
             } else if (change instanceof Change.AddResults added) {
-                of(added.phase().context()).onResults(added.phase(), added.results());
-            } else if (change instanceof Change.ClosePhase close) {
-                of(close.phase().context()).onClosed(close.phase());
-                phases.remove(close.phase().id());
+                of(added.run().context()).onResults(added.run(), added.results());
+            } else if (change instanceof Change.EndPhase end) {
+                of(end.run().context()).onClosed(end.run());
+                phases.remove(end.run().id());
             }
         }
         phases.values().forEach(PhaseLog::flushLeaves);

@@ -10,6 +10,9 @@ public interface Archive {
     /** A job's phases that have ended and are still kept, oldest first. */
     List<PhaseRun> endedRuns(long job);
 
+    /** The phases of a job whose barriers exist. */
+    List<PhaseId> barriers(long job);
+
     /** The latest result of each task from {@code from} up to, but without, {@code to} that has one, by index. */
     Map<Integer, TaskResult> results(RunId run, int from, int to);
 }

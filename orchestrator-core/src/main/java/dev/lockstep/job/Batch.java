@@ -23,6 +23,10 @@ public record Batch(
         return new Batch(tasks, tries, notBefore, failedOn, pinnedTo);
     }
 
+    public Batch pinnedTo(String worker) {
+        return new Batch(tasks, tries, notBefore, failedOn, worker);
+    }
+
     /** What it is without its tasks: equal for batches that can be merged. */
     public Batch terms() {
         return with(IndexSet.EMPTY);

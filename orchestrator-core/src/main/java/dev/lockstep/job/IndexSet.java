@@ -58,6 +58,10 @@ public record IndexSet(List<Integer> bounds) {
         return bounds.get(0);
     }
 
+    public int last() {
+        return bounds.get(bounds.size() - 1) - 1;
+    }
+
     public boolean contains(int index) {
         int found = Collections.binarySearch(bounds, index);
         int boundsUpToIndex = found >= 0 ? found + 1 : -found - 1;

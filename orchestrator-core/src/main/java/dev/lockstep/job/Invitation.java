@@ -19,4 +19,10 @@ public record Invitation(
         boolean holding,
         boolean draining,
         boolean cautious,
-        @Nullable Gang gang) {}
+        @Nullable Gang gang) {
+
+    /** The same, with the order to stop everything and leave. */
+    public Invitation stopping(String reason) {
+        return new Invitation(phase, slotsPerTask, reason, true, true, cautious, gang);
+    }
+}

@@ -1,6 +1,7 @@
 package dev.lockstep.job;
 
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,20 +39,59 @@ public record JobRecord(
      * @param approved whether it has had its {@code pause_before}
      * @param openings how many phases have been opened so far
      * @param firstAttempts by phase, where attempts start after a user's retry discarded earlier ones
+     * @param attemptFloor the same for the phases that {@code firstAttempts} has no room for
      */
-    public record Cursor(int position, int round, boolean approved, int openings, Map<String, Integer> firstAttempts) {
+    public record Cursor(
+            int position,
+            int round,
+            boolean approved,
+            int openings,
+            Map<String, Integer> firstAttempts,
+            @Since(2) @Nullable AttemptFloor attemptFloor) {
+        private static final int FIRST_ATTEMPTS_KEPT = 100;
+
+        /** The attempt that the tasks of the phase at this cursor start with. */
+        public int firstAttemptOf(String phase) {
+            int floor = attemptFloor == null || position > attemptFloor.lastPosition() ? 1 : attemptFloor.attempt();
+            return Math.max(floor, firstAttempts.getOrDefault(phase, 1));
+        }
+
+        /** Notes that a phase has used the attempts up to {@code top}, so that no number is given out twice. */
+        public Cursor afterAttempts(String phase, int itsPosition, int top) {
+            if (top == 0) {
+                return this;
+            }
+            if (firstAttempts.size() < FIRST_ATTEMPTS_KEPT || firstAttempts.containsKey(phase)) {
+                Map<String, Integer> raised = new TreeMap<>(firstAttempts);
+                raised.merge(phase, top + 1, Math::max);
+                return new Cursor(position, round, approved, openings, raised, attemptFloor);
+            }
+            AttemptFloor before = attemptFloor == null ? new AttemptFloor(1, 0) : attemptFloor;
+            return new Cursor(
+                    position,
+                    round,
+                    approved,
+                    openings,
+                    firstAttempts,
+                    new AttemptFloor(
+                            Math.max(before.attempt(), top + 1), Math.max(before.lastPosition(), itsPosition)));
+        }
+
         public Cursor at(int position, int round) {
-            return new Cursor(position, round, false, openings, firstAttempts);
+            return new Cursor(position, round, false, openings, firstAttempts, attemptFloor);
         }
 
         public Cursor approve() {
-            return new Cursor(position, round, true, openings, firstAttempts);
+            return new Cursor(position, round, true, openings, firstAttempts, attemptFloor);
         }
 
         public Cursor opened() {
-            return new Cursor(position, round, approved, openings + 1, firstAttempts);
+            return new Cursor(position, round, approved, openings + 1, firstAttempts, attemptFloor);
         }
     }
+
+    /** No phase up to a position starts below this attempt. */
+    public record AttemptFloor(int attempt, int lastPosition) {}
 
     /**
      * Why a job cannot succeed any more, and the first phase that this kept from succeeding.
@@ -60,6 +100,10 @@ public record JobRecord(
      * @param cancels after one, only {@code when: always} phases run; after two, nothing does
      */
     public record Setback(@Nullable String failure, int cancels, int position, int round) {
+        public static Setback failure(String reason, Cursor at) {
+            return new Setback(reason, 0, at.position(), at.round());
+        }
+
         public Setback at(Cursor cursor) {
             return new Setback(failure, cancels, cursor.position(), cursor.round());
         }
@@ -71,7 +115,23 @@ public record JobRecord(
 
     public static JobRecord submitted(JobHeader header) {
         return new JobRecord(
-                header, new Status(JobState.PENDING, 0, 0, null), new Cursor(0, 0, false, 0, Map.of()), null, null, 0);
+                header,
+                new Status(JobState.PENDING, 0, 0, null),
+                new Cursor(0, 0, false, 0, Map.of(), null),
+                null,
+                null,
+                0);
+    }
+
+    /** Takes the place of a record that cannot be decoded: a failed job with no phases, of which only this much is known. */
+    public static JobRecord standIn(long number, String id, String bundle, String cause) {
+        JobRecord empty = submitted(new JobHeader(number, id, id, new JobHeader.Bundle(bundle, 0), 0, null));
+        return empty.with(JobState.FAILED).with(Setback.failure(cause, empty.cursor()));
+    }
+
+    /** Whether this is a {@link #standIn}, which has no time of submission. */
+    public boolean isStandIn() {
+        return header.submittedAt() == 0;
     }
 
     public long number() {
@@ -104,7 +164,7 @@ public record JobRecord(
         return new JobRecord(header, status, cursor, current, setback, resultBytes);
     }
 
-    public JobRecord with(PhaseRun current) {
+    public JobRecord with(@Nullable PhaseRun current) {
         return new JobRecord(header, status, cursor, current, setback, resultBytes);
     }
 

@@ -20,6 +20,8 @@ public final class Limits {
     public static final int NAME_CHARACTERS = 128;
     /** A task fails when it has lost this many workers. */
     public static final int LOSSES = 3;
+    /** The same for losses that it is not suspected of, such as clean restarts of its agent. */
+    public static final int INTERRUPTIONS = 20;
 
     private Limits() {}
 }

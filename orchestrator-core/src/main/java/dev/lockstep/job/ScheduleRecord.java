@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A stored schedule.
  *
  * @param name that of its job
- * @param handledUntil no slot at or before this time fires any more, whatever the clock does
+ * @param handledUntil no slot at or before this time fires any more, even if the clock is set back by hours
  * @param lastSlot the last slot that started a job, in ISO 8601
  * @param lastJob that job's id
  */
@@ -21,6 +21,10 @@ public record ScheduleRecord(
 
     public ScheduleRecord passed(long slot) {
         return new ScheduleRecord(name, bundle, spec, paused, Math.max(handledUntil, slot), lastSlot, lastJob);
+    }
+
+    public ScheduleRecord rewound(long now) {
+        return new ScheduleRecord(name, bundle, spec, paused, now, lastSlot, lastJob);
     }
 
     public ScheduleRecord started(String slot, String job) {

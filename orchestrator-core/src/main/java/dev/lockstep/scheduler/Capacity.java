@@ -2,7 +2,6 @@ package dev.lockstep.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.Offer;
 import dev.lockstep.job.Resources;
 import dev.lockstep.job.WorkerInfo;
 import java.util.Collection;
@@ -34,21 +33,27 @@ final class Capacity {
     }
 
     static Capacity now(ClusterState state) {
-        Capacity capacity = idle(state.roll().workers());
-        for (WorkerInfo worker : state.roll().workers()) {
-            if (state.roll().isSilent(worker)) {
+        Capacity capacity = idle(state.workers().all());
+        for (WorkerInfo worker : state.workers().all()) {
+            if (state.workers().isSilent(worker)) {
                 capacity.take(worker.registration(), worker.resources(), 1);
             }
         }
-        for (Job job : state.liveJobs()) {
-            if (job.hasOpenPhase() && job.phase().backlog().out() > 0) {
-                for (Offer offer : state.traffic(job.phase().id()).offers()) {
-                    capacity.take(
-                            offer.id().registration(),
-                            job.phaseSpec().placement().resources(),
-                            offer.places());
-                }
+        for (OpenPhase phase : state.jobs().working()) {
+            if (phase.hasRules()) {
+                phase.inFlight()
+                        .offers()
+                        .forEach(offer -> capacity.take(
+                                offer.id().registration(), phase.placement().resources(), offer.places()));
             }
+        }
+        // What the tasks of a damaged job hold is not known, so their workers count as full until they have stopped.
+        for (long job : state.damagedJobs().keySet()) {
+            state.inFlightOf(job).stream()
+                    .flatMap(phase ->
+                            phase.offers().stream().map(offer -> offer.id().registration()))
+                    .flatMap(registration -> state.workers().registered(registration).stream())
+                    .forEach(worker -> capacity.take(worker.registration(), worker.resources(), 1));
         }
         return capacity;
     }

@@ -1,12 +1,9 @@
 package dev.lockstep.scheduler;
 
-import dev.lockstep.job.Gang;
 import dev.lockstep.job.Invitation;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Ledger;
-import dev.lockstep.job.Limits;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.OfferId;
 import dev.lockstep.job.PhaseId;
@@ -16,210 +13,256 @@ import dev.lockstep.job.Request;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.ScheduleRecord;
 import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.Versioned;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** One effect of a decision: on the state in memory now, and on the store when it is committed. */
+/** One effect of a decision, on the state in memory and on the store alike. */
 public sealed interface Change {
-    default void applyTo(ClusterState state) {}
+    void accept(Handler handler);
 
-    /** Roughly how many bytes it adds to a transaction. */
-    default int weight() {
-        return 200;
+    /** Handles every kind of change, so that a new kind does not compile until each handler knows it. */
+    interface Handler {
+        void on(Note change);
+
+        void on(CreateJob change);
+
+        void on(SaveJob change);
+
+        void on(ReviveJob change);
+
+        void on(DeleteJob change);
+
+        void on(StartPhase change);
+
+        void on(SavePhase change);
+
+        void on(EndPhase change);
+
+        void on(RemoveBarrier change);
+
+        void on(DropRun change);
+
+        void on(AddResults change);
+
+        void on(RequireMembers change);
+
+        void on(Invite change);
+
+        void on(Uninvite change);
+
+        void on(MakeOffer change);
+
+        void on(WithdrawOffer change);
+
+        void on(TakeReport change);
+
+        void on(RemoveMailbox change);
+
+        void on(RemoveDamaged change);
+
+        void on(AnswerRequest change);
+
+        void on(QueueForLock change);
+
+        void on(ReleaseLock change);
+
+        void on(SaveSchedule change);
+
+        void on(SaveLedger change);
     }
-
-    /** Changes to jobs and their phases. */
-    sealed interface OfJob extends Change {}
-
-    /** Changes to what passes between the coordinator and workers. */
-    sealed interface OfWork extends Change {}
 
     /** A line for the coordinator's log. */
-    record Note(String subject, String text) implements Change {}
+    record Note(String subject, String text) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
 
     /** Stores a job that a schedule started. */
-    record CreateJob(JobRecord job, JobSpec spec) implements OfJob {
+    record CreateJob(JobRecord job) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.putLiveJob(job, spec, List.of());
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Makes a finished job live again, perhaps with a corrected file. */
-    record ReviveJob(JobRecord job, JobHeader.Bundle before, JobSpec spec, List<PhaseRun> ended) implements OfJob {
+    /** Replaces a job's record, except for its open phase, which has changes of its own. */
+    record SaveJob(JobRecord job) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.putLiveJob(job, spec, ended);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Replaces a live job's record. */
-    record SaveJob(JobRecord job) implements OfJob {
+    /** Makes a finished job live again, with these runs and perhaps with a corrected file. */
+    record ReviveJob(JobRecord job, JobHeader.Bundle before, List<PhaseRun> ended) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.updateJob(job);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Removes a finished job and all that it stored. */
-    record DeleteJob(JobHeader job) implements OfJob {
+    record DeleteJob(JobHeader job) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.removeFinishedJob(job.number());
-        }
-
-        @Override
-        public int weight() {
-            return 2 * Limits.KIB;
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Opens a phase's barrier, and its results or, for a retry, those it had. */
-    record OpenPhase(PhaseRun phase) implements OfJob {
+    /** Opens a phase, with its barrier and a place for its results. A retry adds to the results that it had. */
+    record StartPhase(PhaseRun run, PhaseRules rules) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.liveJob(phase.id().job()).forget(phase.run());
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Closes a phase's barrier, which fails while anyone is inside, and keeps its final state. */
-    record ClosePhase(PhaseRun phase) implements OfJob {
+    /** Replaces the state of an open phase. */
+    record SavePhase(PhaseRun run) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.liveJob(phase.id().job()).remember(phase);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
+    }
 
+    /** Moves a phase to its job's ended runs. */
+    record EndPhase(PhaseRun run) implements Change {
         @Override
-        public int weight() {
-            return 2 * Limits.KIB;
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /** Deletes a barrier, which fails the transaction while anyone is inside. */
+    record RemoveBarrier(PhaseId phase) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Throws away an ended phase's results. */
-    record DropRun(RunId run) implements OfJob {
+    record DropRun(RunId run) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.liveJob(run.job()).forget(run);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Appends to a phase's results. {@code phase} is its state with them counted. */
-    record AddResults(PhaseRun phase, List<TaskResult> results) implements OfJob {
+    /** Appends to a phase's results. {@code run} is its state with them counted. */
+    record AddResults(PhaseRun run, List<TaskResult> results) implements Change {
         @Override
-        public int weight() {
-            return results.stream()
-                    .mapToInt(result -> result.outcome().weight())
-                    .sum();
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Fails the transaction unless these registrations are inside the barrier. */
-    record RequireMembers(PhaseId phase, List<String> registrations) implements OfWork {
+    record RequireMembers(PhaseId phase, List<String> registrations) implements Change {
         @Override
-        public int weight() {
-            return 100 * registrations.size();
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Writes an invitation, which is new unless it replaces one. */
-    record Invite(String registration, Invitation invitation, boolean replaces) implements OfWork {
+    record Invite(String registration, Invitation invitation, boolean replaces) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.traffic(invitation.phase().id()).putInvitation(registration, invitation);
-        }
-
-        @Override
-        public int weight() {
-            Gang gang = invitation.gang();
-            return Limits.KIB
-                    + (gang == null || gang.start() == null
-                            ? 0
-                            : 20 * gang.start().peers().size());
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Deletes an invitation. */
-    record Uninvite(String registration, PhaseId phase) implements OfWork {
+    record Uninvite(String registration, PhaseId phase) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.traffic(phase).removeInvitation(registration);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Addresses tasks to a worker. */
-    record MakeOffer(Offer offer) implements OfWork {
+    record MakeOffer(Offer offer) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.traffic(offer.id().phase()).putOffer(new Versioned<>(offer, 0));
-        }
-
-        @Override
-        public int weight() {
-            return 400 + 16 * offer.tasks().ranges();
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Deletes an offer at the version that was read, so a claim or an outcome stored since then is not overrun. */
-    record WithdrawOffer(OfferId offer, int version) implements OfWork {
+    /** Deletes an offer at the version that was read, so that a claim or an outcome stored since then is not lost. */
+    record WithdrawOffer(OfferId offer, int version) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.traffic(offer.phase()).removeOffer(offer);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Deletes a report that has been folded. */
-    record TakeReport(Report report) implements OfWork {
+    /** Deletes a report. */
+    record TakeReport(Report report) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.traffic(report.offer().phase()).removeReport(report);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Deletes the empty desk of a registration that has ended. */
-    record RemoveDesk(String registration) implements OfWork {
+    /** Deletes the empty mailbox of a registration that has ended. */
+    record RemoveMailbox(String registration) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.roll().removeDesk(registration);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
-    /** Deletes a request from the inbox. */
-    record AnswerRequest(String token, Request request) implements Change {
+    /** Deletes an invitation, offer or report that cannot be decoded. */
+    record RemoveDamaged(String path) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.removeRequest(token);
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /** Deletes a request from the inbox, and tells its sender why if it was refused. It is null if it cannot be read. */
+    record AnswerRequest(
+            String token,
+            @Nullable Request request,
+            @Nullable String refusal) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Takes a place in a lock's queue. Its number is learned from the store. */
-    record QueueForLock(String lock, PhaseId phase, String holder) implements Change {}
+    record QueueForLock(String lock, PhaseId phase, String holder) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
 
     /** Gives up a place in a lock's queue. */
-    record ReleaseLock(ClusterState.Ticket ticket) implements Change {
+    record ReleaseLock(LockQueues.Ticket ticket) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.removeTicket(ticket);
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Replaces a schedule, unless a user has changed it since it was read at this version. */
     record SaveSchedule(ScheduleRecord schedule, int version) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.putSchedule(new Versioned<>(schedule, version + 1));
-        }
-
-        @Override
-        public int weight() {
-            return 4 * Limits.KIB;
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 
     /** Replaces the ledger, unless a job was submitted since it was read at this version. */
     record SaveLedger(Ledger ledger, int version) implements Change {
         @Override
-        public void applyTo(ClusterState state) {
-            state.setLedger(new Versioned<>(ledger, version + 1));
+        public void accept(Handler handler) {
+            handler.on(this);
         }
     }
 }

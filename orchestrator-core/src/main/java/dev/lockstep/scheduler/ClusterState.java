@@ -1,195 +1,221 @@
 package dev.lockstep.scheduler;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Ledger;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.ScheduleRecord;
 import dev.lockstep.job.Versioned;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator's picture of the store. It changes in two ways only: a decision applies a {@link Change}, or a node
- * that someone else wrote has been read. What others write may be out of date here; the versions that changes name
- * make up for that.
+ * The coordinator's picture of the store. It changes in two ways only: a {@link Change} is {@link #apply applied}, or
+ * one of the {@code on} methods is told of a node that was read. Both put the jobs that they affect on the {@link
+ * Agenda}. What others write may be out of date here; the versions that changes name make up for that.
  */
 public final class ClusterState {
-    private final Roll roll = new Roll();
-    private final Map<Long, Job> live = new TreeMap<>();
-    private final Map<Long, JobRecord> finished = new HashMap<>();
-    private final NavigableSet<JobRecord> finishedByAge = new TreeSet<>(
-            Comparator.<JobRecord>comparingLong(job -> job.status().endedAt()).thenComparingLong(JobRecord::number));
-    private final Map<PhaseId, Traffic> traffic = new LinkedHashMap<>();
-    private final Map<String, Timetable.Entry> schedules = new TreeMap<>();
-    private Map<String, Request> requests = new LinkedHashMap<>();
-    private List<Ticket> tickets = new ArrayList<>();
+    private final WorkerRegistry workers = new WorkerRegistry();
+    private final JobTable jobs = new JobTable();
+    private final NavigableMap<PhaseId, InFlight> inFlight = new TreeMap<>();
+    private final ScheduleTable schedules = new ScheduleTable();
+    private final LockQueues locks = new LockQueues();
+    private final Agenda agenda = new Agenda();
+    private final Map<String, Optional<Request>> requests = new LinkedHashMap<>();
+    private final Map<Long, String> damagedJobs = new HashMap<>();
+    private final Map<String, Long> damagedNodes = new TreeMap<>();
+    private final StateUpdater updater = new StateUpdater(this);
+    private boolean workersChanged;
     private Set<String> closedGates = Set.of();
     private Versioned<Ledger> ledger = new Versioned<>(Ledger.EMPTY, 0);
-    private long finishedBytes;
 
-    /**
-     * A place in a lock's queue.
-     *
-     * @param phase null if it is a script's
-     */
-    public record Ticket(String lock, @Nullable PhaseId phase, long number) {}
-
-    public Roll roll() {
-        return roll;
+    public void apply(Change change) {
+        change.accept(updater);
     }
 
-    public Traffic traffic(PhaseId phase) {
-        return traffic.computeIfAbsent(phase, Traffic::new);
+    /** {@code rules} are those of its open phase, if it has one and they can be read. */
+    public void onLiveJob(JobRecord record, @Nullable PhaseRules rules, List<PhaseRun> ended) {
+        LiveJob job = new LiveJob(record, ended);
+        PhaseRun current = record.current();
+        if (current != null) {
+            job.setOpenPhase(new OpenPhase(job, current, rules, inFlight(current.id())));
+        }
+        jobs.putLive(job);
+        agenda.toAdvance().add(job.number());
     }
 
-    /** All traffic there is, having forgotten the phases that have none. */
-    List<Traffic> allTraffic() {
-        traffic.values().removeIf(Traffic::isEmpty);
-        return List.copyOf(traffic.values());
+    public void onFinishedJob(JobRecord job) {
+        jobs.putFinished(job);
     }
 
-    public void putLiveJob(JobRecord job, JobSpec spec, List<PhaseRun> ended) {
-        removeFinishedJob(job.number());
-        live.put(job.number(), new Job(job, spec, ended));
+    /** Something that a job stored cannot be read. {@code node} is set if it must be deleted once the job has ended. */
+    public void onDamage(long job, String cause, @Nullable String node) {
+        damagedJobs.putIfAbsent(job, cause);
+        if (node != null) {
+            damagedNodes.put(node, job);
+        }
+        agenda.toAdvance().add(job);
+        agenda.setMayHaveLeftovers(true);
     }
 
-    public void putFinishedJob(JobRecord job) {
-        finished.put(job.number(), job);
-        finishedByAge.add(job);
-        finishedBytes += job.storedBytes();
+    public void onDamageGone(String node) {
+        damagedNodes.remove(node);
     }
 
-    void updateJob(JobRecord job) {
-        liveJob(job.number()).update(job);
-        if (job.state().finished()) {
-            live.remove(job.number());
-            putFinishedJob(job);
+    /** The caller changes what workers have of a phase. */
+    public InFlight onInFlight(PhaseId phase) {
+        agenda.toAdvance().add(phase.job());
+        if (openPhase(phase).isEmpty()) {
+            agenda.setMayHaveLeftovers(true);
+        }
+        return inFlight(phase);
+    }
+
+    /** The caller changes who is registered, drained or standing for coordinator, which any open phase may wait for. */
+    public WorkerRegistry onWorkers() {
+        agenda.setMayHaveLeftovers(true);
+        workersChanged = true;
+        return workers;
+    }
+
+    /** Puts on the agenda, once for any number of changes to workers, every job that has an open phase. */
+    void settleAgenda() {
+        if (workersChanged) {
+            workersChanged = false;
+            revisit(phase -> true);
         }
     }
 
-    void removeFinishedJob(long number) {
-        JobRecord job = finished.remove(number);
-        if (job != null) {
-            finishedByAge.remove(job);
-            finishedBytes -= job.storedBytes();
-        }
+    void revisit(Predicate<OpenPhase> affected) {
+        jobs.live().stream()
+                .filter(job -> job.openPhase().filter(affected).isPresent())
+                .forEach(job -> agenda.toAdvance().add(job.number()));
+    }
+
+    /** The requests by token, oldest first. One that cannot be read is empty. */
+    public void onRequests(Map<String, Optional<Request>> waiting) {
+        requests.clear();
+        requests.putAll(waiting);
+    }
+
+    /** The tickets of all locks, oldest first. */
+    public void onTickets(List<LockQueues.Ticket> tickets) {
+        locks.replaceAll(tickets);
+        revisitOwnersOf(tickets);
+        agenda.setMayHaveLeftovers(true);
+    }
+
+    void revisitOwnersOf(List<LockQueues.Ticket> tickets) {
+        tickets.stream()
+                .map(LockQueues.Ticket::phase)
+                .filter(Objects::nonNull)
+                .forEach(phase -> agenda.toAdvance().add(phase.job()));
+    }
+
+    public void onClosedGates(Set<String> gates) {
+        closedGates = Set.copyOf(gates);
+        revisit(phase -> phase.run().stage() == PhaseRun.Stage.AT_GATE);
+    }
+
+    /** Throws if this program cannot run the schedule, which is then left out. */
+    public void onSchedule(Versioned<ScheduleRecord> schedule) {
+        schedules.put(schedule);
+    }
+
+    public void onScheduleRemoved(String name) {
+        schedules.remove(name);
+    }
+
+    public void onLedger(Versioned<Ledger> ledger) {
+        this.ledger = ledger;
+    }
+
+    public WorkerRegistry workers() {
+        return workers;
     }
 
     public Optional<JobRecord> job(long number) {
-        return Optional.ofNullable(live.get(number))
-                .map(Job::record)
-                .or(() -> Optional.ofNullable(finished.get(number)));
-    }
-
-    /** The phase, if it is open. */
-    public Optional<PhaseRun> openPhase(PhaseId phase) {
-        return job(phase.job())
-                .map(JobRecord::current)
-                .filter(current -> current.id().equals(phase));
-    }
-
-    Job liveJob(long number) {
-        return requireNonNull(live.get(number));
-    }
-
-    /** Oldest first. */
-    List<Job> liveJobs() {
-        return List.copyOf(live.values());
+        return jobs.record(number);
     }
 
     /** Oldest first. */
     public List<JobRecord> liveRecords() {
-        return live.values().stream().map(Job::record).toList();
+        return jobs.live().stream().map(LiveJob::record).toList();
     }
 
-    /** In the order in which they finished. */
-    NavigableSet<JobRecord> finishedJobs() {
-        return Collections.unmodifiableNavigableSet(finishedByAge);
-    }
-
-    long liveBytes() {
-        return live.values().stream()
-                .mapToLong(job -> job.record().storedBytes())
-                .sum();
+    /** The phase, if it is open. */
+    public Optional<PhaseRun> openPhase(PhaseId phase) {
+        return jobs.live(phase.job())
+                .flatMap(LiveJob::openPhase)
+                .map(OpenPhase::run)
+                .filter(run -> run.id().equals(phase));
     }
 
     /** The tasks of open phases that no worker has. */
     public long queuedTasks() {
-        return live.values().stream()
-                .filter(Job::hasOpenPhase)
-                .mapToLong(
-                        job -> job.phase().unsettled() - job.phase().backlog().out())
-                .sum();
+        return jobs.queuedTasks();
     }
 
     public long storedBytes() {
-        return liveBytes() + finishedBytes;
+        return jobs.storedBytes();
     }
 
-    /** The requests by token, oldest first. */
-    public void setRequests(Map<String, Request> requests) {
-        this.requests = new LinkedHashMap<>(requests);
+    JobTable jobs() {
+        return jobs;
     }
 
-    Map<String, Request> requests() {
-        return new LinkedHashMap<>(requests);
+    InFlight inFlight(PhaseId phase) {
+        return inFlight.computeIfAbsent(phase, InFlight::new);
     }
 
-    void removeRequest(String token) {
-        requests.remove(token);
+    /** By phase, for open phases and for closed ones that have left something. */
+    NavigableMap<PhaseId, InFlight> inFlight() {
+        return inFlight;
     }
 
-    /** The tickets of all locks, oldest first. */
-    public void setTickets(List<Ticket> tickets) {
-        this.tickets = new ArrayList<>(tickets);
+    Collection<InFlight> inFlightOf(long job) {
+        return inFlight.subMap(new PhaseId(job, 0), new PhaseId(job + 1, 0)).values();
     }
 
-    List<Ticket> tickets() {
-        return Collections.unmodifiableList(tickets);
+    ScheduleTable schedules() {
+        return schedules;
     }
 
-    void removeTicket(Ticket ticket) {
-        tickets.remove(ticket);
+    LockQueues locks() {
+        return locks;
     }
 
-    public void setClosedGates(Set<String> gates) {
-        closedGates = Set.copyOf(gates);
+    Agenda agenda() {
+        return agenda;
+    }
+
+    Map<String, Optional<Request>> requests() {
+        return requests;
+    }
+
+    /** What cannot be read, by job. */
+    Map<Long, String> damagedJobs() {
+        return damagedJobs;
+    }
+
+    /** The job of each node that cannot be decoded, by path. */
+    Map<String, Long> damagedNodes() {
+        return damagedNodes;
     }
 
     boolean isClosed(String gate) {
         return closedGates.contains(gate);
-    }
-
-    public void putSchedule(Versioned<ScheduleRecord> schedule) {
-        schedules.put(schedule.value().name(), Timetable.Entry.of(schedule));
-    }
-
-    public void removeSchedule(String name) {
-        schedules.remove(name);
-    }
-
-    List<Timetable.Entry> schedules() {
-        return List.copyOf(schedules.values());
-    }
-
-    public void setLedger(Versioned<Ledger> ledger) {
-        this.ledger = ledger;
     }
 
     Versioned<Ledger> ledger() {

@@ -22,18 +22,21 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An open phase's wish for places, a place being room for one task at a time, and those it has got so far. */
+/**
+ * How many more tasks an open phase could start now, what each one needs, and the places that it has got so far in one
+ * decision. A place is room on a worker for one task at a time.
+ */
 final class Demand {
-    /** How long a retry holds out for another worker than the one it failed on. */
-    private static final Duration PREFERENCE = Duration.ofSeconds(5);
+    /** How long a retry waits for another worker than the one that it failed on. */
+    static final Duration AVOIDANCE = Duration.ofSeconds(5);
     /** With this many retries waiting, no further task is started, which bounds the job's record. */
     private static final int WAITING_RETRIES = 2_000;
 
     /** How far apart the tasks of an offer may be, so that the buckets of their results fit in one transaction. */
     private static final int SPAN = 8 * TaskResult.BUCKET_TASKS;
 
-    private final Job job;
-    private final Plan plan;
+    private final OpenPhase phase;
+    private final Situation at;
     private final Placement rules;
     private final Deque<Batch> ready = new ArrayDeque<>();
     private final Map<String, Integer> placesOn = new HashMap<>();
@@ -49,28 +52,28 @@ final class Demand {
     /** Whose places they are, and for which tasks. */
     record Grant(Batch batch, WorkerInfo worker) {}
 
-    Demand(Job job, Plan plan) {
-        this.job = job;
-        this.plan = plan;
-        this.rules = job.phaseSpec().placement();
-        List<Batch> batches = job.phase().backlog().batches();
+    Demand(OpenPhase phase, Situation at) {
+        this.phase = phase;
+        this.at = at;
+        this.rules = phase.placement();
+        List<Batch> batches = phase.run().backlog().batches();
         long retries =
                 batches.stream().filter(batch -> !batch.tries().untried()).count();
-        kept = job.phaseSpec().onEachWorker() ? (int) retries : 0;
+        kept = phase.rules().eachWorker() ? (int) retries : 0;
         for (Batch batch : batches) {
-            if (plan.reached(batch.notBefore())
+            if (Deadlines.ofRetryDelay(phase, batch, at.now()) <= at.now()
                     && (retries < WAITING_RETRIES || !batch.tries().untried())) {
                 ready.add(batch.with(
                         batch.tasks().minus(IndexSet.range(batch.tasks().first() + SPAN, Integer.MAX_VALUE))));
             }
         }
-        for (Offer offer : plan.state().traffic(job.phase().id()).offers()) {
+        for (Offer offer : phase.inFlight().offers()) {
             occupy(offer.id().registration(), offer.tries(), offer.places());
         }
     }
 
-    Job job() {
-        return job;
+    OpenPhase phase() {
+        return phase;
     }
 
     int slotsInUse() {
@@ -84,7 +87,7 @@ final class Demand {
 
     List<WorkerInfo> suitable() {
         if (suitable == null) {
-            suitable = plan.state().roll().suiting(rules);
+            suitable = at.workers().suiting(rules);
         }
         return suitable;
     }
@@ -116,7 +119,7 @@ final class Demand {
 
     /** Takes a place for every task, as a gang must, and tells whether there were enough. */
     boolean placeAll(Capacity capacity) {
-        return IntStream.range(0, job.phase().total()).allMatch(task -> placeOne(capacity));
+        return IntStream.range(0, phase.run().total()).allMatch(task -> placeOne(capacity));
     }
 
     /** Without this, tasks that need one slot would take each as it is freed, and larger ones would starve. */
@@ -134,16 +137,14 @@ final class Demand {
     private List<WorkerInfo> candidates(Batch batch) {
         Stream<WorkerInfo> workers = suitable().stream();
         if (batch.pinnedTo() != null) {
-            workers =
-                    plan
-                            .state()
-                            .roll()
-                            .named(batch.pinnedTo())
-                            .filter(worker -> plan.state().roll().suits(worker, rules))
-                            .stream();
+            workers = at
+                    .workers()
+                    .named(batch.pinnedTo())
+                    .filter(worker -> at.workers().suits(worker, rules))
+                    .stream();
         } else if (batch.failedOn() != null
                 && suitable().size() > 1
-                && !plan.reached(batch.notBefore() + PREFERENCE.toMillis())) {
+                && at.now() < Deadlines.ofRetryDelay(phase, batch, at.now()) + AVOIDANCE.toMillis()) {
             workers = workers.filter(worker -> !worker.name().equals(batch.failedOn()));
         }
         // A task that brings down its worker must not use up the last chance of an innocent neighbour.

@@ -2,6 +2,7 @@ package dev.lockstep.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import dev.lockstep.job.FailurePolicy;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Outcome;
@@ -24,7 +25,7 @@ final class Failures {
     static Optional<Again> again(Outcome outcome, Tries tries, FailurePolicy policy) {
         return switch (outcome.kind()) {
             case SUCCEEDED, STOPPED -> Optional.empty();
-            case LOST -> afterLoss(tries, policy);
+            case LOST -> afterLoss(requireNonNull(outcome.failure()).blameless(), tries, policy);
             case FAILED ->
                 tries.failures() < policy.retries() && isWorthRetrying(outcome, policy)
                         ? Optional.of(new Again(tries.afterFailure(), delay(policy.retryDelay(), tries.failures())))
@@ -32,10 +33,12 @@ final class Failures {
         };
     }
 
-    static Optional<Again> afterLoss(Tries tries, FailurePolicy policy) {
-        return policy.atMostOnce() || isLastChance(tries)
+    /** Blameless losses have a limit too, for the task that restarts its own agent every time. */
+    static Optional<Again> afterLoss(boolean blameless, Tries tries, FailurePolicy policy) {
+        boolean last = blameless ? tries.interruptions() + 1 >= Limits.INTERRUPTIONS : isLastChance(tries);
+        return policy.atMostOnce() || last
                 ? Optional.empty()
-                : Optional.of(new Again(tries.afterLoss(), Duration.ZERO));
+                : Optional.of(new Again(blameless ? tries.afterInterruption() : tries.afterLoss(), Duration.ZERO));
     }
 
     /** Whether one more loss fails the task. */
@@ -49,6 +52,10 @@ final class Failures {
                 || (exitCode != null && policy.retryOn().contains(exitCode));
     }
 
+    static Duration longestDelay(FailurePolicy policy) {
+        return Comparators.max(policy.retryDelay(), LONGEST_DELAY);
+    }
+
     /** Doubles up to five minutes. A first delay that is longer than that stays as it is. */
     static Duration delay(Duration first, int failures) {
         if (first.compareTo(LONGEST_DELAY) >= 0) {
@@ -60,15 +67,19 @@ final class Failures {
 
     /** Adds to a loss why it is final, if it is. */
     static Outcome explained(Outcome outcome, Tries tries, FailurePolicy policy) {
-        if (outcome.kind() != Outcome.Kind.LOST || afterLoss(tries, policy).isPresent()) {
+        if (outcome.kind() != Outcome.Kind.LOST || again(outcome, tries, policy).isPresent()) {
             return outcome;
         }
+        Outcome.Failure failure = requireNonNull(outcome.failure());
         String why = policy.atMostOnce()
                 ? "with on_lost: fail it does not run again"
-                : "it has been lost with its worker " + Limits.LOSSES + " times, and may be what brings them down";
-        Outcome.Failure failure = requireNonNull(outcome.failure());
+                : failure.blameless()
+                        ? "its worker has stopped under it " + Limits.INTERRUPTIONS + " times"
+                        : "it has been lost with its worker " + Limits.LOSSES
+                                + " times, and may be what brings them down";
         return outcome.failedBy(
-                Outcome.Kind.LOST, new Outcome.Failure(null, failure.reason() + "; " + why, failure.lastLines()));
+                Outcome.Kind.LOST,
+                new Outcome.Failure(null, failure.reason() + "; " + why, failure.lastLines(), failure.blameless()));
     }
 
     /** Why the phase fails, if more of its tasks have than it allows. */

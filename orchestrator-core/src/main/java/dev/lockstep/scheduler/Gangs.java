@@ -20,14 +20,22 @@ import java.util.Optional;
 final class Gangs {
     private Gangs() {}
 
-    /** What a report means for the gang. Any member that is no longer running breaks the barrier for the rest. */
-    static Gang after(Report report, Gang before, FailurePolicy policy, long now) {
+    /**
+     * What a report means for the gang. Any member that is no longer running breaks the barrier for the rest.
+     *
+     * @param returnedTries the report's terms, with a loss counted if its worker was lost
+     */
+    static Gang after(Report report, Tries returnedTries, Gang before, FailurePolicy policy, long now) {
         Gang gang = before;
         if (!report.returned().isEmpty()) {
             String reason = "member " + report.returned().first() + " could not start on " + report.worker();
-            gang = gang.start() == null
-                    ? upset(gang, new Upset(reason, gang.tries(), 0, false))
-                    : upset(gang, reason, Failures.afterLoss(gang.tries(), policy), true, now);
+            boolean lost = !returnedTries.equals(report.tries());
+            if (gang.start() != null) {
+                gang = upset(gang, reason, Failures.afterLoss(!lost, gang.tries(), policy), true, now);
+            } else if (report.outcomes().isEmpty()) {
+                gang = upset(
+                        gang, new Upset(reason, lost ? gang.tries().afterLossBeforeStart() : gang.tries(), 0, lost));
+            }
         }
         for (Outcome outcome : report.outcomes()) {
             gang = gang.brokenBy("member " + outcome.index() + " has exited");
@@ -62,45 +70,37 @@ final class Gangs {
         return earlier == null || (upset.loss() && !earlier.loss()) ? gang.with(upset) : gang;
     }
 
-    static void advance(Job job, Plan plan) {
-        PhaseRun phase = job.phase();
-        Gang gang = requireNonNull(phase.gang());
-        if (phase.halt() != null) {
-            return;
-        }
+    static Step next(OpenPhase phase, WorkerRegistry workers) {
+        PhaseRun run = phase.run();
+        Gang gang = requireNonNull(run.gang());
         if (gang.upset() != null) {
-            if (phase.backlog().out() == 0) {
-                startOver(job, gang.upset(), plan);
-            }
-            return;
+            return run.backlog().out() == 0 ? startOver(phase, gang.upset()) : Step.NONE;
         }
-        List<Offer> claimed = plan.state().traffic(phase.id()).offers().stream()
+        List<Offer> claimed = phase.inFlight().offers().stream()
                 .filter(offer -> offer.claim() != null)
                 .toList();
         if (claimed.isEmpty()
-                || claimed.stream().mapToInt(offer -> offer.tasks().size()).sum() < phase.total()) {
-            return;
+                || claimed.stream().mapToInt(offer -> offer.tasks().size()).sum() < run.total()) {
+            return Step.NONE;
         }
-        if (gang.start() != null) {
-            int calls = claimed.stream()
-                    .mapToInt(offer -> requireNonNull(offer.claim()).arrivals())
-                    .min()
-                    .orElseThrow();
-            plan.save(job, phase.with(gang.passing(Math.max(calls, gang.passed()))));
-        } else if (!job.paused()) {
-            release(job, gang, claimed, plan);
+        if (gang.start() == null) {
+            return phase.job().paused() ? Step.NONE : release(phase, gang, claimed, workers);
         }
+        int calls = claimed.stream()
+                .mapToInt(offer -> requireNonNull(offer.claim()).arrivals())
+                .min()
+                .orElseThrow();
+        return calls > gang.passed() ? phase.save(run.with(gang.passing(calls))) : Step.NONE;
     }
 
-    private static void release(Job job, Gang gang, List<Offer> claimed, Plan plan) {
-        PhaseRun phase = job.phase();
-        String[] peers = new String[phase.total()];
+    private static Step release(OpenPhase phase, Gang gang, List<Offer> claimed, WorkerRegistry workers) {
+        PhaseRun run = phase.run();
+        String[] peers = new String[run.total()];
         int port = 0;
         for (Offer offer : claimed) {
-            Optional<WorkerInfo> worker =
-                    plan.state().roll().registered(offer.id().registration());
+            Optional<WorkerInfo> worker = workers.registered(offer.id().registration());
             if (worker.isEmpty()) {
-                return;
+                return Step.NONE;
             }
             offer.tasks().stream().forEach(index -> peers[index] = worker.get().host());
             port = offer.tasks().contains(0) ? requireNonNull(offer.claim()).port() : port;
@@ -109,24 +109,22 @@ final class Gangs {
                 .map(offer -> offer.id().registration())
                 .distinct()
                 .toList();
-        plan.add(new Change.RequireMembers(phase.id(), members));
-        plan.save(job, phase.with(gang.started(new GangStart(List.of(peers), port))));
-        plan.note(
-                job.subject(), "released: a gang of " + phase.total() + " on " + Text.count(members.size(), "worker"));
+        return Step.of(
+                new Change.RequireMembers(phase.id(), members),
+                new Change.SavePhase(run.with(gang.started(new GangStart(List.of(peers), port)))),
+                phase.note("released: a gang of " + run.total() + " on " + Text.count(members.size(), "worker")));
     }
 
-    private static void startOver(Job job, Upset upset, Plan plan) {
-        PhaseRun phase = job.phase();
+    private static Step startOver(OpenPhase phase, Upset upset) {
+        PhaseRun run = phase.run();
         Tries next = upset.next();
         if (next == null) {
-            plan.save(job, phase.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, upset.reason(), true)));
-            return;
+            return phase.save(run.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, upset.reason(), true)));
         }
-        plan.note(job.subject(), "starts over: " + upset.reason());
-        plan.save(
-                job,
-                phase.with(phase.backlog().restartAt(next.attempt()))
-                        .with(phase.tally().restarted())
-                        .with(Gang.forming(next, upset.notBefore())));
+        return Step.of(
+                phase.note("starts over: " + upset.reason()),
+                new Change.SavePhase(run.with(run.backlog().restartAt(next.attempt()))
+                        .with(run.tally().restarted())
+                        .with(Gang.forming(next, upset.notBefore()))));
     }
 }

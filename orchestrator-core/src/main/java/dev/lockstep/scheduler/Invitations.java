@@ -6,10 +6,9 @@ import dev.lockstep.job.Invitation;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseRun.Halt;
 import dev.lockstep.job.PhaseRun.Stage;
-import dev.lockstep.job.Placement;
-import dev.lockstep.job.WorkerInfo;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
-import java.util.Optional;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,42 +19,41 @@ final class Invitations {
 
     private Invitations() {}
 
-    static void update(Job job, Plan plan) {
-        if (!job.hasOpenPhase()) {
-            return;
+    /** The invitations that are missing or out of date. */
+    static List<Change> due(OpenPhase phase, WorkerRegistry workers) {
+        InFlight inFlight = phase.inFlight();
+        Set<String> invited = new LinkedHashSet<>(inFlight.invitations().keySet());
+        inFlight.offers().forEach(offer -> invited.add(offer.id().registration()));
+        if (phase.run().stage() == Stage.GATHERING
+                && phase.run().halt() == null
+                && phase.placement().minWorkers() > 1) {
+            workers.suiting(phase.placement()).forEach(worker -> invited.add(worker.registration()));
         }
-        Roll roll = plan.state().roll();
-        Traffic traffic = plan.state().traffic(job.phase().id());
-        Set<String> invited = new LinkedHashSet<>(traffic.invitations().keySet());
-        traffic.offers().forEach(offer -> invited.add(offer.id().registration()));
-        Placement rules = job.phaseSpec().placement();
-        if (job.phase().stage() == Stage.GATHERING && job.phase().halt() == null && rules.minWorkers() > 1) {
-            roll.suiting(rules).forEach(worker -> invited.add(worker.registration()));
-        }
+        List<Change> changes = new ArrayList<>();
         for (String registration : invited) {
-            Optional<WorkerInfo> worker = roll.registered(registration);
-            if (worker.isPresent() && !plan.full()) {
-                Invitation told = traffic.invitations().get(registration);
-                Invitation due = invitation(job, roll.isDrained(worker.get()), told);
+            workers.registered(registration).ifPresent(worker -> {
+                Invitation told = inFlight.invitations().get(registration);
+                Invitation due = invitation(phase, workers.isDrained(worker), told);
                 if (!due.equals(told)) {
-                    plan.add(new Change.Invite(registration, due, told != null));
+                    changes.add(new Change.Invite(registration, due, told != null));
                 }
-            }
+            });
         }
+        return changes;
     }
 
-    private static Invitation invitation(Job job, boolean drained, @Nullable Invitation told) {
-        PhaseRun phase = job.phase();
+    private static Invitation invitation(OpenPhase open, boolean drained, @Nullable Invitation told) {
+        PhaseRun phase = open.run();
         Halt halt = phase.halt();
-        FailurePolicy policy = job.phaseSpec().failure();
+        FailurePolicy policy = open.failure();
         // Once draining it stays so: an offer of tasks that were handed back is invitation enough to come back in.
         boolean allOffered =
                 phase.stage() == Stage.RELEASED && ((told != null && told.draining()) || nothingFresh(phase));
         return new Invitation(
                 phase.context(),
-                job.phaseSpec().placement().resources().slots(),
+                open.placement().resources().slots(),
                 stopReason(phase),
-                halt != null || job.paused() || drained,
+                halt != null || open.job().paused() || drained,
                 halt != null || allOffered || drained,
                 policy.failFast() && policy.allowFailures().outOf(phase.total()) < GENEROUS_ALLOWANCE,
                 phase.gang());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobRecord.Cursor;
 import dev.lockstep.job.JobRecord.Setback;
+import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.JobState;
 import dev.lockstep.job.Loop;
 import dev.lockstep.job.PhaseRun;
@@ -13,72 +14,60 @@ import dev.lockstep.job.PhaseRun.Stage;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Text;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Moves a job from phase to phase, through its loops and to its end. */
 final class JobFlow {
     private JobFlow() {}
 
-    static void advance(Job job, Plan plan) {
-        if (plan.full() || !takeUp(job, plan)) {
-            return;
+    static Step next(LiveJob job, Situation at) {
+        if (job.record().status().startedAt() == 0) {
+            return start(job, at);
         }
-        enforceTimeout(job, plan);
-        boolean moved = true;
-        while (moved && !plan.full() && !job.record().state().finished()) {
-            moved = job.hasOpenPhase() ? leavePhase(job, plan) : approachPhase(job, plan);
-        }
+        return timeOut(job, at)
+                .or(() -> job.openPhase()
+                        .map(phase -> PhaseFlow.next(phase, at).or(() -> leave(phase, at)))
+                        .orElseGet(() -> approach(job, at)));
     }
 
     /** Starts the job's clock, unless it must wait for an earlier run of its schedule. */
-    private static boolean takeUp(Job job, Plan plan) {
+    private static Step start(LiveJob job, Situation at) {
         JobRecord record = job.record();
-        if (record.status().startedAt() == 0) {
-            if (record.setback() == null
-                    && Timetable.runAhead(record, plan.state()).isPresent()) {
-                return false;
-            }
-            plan.save(job, record.with(new JobRecord.Status(record.state(), plan.now(), 0, null)));
-            plan.note(job.id(), "accepted: " + Text.count(job.spec().phases().size(), "phase"));
+        if (record.setback() == null
+                && CronScheduler.runAhead(record, at.state()).isPresent()) {
+            return Step.NONE;
         }
-        return true;
+        return job.save(record.with(new JobRecord.Status(record.state(), at.now(), 0, null)))
+                .plus(job.note("accepted: " + Text.count(at.spec(job).phases().size(), "phase")));
     }
 
-    private static void enforceTimeout(Job job, Plan plan) {
-        Duration timeout = job.spec().timeout();
-        JobRecord record = job.record();
-        if (timeout != null
-                && record.setback() == null
-                && plan.reached(record.status().startedAt() + timeout.toMillis())) {
-            String reason = "the job timed out after " + Text.duration(timeout);
-            plan.note(job.id(), "timed out after " + Text.duration(timeout));
-            interrupt(job, failure(job, reason), new Halt(Stage.FAILED, reason, true), plan);
+    private static Step timeOut(LiveJob job, Situation at) {
+        if (at.now() < Deadlines.ofJob(job, at)) {
+            return Step.NONE;
         }
+        String what =
+                "timed out after " + Text.duration(requireNonNull(at.spec(job).timeout()));
+        String reason = "the job " + what;
+        return Step.of(job.note(what))
+                .plus(interrupt(
+                        job, Setback.failure(reason, job.record().cursor()), new Halt(Stage.FAILED, reason, true)));
     }
 
-    /** Sets a job back, ends any pause, and halts its open phase unless that is one that runs after such a setback. */
-    static void interrupt(Job job, Setback setback, Halt halt, Plan plan) {
-        plan.save(
-                job,
-                job.paused()
-                        ? job.record().with(setback).with(JobState.RUNNING)
-                        : job.record().with(setback));
-        if (job.hasOpenPhase()
-                && job.phase().unsettled() + (job.phase().stage() == Stage.RELEASED ? 0 : 1) > 0
-                && !runsAfter(setback, job.phaseSpec().when())) {
-            plan.save(job, job.phase().with(halt));
-        }
-    }
-
-    private static Setback failure(Job job, String reason) {
-        return new Setback(
-                reason,
-                0,
-                job.record().cursor().position(),
-                job.record().cursor().round());
+    /** Fails or cancels a job, ends any pause, and halts its open phase unless that is one that runs even so. */
+    static Step interrupt(LiveJob job, Setback setback, Halt halt) {
+        JobRecord record = job.record().with(setback);
+        return job.save(job.paused() ? record.with(JobState.RUNNING) : record)
+                .plus(job.openPhase()
+                        .filter(phase ->
+                                phase.run().unsettled() > 0 || phase.run().stage() != Stage.RELEASED)
+                        .filter(phase -> !runsAfter(setback, phase.rules().when()))
+                        .map(phase -> phase.save(phase.run().with(halt)))
+                        .orElse(Step.NONE));
     }
 
     private static boolean runsAfter(@Nullable Setback setback, PhaseSpec.When when) {
@@ -89,103 +78,109 @@ final class JobFlow {
         };
     }
 
-    /** Takes one step between phases, and tells whether it could. */
-    private static boolean approachPhase(Job job, Plan plan) {
+    /** One step between phases. */
+    private static Step approach(LiveJob job, Situation at) {
+        JobSpec spec = at.spec(job);
         JobRecord record = job.record();
         Cursor cursor = record.cursor();
-        if (cursor.position() >= job.spec().phases().size()) {
-            finish(job, plan);
-            return true;
+        if (cursor.position() >= spec.phases().size()) {
+            return finish(job, at.now());
         }
-        Optional<Loop> exhausted = job.spec().loopAt(cursor.position()).filter(loop -> cursor.round() >= loop.repeat());
+        Optional<Loop> exhausted = spec.loopAt(cursor.position()).filter(loop -> cursor.round() >= loop.repeat());
         if (exhausted.isPresent()) {
-            leaveAtLimit(job, exhausted.get(), plan);
-        } else if (!runsAfter(record.setback(), job.phaseSpec().when())) {
-            plan.save(job, record.with(next(job, record.setback() == null)));
-        } else if (job.paused()) {
-            return false;
-        } else if (job.phaseSpec().placement().pauseBefore() && !cursor.approved() && !isCancelled(record)) {
-            plan.save(job, record.with(cursor.approve()).with(JobState.PAUSED));
-        } else {
-            PhaseFlow.open(job, null, plan);
+            return leaveAtLimit(job, exhausted.get());
         }
-        return true;
+        PhaseSpec phase = spec.phases().get(cursor.position());
+        if (!runsAfter(record.setback(), phase.when())) {
+            return job.save(record.with(after(cursor, spec, job.ended()::latest, record.setback() == null)));
+        }
+        if (job.paused()) {
+            return Step.NONE;
+        }
+        if (phase.placement().pauseBefore() && !cursor.approved() && !isCancelled(record)) {
+            return job.save(record.with(cursor.approve()).with(JobState.PAUSED));
+        }
+        return PhaseOpening.open(record, spec, job.ended(), null, at.now());
     }
 
     private static boolean isCancelled(JobRecord record) {
         return record.setback() != null && record.setback().cancels() > 0;
     }
 
-    /** The advance: once the open phase has closed, the cursor moves on in the same transaction. */
-    private static boolean leavePhase(Job job, Plan plan) {
-        Optional<PhaseRun> closed = PhaseFlow.advance(job, plan);
-        if (closed.isEmpty()) {
-            return false;
+    /** The advance: a phase that is over closes, and the cursor moves on, in one transaction. */
+    private static Step leave(OpenPhase phase, Situation at) {
+        PhaseRun closed = PhaseFlow.closed(phase, at.now()).orElse(null);
+        if (closed == null) {
+            return Step.NONE;
         }
-        PhaseRun phase = closed.get();
-        for (PhaseRun old : List.copyOf(job.ended())) {
-            if (old.phase().equals(phase.phase()) && old.round() <= phase.round() - 2) {
-                plan.add(new Change.DropRun(old.run()));
+        LiveJob job = phase.job();
+        List<Change> changes =
+                new ArrayList<>(List.of(new Change.RemoveBarrier(closed.id()), new Change.EndPhase(closed)));
+        long resultBytes = job.ended().storedBytes() + closed.tally().storedBytes();
+        for (PhaseRun old : job.ended().of(closed.phase())) {
+            if (old.round() <= closed.round() - 2) {
+                changes.add(new Change.DropRun(old.run()));
+                resultBytes -= old.tally().storedBytes();
             }
         }
-        long resultBytes =
-                job.ended().stream().mapToLong(run -> run.tally().storedBytes()).sum();
-        JobRecord record = job.record().betweenPhases(resultBytes);
-        if (phase.stage() != Stage.SUCCEEDED && record.setback() == null) {
-            record = record.with(failure(
-                    job,
-                    "phase " + phase.phase() + " failed: "
-                            + requireNonNull(phase.halt()).reason()));
-        }
-        plan.save(job, record);
-        Setback setback = record.setback();
-        if (setback != null
-                && phase.stage() == Stage.SUCCEEDED
-                && !phase.context().followsSetback()) {
-            // It was open when the setback came, and has succeeded all the same. A retry must go on after it.
-            record = record.with(setback.at(next(job, true)));
-        }
-        plan.save(job, record.with(next(job, setback == null)));
-        return true;
+        changes.add(new Change.SaveJob(
+                advanced(job.record().betweenPhases(resultBytes), closed, job.ended(), at.spec(job))));
+        return Step.of(changes);
     }
 
-    /** A job that has had a setback starts no further round. */
-    private static Cursor next(Job job, boolean mayRepeat) {
-        Cursor cursor = job.record().cursor();
-        Loop loop = job.spec().loopAt(cursor.position()).orElse(null);
+    private static JobRecord advanced(JobRecord record, PhaseRun closed, EndedRuns ended, JobSpec spec) {
+        Function<String, Optional<PhaseRun>> latest =
+                name -> name.equals(closed.phase()) ? Optional.of(closed) : ended.latest(name);
+        Cursor cursor = record.cursor();
+        Setback setback = record.setback();
+        boolean succeeded = closed.stage() == Stage.SUCCEEDED;
+        if (setback == null && !succeeded) {
+            setback = Setback.failure(
+                    "phase " + closed.phase() + " failed: "
+                            + requireNonNull(closed.halt()).reason(),
+                    cursor);
+        } else if (setback != null && succeeded && !closed.context().followsSetback()) {
+            // It was open when the job was interrupted, and has succeeded all the same. A retry must go on after it.
+            setback = setback.at(after(cursor, spec, latest, true));
+        }
+        return (setback == null ? record : record.with(setback)).with(after(cursor, spec, latest, setback == null));
+    }
+
+    /** Where the job goes after the phase at the cursor. One that is failing or cancelled starts no further round. */
+    private static Cursor after(
+            Cursor cursor, JobSpec spec, Function<String, Optional<PhaseRun>> latest, boolean mayRepeat) {
+        Loop loop = spec.loopAt(cursor.position()).orElse(null);
         if (loop == null || cursor.position() < loop.last()) {
             return cursor.at(cursor.position() + 1, cursor.round());
         }
         boolean done = loop.until() != null
-                && job.latest(loop.until())
+                && latest.apply(loop.until())
                         .filter(run -> run.tally().yield().done())
                         .isPresent();
         return done || !mayRepeat ? cursor.at(loop.last() + 1, 0) : cursor.at(loop.first(), cursor.round() + 1);
     }
 
-    private static void leaveAtLimit(Job job, Loop loop, Plan plan) {
+    private static Step leaveAtLimit(LiveJob job, Loop loop) {
         JobRecord record = job.record();
         if (loop.until() != null && !loop.continueOnLimit() && record.setback() == null) {
-            record = record.with(failure(
-                    job,
-                    "loop %s reached its limit of %s, and %s never wrote the line done"
-                            .formatted(loop.name(), Text.count(loop.repeat(), "round"), loop.until())));
+            String reason = "loop %s reached its limit of %s, and %s never wrote the line done"
+                    .formatted(loop.name(), Text.count(loop.repeat(), "round"), loop.until());
+            record = record.with(Setback.failure(reason, record.cursor()));
         }
-        plan.save(job, record.with(record.cursor().at(loop.last() + 1, 0)));
+        return job.save(record.with(record.cursor().at(loop.last() + 1, 0)));
     }
 
-    private static void finish(Job job, Plan plan) {
+    private static Step finish(LiveJob job, long now) {
         JobRecord record = job.record();
         Setback setback = record.setback();
         JobState end = setback == null ? JobState.SUCCEEDED : setback.endState();
         long startedAt = record.status().startedAt();
-        plan.note(
-                job.id(),
-                "%s after %s%s"
-                        .formatted(
-                                end.name().toLowerCase(Locale.ROOT),
-                                Text.duration(Duration.ofMillis(plan.now() - startedAt)),
-                                setback == null || setback.failure() == null ? "" : ": " + setback.failure()));
-        plan.save(job, record.with(new JobRecord.Status(end, startedAt, plan.now(), null)));
+        String line = "%s after %s%s"
+                .formatted(
+                        end.name().toLowerCase(Locale.ROOT),
+                        Text.duration(Duration.ofMillis(now - startedAt)),
+                        setback == null || setback.failure() == null ? "" : ": " + setback.failure());
+        return Step.of(
+                job.note(line), new Change.SaveJob(record.with(new JobRecord.Status(end, startedAt, now, null))));
     }
 }

@@ -1,212 +1,140 @@
 package dev.lockstep.scheduler;
 
-import dev.lockstep.job.Backlog;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Gang;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseId;
+import com.google.common.collect.Iterables;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseRun.Halt;
 import dev.lockstep.job.PhaseRun.Stage;
-import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Placement;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.Tally;
 import dev.lockstep.job.Text;
-import dev.lockstep.job.Tries;
 import dev.lockstep.job.WorkerInfo;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
-/** Opens a phase, takes it through its gate, its lock and the gathering of its workers, and closes it. */
+/** Takes an open phase through its gate, its lock and the arrival of its workers, and says when it is over. */
 final class PhaseFlow {
+    /** Each is an operation of the transaction that releases the phase. Any further ones count as they were last seen. */
+    private static final int MEMBERS_CHECKED = 2_000;
+
+    private static final int NAMES_SHOWN = 5;
+
     private PhaseFlow() {}
 
-    /** Opens the phase at the cursor. For a user's retry, {@code earlier} is the run that it adds to. */
-    static void open(Job job, @Nullable PhaseRun earlier, Plan plan) {
-        PhaseSpec spec = job.phaseSpec();
-        JobRecord record = job.record().with(job.record().cursor().opened());
-        PhaseId id = new PhaseId(record.number(), record.cursor().openings());
-        long tasks = earlier == null ? countTasks(job, spec) : earlier.total();
-        PhaseContext context = new PhaseContext(
-                record.header(),
-                id,
-                earlier == null ? new RunId(id.job(), id.opening()) : earlier.run(),
-                spec.name(),
-                record.cursor().round(),
-                tasks > Limits.TASKS ? 0 : (int) tasks,
-                sources(job, spec, earlier),
-                record.setback() == null
-                        ? "running"
-                        : record.setback().endState().name().toLowerCase(Locale.ROOT));
-        Backlog backlog = earlier == null
-                ? Backlog.startingAt(record.cursor().firstAttempts().getOrDefault(spec.name(), 1))
-                : earlier.backlog().restartAt(earlier.backlog().topAttempt() + 1);
-        PhaseRun phase = new PhaseRun(
-                context,
-                tasks == 0 && !spec.onEachWorker() ? Stage.RELEASED : Stage.AT_GATE,
-                backlog,
-                earlier == null ? Tally.ZERO : earlier.tally().successesOnly(),
-                refusal(spec, tasks),
-                spec.placement().gang() ? Gang.forming(Tries.first(backlog.firstAttempt()), 0) : null,
-                new PhaseRun.Times(plan.now(), plan.now(), 0, 0));
-        plan.add(new Change.OpenPhase(phase));
-        plan.save(job, record.with(phase).waitingFor(null));
-        boolean uncounted = spec.onEachWorker() && tasks == 0;
-        plan.note(
-                job.subject(),
-                "opened: " + (uncounted ? "a task on each worker" : Text.count(phase.unsettled(), "task")));
+    static Step next(OpenPhase phase, Situation at) {
+        PhaseRun run = phase.run();
+        if (run.halt() != null) {
+            return Step.NONE;
+        }
+        return (phase.job().paused() ? Step.NONE : nextStage(phase, at))
+                .or(() -> run.gang() == null ? Step.NONE : Gangs.next(phase, at.workers()))
+                .or(() -> run.stage() == Stage.RELEASED ? Queueing.next(phase, at) : Step.NONE);
     }
 
-    private static long countTasks(Job job, PhaseSpec spec) {
-        if (spec.fanOut() instanceof FanOut.ItemsFrom source) {
-            return job.latest(source.phase())
-                            .map(run -> run.tally().yield().items())
-                            .orElse(0)
-                    * (long) spec.matrix().size();
-        }
-        return spec.knownTasks().orElse(0);
+    private static Step nextStage(OpenPhase phase, Situation at) {
+        return switch (phase.run().stage()) {
+            case AT_GATE -> passGate(phase, at.state());
+            case AT_LOCK -> passLock(phase, at.state());
+            case GATHERING -> release(phase, at.workers());
+            case RELEASED, SUCCEEDED, FAILED, CANCELLED -> Step.NONE;
+        };
     }
 
-    private static @Nullable Halt refusal(PhaseSpec spec, long tasks) {
-        int limit = spec.placement().gang() ? Limits.GANG_MEMBERS : Limits.TASKS;
-        return tasks <= limit
-                ? null
-                : new Halt(
-                        Stage.FAILED,
-                        "it has " + Text.count(tasks, "task") + "; the limit is " + Text.count(limit, "task"),
-                        false);
+    private static Step passGate(OpenPhase phase, ClusterState state) {
+        Placement rules = phase.placement();
+        if (rules.gate() != null && state.isClosed(rules.gate())) {
+            return Step.NONE;
+        }
+        Step step = enter(phase.run(), Stage.AT_LOCK);
+        return rules.lock() == null
+                ? step
+                : step.plus(new Change.QueueForLock(
+                        rules.lock(),
+                        phase.id(),
+                        "phase " + phase.run().phase() + " of job "
+                                + phase.job().id()));
     }
 
-    private static Map<String, RunId> sources(Job job, PhaseSpec spec, @Nullable PhaseRun earlier) {
-        Set<String> names = new HashSet<>(spec.inputs());
-        if (spec.fanOut() instanceof FanOut.ItemsFrom source) {
-            names.add(source.phase());
+    private static Step passLock(OpenPhase phase, ClusterState state) {
+        String lock = phase.placement().lock();
+        if (lock == null) {
+            return enter(phase.run(), Stage.GATHERING);
         }
-        Map<String, RunId> sources = new TreeMap<>();
-        for (PhaseRun run : job.ended()) {
-            if (names.contains(run.phase()) && (earlier == null || !run.run().equals(earlier.run()))) {
-                sources.put(run.phase(), run.run());
-            }
-        }
-        return sources;
+        List<LockQueues.Ticket> queue = state.locks().of(lock);
+        return queue.isEmpty() || !phase.id().equals(queue.get(0).phase())
+                ? Step.NONE
+                : enter(phase.run(), Stage.GATHERING).plus(phase.note("holds lock " + lock));
     }
 
-    /** Takes the open phase as far as it can go, and returns it if it has closed. */
-    static Optional<PhaseRun> advance(Job job, Plan plan) {
-        if (job.phase().halt() == null && !job.paused()) {
-            passGate(job, plan);
-            passLock(job, plan);
-            release(job, plan);
-        }
-        if (job.phase().gang() != null) {
-            Gangs.advance(job, plan);
-        }
-        if (job.phase().halt() == null && job.phase().stage() == Stage.RELEASED) {
-            Queueing.refill(job, plan);
-        }
-        return mayClose(job.phase(), plan.state()) ? Optional.of(close(job, plan)) : Optional.empty();
-    }
-
-    private static void passGate(Job job, Plan plan) {
-        Placement rules = job.phaseSpec().placement();
-        PhaseRun phase = job.phase();
-        if (phase.stage() == Stage.AT_GATE
-                && (rules.gate() == null || !plan.state().isClosed(rules.gate()))) {
-            if (rules.lock() != null) {
-                plan.add(new Change.QueueForLock(
-                        rules.lock(), phase.id(), "phase " + phase.phase() + " of job " + job.id()));
-            }
-            plan.save(job, phase.with(Stage.AT_LOCK).blockedSince(0));
-        }
-    }
-
-    private static void passLock(Job job, Plan plan) {
-        String lock = job.phaseSpec().placement().lock();
-        PhaseRun phase = job.phase();
-        if (phase.stage() != Stage.AT_LOCK) {
-            return;
-        }
-        if (lock != null) {
-            Optional<PhaseId> holder = plan.state().tickets().stream()
-                    .filter(ticket -> ticket.lock().equals(lock))
-                    .findFirst()
-                    .map(ClusterState.Ticket::phase);
-            if (!holder.equals(Optional.of(phase.id()))) {
-                return;
-            }
-            plan.note(job.subject(), "holds lock " + lock);
-        }
-        plan.save(job, phase.with(Stage.GATHERING).blockedSince(0));
-    }
-
-    private static void release(Job job, Plan plan) {
-        PhaseSpec spec = job.phaseSpec();
-        PhaseRun phase = job.phase();
-        if (phase.stage() != Stage.GATHERING) {
-            return;
-        }
-        int needed = spec.placement().minWorkers();
+    private static Step release(OpenPhase phase, WorkerRegistry workers) {
+        Step step = Step.NONE;
+        int needed = phase.placement().minWorkers();
         if (needed > 1) {
-            List<String> entered = entered(job, plan.state());
-            if (entered.size() < needed) {
-                return;
-            }
-            plan.add(new Change.RequireMembers(phase.id(), entered.subList(0, needed)));
-            plan.note(job.subject(), "released: " + Text.count(entered.size(), "worker") + " inside");
-        }
-        if (spec.onEachWorker() && phase.total() == 0) {
-            List<String> roster = plan.state().roll().suiting(spec.placement()).stream()
-                    .map(WorkerInfo::name)
+            List<String> entered = workers.suiting(phase.placement()).stream()
+                    .map(WorkerInfo::registration)
+                    .filter(phase.inFlight().members()::contains)
                     .toList();
-            if (roster.isEmpty()) {
-                return;
+            if (entered.size() < needed) {
+                return Step.NONE;
             }
-            Halt refusal = refusal(spec, roster.size());
-            phase = refusal == null ? phase.withRoster(roster) : phase.with(refusal);
+            step = Step.of(
+                    new Change.RequireMembers(phase.id(), entered.subList(0, Math.min(needed, MEMBERS_CHECKED))),
+                    phase.note("released: " + Text.count(entered.size(), "worker") + " inside"));
         }
-        plan.save(job, phase.with(Stage.RELEASED).blockedSince(0));
-    }
-
-    /** The registrations inside the open phase's barrier that could run its tasks. */
-    static List<String> entered(Job job, ClusterState state) {
-        Set<String> members = state.traffic(job.phase().id()).members();
-        return state.roll().suiting(job.phaseSpec().placement()).stream()
-                .map(WorkerInfo::registration)
-                .filter(members::contains)
+        if (!phase.rules().eachWorker() || phase.run().total() > 0) {
+            return step.plus(enter(phase.run(), Stage.RELEASED));
+        }
+        List<String> roster = workers.suiting(phase.placement()).stream()
+                .map(WorkerInfo::name)
                 .toList();
+        return roster.isEmpty() ? Step.NONE : step.plus(releaseOn(roster, phase, workers));
     }
 
-    /** An empty barrier is not enough, since it may mean that everyone died: no task may be out, or left to run. */
-    private static boolean mayClose(PhaseRun phase, ClusterState state) {
-        boolean nothingToRun = phase.halt() != null || (phase.stage() == Stage.RELEASED && phase.unsettled() == 0);
-        return nothingToRun
-                && phase.backlog().out() == 0
-                && state.traffic(phase.id()).members().isEmpty();
+    private static Step releaseOn(List<String> roster, OpenPhase phase, WorkerRegistry workers) {
+        PhaseRun run = PhaseOpening.tooMany(phase.placement(), roster.size())
+                .map(phase.run()::with)
+                .orElseGet(() -> phase.run().withRoster(roster));
+        List<String> leftOut = workers.all().stream()
+                .filter(worker -> WorkerRegistry.isCapable(worker, phase.placement())
+                        && !workers.suits(worker, phase.placement()))
+                .map(worker -> worker.name() + (workers.isDrained(worker) ? " (drained)" : " (takes no work)"))
+                .toList();
+        if (leftOut.isEmpty()) {
+            return enter(run, Stage.RELEASED);
+        }
+        int unnamed = leftOut.size() - NAMES_SHOWN;
+        String warning = "each_worker leaves out " + String.join(", ", Iterables.limit(leftOut, NAMES_SHOWN))
+                + (unnamed > 0 ? " and " + unnamed + " more" : "");
+        return enter(run.with(run.tally().withWarning(warning)), Stage.RELEASED)
+                .plus(phase.note("warning: " + warning));
     }
 
-    private static PhaseRun close(Job job, Plan plan) {
-        PhaseRun phase = job.phase();
+    private static Step enter(PhaseRun run, Stage stage) {
+        return Step.of(new Change.SavePhase(run.with(stage).blockedSince(0)));
+    }
+
+    /**
+     * The phase's final state, if it is over. An empty barrier is not enough, since it may mean that everyone died: no
+     * task may be with a worker, or left to run.
+     */
+    static Optional<PhaseRun> closed(OpenPhase phase, long now) {
+        PhaseRun run = phase.run();
+        boolean nothingToRun = run.halt() != null || (run.stage() == Stage.RELEASED && run.unsettled() == 0);
+        if (!nothingToRun
+                || run.backlog().out() > 0
+                || !phase.inFlight().members().isEmpty()) {
+            return Optional.empty();
+        }
         // Tasks that were left to finish may have added to the failures.
-        if (phase.halt() == null || !phase.halt().stopsTasks()) {
-            phase = Failures.excess(phase, job.phaseSpec().failure())
-                    .map(phase::with)
-                    .orElse(phase);
+        if (run.halt() == null || !run.halt().stopsTasks()) {
+            run = Failures.excess(run, phase.failure()).map(run::with).orElse(run);
         }
-        Halt halt = phase.halt();
-        if (halt != null && phase.gang() != null) {
-            phase = phase.with(phase.tally().withoutSuccesses());
+        return Optional.of(ended(run, now));
+    }
+
+    static PhaseRun ended(PhaseRun run, long now) {
+        Halt halt = run.halt();
+        if (halt == null) {
+            return run.endedAs(Stage.SUCCEEDED, now);
         }
-        phase = phase.endedAs(halt == null ? Stage.SUCCEEDED : halt.endsAs(), plan.now());
-        plan.add(new Change.ClosePhase(phase));
-        return phase;
+        return (run.gang() == null ? run : run.with(run.tally().withoutSuccesses())).endedAs(halt.endsAs(), now);
     }
 }

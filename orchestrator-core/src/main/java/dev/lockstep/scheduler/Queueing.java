@@ -5,7 +5,6 @@ import dev.lockstep.job.Batch;
 import dev.lockstep.job.Gang;
 import dev.lockstep.job.IndexSet;
 import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RunId;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.job.TaskState;
 import dev.lockstep.job.Tries;
@@ -26,49 +25,51 @@ final class Queueing {
 
     private Queueing() {}
 
-    static void refill(Job job, Plan plan) {
-        PhaseRun phase = job.phase();
-        Backlog backlog = phase.backlog();
+    static Step next(OpenPhase phase, Situation at) {
+        PhaseRun run = phase.run();
+        Backlog backlog = run.backlog();
         int from = backlog.queued();
-        if (from == phase.total()
+        if (from == run.total()
                 || backlog.batches().stream()
                                 .mapToInt(batch -> batch.tasks().size())
                                 .sum()
                         > WINDOW) {
-            return;
+            return Step.NONE;
         }
-        Optional<RunId> leader = Optional.ofNullable(job.phaseSpec().placement().sameWorkerAs())
-                .flatMap(job::latest)
-                .map(PhaseRun::run);
-        boolean reopened = phase.gang() == null && phase.tally().succeeded() > 0;
-        if (leader.isEmpty() && !reopened && backlog.roster().isEmpty()) {
-            Batch all = batch(phase, IndexSet.range(from, phase.total()), null);
-            plan.save(job, phase.with(backlog.enqueue(List.of(all), phase.total())));
-            return;
+        Partners partners = Partners.of(phase, at).orElse(null);
+        boolean reopened = run.gang() == null && run.tally().succeeded() > 0;
+        if (partners == null && !reopened && backlog.roster().isEmpty()) {
+            return phase.save(run.with(backlog.enqueue(
+                    List.of(batch(run, IndexSet.range(from, run.total()), null)), run.total())));
         }
-        plan.wakeAt(plan.now());
-        if (leader.filter(plan::addsResultsTo).isPresent()) {
-            return;
+        if (partners != null && !partners.areStored()) {
+            return Step.NONE.endingTurn();
         }
-        int to = Math.min(phase.total(), from + WINDOW);
-        Map<Integer, TaskResult> own = reopened ? plan.archive().results(phase.run(), from, to) : Map.of();
-        Map<Integer, TaskResult> followed =
-                leader.map(run -> plan.archive().results(run, from, to)).orElse(Map.of());
-        Map<Optional<String>, List<Integer>> byWorker = IntStream.range(from, to)
+        int most = Math.min(run.total(), from + WINDOW);
+        Partners.Window window = partners == null
+                ? new Partners.Window(
+                        most,
+                        index -> backlog.roster().isEmpty()
+                                ? null
+                                : backlog.roster().get(index),
+                        backlog.lines())
+                : partners.window(from, most, backlog.lines());
+        Map<Integer, TaskResult> own = reopened ? at.archive().results(run.run(), from, window.to()) : Map.of();
+        Map<Optional<String>, List<Integer>> byWorker = IntStream.range(from, window.to())
                 .boxed()
-                .filter(index -> phase.stateOf(own.get(index)) != TaskState.SUCCEEDED)
-                .collect(Collectors.groupingBy(index -> backlog.roster().isEmpty()
-                        ? Optional.ofNullable(followed.get(index)).map(TaskResult::worker)
-                        : Optional.of(backlog.roster().get(index))));
+                .filter(index -> run.stateOf(own.get(index)) != TaskState.SUCCEEDED)
+                .collect(Collectors.groupingBy(
+                        index -> Optional.ofNullable(window.workers().of(index))));
         List<Batch> batches = new ArrayList<>();
-        byWorker.forEach((worker, tasks) -> batches.add(batch(phase, IndexSet.of(tasks), worker.orElse(null))));
-        plan.save(job, phase.with(backlog.enqueue(batches, to)));
+        byWorker.forEach((worker, tasks) -> batches.add(batch(run, IndexSet.of(tasks), worker.orElse(null))));
+        return phase.save(run.with(backlog.enqueue(batches, window.to()).withLines(window.lines())))
+                .endingTurn();
     }
 
-    private static Batch batch(PhaseRun phase, IndexSet tasks, @Nullable String pinnedTo) {
-        Gang gang = phase.gang();
+    private static Batch batch(PhaseRun run, IndexSet tasks, @Nullable String pinnedTo) {
+        Gang gang = run.gang();
         return gang == null
-                ? Batch.ready(tasks, Tries.first(phase.backlog().firstAttempt()), pinnedTo)
+                ? Batch.ready(tasks, Tries.first(run.backlog().firstAttempt()), pinnedTo)
                 : new Batch(tasks, gang.tries(), gang.notBefore(), null, pinnedTo);
     }
 }

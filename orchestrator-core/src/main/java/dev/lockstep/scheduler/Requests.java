@@ -9,78 +9,145 @@ import dev.lockstep.job.Request;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out what users ask of jobs. Clients ask {@link #refusal} first, so that a mistake changes nothing. */
 public final class Requests {
     private Requests() {}
 
-    /** Why a request cannot be carried out on the job as it stands, if it cannot. */
+    /** Why a request cannot be carried out on the job as it stands, if that is known without the coordinator. */
     public static Optional<String> refusal(Request request, JobRecord job, Archive archive) {
-        boolean needsFinished = request instanceof Request.Retry || request instanceof Request.Delete;
-        String state = job.state().name().toLowerCase(Locale.ROOT);
-        if (needsFinished != job.state().finished()) {
-            return Optional.of("job " + job.id()
-                    + (needsFinished
-                            ? " is still " + state + "; wait for it, or cancel it first"
-                            : " has already finished (" + state + ")"));
-        }
-        if (request instanceof Request.Pause && job.state() == JobState.PAUSED) {
-            return Optional.of("job " + job.id() + " is paused already");
-        }
-        if (request instanceof Request.Resume && job.state() != JobState.PAUSED) {
-            return Optional.of("job " + job.id() + " is " + state + ", not paused");
-        }
-        return request instanceof Request.Retry retry ? new Rerun(retry, job, archive).refusal() : Optional.empty();
+        return job.isStandIn() ? Optional.empty() : request.accept(new Refusal(job, archive));
     }
 
-    static void answer(Plan plan) {
-        plan.state().requests().forEach((token, request) -> {
-            if (plan.full()) {
-                return;
-            }
-            plan.state()
-                    .job(request.job())
-                    .ifPresent(job -> refusal(request, job, plan.archive())
-                            .ifPresentOrElse(
-                                    reason -> plan.note(job.id(), "request refused: " + reason),
-                                    () -> carryOut(request, job, plan)));
-            plan.add(new Change.AnswerRequest(token, request));
-        });
+    /** The step ends its turn if the request needs further ones; it then stays in the inbox. */
+    static Step answer(String token, Request request, Optional<JobFaults.Fault> fault, Situation at) {
+        JobRecord job = at.state().job(request.job()).orElse(null);
+        if (job == null) {
+            return Step.of(new Change.AnswerRequest(token, request, "the job has been deleted"));
+        }
+        if (fault.isPresent()
+                && (fault.get().treatment() != JobFaults.Treatment.FAIL || request instanceof Request.Retry)) {
+            boolean endsAnyway = request instanceof Request.Cancel
+                    && fault.get().treatment() == JobFaults.Treatment.FORCE_END
+                    && !job.state().finished();
+            return endsAnyway
+                    ? Step.of(new Change.AnswerRequest(token, request, null))
+                    : failed(token, request, fault.get().cause(), at);
+        }
+        Optional<String> refusal = request.accept(new Refusal(job, at.archive()));
+        if (refusal.isPresent()) {
+            return refuse(token, request, job.id(), refusal.get());
+        }
+        Step step = request.accept(new Execution(job, at));
+        return step.endsTurn() ? step : step.plus(new Change.AnswerRequest(token, request, null));
     }
 
-    private static void carryOut(Request request, JobRecord record, Plan plan) {
-        if (request instanceof Request.Delete) {
-            plan.note(record.id(), "deleted");
-            plan.add(new Change.DeleteJob(record.header()));
-            return;
+    static Step failed(String token, Request request, String cause, Situation at) {
+        String id = at.state().job(request.job()).map(JobRecord::id).orElse("number " + request.job());
+        return refuse(token, request, id, "the coordinator cannot do that to job " + id + ": " + cause);
+    }
+
+    static Step unreadable(String token) {
+        return refuse(token, null, "inbox", "the coordinator cannot read the request; it may run an older Lockstep");
+    }
+
+    private static Step refuse(String token, @Nullable Request request, String subject, String reason) {
+        return Step.of(
+                new Change.Note(subject, "request refused: " + reason),
+                new Change.AnswerRequest(token, request, reason));
+    }
+
+    private record Refusal(JobRecord job, Archive archive) implements Request.Visitor<Optional<String>> {
+        @Override
+        public Optional<String> on(Request.Cancel request) {
+            return unlessLive();
         }
-        if (request instanceof Request.Retry retry) {
-            new Rerun(retry, record, plan.archive()).start(plan);
-            return;
+
+        @Override
+        public Optional<String> on(Request.Abandon request) {
+            return unlessLive();
         }
-        Job job = plan.state().liveJob(record.number());
-        if (request instanceof Request.Pause) {
-            plan.save(job, record.with(JobState.PAUSED));
-        } else if (request instanceof Request.Resume) {
-            plan.note(job.id(), "resumed");
-            plan.save(job, record.with(JobState.RUNNING));
-        } else if (request instanceof Request.Cancel) {
-            cancel(job, 1, "cancelled", plan);
-        } else {
-            cancel(job, 2, "interrupted", plan);
+
+        @Override
+        public Optional<String> on(Request.Pause request) {
+            return unlessLive().or(() -> when(job.state() == JobState.PAUSED, "is paused already"));
+        }
+
+        @Override
+        public Optional<String> on(Request.Resume request) {
+            return unlessLive().or(() -> when(job.state() != JobState.PAUSED, "is " + state() + ", not paused"));
+        }
+
+        @Override
+        public Optional<String> on(Request.Delete request) {
+            return unlessFinished();
+        }
+
+        @Override
+        public Optional<String> on(Request.Retry request) {
+            return unlessFinished()
+                    .or(() -> when(job.isStandIn(), "lost its record, so it cannot be retried; submit it again"))
+                    .or(() -> new Rerun(request, job, archive).refusal());
+        }
+
+        private Optional<String> unlessLive() {
+            return when(job.state().finished(), "has already finished (" + state() + ")");
+        }
+
+        private Optional<String> unlessFinished() {
+            return when(!job.state().finished(), "is still " + state() + "; wait for it, or cancel it first");
+        }
+
+        private Optional<String> when(boolean refused, String why) {
+            return refused ? Optional.of("job " + job.id() + " " + why) : Optional.empty();
+        }
+
+        private String state() {
+            return job.state().name().toLowerCase(Locale.ROOT);
         }
     }
 
-    private static void cancel(Job job, int cancels, String reason, Plan plan) {
-        Setback before = Objects.requireNonNullElse(
-                job.record().setback(),
-                new Setback(
-                        null,
-                        0,
-                        job.record().cursor().position(),
-                        job.record().cursor().round()));
-        Setback after = new Setback(before.failure(), before.cancels() + cancels, before.position(), before.round());
-        plan.note(job.id(), before.cancels() == 0 ? "cancelling" : "cancelling, with its when: always phases");
-        JobFlow.interrupt(job, after, new PhaseRun.Halt(PhaseRun.Stage.CANCELLED, reason, true), plan);
+    private record Execution(JobRecord job, Situation at) implements Request.Visitor<Step> {
+        @Override
+        public Step on(Request.Cancel request) {
+            return cancel(1, "cancelled");
+        }
+
+        @Override
+        public Step on(Request.Abandon request) {
+            return cancel(2, "interrupted");
+        }
+
+        @Override
+        public Step on(Request.Pause request) {
+            return Step.of(new Change.SaveJob(job.with(JobState.PAUSED)));
+        }
+
+        @Override
+        public Step on(Request.Resume request) {
+            return Step.of(new Change.Note(job.id(), "resumed"), new Change.SaveJob(job.with(JobState.RUNNING)));
+        }
+
+        @Override
+        public Step on(Request.Delete request) {
+            return Step.of(new Change.Note(job.id(), "deleted"), new Change.DeleteJob(job.header()));
+        }
+
+        @Override
+        public Step on(Request.Retry request) {
+            return new Rerun(request, job, at.archive()).next(at.now());
+        }
+
+        private Step cancel(int cancels, String reason) {
+            Setback before = Objects.requireNonNullElse(
+                    job.setback(),
+                    new Setback(null, 0, job.cursor().position(), job.cursor().round()));
+            Setback after =
+                    new Setback(before.failure(), before.cancels() + cancels, before.position(), before.round());
+            LiveJob live = at.state().jobs().live(job.number()).orElseThrow();
+            return Step.of(live.note(before.cancels() == 0 ? "cancelling" : "cancelling, with its when: always phases"))
+                    .plus(JobFlow.interrupt(live, after, new PhaseRun.Halt(PhaseRun.Stage.CANCELLED, reason, true)));
+        }
     }
 }

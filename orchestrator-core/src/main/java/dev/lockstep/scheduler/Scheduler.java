@@ -1,16 +1,38 @@
 package dev.lockstep.scheduler;
 
 import dev.lockstep.job.Archive;
+import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 
-/** Decides what to change next. Each step sees the changes of those before it, and all are committed together. */
+/**
+ * Decides what to change next. The rules in this package read the state and return a {@link Step}; only {@link
+ * Turns} applies one. The object lasts for a coordinator's term, and knows only which jobs have caused faults and which
+ * stage goes first.
+ */
 public final class Scheduler {
+    /** Timers were set by a clock that has since gone back by more than this. */
+    private static final Duration SET_BACK = Duration.ofMinutes(1);
+
+    private static final List<Consumer<Turns>> STAGES = List.of(
+            Turns::answerRequests,
+            Turns::advanceJobs,
+            Turns::offerTasks,
+            Turns::announce,
+            Turns::removeLeftovers,
+            Turns::deleteOldJobs);
+
     private final Archive archive;
     private final Retention retention;
+    private final FaultHandler faultHandler;
+    private final JobFaults faults = new JobFaults();
+    private int firstStage;
+    private long lastDecidedAt;
 
-    public Scheduler(Archive archive, Retention retention) {
-        this.archive = archive;
-        this.retention = retention;
+    /** Told of an exception in a decision about one job. */
+    public interface FaultHandler {
+        /** Returns the cause in words, or throws the exception on if it is not the job's, as with a lost connection. */
+        String causeOf(long job, RuntimeException exception);
     }
 
     /**
@@ -21,22 +43,55 @@ public final class Scheduler {
      */
     public record Decision(List<Change> changes, long wakeAt) {}
 
+    public Scheduler(Archive archive, Retention retention, FaultHandler faultHandler) {
+        this.archive = archive;
+        this.retention = retention;
+        this.faultHandler = faultHandler;
+    }
+
     /** The changes are applied to {@code state} as they are made, so it must be discarded unless they commit. */
-    public Decision decide(ClusterState state, long now) {
-        Plan plan = new Plan(state, archive, now);
-        Requests.answer(plan);
-        Timetable.fire(plan);
-        for (Job job : state.liveJobs()) {
-            Returns.fold(job, plan);
-            JobFlow.advance(job, plan);
+    public Decision decide(ClusterState state, Moment time) {
+        long now = time.millis();
+        if (now < lastDecidedAt - SET_BACK.toMillis()) {
+            state.revisit(phase -> true);
         }
-        Dispatch.offer(plan);
-        for (Job job : state.liveJobs()) {
-            Waits.explain(job, plan);
-            Invitations.update(job, plan);
+        lastDecidedAt = now;
+        state.settleAgenda();
+        state.agenda().fireTimers(now);
+        faults.update(state);
+
+        ChangeBatch batch = new ChangeBatch(state);
+        Turns turns = new Turns(
+                new Situation(state, archive, retention, time, batch::addsResultsTo), batch, faults, faultHandler);
+        boolean whole = firstStage == 0;
+        int stage = firstStage;
+        firstStage = 0;
+        for (; stage < STAGES.size() && !batch.isFull(); stage++) {
+            int before = batch.changes().size();
+            STAGES.get(stage).accept(turns);
+            if (batch.isFull()) {
+                // The next decision goes on from here, so that a stage which is never done cannot starve the others.
+                firstStage = (batch.changes().size() > before ? stage + 1 : stage) % STAGES.size();
+            }
         }
-        Housekeeping.tidy(plan);
-        retention.enforce(plan);
-        return plan.decision();
+        long wakeAt = whole && !batch.isFull()
+                ? Math.min(turns.dueAt(), state.agenda().dueAt(now))
+                : now;
+        return new Decision(batch.changes(), wakeAt);
+    }
+
+    /**
+     * The changes that write the ledger: scheduled jobs and corrections. Every submit writes it too, so these often
+     * lose. They get a transaction of their own, and are not applied to {@code state} here, so that losing costs nothing.
+     */
+    public Decision decideLedger(ClusterState state, Moment time) {
+        Situation at = new Situation(state, archive, retention, time, run -> false);
+        Step step = CronScheduler.next(at).or(() -> StoreBudget.correctLedger(at));
+        return new Decision(step.changes(), step.isNone() ? CronScheduler.dueAt(at) : time.millis());
+    }
+
+    /** Holds it against a job that its changes could not be committed. The state must be loaded anew. */
+    public void blame(long job, String cause) {
+        faults.raise(job, cause);
     }
 }

@@ -1,5 +1,7 @@
 package dev.lockstep.store;
 
+import dev.lockstep.job.Invitation;
+import dev.lockstep.job.Offer;
 import dev.lockstep.job.OfferId;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.Report;
@@ -49,6 +51,12 @@ public final class Desks {
 
     public static String path(OfferId offer) {
         return path(offer.registration()) + "/" + OFFER + "-" + offer.phase() + "-" + offer.number();
+    }
+
+    /** The job that the path of an invitation, an offer or a report belongs to. */
+    public static long jobOf(String path) {
+        String[] parts = Layout.lastSegment(path).split("-", -1);
+        return Long.parseLong(parts[path.startsWith(Layout.REPORTS) ? 0 : 1]);
     }
 
     public static String path(Report report) {

@@ -1,5 +1,7 @@
 package dev.lockstep.store;
 
+import com.google.common.collect.Maps;
+import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Request;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -8,11 +10,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Requests on their way to the coordinator, which deletes each in the transaction that carries it out. */
 public final class Inbox {
     /** The holder of a retry's corrected file, until the job takes it over. */
     private static final String HOLDER = "request";
+
+    /** Where a sender learns why its request was refused. Format 1 lacks the folder, so it is made on first use. */
+    private static final String REPLIES = "/replies";
 
     private final Tree tree;
 
@@ -27,7 +33,36 @@ public final class Inbox {
      * @return the path of a node that is deleted when the request has been handled
      */
     public String send(Request request, String token) {
-        List<Op> operations = new ArrayList<>(List.of(Op.create(path(token), Codec.encode(request))));
+        return send(request, token, List.of());
+    }
+
+    /** Like {@link #send}, for a sender that calls {@link #takeRefusal} afterwards. */
+    public String ask(Request request, String token) {
+        if (tree.read(REPLIES).isEmpty()) {
+            commitUnlessDone(Op.create(REPLIES));
+        }
+        return send(request, token, List.of(Op.createEphemeral(reply(token), Bytes.EMPTY)));
+    }
+
+    /** Why the coordinator refused a request, if it has. No answer can arrive after this call. */
+    public Optional<String> takeRefusal(String token) {
+        Optional<String> refusal =
+                tree.read(reply(token)).map(node -> node.data().text()).filter(text -> !text.isEmpty());
+        commitUnlessDone(Op.delete(reply(token)));
+        return refusal;
+    }
+
+    private void commitUnlessDone(Op operation) {
+        try {
+            tree.commit(List.of(operation));
+        } catch (ConflictException e) {
+            // The node is as it should be already.
+        }
+    }
+
+    private String send(Request request, String token, List<Op> alongWith) {
+        List<Op> operations = new ArrayList<>(alongWith);
+        operations.add(Op.create(path(token), Codec.encode(request)));
         if (request instanceof Request.Retry retry && retry.corrected() != null) {
             operations.add(Bundles.hold(retry.corrected().token(), HOLDER));
             operations.add(Bundles.release(retry.corrected().token(), Bundles.UPLOAD));
@@ -42,25 +77,45 @@ public final class Inbox {
 
     /** The waiting requests by token, oldest first. */
     public Map<String, Request> read() {
+        return Maps.transformValues(Maps.filterValues(readAll(), Optional::isPresent), Optional::orElseThrow);
+    }
+
+    /** The same with those that cannot be decoded, which are empty. */
+    public Map<String, Optional<Request>> readAll() {
         List<String> tokens = tree.children(Layout.INBOX);
         List<Optional<Node>> nodes = tree.read(Layout.below(Layout.INBOX, tokens));
-        Map<String, Request> requests = new LinkedHashMap<>();
+        Map<String, Optional<Request>> requests = new LinkedHashMap<>();
         IntStream.range(0, tokens.size())
                 .boxed()
                 .filter(at -> nodes.get(at).isPresent())
                 .sorted(Comparator.comparingLong(
                         at -> nodes.get(at).orElseThrow().created()))
-                .forEach(at ->
-                        requests.put(tokens.get(at), Codec.decode(nodes.get(at).orElseThrow(), Request.class)));
+                .forEach(at -> requests.put(tokens.get(at), decode(nodes.get(at).orElseThrow())));
         return requests;
     }
 
-    public static List<Op> answer(String token, Request request) {
-        return request instanceof Request.Retry retry && retry.corrected() != null
-                ? List.of(
-                        Op.delete(path(token)),
-                        Bundles.release(retry.corrected().token(), HOLDER))
-                : List.of(Op.delete(path(token)));
+    private static Optional<Request> decode(Node node) {
+        try {
+            return Optional.of(Codec.decode(node, Request.class));
+        } catch (RuntimeException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Deletes a request, and leaves any refusal for its sender if that is still there. */
+    public List<Op> answer(String token, @Nullable Request request, @Nullable String refusal) {
+        List<Op> operations = new ArrayList<>(List.of(Op.delete(path(token))));
+        if (request instanceof Request.Retry retry && retry.corrected() != null) {
+            operations.add(Bundles.release(retry.corrected().token(), HOLDER));
+        }
+        if (refusal != null && tree.read(reply(token)).isPresent()) {
+            operations.add(Op.update(reply(token), Bytes.of(refusal)));
+        }
+        return operations;
+    }
+
+    private static String reply(String token) {
+        return REPLIES + "/" + token;
     }
 
     private static String path(String token) {

@@ -1,5 +1,7 @@
 package dev.lockstep.store;
 
+import com.google.common.base.Preconditions;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.JobHeader;
@@ -15,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -98,7 +101,40 @@ public final class Jobs {
 
     /** Those of the jobs that exist, in the order given. */
     public List<JobRecord> read(List<Long> numbers) {
-        return Codec.decodeAll(tree.read(numbers.stream().map(Jobs::path).toList()), JobRecord.class);
+        List<Optional<Node>> nodes = tree.read(numbers.stream().map(Jobs::path).toList());
+        return IntStream.range(0, numbers.size())
+                .boxed()
+                .flatMap(at -> nodes.get(at).map(node -> decode(numbers.get(at), node)).stream())
+                .toList();
+    }
+
+    /** A record that cannot be decoded gives a {@link JobRecord#standIn}, so that the job can still be seen and deleted. */
+    public JobRecord decode(long number, Node node) {
+        try {
+            JobRecord job = Codec.decode(node, JobRecord.class);
+            // JSON that lacks a part decodes too.
+            Preconditions.checkState(
+                    job.number() == number && job.storedBytes() >= 0 && job.state() != null && job.cursor() != null);
+            return job;
+        } catch (RuntimeException e) {
+            return JobRecord.standIn(number, idOf(number), bundleOf(number), "its stored record is damaged");
+        }
+    }
+
+    private String idOf(long number) {
+        List<String> ids = tree.children(Layout.IDS);
+        Bytes wanted = Bytes.of(Long.toString(number));
+        int at = Iterables.indexOf(
+                tree.read(Layout.below(Layout.IDS, ids)),
+                node -> node.map(Node::data).equals(Optional.of(wanted)));
+        return at < 0 ? "job-" + number : Layout.unescape(ids.get(at));
+    }
+
+    private String bundleOf(long number) {
+        List<String> tokens = tree.children(Layout.HOLDERS);
+        int at = Iterables.indexOf(
+                tree.children(Layout.below(Layout.HOLDERS, tokens)), holders -> holders.contains(holderName(number)));
+        return at < 0 ? "missing" : tokens.get(at);
     }
 
     /** The numbers of all jobs, newest first. */

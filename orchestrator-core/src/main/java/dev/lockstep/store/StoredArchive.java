@@ -5,6 +5,7 @@ import com.google.common.cache.CacheBuilder;
 import dev.lockstep.job.Archive;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.TaskResult;
@@ -15,9 +16,9 @@ import java.util.Map;
 /** The {@link Archive} in ZooKeeper. */
 public final class StoredArchive implements Archive {
     private final Tree tree;
-    /** Kept for as long as anyone else holds them. */
+    /** Kept while the heap has room, since a job file can be megabytes and any number of jobs can be queued. */
     private final Cache<String, JobSpec> specs =
-            CacheBuilder.newBuilder().weakValues().build();
+            CacheBuilder.newBuilder().softValues().maximumSize(1_000).build();
 
     public StoredArchive(Tree tree) {
         this.tree = tree;
@@ -31,6 +32,14 @@ public final class StoredArchive implements Archive {
     @Override
     public List<PhaseRun> endedRuns(long job) {
         return new Jobs(tree).endedRuns(job);
+    }
+
+    @Override
+    public List<PhaseId> barriers(long job) {
+        return tree.children(Layout.BARRIERS).stream()
+                .map(PhaseId::parse)
+                .filter(phase -> phase.job() == job)
+                .toList();
     }
 
     @Override

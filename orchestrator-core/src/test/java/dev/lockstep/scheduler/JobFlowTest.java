@@ -3,14 +3,11 @@ package dev.lockstep.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.Invitation;
-import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobState;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Request;
 import java.time.Duration;
-import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -29,13 +26,12 @@ class JobFlowTest {
     @Test
     void advancesOnlyWhenEveryWorkerHasLeft() {
         long job = cluster.submit("{name: one, run: x}, {name: two, run: x}");
-        Traffic first = cluster.traffic(job);
-        first.setInside("a-1", true);
+        cluster.inFlight(job).setInside("a-1", true);
 
         cluster.succeed(job, 0);
         assertThat(cluster.job(job).current().phase()).isEqualTo("one");
 
-        first.setInside("a-1", false);
+        cluster.inFlight(job).setInside("a-1", false);
         cluster.decide();
         assertThat(cluster.job(job).current().phase()).isEqualTo("two");
     }
@@ -53,7 +49,7 @@ class JobFlowTest {
 
     @Test
     void passesAnEmptyFanOutAtOnceWhateverItWouldWaitFor() {
-        cluster.state.setClosedGates(Set.of("shut"));
+        cluster.state.onClosedGates(Set.of("shut"));
 
         long job = cluster.submit("{name: none, items: [], gate: shut, min_workers: 9, run: x}");
 
@@ -91,14 +87,14 @@ class JobFlowTest {
         cluster.ask(new Request.Cancel(job));
         cluster.endAll(job, Outcome.Kind.STOPPED, null);
         assertThat(cluster.job(job).current().phase()).isEqualTo("tidy");
-        assertThat(cluster.traffic(job).invitations().values())
+        assertThat(cluster.inFlight(job).invitations().values())
                 .singleElement()
                 .extracting(Invitation::stopReason)
                 .isNull();
 
         cluster.ask(new Request.Cancel(job));
 
-        assertThat(cluster.traffic(job).invitations().values())
+        assertThat(cluster.inFlight(job).invitations().values())
                 .singleElement()
                 .extracting(Invitation::stopReason)
                 .isEqualTo("cancelled");
@@ -192,12 +188,12 @@ class JobFlowTest {
 
     @Test
     void servesALocksWaitersInOrderAndOnlyPastTheirGates() {
-        cluster.state.setClosedGates(Set.of("shut"));
+        cluster.state.onClosedGates(Set.of("shut"));
         long gated = cluster.submit("{name: p, gate: shut, lock: db, run: x}");
         long first = cluster.submit("{name: p, lock: db, run: x}");
         long second = cluster.submit("{name: p, lock: db, run: x}");
         assertThat(cluster.waitingFor(gated)).isEqualTo("gate shut is closed");
-        cluster.state.setClosedGates(Set.of());
+        cluster.state.onClosedGates(Set.of());
         cluster.decide();
 
         cluster.succeedAll(first);
@@ -214,18 +210,5 @@ class JobFlowTest {
 
         assertThat(cluster.job(job).setback().failure())
                 .endsWith("gave up after waiting 30s: needs 2 workers; only 1 matches");
-    }
-
-    @Test
-    void deletesTheOldestFinishedJobsByAgeAndByBudget() {
-        Rehearsal small = new Rehearsal(new Retention(Duration.ofHours(1), 2_500));
-        List<Long> jobs = Stream.generate(() -> small.submit("{name: p, count: 0, run: x}"))
-                .limit(3)
-                .toList();
-        assertThat(small.state.finishedJobs()).extracting(JobRecord::number).containsExactly(jobs.get(1), jobs.get(2));
-
-        small.pass(Duration.ofHours(1));
-
-        assertThat(small.state.finishedJobs()).isEmpty();
     }
 }

@@ -47,8 +47,8 @@ class PlacementTest {
         long job = cluster.submit("{name: p, count: 10000000, run: x}");
         assertThat(cluster.offered(job)).hasSize(1);
         PhaseRun phase = cluster.job(job).current();
-        cluster.state.updateJob(cluster.job(job)
-                .with(phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0, List.of()))));
+        cluster.state.apply(new Change.SavePhase(
+                phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0, List.of()))));
 
         cluster.join("b", 1);
 
@@ -118,11 +118,11 @@ class PlacementTest {
         cluster.join("a", 1);
         cluster.join("b", 1);
         long job = cluster.submit("{name: p, min_workers: 2, run: x}");
-        cluster.traffic(job).setInside("a-1", true);
+        cluster.inFlight(job).setInside("a-1", true);
         cluster.decide();
         assertThat(cluster.offers(job)).isEmpty();
 
-        cluster.traffic(job).setInside("b-2", true);
+        cluster.inFlight(job).setInside("b-2", true);
         cluster.decide();
 
         assertThat(cluster.offered(job)).containsExactly("0@a");
@@ -159,7 +159,7 @@ class PlacementTest {
     @Test
     void offersNothingToADrainedWorker() {
         cluster.join("a", 1);
-        cluster.state.roll().setDrained(Set.of("a"));
+        cluster.state.onWorkers().setDrained(Set.of("a"));
 
         assertThat(cluster.waitingFor(cluster.submit("{name: p, run: x}")))
                 .isEqualTo("every suitable worker is drained");

@@ -1,6 +1,7 @@
 package dev.lockstep.scheduler;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.Archive;
 import dev.lockstep.job.IndexSet;
@@ -10,6 +11,7 @@ import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Output;
+import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Report;
 import dev.lockstep.job.Request;
@@ -29,7 +31,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Plays the store and the workers around a {@link Scheduler}, by hand and with no ZooKeeper. */
 final class Rehearsal implements Archive {
@@ -37,12 +41,26 @@ final class Rehearsal implements Archive {
     final List<String> notes = new ArrayList<>();
     long now = Instant.parse("2027-03-01T00:00:00Z").toEpochMilli();
     long wakeAt;
+    long steadySince;
+    String refusal;
+    int filesRead;
+    /** While set, no job's results can be read. */
+    boolean resultsAreDamaged;
+
+    /** What the archive throws on purpose. Any other exception fails the test. */
+    static final class Unreadable extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Unreadable() {
+            super("it is damaged");
+        }
+    }
 
     private final Scheduler scheduler;
     private final Map<String, JobSpec> specs = new HashMap<>();
     private final Map<RunId, PhaseRun> ended = new LinkedHashMap<>();
     private final Map<RunId, Map<Integer, TaskResult>> results = new HashMap<>();
-    private final List<ClusterState.Ticket> tickets = new ArrayList<>();
+    private final List<LockQueues.Ticket> tickets = new ArrayList<>();
     private int serial;
 
     Rehearsal() {
@@ -50,7 +68,12 @@ final class Rehearsal implements Archive {
     }
 
     Rehearsal(Retention retention) {
-        scheduler = new Scheduler(this, retention);
+        scheduler = new Scheduler(this, retention, (job, exception) -> {
+            if (!(exception instanceof Unreadable)) {
+                throw exception;
+            }
+            return exception.getMessage();
+        });
     }
 
     void join(String name, int slots) {
@@ -58,7 +81,7 @@ final class Rehearsal implements Archive {
     }
 
     void join(String name, Map<String, Long> resources) {
-        state.roll()
+        state.onWorkers()
                 .put(
                         name,
                         WorkerInfo.of(
@@ -67,7 +90,7 @@ final class Rehearsal implements Archive {
     }
 
     void lose(String name) {
-        state.roll().put(name, null);
+        state.onWorkers().put(name, null);
         decide();
     }
 
@@ -89,14 +112,14 @@ final class Rehearsal implements Archive {
         JobHeader.Bundle bundle = bundle(file);
         long number = state.ledger().value().lastJob() + 1;
         JobHeader header = new JobHeader(number, "job-" + number, "job", bundle, now, null);
-        state.setLedger(new Versioned<>(state.ledger().value().admitting(header), 0));
-        state.putLiveJob(JobRecord.submitted(header), spec(bundle), List.of());
+        state.onLedger(new Versioned<>(state.ledger().value().admitting(header), 0));
+        state.onLiveJob(JobRecord.submitted(header), null, List.of());
         decide();
         return number;
     }
 
     void ask(Request request) {
-        state.setRequests(Map.of("token", request));
+        state.onRequests(Map.of("token", Optional.of(request)));
         decide();
     }
 
@@ -107,30 +130,43 @@ final class Rehearsal implements Archive {
 
     /** Decides until there is nothing more to do now. */
     void decide() {
-        Scheduler.Decision decision;
-        do {
-            decision = scheduler.decide(state, now);
-            decision.changes().forEach(this::store);
-            state.setTickets(tickets);
-            wakeAt = decision.wakeAt();
-        } while (wakeAt <= now || !decision.changes().isEmpty());
+        int rounds = 0;
+        while (!decideOnce().isEmpty() || wakeAt <= now) {
+            assertThat(++rounds).as("decisions in a row").isLessThan(100_000);
+        }
+    }
+
+    List<Change> decideOnce() {
+        Moment time = new Moment(now, Duration.ofMillis(now - steadySince));
+        Scheduler.Decision decision = scheduler.decide(state, time);
+        Scheduler.Decision ofLedger = scheduler.decideLedger(state, time);
+        ofLedger.changes().forEach(state::apply);
+        List<Change> changes = Stream.concat(decision.changes().stream(), ofLedger.changes().stream())
+                .toList();
+        changes.forEach(this::store);
+        if (changes.stream().anyMatch(Change.QueueForLock.class::isInstance)) {
+            state.onTickets(tickets);
+        }
+        wakeAt = Math.min(decision.wakeAt(), ofLedger.wakeAt());
+        return changes;
     }
 
     private void store(Change change) {
         if (change instanceof Change.Note note) {
             notes.add(note.subject() + " " + note.text());
-        } else if (change instanceof Change.OpenPhase open) {
-            ended.remove(open.phase().run());
-        } else if (change instanceof Change.ClosePhase close) {
-            ended.put(close.phase().run(), close.phase());
+        } else if (change instanceof Change.StartPhase open) {
+            ended.remove(open.run().run());
+        } else if (change instanceof Change.EndPhase close) {
+            ended.put(close.run().run(), close.run());
+        } else if (change instanceof Change.AnswerRequest answer) {
+            refusal = answer.refusal();
         } else if (change instanceof Change.DropRun drop) {
             ended.remove(drop.run());
         } else if (change instanceof Change.AddResults added) {
-            Map<Integer, TaskResult> ofRun =
-                    results.computeIfAbsent(added.phase().run(), run -> new TreeMap<>());
+            Map<Integer, TaskResult> ofRun = results.computeIfAbsent(added.run().run(), run -> new TreeMap<>());
             added.results().forEach(result -> ofRun.put(result.outcome().index(), result));
         } else if (change instanceof Change.QueueForLock queue) {
-            tickets.add(new ClusterState.Ticket(queue.lock(), queue.phase(), ++serial));
+            tickets.add(new LockQueues.Ticket(queue.lock(), queue.phase(), ++serial));
         } else if (change instanceof Change.ReleaseLock release) {
             tickets.remove(release.ticket());
         }
@@ -144,12 +180,12 @@ final class Rehearsal implements Archive {
         return job(job).status().waitingFor();
     }
 
-    Traffic traffic(long job) {
-        return state.traffic(job(job).current().id());
+    InFlight inFlight(long job) {
+        return state.onInFlight(job(job).current().id());
     }
 
     List<Offer> offers(long job) {
-        return job(job).current() == null ? List.of() : traffic(job).offers();
+        return job(job).current() == null ? List.of() : inFlight(job).offers();
     }
 
     /** The tasks that are offered, as {@code index@worker}. */
@@ -166,7 +202,7 @@ final class Rehearsal implements Archive {
 
     void claimAll(long job) {
         offers(job)
-                .forEach(offer -> traffic(job)
+                .forEach(offer -> inFlight(job)
                         .putOffer(new Versioned<>(offer.with(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
         decide();
     }
@@ -193,25 +229,31 @@ final class Rehearsal implements Archive {
     }
 
     void end(long job, int index, Outcome.Kind kind, int exitCode, String output) {
-        Traffic traffic = traffic(job);
+        Outcome.Failure failure =
+                kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(exitCode, "exit " + exitCode, null);
+        end(job, index, kind, failure, output == null ? null : Output.of(output.getBytes(UTF_8)));
+    }
+
+    void end(long job, int index, Outcome.Kind kind, Outcome.Failure failure, Output output) {
+        InFlight inFlight = inFlight(job);
         Offer offer = offers(job).stream()
                 .filter(each -> each.tasks().contains(index))
                 .findFirst()
                 .orElseThrow();
         IndexSet left = offer.tasks().minus(IndexSet.of(index));
-        traffic.removeOffer(offer.id());
+        inFlight.removeOffer(offer.id());
         if (!left.isEmpty()) {
-            traffic.putOffer(new Versioned<>(offer.with(left, new Offer.Claim(now, 4_000, 0)), 1));
+            inFlight.putOffer(new Versioned<>(offer.with(left, new Offer.Claim(now, 4_000, 0)), 1));
         }
-        Outcome outcome = new Outcome(
-                new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null),
-                kind,
-                now,
-                kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(exitCode, "exit " + exitCode, null),
-                output == null ? null : Output.of(output.getBytes(UTF_8)));
-        traffic.addReport(
+        RunningTask task = new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null);
+        Outcome outcome = new Outcome(task, kind, now, failure, output);
+        inFlight.addReport(
                 new Report(offer.id(), ++serial, offer.worker(), offer.tries(), List.of(outcome), IndexSet.EMPTY));
         decide();
+    }
+
+    List<Long> finished() {
+        return state.jobs().finished().stream().map(JobRecord::number).toList();
     }
 
     /** Lets all tasks succeed, and returns the phases that ran, each with its round. */
@@ -226,7 +268,17 @@ final class Rehearsal implements Archive {
 
     @Override
     public JobSpec spec(JobHeader.Bundle bundle) {
-        return specs.get(bundle.token());
+        filesRead++;
+        return Optional.ofNullable(specs.get(bundle.token())).orElseThrow(Unreadable::new);
+    }
+
+    void damageFileOf(long job) {
+        specs.remove(job(job).header().bundle().token());
+    }
+
+    @Override
+    public List<PhaseId> barriers(long job) {
+        return Stream.ofNullable(job(job).current()).map(PhaseRun::id).toList();
     }
 
     @Override
@@ -239,6 +291,9 @@ final class Rehearsal implements Archive {
 
     @Override
     public Map<Integer, TaskResult> results(RunId run, int from, int to) {
+        if (resultsAreDamaged) {
+            throw new Unreadable();
+        }
         return new TreeMap<>(results.getOrDefault(run, Map.of())).subMap(from, to);
     }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.scheduler;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import dev.lockstep.job.Feature;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.WorkerInfo;
 import java.util.Collection;
@@ -15,11 +16,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Who is registered, who is drained, and which registrations have a desk. */
-public final class Roll {
+/** Who is registered, who is drained, and which registrations have a mailbox. */
+public final class WorkerRegistry {
     private final Map<String, WorkerInfo> byName = new TreeMap<>();
     private final Map<String, WorkerInfo> byRegistration = new HashMap<>();
-    private final Set<String> desks = new TreeSet<>();
+    private final Set<String> mailboxes = new TreeSet<>();
     /** Who is in the election, by the node that it has there. */
     private final Map<String, String> candidacies = new HashMap<>();
 
@@ -34,7 +35,7 @@ public final class Roll {
         }
         if (worker != null) {
             byRegistration.put(worker.registration(), worker);
-            desks.add(worker.registration());
+            mailboxes.add(worker.registration());
         }
     }
 
@@ -51,18 +52,18 @@ public final class Roll {
 
     /**
      * A candidacy's session is much shorter than a registration's, so this is the first sign of a dead host. It is no
-     * proof, and so the worker keeps its tasks; but new ones would wait on its desk for the rest of its session.
+     * proof, and so the worker keeps its tasks; but new ones would wait in its mailbox for the rest of its session.
      */
     boolean isSilent(WorkerInfo worker) {
         return worker.candidate() && !standing.contains(worker.name());
     }
 
-    public void addDesk(String registration) {
-        desks.add(registration);
+    public void addMailbox(String registration) {
+        mailboxes.add(registration);
     }
 
-    void removeDesk(String registration) {
-        desks.remove(registration);
+    void removeMailbox(String registration) {
+        mailboxes.remove(registration);
     }
 
     public void setDrained(Set<String> names) {
@@ -70,8 +71,15 @@ public final class Roll {
     }
 
     /** By name. */
-    public Collection<WorkerInfo> workers() {
+    public Collection<WorkerInfo> all() {
         return Collections.unmodifiableCollection(byName.values());
+    }
+
+    /** Those whose agents do not know the newest format. */
+    public List<WorkerInfo> older() {
+        return byName.values().stream()
+                .filter(worker -> worker.format() < Feature.NEWEST_FORMAT)
+                .toList();
     }
 
     public Optional<WorkerInfo> named(String name) {
@@ -86,8 +94,8 @@ public final class Roll {
         return !byRegistration.containsKey(registration);
     }
 
-    List<String> abandonedDesks() {
-        return desks.stream().filter(this::hasDeparted).toList();
+    List<String> abandonedMailboxes() {
+        return mailboxes.stream().filter(this::hasDeparted).toList();
     }
 
     boolean isDrained(WorkerInfo worker) {
@@ -96,10 +104,12 @@ public final class Roll {
 
     /** Whether a worker could run a task of the phase once it had nothing else to do. */
     boolean suits(WorkerInfo worker, Placement rules) {
-        return worker.trouble() == null
-                && !isDrained(worker)
-                && hasLabels(worker, rules)
-                && worker.resources().covers(rules.resources());
+        return worker.trouble() == null && !isDrained(worker) && isCapable(worker, rules);
+    }
+
+    /** Whether a worker has the phase's labels and resources. */
+    static boolean isCapable(WorkerInfo worker, Placement rules) {
+        return hasLabels(worker, rules) && worker.resources().covers(rules.resources());
     }
 
     static boolean hasLabels(WorkerInfo worker, Placement rules) {

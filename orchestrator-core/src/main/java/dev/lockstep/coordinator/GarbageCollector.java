@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Throws away bundles that nobody holds, and empties the trash a batch at a time between decisions. */
-final class Janitor {
+final class GarbageCollector {
     private static final int BUNDLES_AT_ONCE = 500;
 
     private final Bundles bundles;
@@ -17,7 +17,7 @@ final class Janitor {
     private final Set<String> suspects = new LinkedHashSet<>();
     private boolean trashMayHaveContent;
 
-    Janitor(Tree tree) {
+    GarbageCollector(Tree tree) {
         this.bundles = new Bundles(tree);
         this.trash = new Trash(tree);
     }

@@ -6,7 +6,6 @@ import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.Archive;
 import dev.lockstep.job.Invitation;
-import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.Member;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.PhaseId;
@@ -15,7 +14,9 @@ import dev.lockstep.job.Request;
 import dev.lockstep.job.ScheduleRecord;
 import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.scheduler.ClusterState;
-import dev.lockstep.scheduler.Traffic;
+import dev.lockstep.scheduler.InFlight;
+import dev.lockstep.scheduler.LockQueues;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Desks;
 import dev.lockstep.store.Fence;
@@ -29,6 +30,7 @@ import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps a {@link ClusterState} in step with what others write. Watches only note which paths have changed; they are
  * read together before the next decision. Loading everything is the same as refreshing every path.
  */
-final class Mirror implements AutoCloseable {
+final class StateLoader implements AutoCloseable {
     private static final List<String> WATCHED = List.of(
             Layout.ELECTION,
             Layout.WORKERS,
@@ -60,20 +62,20 @@ final class Mirror implements AutoCloseable {
 
     private final Tree tree;
     private final Fence fence;
-    private final Archive archive;
+    private final JobLoader jobs;
     private final ProgressLog log;
-    private final Janitor janitor;
+    private final GarbageCollector garbage;
     private final ChangedPaths changed;
     private final Set<String> reportsRead = new HashSet<>();
     private @Nullable ClusterState state;
 
-    Mirror(Tree tree, Fence fence, Archive archive, ProgressLog log, Janitor janitor, Runnable wake) {
+    StateLoader(Tree tree, Fence fence, Archive archive, ProgressLog log, GarbageCollector garbage, Runnable wake) {
         this.tree = tree;
         this.fence = fence;
-        this.archive = archive;
+        this.jobs = new JobLoader(archive);
         this.log = log;
-        this.janitor = janitor;
-        this.changed = new ChangedPaths(tree, WATCHED, Mirror::isNews, wake);
+        this.garbage = garbage;
+        this.changed = new ChangedPaths(tree, WATCHED, StateLoader::isNews, wake);
     }
 
     /** Leaves out the echoes of the coordinator's own most frequent writes. */
@@ -98,6 +100,16 @@ final class Mirror implements AutoCloseable {
             read(state, paths.get());
         }
         return state;
+    }
+
+    /** What was last read and decided, unless it has been discarded. */
+    Optional<ClusterState> current() {
+        return Optional.ofNullable(state);
+    }
+
+    /** Whether a watch has reported a change that has not been read yet. */
+    boolean isBehind() {
+        return !changed.isEmpty();
     }
 
     void discard() {
@@ -139,8 +151,8 @@ final class Mirror implements AutoCloseable {
             folders.add(folder);
             switch (folder) {
                 case Layout.INBOX, Layout.DRAINED, Layout.GATES, Layout.LOCKS, Layout.REPORTS -> {}
-                case Layout.TRASH -> janitor.onTrash();
-                case Layout.HOLDERS -> janitor.onHoldersChanged(path.split("/", -1)[2]);
+                case Layout.TRASH -> garbage.onTrash();
+                case Layout.HOLDERS -> garbage.onHoldersChanged(path.split("/", -1)[2]);
                 default -> nodes.add(path);
             }
         }
@@ -150,7 +162,7 @@ final class Mirror implements AutoCloseable {
             Node node = found.get(at).orElse(null);
             if (!folderOf(path).equals(Layout.DESKS)) {
                 apply(into, path, node);
-            } else if (applyToDesk(into, Desks.parse(path), node)) {
+            } else if (applyToMailbox(into, path, node)) {
                 folders.add(Layout.REPORTS);
             }
         }
@@ -160,67 +172,91 @@ final class Mirror implements AutoCloseable {
     private void apply(ClusterState into, String path, @Nullable Node node) {
         String name = Layout.unescape(Layout.lastSegment(path));
         switch (folderOf(path)) {
-            case Layout.WORKERS -> {
-                WorkerInfo worker = node == null ? null : Codec.decode(node, WorkerInfo.class);
-                into.roll().put(name, worker);
-                log.onWorker(name, worker);
-            }
+            case Layout.WORKERS -> putWorker(into, name, node == null ? null : Codec.decode(node, WorkerInfo.class));
             case Layout.JOBS -> {
                 if (node != null && into.job(Long.parseLong(name)).isEmpty()) {
-                    addJob(into, Codec.decode(node, JobRecord.class));
+                    jobs.add(into, new Jobs(tree).decode(Long.parseLong(name), node));
                 }
             }
             case Layout.BARRIERS -> {
                 PhaseId phase = DoubleBarrier.around(path).phase();
-                into.traffic(phase).setInside(name, node != null);
+                into.onInFlight(phase).setInside(name, node != null);
                 into.openPhase(phase)
-                        .ifPresent(open -> log.onMember(
-                                open.context(), name, node == null ? null : Codec.decode(node, Member.class)));
+                        .ifPresent(open -> JobLoader.guarded(
+                                into,
+                                phase.job(),
+                                null,
+                                () -> log.onMember(
+                                        open.context(), name, node == null ? null : Codec.decode(node, Member.class))));
             }
-            case Layout.SCHEDULES -> {
-                if (node == null) {
-                    into.removeSchedule(name);
-                } else {
-                    into.putSchedule(Codec.versioned(node, ScheduleRecord.class));
-                }
-            }
-
-            case Layout.LEDGER -> into.setLedger(Jobs.ledger(requireNonNull(node)));
+            case Layout.SCHEDULES -> putSchedule(into, name, node);
+            case Layout.LEDGER -> into.onLedger(Jobs.ledger(requireNonNull(node)));
             default -> {
                 if (node == null && path.equals(fence.guard())) {
                     throw new FencedException("its place in the election is gone");
                 }
-                into.roll().putCandidacy(path, node == null ? null : node.data().text());
+                into.onWorkers()
+                        .putCandidacy(path, node == null ? null : node.data().text());
             }
         }
     }
 
-    private void addJob(ClusterState into, JobRecord job) {
-        if (job.state().finished()) {
-            into.putFinishedJob(job);
-        } else {
-            boolean hasHistory = job.cursor().openings() > (job.current() == null ? 0 : 1);
-            into.putLiveJob(
-                    job, archive.spec(job.header().bundle()), hasHistory ? archive.endedRuns(job.number()) : List.of());
+    private void putWorker(ClusterState into, String name, @Nullable WorkerInfo worker) {
+        into.onWorkers().put(name, worker);
+        log.onWorker(name, worker);
+    }
+
+    /**
+     * An agent can register between an upgrade's check and its write. So while there is an older one, the format is read
+     * after the jobs, any of which may need the newer format.
+     */
+    private void excludeOutdatedWorkers(ClusterState into) {
+        List<WorkerInfo> older = into.workers().older().stream()
+                .filter(worker -> worker.trouble() == null)
+                .toList();
+        int format = older.isEmpty() ? 0 : new ClusterFormat(tree).read();
+        older.stream()
+                .filter(worker -> worker.format() < format)
+                .forEach(worker -> putWorker(
+                        into, worker.name(), worker.withTrouble("its Lockstep is older than the cluster's format")));
+    }
+
+    private void putSchedule(ClusterState into, String name, @Nullable Node node) {
+        into.onScheduleRemoved(name);
+        try {
+            if (node != null) {
+                into.onSchedule(Codec.versioned(node, ScheduleRecord.class));
+            }
+            log.onSchedule(name, null);
+        } catch (RuntimeException e) {
+            log.onSchedule(name, Causes.of("schedule " + name, e));
         }
     }
 
     /** Returns whether tasks have left an offer, which they do only for a report. */
-    private static boolean applyToDesk(ClusterState into, Desks.Entry entry, @Nullable Node node) {
+    private static boolean applyToMailbox(ClusterState into, String path, @Nullable Node node) {
+        Desks.Entry entry = Desks.parse(path);
         if (entry instanceof Desks.Offered offered) {
-            Traffic traffic = into.traffic(offered.offer().phase());
-            int before = traffic.tasksIn(offered.offer());
+            InFlight phase = into.onInFlight(offered.offer().phase());
+            int before = phase.tasksIn(offered.offer());
             if (node == null) {
-                traffic.removeOffer(offered.offer());
+                phase.removeOffer(offered.offer());
+                into.onDamageGone(path);
             } else {
-                traffic.putOffer(Codec.versioned(node, Offer.class));
+                JobLoader.guarded(
+                        into, Desks.jobOf(path), path, () -> phase.putOffer(Codec.versioned(node, Offer.class)));
             }
-            return traffic.tasksIn(offered.offer()) < before;
+            return node == null || phase.tasksIn(offered.offer()) < before;
         }
         if (node != null && entry instanceof Desks.Invited invited) {
-            into.traffic(invited.phase()).putInvitation(invited.registration(), Codec.decode(node, Invitation.class));
+            JobLoader.guarded(
+                    into,
+                    Desks.jobOf(path),
+                    path,
+                    () -> into.onInFlight(invited.phase())
+                            .putInvitation(invited.registration(), Codec.decode(node, Invitation.class)));
         } else if (node != null && entry instanceof Desks.Desk desk) {
-            into.roll().addDesk(desk.registration());
+            into.onWorkers().addMailbox(desk.registration());
         }
         return false;
     }
@@ -228,35 +264,53 @@ final class Mirror implements AutoCloseable {
     private void readLists(ClusterState into, Set<String> folders) {
         // Reports are listed after offers are read, so a place is never seen to be free without the reason why.
         if (folders.contains(Layout.REPORTS)) {
-            Set<String> listed = new LinkedHashSet<>(tree.children(Layout.REPORTS));
-            reportsRead.retainAll(listed);
-            List<String> fresh = listed.stream().filter(reportsRead::add).toList();
-            Codec.decodeAll(tree.read(Layout.below(Layout.REPORTS, fresh)), Report.class)
-                    .forEach(report -> into.traffic(report.offer().phase()).addReport(report));
+            readReports(into);
         }
         if (folders.contains(Layout.INBOX)) {
-            Map<String, Request> requests = new Inbox(tree).read();
+            Map<String, Optional<Request>> requests = new Inbox(tree).readAll();
             // A request can be read before the news of its job has arrived.
             List<Long> unknown = requests.values().stream()
+                    .flatMap(Optional::stream)
                     .map(Request::job)
                     .distinct()
                     .filter(job -> into.job(job).isEmpty())
                     .toList();
-            new Jobs(tree).read(unknown).forEach(job -> addJob(into, job));
-            into.setRequests(requests);
+            new Jobs(tree).read(unknown).forEach(job -> jobs.add(into, job));
+            into.onRequests(requests);
         }
         if (folders.contains(Layout.DRAINED)) {
-            into.roll().setDrained(new Workers(tree).drained());
+            into.onWorkers().setDrained(new Workers(tree).drained());
         }
         if (folders.contains(Layout.GATES)) {
-            into.setClosedGates(
+            into.onClosedGates(
                     tree.children(Layout.GATES).stream().map(Layout::unescape).collect(Collectors.toSet()));
         }
         if (folders.contains(Layout.LOCKS)) {
-            into.setTickets(LockTicket.readAll(tree).stream()
-                    .map(ticket -> new ClusterState.Ticket(
-                            ticket.lock(), ticket.phase().orElse(null), ticket.number()))
+            into.onTickets(LockTicket.readAll(tree).stream()
+                    .map(ticket ->
+                            new LockQueues.Ticket(ticket.lock(), ticket.phase().orElse(null), ticket.number()))
                     .toList());
+        }
+        if (folders.contains(Layout.WORKERS)
+                || folders.contains(Layout.JOBS)
+                || folders.contains(Layout.INBOX)
+                || folders.contains(Layout.SCHEDULES)) {
+            excludeOutdatedWorkers(into);
+        }
+    }
+
+    private void readReports(ClusterState into) {
+        Set<String> listed = new LinkedHashSet<>(tree.children(Layout.REPORTS));
+        reportsRead.retainAll(listed);
+        List<String> fresh = Layout.below(
+                Layout.REPORTS, listed.stream().filter(reportsRead::add).toList());
+        Iterator<String> paths = fresh.iterator();
+        for (Optional<Node> node : tree.read(fresh)) {
+            String path = paths.next();
+            node.ifPresent(found -> JobLoader.guarded(into, Desks.jobOf(path), path, () -> {
+                Report report = Codec.decode(found, Report.class);
+                into.onInFlight(report.offer().phase()).addReport(report);
+            }));
         }
     }
 

@@ -3,12 +3,13 @@ package dev.lockstep.scheduler;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.Batch;
+import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.Resources;
 import dev.lockstep.job.Text;
 import dev.lockstep.job.WorkerInfo;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -17,8 +18,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Says in a sentence why a job is not moving, and fails a phase that has waited past its {@code wait_timeout}. */
-final class Waits {
-    private Waits() {}
+final class WaitReasons {
+    /** Telling more would rewrite every waiting job each time that a lock changes hands. */
+    private static final int WAITERS_TOLD_OF_HOLDER = 10;
+
+    private WaitReasons() {}
 
     /**
      * A reason to wait.
@@ -27,65 +31,70 @@ final class Waits {
      */
     private record Wait(String sentence, boolean blocked) {}
 
-    static void explain(Job job, Plan plan) {
-        if (plan.full()) {
-            return;
-        }
-        Optional<Wait> wait = find(job, plan);
+    /** The step ends its turn if it fails the phase. */
+    static Step next(LiveJob job, Situation at) {
+        Optional<Wait> wait = find(job, at);
         String sentence = wait.map(Wait::sentence).orElse(null);
-        if (sentence != null && !sentence.equals(job.record().status().waitingFor())) {
-            plan.note(job.hasOpenPhase() ? job.subject() : job.id(), "waiting: " + sentence);
+        Step step = job.save(job.record().waitingFor(sentence));
+        OpenPhase phase = job.openPhase().orElse(null);
+        if (sentence != null && !step.isNone()) {
+            step = step.plus(phase == null ? job.note("waiting: " + sentence) : phase.note("waiting: " + sentence));
         }
-        plan.save(job, job.record().waitingFor(sentence));
-        if (!job.hasOpenPhase()) {
-            return;
+        if (phase == null) {
+            return step;
         }
-        PhaseRun phase = job.phase();
-        long before = phase.times().blockedSince();
+        long before = phase.run().times().blockedSince();
         long since = wait.filter(Wait::blocked)
-                .map(blocked -> before == 0 ? plan.now() : before)
+                .map(blocked -> before == 0 || before > at.now() ? at.now() : before)
                 .orElse(0L);
-        plan.save(job, phase.blockedSince(since));
-        Duration timeout = job.phaseSpec().placement().waitTimeout();
-        if (since != 0 && timeout != null && plan.reached(since + timeout.toMillis())) {
-            String reason = "gave up after waiting " + Text.duration(timeout) + ": " + sentence;
-            plan.save(job, job.phase().with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true)));
-            plan.wakeAt(plan.now());
+        PhaseRun run = phase.run().blockedSince(since);
+        if (at.now() < Deadlines.ofWait(phase, since)) {
+            return step.plus(phase.save(run));
         }
+        String reason = "gave up after waiting "
+                + Text.duration(requireNonNull(phase.placement().waitTimeout())) + ": " + sentence;
+        return step.plus(phase.save(run.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true))))
+                .endingTurn();
     }
 
-    private static Optional<Wait> find(Job job, Plan plan) {
+    private static Optional<Wait> find(LiveJob job, Situation at) {
+        OpenPhase phase = job.openPhase().orElse(null);
         if (job.paused()) {
-            boolean between = !job.hasOpenPhase()
-                    && job.record().cursor().position() < job.spec().phases().size();
-            String where = between ? " before phase " + job.phaseSpec().name() : "";
+            List<PhaseSpec> phases = at.spec(job).phases();
+            int position = job.record().cursor().position();
+            String where = phase == null && position < phases.size()
+                    ? " before phase " + phases.get(position).name()
+                    : "";
             return patient("paused" + where + "; continue with: lockstep resume " + Text.shellWord(job.id()));
         }
-        if (!job.hasOpenPhase()) {
-            return Timetable.runAhead(job.record(), plan.state())
+        if (phase == null) {
+            return CronScheduler.runAhead(job.record(), at.state())
                     .flatMap(ahead -> patient("queued behind " + ahead.id()));
         }
-        PhaseRun phase = job.phase();
-        Placement rules = job.phaseSpec().placement();
-        if (phase.halt() != null || phase.backlog().out() > 0) {
+        Placement rules = phase.placement();
+        if (phase.run().halt() != null || phase.run().backlog().out() > 0) {
             return Optional.empty();
         }
-        return switch (phase.stage()) {
+        return switch (phase.run().stage()) {
             case AT_GATE -> blocked("gate " + rules.gate() + " is closed");
-            case AT_LOCK -> forLock(phase, requireNonNull(rules.lock()), plan.state());
+            case AT_LOCK -> forLock(phase.id(), requireNonNull(rules.lock()), at.state());
             case GATHERING ->
-                shortage(rules, plan.state().roll()).flatMap(Waits::blocked).or(() -> forWorkers(job, plan.state()));
-            default -> forPlaces(job, plan);
+                shortage(rules, at.workers()).flatMap(WaitReasons::blocked).or(() -> forWorkers(rules, at.workers()));
+            default -> forPlaces(phase, at);
         };
     }
 
-    private static Optional<Wait> forLock(PhaseRun phase, String lock, ClusterState state) {
-        List<ClusterState.Ticket> ahead = state.tickets().stream()
-                .filter(ticket -> ticket.lock().equals(lock))
-                .takeWhile(ticket -> !phase.id().equals(ticket.phase()))
+    private static Optional<Wait> forLock(PhaseId phase, String lock, ClusterState state) {
+        List<LockQueues.Ticket> ahead = state.locks().of(lock).stream()
+                .takeWhile(ticket -> !phase.equals(ticket.phase()))
+                .limit(WAITERS_TOLD_OF_HOLDER + 1)
                 .toList();
         if (ahead.isEmpty()) {
             return Optional.empty();
+        }
+        if (ahead.size() > WAITERS_TOLD_OF_HOLDER) {
+            return blocked(
+                    "lock " + lock + " is held, and more than " + WAITERS_TOLD_OF_HOLDER + " are ahead in its queue");
         }
         String holder = Optional.ofNullable(ahead.get(0).phase())
                 .flatMap(holding -> state.job(holding.job()))
@@ -95,70 +104,68 @@ final class Waits {
                 + (ahead.size() == 1 ? "" : ", and others are ahead in its queue"));
     }
 
-    private static Optional<Wait> forWorkers(Job job, ClusterState state) {
-        Placement rules = job.phaseSpec().placement();
-        int suitable = state.roll().suiting(rules).size();
+    private static Optional<Wait> forWorkers(Placement rules, WorkerRegistry workers) {
+        int suitable = workers.suiting(rules).size();
         return blocked("needs " + Text.count(rules.minWorkers(), "worker") + "; "
                 + (suitable < rules.minWorkers()
                         ? "only " + suitable + (suitable == 1 ? " matches" : " match")
                         : "not all have entered yet"));
     }
 
-    private static Optional<Wait> forPlaces(Job job, Plan plan) {
-        List<Batch> batches = job.phase().backlog().batches();
+    private static Optional<Wait> forPlaces(OpenPhase phase, Situation at) {
+        List<Batch> batches = phase.run().backlog().batches();
         if (batches.isEmpty()) {
             return Optional.empty();
         }
         // With each_worker, tasks that must run again keep their places, so it is they who hold up the rest.
         Batch first = batches.stream()
-                .filter(batch ->
-                        job.phaseSpec().onEachWorker() && !batch.tries().untried())
+                .filter(batch -> phase.rules().eachWorker() && !batch.tries().untried())
                 .findFirst()
                 .or(() -> batches.stream().min(Comparator.comparingLong(Batch::notBefore)))
                 .orElseThrow();
-        if (!plan.reached(first.notBefore())) {
+        if (at.now() < Deadlines.ofRetryDelay(phase, first, at.now())) {
             return patient("attempt " + first.tries().attempt() + " of task "
                     + first.tasks().first() + " starts after its retry delay, at "
                     + Instant.ofEpochSecond(first.notBefore() / 1000));
         }
-        Roll roll = plan.state().roll();
-        Placement rules = job.phaseSpec().placement();
+        WorkerRegistry workers = at.workers();
+        Placement rules = phase.placement();
         return batches.stream()
                 .filter(batch -> rules.gang() || batch.equals(first))
-                .flatMap(batch -> absence(batch, rules, roll).stream())
+                .flatMap(batch -> absence(batch, rules, workers).stream())
                 .findFirst()
-                .or(() -> shortage(rules, roll))
-                .or(() -> rules.gang() ? gangShortage(job, plan) : Optional.empty())
-                .flatMap(Waits::blocked)
-                .or(() -> silence(rules, roll).flatMap(Waits::patient))
+                .or(() -> shortage(rules, workers))
+                .or(() -> rules.gang() ? gangShortage(phase, at) : Optional.empty())
+                .flatMap(WaitReasons::blocked)
+                .or(() -> silence(rules, workers).flatMap(WaitReasons::patient))
                 .or(() -> patient(
                         rules.gang()
-                                ? "the gang needs " + Text.count(job.phase().total(), "place")
+                                ? "the gang needs " + Text.count(phase.run().total(), "place")
                                         + " at once; other tasks have some"
                                 : "all suitable workers are busy"));
     }
 
-    private static Optional<String> silence(Placement rules, Roll roll) {
-        List<WorkerInfo> suitable = roll.suiting(rules);
-        return suitable.stream().allMatch(roll::isSilent)
+    private static Optional<String> silence(Placement rules, WorkerRegistry workers) {
+        List<WorkerInfo> suitable = workers.suiting(rules);
+        return suitable.stream().allMatch(workers::isSilent)
                 ? suitable.stream().findFirst().map(worker -> "worker " + worker.name() + " does not answer")
                 : Optional.empty();
     }
 
-    private static Optional<String> absence(Batch batch, Placement rules, Roll roll) {
+    private static Optional<String> absence(Batch batch, Placement rules, WorkerRegistry workers) {
         if (batch.pinnedTo() == null) {
             return Optional.empty();
         }
         String needs = "task " + batch.tasks().first() + " needs worker " + batch.pinnedTo() + ", which ";
-        WorkerInfo worker = roll.named(batch.pinnedTo()).orElse(null);
+        WorkerInfo worker = workers.named(batch.pinnedTo()).orElse(null);
         if (worker == null) {
             return Optional.of(needs + "is not registered");
         }
-        if (roll.suits(worker, rules)) {
+        if (workers.suits(worker, rules)) {
             return Optional.empty();
         }
         return Optional.of(needs
-                + (roll.isDrained(worker)
+                + (workers.isDrained(worker)
                         ? "is drained"
                         : worker.trouble() != null
                                 ? "takes no work: " + worker.trouble()
@@ -166,15 +173,16 @@ final class Waits {
     }
 
     /** Why no worker at all suits the phase, if none does. */
-    private static Optional<String> shortage(Placement rules, Roll roll) {
-        if (roll.workers().stream().anyMatch(worker -> roll.suits(worker, rules))) {
+    private static Optional<String> shortage(Placement rules, WorkerRegistry workers) {
+        if (workers.all().stream().anyMatch(worker -> workers.suits(worker, rules))) {
             return Optional.empty();
         }
-        List<WorkerInfo> working = roll.workers().stream()
+        List<WorkerInfo> working = workers.all().stream()
                 .filter(worker -> worker.resources().slots() > 0)
                 .toList();
-        List<WorkerInfo> labelled =
-                working.stream().filter(worker -> Roll.hasLabels(worker, rules)).toList();
+        List<WorkerInfo> labelled = working.stream()
+                .filter(worker -> WorkerRegistry.hasLabels(worker, rules))
+                .toList();
         if (labelled.isEmpty()) {
             return Optional.of(
                     working.isEmpty()
@@ -208,13 +216,13 @@ final class Waits {
                 .orElse("every suitable worker is drained"));
     }
 
-    private static Optional<String> gangShortage(Job job, Plan plan) {
-        Demand trial = new Demand(job, plan);
+    private static Optional<String> gangShortage(OpenPhase phase, Situation at) {
+        Demand trial = new Demand(phase, at);
         if (trial.placeAll(Capacity.idle(trial.suitable()))) {
             return Optional.empty();
         }
         int room = trial.grants().values().stream().mapToInt(Integer::intValue).sum();
-        return Optional.of("the gang needs " + Text.count(job.phase().total(), "place")
+        return Optional.of("the gang needs " + Text.count(phase.run().total(), "place")
                 + " at once; there is room for only " + room);
     }
 

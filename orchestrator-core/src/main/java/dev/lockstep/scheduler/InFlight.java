@@ -7,6 +7,7 @@ import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.Report;
 import dev.lockstep.job.Versioned;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -17,14 +18,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What is under way between the coordinator and the workers for one opening of a phase. */
-public final class Traffic {
+public final class InFlight {
     private final PhaseId phase;
     private final Map<String, Invitation> invitations = new LinkedHashMap<>();
     private final Map<OfferId, Versioned<Offer>> offers = new LinkedHashMap<>();
     private final Set<String> members = new LinkedHashSet<>();
     private final Deque<Report> reports = new ArrayDeque<>();
 
-    Traffic(PhaseId phase) {
+    InFlight(PhaseId phase) {
         this.phase = phase;
     }
 
@@ -58,8 +59,12 @@ public final class Traffic {
         return known == null ? 0 : known.value().tasks().size();
     }
 
-    List<Versioned<Offer>> versionedOffers() {
-        return List.copyOf(offers.values());
+    Collection<Versioned<Offer>> versionedOffers() {
+        return Collections.unmodifiableCollection(offers.values());
+    }
+
+    boolean hasOffersTo(String registration) {
+        return offers.keySet().stream().anyMatch(offer -> offer.registration().equals(registration));
     }
 
     List<Offer> offers() {
@@ -85,6 +90,10 @@ public final class Traffic {
 
     void removeReport(Report report) {
         reports.remove(report);
+    }
+
+    Collection<Report> reports() {
+        return Collections.unmodifiableCollection(reports);
     }
 
     Optional<Report> nextReport() {

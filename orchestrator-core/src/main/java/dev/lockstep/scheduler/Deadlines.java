@@ -1,0 +1,46 @@
+package dev.lockstep.scheduler;
+
+import dev.lockstep.job.Batch;
+import java.time.Duration;
+import java.util.stream.LongStream;
+
+/** When the passing of time next changes something for a job. */
+final class Deadlines {
+    private Deadlines() {}
+
+    static long next(LiveJob job, Situation at) {
+        LongStream.Builder times = LongStream.builder().add(ofJob(job, at));
+        job.openPhase().ifPresent(phase -> {
+            times.add(ofWait(phase, phase.run().times().blockedSince()));
+            for (Batch batch : phase.run().backlog().batches()) {
+                long ready = ofRetryDelay(phase, batch, at.now());
+                times.add(ready).add(batch.failedOn() == null ? 0 : ready + Demand.AVOIDANCE.toMillis());
+            }
+        });
+        return times.build().filter(time -> time > at.now()).min().orElse(Long.MAX_VALUE);
+    }
+
+    /** The job's {@code timeout}, which counts from its start and until it is failing or cancelled. */
+    static long ofJob(LiveJob job, Situation at) {
+        long startedAt = job.record().status().startedAt();
+        Duration timeout = startedAt == 0 || job.record().setback() != null
+                ? null
+                : at.spec(job).timeout();
+        return timeout == null ? Long.MAX_VALUE : startedAt + timeout.toMillis();
+    }
+
+    /** The phase's {@code wait_timeout}. */
+    static long ofWait(OpenPhase phase, long blockedSince) {
+        Duration timeout = phase.placement().waitTimeout();
+        return timeout == null || blockedSince == 0 ? Long.MAX_VALUE : blockedSince + timeout.toMillis();
+    }
+
+    /** A delay that ends later than any can was set by a clock that was ahead, and counts as over. */
+    static long ofRetryDelay(OpenPhase phase, Batch batch, long now) {
+        return batch.notBefore() == 0
+                        || batch.notBefore() - now
+                                > 2 * Failures.longestDelay(phase.failure()).toMillis()
+                ? 0
+                : batch.notBefore();
+    }
+}

@@ -1,0 +1,100 @@
+package dev.lockstep.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobRecord.Setback;
+import dev.lockstep.job.JobState;
+import dev.lockstep.job.PhaseRun.Halt;
+import dev.lockstep.job.PhaseRun.Stage;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Ends a job that the ordinary rules cannot handle. It reads neither the job's file nor its results: it tells the
+ * workers to stop, waits until they have left, and fails the job. {@link Leftovers} then removes what they reported.
+ */
+final class ForcedEnd {
+    private ForcedEnd() {}
+
+    /** Marks the job as failing, and halts the phase that was open at the fault. */
+    static Step abort(LiveJob job, JobFaults.Fault fault) {
+        JobRecord record = job.record();
+        if (record.isStandIn()) {
+            return Step.NONE;
+        }
+        String reason = reason(fault);
+        Setback before = record.setback();
+        Step step = before != null && before.failure() != null
+                ? Step.NONE
+                : Step.of(
+                        job.note("is set aside: " + fault.cause()),
+                        new Change.SaveJob(unpaused(record).with(failure(record, reason))));
+        return step.plus(job.openPhase()
+                .filter(phase ->
+                        phase.id().opening() <= fault.openings() || fault.treatment() != JobFaults.Treatment.FAIL)
+                .filter(phase ->
+                        phase.run().halt() == null || !phase.run().halt().stopsTasks())
+                .map(phase -> phase.save(phase.run().with(new Halt(Stage.FAILED, reason, true))))
+                .orElse(Step.NONE));
+    }
+
+    private static JobRecord unpaused(JobRecord record) {
+        return record.state() == JobState.PAUSED ? record.with(JobState.RUNNING) : record;
+    }
+
+    private static Setback failure(JobRecord record, String reason) {
+        Setback before = record.setback();
+        return before == null
+                ? Setback.failure(reason, record.cursor())
+                : new Setback(reason, before.cancels(), before.position(), before.round());
+    }
+
+    private static String reason(JobFaults.Fault fault) {
+        return "the coordinator cannot go on with it: " + fault.cause();
+    }
+
+    static Step next(LiveJob job, JobFaults.Fault fault, Situation at) {
+        Collection<InFlight> phases = at.state().inFlightOf(job.number());
+        return abort(job, fault)
+                .or(() -> phases.stream()
+                        .flatMap(phase -> stopWorkers(phase, reason(fault), at.workers()))
+                        .findFirst()
+                        .orElse(Step.NONE))
+                .or(() ->
+                        phases.stream().allMatch(phase -> isAbandoned(phase, at.workers())) ? end(job, at) : Step.NONE);
+    }
+
+    private static Stream<Step> stopWorkers(InFlight phase, String reason, WorkerRegistry workers) {
+        return phase.invitations().entrySet().stream()
+                .filter(told -> !workers.hasDeparted(told.getKey()))
+                .filter(told ->
+                        told.getValue().stopReason() == null || !told.getValue().draining())
+                .map(told ->
+                        Step.of(new Change.Invite(told.getKey(), told.getValue().stopping(reason), true)));
+    }
+
+    /** An offer cannot be claimed without an invitation, so only an invited worker's is waited for. */
+    private static boolean isAbandoned(InFlight phase, WorkerRegistry workers) {
+        return phase.members().isEmpty()
+                && phase.offers().stream()
+                        .map(offer -> offer.id().registration())
+                        .allMatch(worker -> workers.hasDeparted(worker)
+                                || !phase.invitations().containsKey(worker));
+    }
+
+    private static Step end(LiveJob job, Situation at) {
+        JobRecord record = job.record();
+        List<Change> changes = new ArrayList<>();
+        at.archive().barriers(job.number()).forEach(phase -> changes.add(new Change.RemoveBarrier(phase)));
+        job.openPhase().ifPresent(phase -> changes.add(new Change.EndPhase(PhaseFlow.ended(phase.run(), at.now()))));
+        long startedAt = record.status().startedAt();
+        changes.add(job.note("failed: " + requireNonNull(record.setback()).failure()));
+        changes.add(new Change.SaveJob(record.betweenPhases(
+                        record.storedBytes() - record.header().bundle().bytes())
+                .with(new JobRecord.Status(JobState.FAILED, startedAt == 0 ? at.now() : startedAt, at.now(), null))));
+        return Step.of(changes);
+    }
+}

@@ -1,0 +1,48 @@
+package dev.lockstep.scheduler;
+
+import dev.lockstep.job.Ledger;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.Text;
+import dev.lockstep.job.Versioned;
+
+/** Holds unfinished jobs to {@code --store-budget}. {@link JobExpiry} makes room among the finished ones. */
+final class StoreBudget {
+    /** The share of the budget that is too small to matter. */
+    private static final int SLACK = 64;
+
+    private StoreBudget() {}
+
+    /**
+     * Fails a phase whose results take unfinished jobs past the budget. A job that has no more than an equal share of it
+     * goes on, so that the one that filled the store cannot fail the others; so does a clean-up phase that stores little.
+     *
+     * @param grown the phase with its newest results counted
+     */
+    static PhaseRun haltedIfOver(OpenPhase phase, PhaseRun grown, Situation at) {
+        JobTable jobs = at.state().jobs();
+        long budget = at.retention().budget();
+        long added = grown.tally().storedBytes() - phase.run().tally().storedBytes();
+        long own = phase.job().record().storedBytes() + added;
+        if (jobs.liveBytes() + added <= budget
+                || own <= budget / jobs.live().size()
+                || (grown.halt() != null && grown.halt().stopsTasks())
+                || (grown.context().followsSetback() && grown.tally().storedBytes() <= budget / SLACK)) {
+            return grown;
+        }
+        String reason =
+                "unfinished jobs pass the store's budget of %s, and this one takes %s; write less output, or start the agents with a larger --store-budget"
+                        .formatted(Text.size(budget), Text.size(own));
+        return grown.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true));
+    }
+
+    /** Submits write the ledger too, so it is corrected only when it is off by enough to matter. */
+    static Step correctLedger(Situation at) {
+        Versioned<Ledger> stored = at.state().ledger();
+        long budget = at.retention().budget();
+        long liveBytes = at.state().jobs().liveBytes();
+        return stored.value().budget() == budget && Math.abs(stored.value().liveBytes() - liveBytes) <= budget / SLACK
+                ? Step.NONE
+                : Step.of(new Change.SaveLedger(
+                        new Ledger(stored.value().lastJob(), liveBytes, budget), stored.version()));
+    }
+}
