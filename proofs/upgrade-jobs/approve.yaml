@@ -1,0 +1,4 @@
+phases:
+  - name: after
+    pause_before: true
+    run: echo approved >>approve.journal

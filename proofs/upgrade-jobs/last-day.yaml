@@ -1,0 +1,3 @@
+schedule: {cron: "0 0 L * *"}
+phases:
+  - {name: close, run: "true"}

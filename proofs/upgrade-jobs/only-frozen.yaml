@@ -1,0 +1,4 @@
+phases:
+  - name: there
+    labels: {frozen: "yes"}
+    run: echo ran >>only-frozen.journal
