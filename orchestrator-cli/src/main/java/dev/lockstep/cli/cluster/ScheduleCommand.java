@@ -34,8 +34,18 @@ import picocli.CommandLine.Parameters;
         })
 public final class ScheduleCommand {
     private static String describe(ScheduleView schedule) {
+        if (schedule.problem() != null) {
+            return Text.printable(schedule.name() + " cannot run: " + schedule.problem());
+        }
         return Text.printable(schedule.name())
                 + (schedule.paused() ? " is paused" : " runs next at " + Words.time(schedule.nextRun()));
+    }
+
+    private static String state(ScheduleView schedule) {
+        if (schedule.problem() != null) {
+            return "broken: " + schedule.problem();
+        }
+        return schedule.paused() ? "paused" : "active";
     }
 
     @Command(name = "add", description = "Store a copy of a job file, replacing the schedule of its name.")
@@ -79,7 +89,7 @@ public final class ScheduleCommand {
                         schedule.name(),
                         schedule.cron(),
                         schedule.timezone(),
-                        schedule.paused() ? "paused" : "active",
+                        state(schedule),
                         Words.time(schedule.nextRun()),
                         Words.time(schedule.lastRun()),
                         schedule.lastJob());

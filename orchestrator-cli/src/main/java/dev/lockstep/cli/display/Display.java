@@ -14,11 +14,6 @@ public interface Display extends AutoCloseable {
                 .orElseGet(() -> new PlainDisplay(terminal::note, hints));
     }
 
-    /** The same, suggesting commands without options. */
-    static Display on(Terminal terminal) {
-        return on(terminal, Hints.PLAIN);
-    }
-
     /** Takes the latest status. It is called several times a second, also when nothing has changed. */
     void show(JobStatus job, Instant now);
 

@@ -50,7 +50,7 @@ public final class SubmitCommand extends Subcommand {
             } else {
                 terminal().println(job);
             }
-            try (Display display = Display.on(terminal())) {
+            try (Display display = Display.on(terminal(), options().hints())) {
                 JobStatus end = Follower.follow(connection, job, display);
                 display.conclude(end, Instant.now());
                 report(end, () -> {});
