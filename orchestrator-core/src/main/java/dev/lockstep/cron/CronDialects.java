@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 
 /** Finds where a valid line may not mean what its writer thinks, because crontab, Quartz and croniter disagree. */
 final class CronDialects {
+    private static final Pattern RANGE = Pattern.compile("(\\d+|[a-z]{3})-(\\d+|[a-z]{3})(/\\d+)?");
     private static final Pattern STEP = Pattern.compile("/0*(\\d+)");
 
     /** A number that stands for a weekday, unlike one after '/' or '#'. Quartz has no weekday 0. */
@@ -32,6 +33,9 @@ final class CronDialects {
         }
         for (CronField field : CronField.values()) {
             longStep(field, line.field(field)).ifPresent(warnings::add);
+            for (String term : line.field(field).split(",", -1)) {
+                oddRange(field, term).ifPresent(warnings::add);
+            }
         }
         return warnings;
     }
@@ -99,6 +103,21 @@ final class CronDialects {
             }
         }
         return Optional.empty();
+    }
+
+    private static Optional<String> oddRange(CronField field, String term) {
+        Matcher range = RANGE.matcher(term);
+        if (!range.matches()) {
+            return Optional.empty();
+        }
+        int first = field.value(range.group(1));
+        int last = field.value(range.group(2));
+        if (first == last && field.values(term).cardinality() == 1) {
+            return Optional.of("'" + term + "' is one " + field.label() + " here, but every one in croniter");
+        }
+        return first > last && range.group(3) != null && !term.startsWith("sun")
+                ? Optional.of("'" + term + "' keeps its step where it wraps, as in Quartz; croniter may not")
+                : Optional.empty();
     }
 
     private static Optional<String> longStep(CronField field, String text) {

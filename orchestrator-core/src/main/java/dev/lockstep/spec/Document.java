@@ -36,6 +36,7 @@ import org.yaml.snakeyaml.resolver.Resolver;
 final class Document {
     static final String TOO_LARGE = "the job file is over the limit of " + Text.size(Limits.JOB_FILE_BYTES);
 
+    private static final Pattern MAYBE_JSON = Pattern.compile("\\s*+[{/]");
     private static final Pattern JSON_START = Pattern.compile("\\s*+\\{\\s*+\"");
 
     private final Problems problems;
@@ -51,7 +52,7 @@ final class Document {
             throw problems.fatal(1, 1, TOO_LARGE);
         }
         String text = decode(bytes);
-        Node root = text.stripLeading().startsWith("{") ? composeJsonOrYaml(text) : composeYaml(text);
+        Node root = MAYBE_JSON.matcher(text).lookingAt() ? composeJsonOrYaml(text) : composeYaml(text);
         if (root == null) {
             throw problems.fatal(1, 1, "the job file is empty; it needs 'phases'");
         }

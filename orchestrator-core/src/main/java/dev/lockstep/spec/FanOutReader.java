@@ -76,11 +76,19 @@ final class FanOutReader {
                         .<FanOut>map(FanOut.Count::new)
                         .orElse(UNKNOWN);
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
-            case "items_file" -> listed(value, phase, folder.items(value).orElse(ItemList.EMPTY));
+            case "items_file" -> fromFile(value, phase);
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
             case "tasks" -> tasks(value, shell);
             default -> new FanOut.EachWorker();
         };
+    }
+
+    private FanOut fromFile(Value path, String phase) {
+        Optional<ItemList> list = folder.items(path);
+        if (list.isPresent() && list.get().count() == 0) {
+            path.warn("this file has no items, so phase " + Wording.quote(phase) + " will succeed without a task");
+        }
+        return listed(path, phase, list.orElse(ItemList.EMPTY));
     }
 
     private FanOut listed(Value source, String phase, ItemList list) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.lockstep.job.Limits;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -50,10 +51,13 @@ final class JsonComposer {
                 .build();
         JsonFactory factory = JsonFactory.builder()
                 .streamReadConstraints(limits)
+                .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
                 .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
                 .build();
         try (JsonParser json = factory.createParser(text.toCharArray())) {
-            json.nextToken();
+            if (json.nextToken() != JsonToken.START_OBJECT) {
+                throw new JsonParseException(json, "a job is an object");
+            }
             Node root = node(json);
             if (json.nextToken() != null) {
                 throw new JsonParseException(json, "a job file holds one job", json.currentTokenLocation());

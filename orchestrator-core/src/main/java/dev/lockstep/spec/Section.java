@@ -29,7 +29,7 @@ final class Section {
         this.inherited = inherited;
         this.own = whole.entries();
         own.forEach((key, value) -> {
-            if (!keys.names().contains(key) && !(keys == Keys.JOB && key.startsWith("x-"))) {
+            if (!keys.names().contains(key) && !(keys == Keys.JOB && (key.startsWith("x-") || key.equals("$schema")))) {
                 value.reportKey(keys.explain(key));
                 keys.nearest(key).ifPresent(misspelt::add);
             }

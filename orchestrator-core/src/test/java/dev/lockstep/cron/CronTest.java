@@ -130,6 +130,8 @@ class CronTest {
             0 0 * * mon/2  | counts on to Sunday
             0 0 * * sun-sun | the whole week
             0 0 ? * L      | every Saturday
+            0 5-5 * * *    | every one in croniter
+            0 23-4/2 * * * | keeps its step
             */90 * * * *   | once in 60, not once in 90
             """)
     void warnsWhereDialectsDisagree(String expression, String warning) {

@@ -25,6 +25,7 @@ class WarningsTest {
             matrix: {SEED: [1-100:5]}        | 21 | '1-100:5' is one value
             items: [http://e.org/?at=1,2]    | 13 | 'http://e.org/?at=1,2'
             items: [a, 'b ']                 | 12 | the item of a[1] ends in a space
+            items_file: /dev/null            | 17 | this file has no items
             env: {PATH: /opt/bin:$PATH}      | 17 | $PATH is not expanded in PATH
             env: {OUT: '~/${A}/$(date)'}     | 16 | ~ and ${A} and $(date) are not expanded in OUT
             workdir: null                    | 14 | 'workdir' is the text 'null'

@@ -24,7 +24,7 @@ class WrittenFormsTest {
             "{|\"phases\"|:|[|{|\"name\"|:|\"a\"|,|\"run\"|:|[\"\\/bin\\/true\"]|,\"count\":2|}|]|}";
 
     @ParameterizedTest
-    @ValueSource(strings = {"", " ", "\t", "\n", "\r", "\r\n\t \t", "\n\n\t"})
+    @ValueSource(strings = {"", " ", "\t", "\n", "\r", "\r\n\t \t", "\n\n\t", "// note\n", "/* note */"})
     void jsonMayHaveAnySpaceBetweenItsTokens(String space) {
         JobSpec job = read("\uFEFF" + space + JSON.replace("|", space) + space).spec();
         assertThat(job.phase("a").command()).isEqualTo(new Command.Direct(List.of("/bin/true")));
@@ -48,7 +48,7 @@ class WrittenFormsTest {
     @Test
     void jsonMayHaveLongKeysDeepValuesAndAnyFormOfANumber() {
         String json = """
-                {"x-%s": %s, "x-long": "%s", "env": null,
+                {"x-%s": %s, "x-long": "%s", "env": null, "$schema": "job.schema.json",
                  "phases": [{"name": "a", "run": "x", "count": 1E+2, "retries": 2.0, "timeout": 5e-1, "items_": 0}]}
                 """.formatted("k".repeat(60_000), "[".repeat(200) + "]".repeat(200), "v".repeat(200_000));
         assertThat(problems(json)).singleElement().asString().startsWith("2:87: unknown key 'items_'");
