@@ -25,8 +25,7 @@ public interface Tree {
     }
 
     /**
-     * Makes later reads see every write that anyone had completed before this call. Without it, the server that
-     * answers may lag behind the others. A store with only one copy has nothing to do.
+     * Makes later reads see every write that anyone had completed before this call. Without it, the server that answers may lag behind the others. ZooKeeper's leader can still miss a write that it is just applying; only a commit rules that out. A store with only one copy has nothing to do.
      */
     default void sync() {}
 

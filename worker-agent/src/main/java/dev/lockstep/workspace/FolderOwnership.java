@@ -64,6 +64,9 @@ public final class FolderOwnership {
     /** Call it once the folder has been deleted. */
     public void forget(String folder) throws IOException {
         Files.deleteIfExists(record.resolve(OWN).resolve(folder));
+        for (Path cluster : Folders.list(clusters)) {
+            Files.deleteIfExists(cluster.resolve(OTHER).resolve(folder));
+        }
     }
 
     /** The highest job number seen in this cluster, also of jobs that have been deleted since. */

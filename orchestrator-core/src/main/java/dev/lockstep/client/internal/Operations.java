@@ -156,8 +156,7 @@ public final class Operations {
     }
 
     private JobRecord find(String job) {
-        tree.sync();
-        return new Jobs(tree).find(job).orElseThrow(() -> new NoSuchJobException(job));
+        return JobLookup.find(tree, job);
     }
 
     private Receipt ask(String job, Function<Long, Request> request) {

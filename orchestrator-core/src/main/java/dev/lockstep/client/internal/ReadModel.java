@@ -49,7 +49,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that users can see of jobs, workers and schedules. A job is named by its id, or by its name for its latest
- * run. Only tasks and outputs cost more for a larger phase, and they stream. Each call sees every write that was completed before it, through whichever server. Safe for use by many threads.
+ * run. Only tasks and outputs cost more for a larger phase, and they stream. Each call starts with a {@link Tree#sync}. Safe for use by many threads.
  */
 public final class ReadModel {
     private static final int CACHED = 2_000;
@@ -258,8 +258,7 @@ public final class ReadModel {
     }
 
     private JobRecord find(String job) {
-        tree.sync();
-        return jobs.find(job).orElseThrow(() -> new NoSuchJobException(job));
+        return JobLookup.find(tree, job);
     }
 
     private JobRecord reread(JobRecord job) {
