@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: No agent coordinates, so no job advances. ZooKeeper may have lost its majority.
 
+      - alert: LockstepCoordinatorStalled
+        expr: lockstep_coordinator_stalled_seconds > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The coordinator at {{ $labels.instance }} hangs or keeps failing, so no job advances. Its log says why."
+
       - alert: LockstepTasksLost
         expr: sum(increase(lockstep_tasks_total{outcome="lost"}[15m])) > 10
         labels: {severity: warning}

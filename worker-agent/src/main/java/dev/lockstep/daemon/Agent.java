@@ -258,7 +258,8 @@ public final class Agent implements AutoCloseable {
                 activity.barrierWaited(),
                 load.isPresent(),
                 current.map(Shift::leaseRemaining).orElse(Duration.ZERO),
-                load.orElse(Coordinator.Load.NONE).storedBytes());
+                load.orElse(Coordinator.Load.NONE).storedBytes(),
+                Optional.ofNullable(candidate).map(Candidate::stalledFor).orElse(Duration.ZERO));
     }
 
     /** Hands over leadership at once, stops the running tasks with their grace, reports them lost, and leaves. */

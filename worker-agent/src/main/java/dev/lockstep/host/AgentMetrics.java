@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param queuedTasks the tasks that wait for a worker in the whole cluster; zero unless it leads
  * @param barrierWaits how often it has waited at a phase's barrier
  * @param storeBytes what jobs take in ZooKeeper; zero unless it leads
+ * @param stalledFor how long it has completed no turn as coordinator; zero unless it leads, or keeps failing to
  */
 public record AgentMetrics(
         boolean registered,
@@ -26,7 +27,8 @@ public record AgentMetrics(
         Duration barrierWaited,
         boolean leader,
         Duration leaseRemaining,
-        long storeBytes) {
+        long storeBytes,
+        Duration stalledFor) {
 
     /** Why it cannot work, if so. */
     Optional<String> ailment() {

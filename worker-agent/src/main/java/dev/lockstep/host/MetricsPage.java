@@ -27,6 +27,10 @@ final class MetricsPage {
         gauge("slots.used", "Slots that running tasks hold", () -> now.slotsInUse());
         gauge("tasks.queued", "Tasks waiting for a worker, on the coordinator", () -> now.queuedTasks());
         gauge("leader", "1 if it is the coordinator", () -> now.leader() ? 1 : 0);
+        gauge(
+                "coordinator.stalled.seconds",
+                "How long it has completed no turn, if it coordinates or keeps failing to",
+                () -> now.stalledFor().toMillis() / 1000.0);
         gauge("store.bytes", "What jobs take in ZooKeeper, on the coordinator", () -> now.storeBytes());
         gauge(
                 "lease.remaining.seconds",

@@ -65,6 +65,7 @@ class MetricsIT {
         Map<String, Double> metrics = metrics();
         assertThat(metrics.get("lockstep_lease_remaining_seconds")).isStrictlyBetween(0.0, 6.0);
         assertThat(metrics.get("lockstep_store_bytes")).isPositive();
+        assertThat(metrics.get("lockstep_coordinator_stalled_seconds")).isBetween(0.0, 60.0);
         assertThat(metrics.get("lockstep_barrier_wait_seconds_count")).isPositive();
         assertThat(metrics.keySet()).allMatch(name -> name.matches("lockstep_\\w+(\\{outcome=\"\\w+\"})?"));
         assertThat(get("/healthz").statusCode()).isEqualTo(200);
