@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param waitingFor why it is not moving, as a phrase; null while it moves, and once it has ended
  * @param reason why it failed or was cancelled
- * @param phases every phase of the job's file, in order; for those of a loop, their latest round
+ * @param submittedAt {@link Instant#EPOCH} if its stored record is damaged
+ * @param phases every phase of the job's file, in order; for those of a loop, their latest round. None if its stored data cannot be read, which {@code reason} then says.
  */
 public record JobStatus(
         String id,

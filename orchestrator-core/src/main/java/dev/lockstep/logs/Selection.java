@@ -48,6 +48,10 @@ final class Selection {
         this.job = new Jobs(tree)
                 .find(idOrName)
                 .orElseThrow(() -> new RefusedException("no job has the id or name " + Text.printable(idOrName)));
+        if (job.isStandIn()) {
+            throw new RefusedException("job " + Text.printable(job.id())
+                    + " has a damaged record, without which its logs cannot be found");
+        }
         this.spec = new Bundles(tree).spec(job.header().bundle().token());
         requireAtLeast(query.index(), 0, "a task's index");
         requireAtLeast(query.round(), 0, "a round");

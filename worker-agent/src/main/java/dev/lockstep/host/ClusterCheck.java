@@ -85,6 +85,7 @@ public final class ClusterCheck {
                 .toList();
         Set<String> stored = Lists.partition(numbers, READ_AT_ONCE).stream()
                 .flatMap(some -> jobs.read(some).stream())
+                .filter(job -> !job.isStandIn())
                 .map(job -> job.header().folder())
                 .collect(Collectors.toSet());
         boolean ours = stored.isEmpty() ? Collections.max(numbers) <= lastJob : !Collections.disjoint(stored, folders);

@@ -125,9 +125,14 @@ final class Sweeper implements Tree.Watcher {
         if (unclaimed.remove(folder)) {
             claim(folder, owner);
         }
-        Optional<JobHeader> job = jobs.read(name.number()).map(JobRecord::header);
-        if (job.isPresent() && job.get().folder().equals(folder)) {
-            if (!folder.equals(tracked.put(idNode(job.get()), folder))) {
+        Optional<JobRecord> job = jobs.read(name.number());
+        // A damaged record no longer names its folder, so the one that this cluster owns under its number is taken for
+        // it.
+        if (job.isPresent()
+                && (job.get().isStandIn()
+                        ? owner.owns(folder)
+                        : job.get().header().folder().equals(folder))) {
+            if (!folder.equals(tracked.put(idNode(job.get().header()), folder))) {
                 unclaimed.add(folder);
                 // A deletion since the read found nothing tracked.
                 check(folder, owner);

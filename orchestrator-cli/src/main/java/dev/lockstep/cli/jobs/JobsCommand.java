@@ -43,7 +43,7 @@ public final class JobsCommand extends Subcommand {
                     Words.of(job.state()),
                     job.phase() != null ? job.phase() + " (" + (job.position() + 1) + "/" + job.phases() + ")" : null,
                     job.total() > 0 ? Words.outOf(job.succeeded(), job.total()) : null,
-                    Words.time(job.submittedAt()),
+                    job.submittedAt().equals(Instant.EPOCH) ? null : Words.time(job.submittedAt()),
                     Words.elapsed(job.startedAt(), job.endedAt(), now),
                     job.waitingFor() == null ? job.problem() : options().hints().waitingFor(job.waitingFor()));
         }

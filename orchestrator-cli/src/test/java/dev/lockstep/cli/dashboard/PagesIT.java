@@ -10,6 +10,9 @@ import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestJob;
 import dev.lockstep.client.JobState;
 import dev.lockstep.connection.Ports;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Op;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -196,5 +199,23 @@ class PagesIT {
         TestJob missed = CLUSTER.submit("missed", "phases: [{name: a, run: [/bin/true]}]");
         Dashboard.startOn(port, CLUSTER, "--token-file=token");
         browser.sees(".connection", "Live").sees("table.jobs", missed.id());
+    }
+
+    @Test
+    void aJobShowsItsWarningsAndOneThatIsDamagedSaysSo() throws Exception {
+        TestJob job = CLUSTER.submit("warned", "phases: [{name: a, count: 2, linger: 10ms, run: 'sleep 600 &'}]")
+                .succeeds();
+        open("jobs/" + job.id())
+                .sees(
+                        ".notice.warning",
+                        "1 warning",
+                        "and 1 more attempt",
+                        job.phase("a").warnings().get(0).text());
+
+        long number = new Jobs(CLUSTER.tree()).withId(job.id()).orElseThrow().number();
+        CLUSTER.tree().commit(List.of(Op.update(Jobs.path(number), Bytes.of("{nonsense"))));
+        browser.sees(".notice.failed", "cannot be read");
+        open("jobs").sees("table.jobs", job.id(), "cannot be read");
+        job.command("delete").succeeds();
     }
 }

@@ -5,13 +5,16 @@ import static dev.lockstep.cli.harness.WorkerSetup.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.cli.harness.InProcessCluster;
+import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestJob;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.JobHeader;
+import dev.lockstep.logs.JobLog;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Op;
 import dev.lockstep.store.Schedules;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -33,27 +36,47 @@ class UnreadableJobIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"bundle", "run"})
+    @ValueSource(strings = {"record", "bundle", "run"})
     void aJobIsListedShownAndDeleted(String damaged) throws Exception {
-        TestJob job =
-                CLUSTER.submit(damaged, "phases: [{name: a, run: exit 1}]").fails();
+        TestJob job = CLUSTER.submit(damaged, "phases: [{name: a, run: echo why; exit 1}]")
+                .fails();
         JobHeader header =
                 new Jobs(CLUSTER.tree()).withId(job.id()).orElseThrow().header();
-        String path = damaged.equals("bundle")
-                ? Layout.BUNDLES + "/" + header.bundle().token()
-                : Jobs.path(new Jobs(CLUSTER.tree())
+        String path = switch (damaged) {
+            case "record" -> Jobs.path(header.number());
+            case "bundle" -> Layout.BUNDLES + "/" + header.bundle().token();
+            default ->
+                Jobs.path(new Jobs(CLUSTER.tree())
                         .endedRuns(header.number())
                         .get(0)
                         .run());
+        };
         CLUSTER.tree().commit(List.of(Op.update(path, NONSENSE)));
 
         assertThat(CLUSTER.command("jobs").succeeds().lines())
                 .anySatisfy(line -> assertThat(line).contains(job.id(), "failed", "cannot be read"));
-        assertThat(job.command("status").succeeds().out()).contains("failed", "cannot be read", "is damaged");
+        assertThat(job.command("status").succeeds().out()).contains("failed", "cannot be read");
         job.command("tasks").isRefused(job.id(), "cannot be read");
         job.command("output").isRefused(job.id(), "cannot be read");
         job.command("delete").succeeds();
         job.command("status").isRefused("no job");
+        Sandbox.eventually("the removal of its logs")
+                .until(() -> Files.notExists(
+                        JobLog.jobsFolder(CLUSTER.agentFolder("north")).resolve(header.folder())));
+    }
+
+    @Test
+    void aRunningJobWhoseBundleIsDamagedCanBeCancelled() throws Exception {
+        TestJob job = CLUSTER.submit("live", "phases: [{name: a, run: await never}]")
+                .await(status -> status.phases().get(0).running() > 0);
+        JobHeader header =
+                new Jobs(CLUSTER.tree()).withId(job.id()).orElseThrow().header();
+        CLUSTER.tree()
+                .commit(List.of(Op.update(Layout.BUNDLES + "/" + header.bundle().token(), NONSENSE)));
+
+        assertThat(CLUSTER.command("workers").succeeds().out()).contains("north");
+        job.command("cancel").succeeds();
+        assertThat(job.command("wait").exits(1).out()).contains("cancelled", "cannot be read");
     }
 
     @Test

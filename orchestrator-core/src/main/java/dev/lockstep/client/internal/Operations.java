@@ -16,6 +16,7 @@ import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
 import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.Tree;
+import dev.lockstep.store.UnreachableException;
 import dev.lockstep.store.Workers;
 import java.time.Duration;
 import java.util.List;
@@ -164,22 +165,41 @@ public final class Operations {
         return ask(record, request.apply(record.number()));
     }
 
-    /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. */
+    /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. The job may have changed by the time that the coordinator reads the request, so it can refuse too. */
     private Receipt ask(JobRecord job, Request request) {
 
         Optional<String> refusal = Requests.refusal(request, job, new StoredArchive(tree));
         if (refusal.isPresent()) {
             throw new RefusedException(refusal.get());
         }
-        String path = new Inbox(tree).send(request, token());
+        Inbox inbox = new Inbox(tree);
+        String token = token();
+        boolean handled = awaitRemoval(inbox.ask(request, token));
+        try {
+            refusal = inbox.takeRefusal(token);
+        } catch (UnreachableException e) {
+            // A request that is still waiting can be reported as such without an answer.
+            if (handled) {
+                throw e;
+            }
+        }
+        if (refusal.isPresent()) {
+            throw new Jobs(tree).read(job.number()).isEmpty()
+                    ? new NoSuchJobException(job.id())
+                    : new RefusedException(refusal.get());
+        }
+        return new Receipt(job.id(), handled);
+    }
+
+    private boolean awaitRemoval(String request) {
         Duration patience = tree.children(Layout.ELECTION).isEmpty() ? Duration.ZERO : COORDINATOR_PATIENCE;
-        try (Live<Boolean> handled = new Live<>(
-                listener -> Changes.below(tree, List.of(path), listener),
-                () -> tree.read(path).isEmpty())) {
-            return new Receipt(job.id(), handled.until(Boolean::booleanValue, patience));
+        try (Live<Boolean> gone = new Live<>(
+                listener -> Changes.below(tree, List.of(request), listener),
+                () -> tree.read(request).isEmpty())) {
+            return gone.until(Boolean::booleanValue, patience);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return new Receipt(job.id(), false);
+            return false;
         }
     }
 

@@ -267,6 +267,9 @@ public final class ReadModel {
 
     /** Reads a view of a job or, if the job's stored data cannot be read, makes one from its record and the problem. */
     private <T> T readOr(JobRecord record, Function<JobRecord, T> read, BiFunction<JobRecord, String, T> otherwise) {
+        if (record.isStandIn()) {
+            return otherwise.apply(record, "its stored record cannot be read");
+        }
         try {
             return read.apply(record);
         } catch (UnreachableException | FencedException | AccessDeniedException e) {

@@ -72,7 +72,9 @@ final class Views {
                 null,
                 JobState.valueOf(record.state().name()),
                 record.status().waitingFor(),
-                setback == null || setback.failure() == null ? problem : setback.failure() + "; " + problem,
+                record.isStandIn() || setback == null || setback.failure() == null
+                        ? problem
+                        : setback.failure() + "; " + problem,
                 Instant.ofEpochMilli(record.header().submittedAt()),
                 time(record.status().startedAt()),
                 time(record.status().endedAt()),

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Iterables;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
@@ -14,6 +15,7 @@ import dev.lockstep.connection.Session;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.Backlog;
+import dev.lockstep.job.Bytes;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobState;
 import dev.lockstep.job.Limits;
@@ -23,6 +25,7 @@ import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Progress;
+import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
@@ -34,6 +37,7 @@ import dev.lockstep.store.Codec;
 import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
 import dev.lockstep.store.Op;
 import dev.lockstep.store.ResultWriter;
 import dev.lockstep.store.Tree;
@@ -327,5 +331,22 @@ class ReadModelTest {
                         new PhaseStatus.Warning("a host was left out", 0, null, 0));
         assertThat(reads.tasks("job", TaskQuery.ALL).map(TaskStatus::warnings))
                 .containsExactly(List.of(), List.of("odd"), List.of("odd"));
+    }
+
+    @Test
+    void aRequestThatTheCoordinatorRefusesIsNotReportedAsApplied() throws Exception {
+        submit("count: 1");
+        tree.commit(List.of(Op.createEphemeral(Layout.ELECTION + "/candidate", Bytes.of("boss"))));
+        FutureTask<Receipt> asked = inBackground(() -> new Operations(tree).pause("job"));
+
+        Inbox inbox = new Inbox(tree);
+        Map.Entry<String, Request> request =
+                Iterables.getOnlyElement(inbox.read().entrySet());
+        tree.commit(inbox.answer(request.getKey(), request.getValue(), "it has just finished"));
+
+        assertThatThrownBy(asked::get)
+                .cause()
+                .isInstanceOf(RefusedException.class)
+                .hasMessage("it has just finished");
     }
 }

@@ -85,7 +85,7 @@ function buttons(job) {
 
 const facts = job => h('p.facts', {key: 'facts'},
   job.description && h('span.description', job.description),
-  h('span', 'Submitted ', moment(job.submitted_at)),
+  Date.parse(job.submitted_at) > 0 && h('span', 'Submitted ', moment(job.submitted_at)),
   job.started_at && h('span', isFinished(job) ? 'Took ' : 'Running for ', elapsed(job)));
 
 function setback(job, route) {

@@ -49,7 +49,7 @@ const jobTable = jobs => table('jobs', jobs, job => job.id, {
   'Phase': phase,
   'Progress': job => h('div.progress', bar(job.id, [job.state, job.fraction]), h('span', percent(job.fraction))),
   'Time': job => job.started_at && [elapsed(job), !isFinished(job) && eta(job) && h('p.faint', eta(job), ' in this phase')],
-  'Submitted': job => moment(job.submitted_at),
+  'Submitted': job => Date.parse(job.submitted_at) > 0 && moment(job.submitted_at),
 });
 
 function phase(job) {
