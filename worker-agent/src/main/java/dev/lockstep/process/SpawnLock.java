@@ -3,6 +3,7 @@ package dev.lockstep.process;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.Splitter;
+import dev.lockstep.job.Bytes;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +22,8 @@ final class SpawnLock {
     private static final long RECHECK_NANOS = 50_000;
     private static final byte[] TASK_SCORE = ascii(TaskLimits.OOM_SCORE);
     private static final byte[] AGENT_SCORE = ascii(TaskLimits.AGENT_OOM_SCORE);
-    private static final ThreadLocal<byte[]> CHILDREN_FILE =
-            ThreadLocal.withInitial(() -> ascii("/proc/self/task/" + Libc.gettid() + "/children\0"));
+    private static final ThreadLocal<Bytes> CHILDREN_FILE =
+            ThreadLocal.withInitial(() -> Bytes.of("/proc/self/task/" + Libc.gettid() + "/children\0"));
 
     /** Negative if the score cannot be changed. */
     private final int scoreFile = Libc.open(ascii(TaskLimits.OOM_SCORE_FILE + "\0"), Libc.O_WRONLY | Libc.O_CLOEXEC, 0);
@@ -39,13 +40,13 @@ final class SpawnLock {
      *
      * @param marks false if a hard limit forbids the mark
      */
-    record Holder(byte[] childrenFile, long limit, boolean marks) {}
+    record Holder(Bytes childrenFile, long limit, boolean marks) {}
 
     private SpawnLock() {}
 
     /** @param lowerOpenFiles whether the JVM can do with a task's limit on open files for a moment */
     Holder acquire(Mark mark, boolean lowerOpenFiles) {
-        byte[] childrenFile = CHILDREN_FILE.get();
+        Bytes childrenFile = CHILDREN_FILE.get();
         while (true) {
             synchronized (this) {
                 if (holder == null || hasSpawned(holder)) {
@@ -78,7 +79,7 @@ final class SpawnLock {
 
     /** A process is listed as its thread's child only after it has its copy of the limits. */
     private boolean hasSpawned(Holder launch) {
-        int file = Libc.open(launch.childrenFile(), Libc.O_CLOEXEC, 0);
+        int file = Libc.open(launch.childrenFile().array(), Libc.O_CLOEXEC, 0);
         if (file < 0) {
             return false;
         }
