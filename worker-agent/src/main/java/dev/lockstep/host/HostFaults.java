@@ -66,13 +66,19 @@ final class HostFaults {
      */
     private Verdict reviewFailure(Verdict verdict, AttemptId id, long startedAt, boolean ranAlone) {
         long recently = System.nanoTime() - SHORTAGE_NANOS;
-        ProcessHistory.Peak use = queue.peakSince(recently - startedAt > 0 ? recently : startedAt);
+        // A short task can come and go between two measurements, so for an excuse one from before its start will do.
+        ProcessHistory.Peak use = queue.peakSince(recently);
         boolean excused = use.level() != ProcessHistory.Level.LOW && !ranAlone && allowance.take(id);
-        if (!excused && use.level() != ProcessHistory.Level.EXHAUSTED) {
+        if (!excused && !sawExhaustion(use, recently, startedAt)) {
             return verdict;
         }
         queue.onShortage(use.resource());
         return Verdict.lost(verdict.reason() + ", while its worker was short of " + use.resource(), excused);
+    }
+
+    private boolean sawExhaustion(ProcessHistory.Peak recent, long recently, long startedAt) {
+        return recent.level() == ProcessHistory.Level.EXHAUSTED
+                && (recently - startedAt > 0 || queue.peakSince(startedAt).level() == ProcessHistory.Level.EXHAUSTED);
     }
 
     /** A task that ran alone has nobody to share the blame with. */

@@ -68,20 +68,25 @@ class HostLimitsIT extends BesideASteadyAgent {
     @Test
     void anAgentWithFewFilesTakesFewerSlotsAndWaitsWhileItHasNone() {
         Running agent =
-                launchAfter("ulimit -n 160; exec", "files", "--slots=200").awaitText(" is ready");
+                launchAfter("ulimit -n 200; exec", "files", "--slots=200").awaitText(" is ready");
         assertThat(agent.err()).contains("slots, not 200, because this host has too few open files (ulimit -n)");
 
         cluster.shell("prlimit --nofile=20: --pid " + agent.pid()).succeeds();
         String job = submitTo("files", "count: 200, run: 'echo said'");
         awaitWaiting(job, "open files (ulimit -n)");
-        cluster.shell("prlimit --nofile=160: --pid " + agent.pid()).succeeds();
+        cluster.shell("prlimit --nofile=200: --pid " + agent.pid()).succeeds();
 
         succeedsWithNoFailedAttempt(job);
     }
 
     @Test
     void anAgentWithNoRoomForATaskRefusesToStart() {
-        Result refused = launchAfter("ulimit -n 88; exec", "none").await();
+        // The JVM keeps each of its jars open.
+        String[] jars =
+                Sandbox.ROOT.resolve("orchestrator-cli/target/lib").toFile().list();
+
+        Result refused = launchAfter("ulimit -n " + (jars.length + 30) + "; exec", "none")
+                .await();
 
         refused.isRefused("too few open files (ulimit -n) left to run a task");
     }
