@@ -28,12 +28,7 @@ public final class Requests {
         }
         if (fault.isPresent()
                 && (fault.get().treatment() != JobFaults.Treatment.FAIL || request instanceof Request.Retry)) {
-            boolean endsAnyway = request instanceof Request.Cancel
-                    && fault.get().treatment() == JobFaults.Treatment.FORCE_END
-                    && !job.state().finished();
-            return endsAnyway
-                    ? Step.of(new Change.AnswerRequest(token, request, null))
-                    : failed(token, request, fault.get().cause(), at);
+            return aboutFaultyJob(token, request, fault.get(), at);
         }
         Optional<String> refusal = request.accept(new Refusal(job, at.archive()));
         if (refusal.isPresent()) {
@@ -41,6 +36,18 @@ public final class Requests {
         }
         Step step = request.accept(new Execution(job, at));
         return step.endsTurn() ? step : step.plus(new Change.AnswerRequest(token, request, null));
+    }
+
+    /** A job that is being ended by force needs no cancel, and can be deleted as soon as its tasks have stopped. */
+    private static Step aboutFaultyJob(String token, Request request, JobFaults.Fault fault, Situation at) {
+        boolean ending = fault.treatment() == JobFaults.Treatment.FORCE_END
+                && at.state().jobs().live(request.job()).isPresent();
+        if (ending && request instanceof Request.Delete) {
+            return Step.NONE.endingTurn();
+        }
+        return ending && request instanceof Request.Cancel
+                ? Step.of(new Change.AnswerRequest(token, request, null))
+                : failed(token, request, fault.cause(), at);
     }
 
     static Step failed(String token, Request request, String cause, Situation at) {

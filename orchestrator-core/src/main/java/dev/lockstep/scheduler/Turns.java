@@ -37,9 +37,9 @@ final class Turns {
         this.faultHandler = faultHandler;
     }
 
-    /** When a stage has more to do that the agenda does not show. */
+    /** When a stage has more to do that the agenda does not show. Any change may be what a request waits for. */
     long dueAt() {
-        return dueAt;
+        return state.requests().isEmpty() || batch.changes().isEmpty() ? dueAt : at.now();
     }
 
     void answerRequests() {
@@ -56,9 +56,6 @@ final class Turns {
                 }
                 agenda.toAdvance().add(request.job());
             }
-        }
-        if (!state.requests().isEmpty()) {
-            dueAt = at.now();
         }
     }
 

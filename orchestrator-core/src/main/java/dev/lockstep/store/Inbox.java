@@ -46,10 +46,14 @@ public final class Inbox {
 
     /** Why the coordinator refused a request, if it has. No answer can arrive after this call. */
     public Optional<String> takeRefusal(String token) {
-        Optional<String> refusal =
-                tree.read(reply(token)).map(node -> node.data().text()).filter(text -> !text.isEmpty());
+        Node reply = tree.read(reply(token))
+                .orElseThrow(() -> new UnreachableException(
+                        "the connection to ZooKeeper was lost, so it is not known whether the request was carried out",
+                        null));
         commitUnlessDone(Op.delete(reply(token)));
-        return refusal;
+        return reply.data().isEmpty()
+                ? Optional.empty()
+                : Optional.of(reply.data().text());
     }
 
     private void commitUnlessDone(Op operation) {
