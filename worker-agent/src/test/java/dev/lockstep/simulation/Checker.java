@@ -3,13 +3,16 @@ package dev.lockstep.simulation;
 import static dev.lockstep.simulation.BrokenPromise.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Maps;
 import dev.lockstep.connection.MemorySession;
 import dev.lockstep.coordination.DoubleBarrier;
+import dev.lockstep.coordinator.Coordinator;
+import dev.lockstep.coordinator.CoordinatorProbe;
+import dev.lockstep.job.Archive;
 import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseRun;
@@ -24,12 +27,14 @@ import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.simulation.SimulatedHost.Process;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Codec;
+import dev.lockstep.store.Fence;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
 import dev.lockstep.store.Node;
 import dev.lockstep.store.Op;
 import dev.lockstep.store.Results;
+import dev.lockstep.store.StoredArchive;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -49,10 +54,13 @@ import java.util.stream.Stream;
 
 /** Holds the cluster to its promises, from the processes that run and what is committed; never from anyone's memory. */
 final class Checker {
+    private static final int MOST_TASKS_RUN = 1_000_000;
+
     private final World world;
     private final MemorySession reader;
+    private final Archive archive;
     private final Map<Long, JobRecord> jobs = new TreeMap<>();
-    private final Map<String, JobSpec> specs = new HashMap<>();
+    private final Map<String, Map<String, PhaseSpec>> specs = new HashMap<>();
     private final Set<Long> promised = new TreeSet<>();
     private final Set<String> slots = new HashSet<>();
     private final Set<Long> deletable = new HashSet<>();
@@ -61,13 +69,63 @@ final class Checker {
     private final Map<String, Integer> lastAttempts = new HashMap<>();
     private final Set<String> storedSuccesses = new HashSet<>();
 
+    /** The bundles of the jobs that a fault has broken, which may fail for it, and lose results. */
+    private final Set<String> brokenBundles = new HashSet<>();
+
+    private final Set<Long> broken = new HashSet<>();
+    private final Set<String> brokenIds = new HashSet<>();
+    private boolean clockWasShifted;
+    private long decisions;
+
     Checker(World world) {
         this.world = world;
         this.reader = world.store.open();
+        this.archive = new StoredArchive(reader);
     }
 
     Collection<JobRecord> jobs() {
         return jobs.values();
+    }
+
+    void onBroken(JobRecord job) {
+        brokenBundles.add(job.header().bundle().token());
+        jobs.values().forEach(this::noteIfBroken);
+    }
+
+    private void noteIfBroken(JobRecord job) {
+        if (brokenBundles.contains(job.header().bundle().token())) {
+            broken.add(job.number());
+            brokenIds.add(job.id());
+        }
+    }
+
+    void onClockShifted() {
+        clockWasShifted = true;
+    }
+
+    boolean clockWasShifted() {
+        return clockWasShifted;
+    }
+
+    /** The coordinator survives an exception, so its log is where one shows. */
+    void onLogged(String line) {
+        world.trace(line);
+        boolean blames = line.contains(" is set aside: ")
+                || line.contains("the coordinator cannot")
+                || line.contains("starts no jobs");
+        require(
+                !blames || brokenIds.contains(line.substring(0, line.indexOf(' '))),
+                9,
+                () -> "a sound job suffers: " + line);
+    }
+
+    /** A load costs what the cluster holds, so with many or large jobs only some commits are checked. */
+    void onDecided(Coordinator coordinator, Fence fence, boolean hasAllEvents) {
+        boolean small = world.scenario == Scenario.RANDOM && jobs.size() < 10;
+        if (world.sabotage == Sabotage.NONE && (small || ++decisions % (jobs.size() < 10 ? 200 : 20) == 0)) {
+            CoordinatorProbe.checkMemory(
+                    coordinator, reader, archive, fence, broken::contains, hasAllEvents && broken.isEmpty());
+        }
     }
 
     void onSubmitted(JobHeader job) {
@@ -89,8 +147,11 @@ final class Checker {
     }
 
     private PhaseSpec spec(PhaseContext phase) {
-        return specs.computeIfAbsent(phase.job().bundle().token(), new Bundles(reader)::spec)
-                .phase(phase.phase());
+        return specs.computeIfAbsent(
+                        phase.job().bundle().token(),
+                        token ->
+                                Maps.uniqueIndex(new Bundles(reader).spec(token).phases(), PhaseSpec::name))
+                .get(phase.phase());
     }
 
     void onStarted(Process process, GangStart gang) {
@@ -128,6 +189,9 @@ final class Checker {
                     4,
                     () -> id + " starts while " + other.id + " runs");
         });
+        if (broken.contains(id.phase().job())) {
+            return;
+        }
         require(
                 !storedSuccesses.contains(phase.run() + " " + id.index()),
                 3,
@@ -235,8 +299,13 @@ final class Checker {
 
     private void onJob(JobRecord job, boolean created) {
         JobRecord before = jobs.put(job.number(), job);
+        noteIfBroken(job);
         JobHeader.Slot slot = job.header().slot();
-        require(!created || slot == null || slots.add(slot.time()), 3, () -> "the slot " + slot + " fired twice");
+        // A clock that is wrong for long enough takes a schedule back.
+        require(
+                !created || slot == null || slots.add(slot.time()) || clockWasShifted,
+                3,
+                () -> "the slot " + slot + " fired twice");
         PhaseRun phase = job.current();
         if (phase == null) {
             return;
@@ -265,7 +334,8 @@ final class Checker {
         for (Outcome outcome : report.outcomes()) {
             if (outcome.kind() == Outcome.Kind.SUCCEEDED && phase.gang() == null) {
                 require(
-                        storedSuccesses.add(phase.run() + " " + outcome.index()),
+                        storedSuccesses.add(phase.run() + " " + outcome.index())
+                                || broken.contains(phase.id().job()),
                         3,
                         () -> "a task of " + phase.id() + " succeeded twice");
             }
@@ -298,11 +368,13 @@ final class Checker {
                                 <= 1,
                 3,
                 () -> "a gang mixes attempts");
-        long stored = IntStream.range(0, phase.total())
+        long stored = IntStream.range(0, Math.min(phase.total(), MOST_TASKS_RUN))
                 .filter(index -> storedSuccesses.contains(phase.run() + " " + index))
                 .count();
         require(
-                phase.gang() != null || stored == successes.size(),
+                phase.gang() != null
+                        || stored == successes.size()
+                        || broken.contains(phase.id().job()),
                 3,
                 () -> phase.id() + " has dropped a stored success");
         ByteArrayOutputStream output = new ByteArrayOutputStream();

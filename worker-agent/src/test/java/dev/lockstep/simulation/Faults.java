@@ -1,5 +1,11 @@
 package dev.lockstep.simulation;
 
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Op;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** The things that go wrong. Outages are short, of any length, or end just after the session that they expire. */
@@ -14,7 +20,12 @@ enum Faults {
     FREEZE,
     DELAY_EVENTS,
     LOSE_REPLY,
-    CUT_ALL;
+    CUT_ALL,
+    SHIFT_CLOCK,
+    THROW_IN_DECISION,
+    DAMAGE_JOB;
+
+    private static final long MONTH_MILLIS = Duration.ofDays(30).toMillis();
 
     void inflict(World world) {
         long millis = switch (world.random.nextInt(5)) {
@@ -47,6 +58,35 @@ enum Faults {
             case DELAY_EVENTS -> link.ifPresent(victim -> victim.holdEventsFor(millis));
             case LOSE_REPLY -> link.ifPresent(Link::loseNextReply);
             case CUT_ALL -> world.links.forEach(victim -> victim.cutFor(millis));
+            case SHIFT_CLOCK -> {
+                boolean lasting = world.chance(0.05);
+                world.checker.onClockShifted();
+                leader.shiftClock(world.chance(0.7) ? MONTH_MILLIS : -MONTH_MILLIS, lasting ? 70_000 : millis);
+                // A coordinator that starts meanwhile has no earlier time to hold on to.
+                if (world.chance(0.1)) {
+                    leader.kill(0);
+                }
+            }
+            case THROW_IN_DECISION ->
+                victim(world)
+                        .ifPresent(job ->
+                                world.throwing.put(job.header().bundle().token(), world.oneOf(List.of(0.1, 1.0))));
+            case DAMAGE_JOB ->
+                victim(world).ifPresent(job -> {
+                    Users.commitAsOperator(world, Op.update(Jobs.path(job.number()), Bytes.of("damaged")));
+                    leader.kill(0);
+                });
         }
+    }
+
+    /** Picks a job to break, in a few of the cases only: most must be held to every promise. */
+    private static Optional<JobRecord> victim(World world) {
+        List<JobRecord> jobs = List.copyOf(world.checker.jobs());
+        if (jobs.isEmpty() || world.chance(0.6) || world.scenario != Scenario.RANDOM) {
+            return Optional.empty();
+        }
+        JobRecord job = world.oneOf(jobs);
+        world.checker.onBroken(job);
+        return Optional.of(job);
     }
 }

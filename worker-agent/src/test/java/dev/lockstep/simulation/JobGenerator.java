@@ -29,10 +29,14 @@ final class JobGenerator {
         this.world = world;
     }
 
-    /** Two workers that differ in every way, and perhaps a third. */
+    /** Two workers that differ in every way, and then as many more as the scenario has. */
     static List<WorkerInfo> workers(World world) {
-        return List.of(worker("a", 3, 2, "east"), worker("b", 2, 0, "west"), worker("c", 1, 0, "east"))
-                .subList(0, 2 + world.random.nextInt(2));
+        int usual = world.chance(0.02) ? 4 + world.random.nextInt(47) : 2 + world.random.nextInt(2);
+        List<WorkerInfo> workers = new ArrayList<>(List.of(worker("a", 3, 2, "east"), worker("b", 2, 0, "west")));
+        while (workers.size() < (world.scenario == Scenario.RANDOM ? usual : world.scenario.workers)) {
+            workers.add(worker("w" + workers.size(), Math.max(1, world.scenario.slots), 0, "east"));
+        }
+        return workers;
     }
 
     private static WorkerInfo worker(String name, long slots, long gpus, String zone) {
@@ -56,6 +60,10 @@ final class JobGenerator {
     static Submission job(World world, String extraKeys) {
         String text = new JobGenerator(world).file(extraKeys);
         world.trace("job file: " + text);
+        return parse(text);
+    }
+
+    static Submission parse(String text) {
         return JobFile.readDetached(new ByteArrayInputStream(text.getBytes(UTF_8)), "job.yaml", Map.of());
     }
 
@@ -104,7 +112,9 @@ final class JobGenerator {
             return "each_worker: true, " + maybe(0.5, "min_workers: 2") + failure;
         }
         if (!earlier.isEmpty() && world.chance(0.15)) {
-            return "count: 1, same_worker_as: " + world.oneOf(earlier) + ", " + failure;
+            String partner = world.oneOf(earlier);
+            return world.oneOf(List.of("count: 1", "items_from: " + partner, "items_from: " + world.oneOf(earlier)))
+                    + ", same_worker_as: " + partner + ", " + failure;
         }
         String fanOut = !earlier.isEmpty() && world.chance(0.2)
                 ? "items_from: " + world.oneOf(earlier)

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.zookeeper.Watcher;
 
 /**
  * A process's connection to the store, with the delays of its events and the expiry of its session. It is less careful
@@ -23,6 +24,11 @@ final class Link implements Tree, World.Actor {
     private final Runnable wake;
     /** How often its events fall behind its reads. */
     private final double lag;
+
+    /** Whether its process knows only format 1. */
+    final boolean old;
+
+    long commits;
 
     private MemorySession session;
     private String authority;
@@ -44,6 +50,7 @@ final class Link implements Tree, World.Actor {
         this.world = world;
         this.wake = wake;
         this.lag = world.chance(0.7) ? world.lag : 0;
+        this.old = world.chance(world.oldPrograms);
         this.session = world.store.open();
         world.links.add(this);
     }
@@ -91,6 +98,10 @@ final class Link implements Tree, World.Actor {
 
     long frozenUntil() {
         return frozenUntil;
+    }
+
+    boolean hasAllEvents() {
+        return !cut && silentSince == Long.MAX_VALUE && session.isConnected() && !session.hasEvents();
     }
 
     boolean isConnected() {
@@ -172,7 +183,7 @@ final class Link implements Tree, World.Actor {
 
     @Override
     public List<Optional<Node>> read(List<String> paths) {
-        return eachApart(paths, path -> session.read(path));
+        return eachApart(paths, path -> session.read(path).map(node -> old ? FormatOne.read(path, node) : node));
     }
 
     @Override
@@ -195,7 +206,8 @@ final class Link implements Tree, World.Actor {
     @Override
     public void commit(List<Op> operations) throws ConflictException {
         pause();
-        List<Op> sent = world.sabotage.apply(operations, world.store);
+        List<Op> sent = world.sabotage.apply(
+                old ? operations.stream().map(FormatOne::write).toList() : operations, world.store);
         Runnable afterwards = world.checker.beforeCommit(authority, sent);
         long before = world.store.transactions();
         try {
@@ -205,6 +217,7 @@ final class Link implements Tree, World.Actor {
             throw e;
         } finally {
             if (world.store.transactions() > before) {
+                commits++;
                 afterwards.run();
             }
         }

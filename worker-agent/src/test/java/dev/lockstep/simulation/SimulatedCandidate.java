@@ -1,13 +1,16 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.coordinator.Coordinator;
+import dev.lockstep.coordinator.CoordinatorProbe;
+import dev.lockstep.coordinator.SteadyClock;
 import dev.lockstep.job.Bytes;
-import dev.lockstep.scheduler.Retention;
+import dev.lockstep.scheduler.Moment;
 import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Fence;
 import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Op;
+import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.UnreachableException;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +23,10 @@ final class SimulatedCandidate implements World.Actor {
     private String node;
     private Coordinator coordinator;
     private long wakeAt;
+    private SteadyClock clock = new SteadyClock();
+    private long busyUntil;
+    private long clockError;
+    private long clockWrongUntil;
 
     SimulatedCandidate(World world, String name) {
         this.world = world;
@@ -36,8 +43,48 @@ final class SimulatedCandidate implements World.Actor {
 
     void kill(long downMillis) {
         link().ifPresent(Link::kill);
+        clock = new SteadyClock();
         forget();
         wakeAt = world.now() + downMillis;
+    }
+
+    void shiftClock(long error, long millis) {
+        now();
+        clockError = error;
+        clockWrongUntil = world.now() + millis;
+        wake();
+    }
+
+    private Moment now() {
+        return clock.read(world.now() + (world.now() < clockWrongUntil ? clockError : 0), world.now());
+    }
+
+    private void lead() {
+        Coordinator leading = coordinator;
+        Link own = link;
+        Fence fence = new Fence(node, Layout.EPOCH);
+        long started = world.now();
+        long commits = own.commits;
+        Moment time = now();
+        long delay = leading.step(time) - time.millis();
+        // A step at the limits is large. If it took no time, a pause of seconds would hold thousands of them.
+        busyUntil = world.scenario == Scenario.RANDOM ? 0 : world.now() + 30;
+        // While its clock may yet jump, it looks at it every second, as a real candidate always does.
+        boolean settled = time.millis() == started && started >= clockWrongUntil;
+        wakeAt = Math.min(
+                wakeAt,
+                settled && delay > Long.MAX_VALUE / 2
+                        ? Long.MAX_VALUE
+                        : started + Math.min(delay, settled ? delay : 1_000));
+        if (link == own && own.hasExpired()) {
+            throw new FencedException("expired");
+        }
+        if (link == own
+                && !own.old
+                && own.commits > commits
+                && world.store.read(fence.guard()).isPresent()) {
+            world.checker.onDecided(leading, fence, own.hasAllEvents());
+        }
     }
 
     /** As when a latch gives up its node after a reconnection: the session lives on, but another is elected. */
@@ -68,7 +115,7 @@ final class SimulatedCandidate implements World.Actor {
         boolean news = coordinator == null
                 && node != null
                 && (isFirst() || world.store.read(node).isEmpty());
-        return Math.max(link.frozenUntil(), news ? 0 : wakeAt);
+        return Math.max(Math.max(link.frozenUntil(), busyUntil), news ? 0 : wakeAt);
     }
 
     @Override
@@ -78,16 +125,16 @@ final class SimulatedCandidate implements World.Actor {
             if (link == null) {
                 stand();
             } else if (coordinator != null) {
-                long next = coordinator.step(world.now());
-                wakeAt = Math.min(wakeAt, next);
-                if (link != null && link.hasExpired()) {
-                    throw new FencedException("expired");
-                }
+                lead();
             } else if (isFirst()) {
                 world.trace(name + " leads");
                 link.writesUnder(node);
-                coordinator = new Coordinator(
-                        link, new Fence(node, Layout.EPOCH), Retention.DEFAULT, world::trace, this::wake);
+                coordinator = CoordinatorProbe.create(
+                        link,
+                        new FaultyArchive(world, new StoredArchive(link)),
+                        new Fence(node, Layout.EPOCH),
+                        world.checker::onLogged,
+                        this::wake);
                 wake();
             } else if (world.store.read(node).isEmpty()) {
                 throw new FencedException("it lost its place");

@@ -1,9 +1,16 @@
 package dev.lockstep.simulation;
 
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Feature;
+import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobState;
+import dev.lockstep.job.Request;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.Op;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** One seed's story: jobs and faults for a while, then calm, in which every job must end and leave nothing behind. */
@@ -22,8 +29,8 @@ final class Simulation implements World.Actor {
     }
 
     /** Returns all that happened. */
-    static List<String> run(long seed, Sabotage sabotage) {
-        World world = new World(seed, sabotage);
+    static List<String> run(long seed, Sabotage sabotage, Scenario scenario) {
+        World world = new World(seed, sabotage, scenario);
         try {
             new Simulation(world).play();
             return world.trace;
@@ -49,14 +56,39 @@ final class Simulation implements World.Actor {
         world.candidates.addAll(List.of(new SimulatedCandidate(world, "x"), new SimulatedCandidate(world, "y")));
         world.actors.addAll(world.agents);
         world.actors.addAll(world.candidates);
+        if (world.scenario == Scenario.RANDOM && world.chance(0.2)) {
+            world.oldPrograms = 0.5;
+            Users.commitAsOperator(
+                    world, Op.update(ClusterFormat.PATH, Bytes.of(Integer.toString(Feature.FIRST_FORMAT))));
+        }
+        long large = world.scenario.jobFile().map(users::submit).orElse(0L);
         users.submit();
         users.submit();
         world.actors.add(this);
         world.runUntil(() -> eventsLeft == 0, Long.MAX_VALUE);
         world.trace("calm");
         users.stopInterfering();
-        finishJobs();
+        awaitScheduleOnTime();
+        users.removeSchedule();
+        if (world.scenario.endless) {
+            finishJobs(job -> job.number() != large);
+            users.send(new Request.Cancel(large));
+        }
+        finishJobs(job -> true);
+        if (large != 0 && !world.scenario.endless) {
+            users.send(new Request.Retry(large, null, false));
+            finishJobs(job -> true);
+        }
         clearUp();
+    }
+
+    private void awaitScheduleOnTime() {
+        BooleanSupplier onTime = () -> users.storedSchedule().stream()
+                .allMatch(schedule -> Math.abs(schedule.handledUntil() - world.now()) < 30_000);
+        for (int seconds = 0; !onTime.getAsBoolean(); seconds++) {
+            BrokenPromise.require(seconds < 300, 7, () -> "the schedule stands still: " + users.storedSchedule());
+            world.runUntil(() -> false, world.now() + 1_000);
+        }
     }
 
     @Override
@@ -75,11 +107,12 @@ final class Simulation implements World.Actor {
         nextEventAt = world.now() + (world.chance(0.8) ? world.random.nextInt(150) : world.random.nextInt(3_000));
     }
 
-    private void finishJobs() {
+    private void finishJobs(Predicate<JobRecord> wanted) {
         long deadline = world.now() + CALM_MILLIS;
         BooleanSupplier answered = () -> world.store.children(Layout.INBOX).isEmpty();
-        BooleanSupplier finished =
-                () -> world.checker.jobs().stream().allMatch(job -> job.state().finished());
+        BooleanSupplier finished = () -> world.checker.jobs().stream()
+                .filter(wanted)
+                .allMatch(job -> job.state().finished());
         BooleanSupplier paused = () -> world.checker.jobs().stream().anyMatch(job -> job.state() == JobState.PAUSED);
         do {
             users.resumePaused();

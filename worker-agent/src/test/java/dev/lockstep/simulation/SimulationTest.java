@@ -6,13 +6,33 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.slf4j.LoggerFactory;
 
 /** Run more seeds with {@code -Dsimulation.seeds=100000}, or one, with its trace, with {@code -Dsimulation.seed=N}. */
 class SimulationTest {
     private static final int SEEDS = Integer.getInteger("simulation.seeds", 1_000);
+    private static final Scenario SCENARIO = Scenario.valueOf(System.getProperty("simulation.scenario", "RANDOM"));
+
+    /** The coordinator logs the stack of each exception that the faults cause on purpose. */
+    @BeforeAll
+    static void quietUnlessReplaying() {
+        if (Long.getLong("simulation.seed") == null) {
+            ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("dev.lockstep.coordinator"))
+                    .setLevel(ch.qos.logback.classic.Level.OFF);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "RANDOM", mode = EnumSource.Mode.EXCLUDE)
+    void keepsThePromisesAtTheStatedLimits(Scenario scenario) {
+        assertThat(Simulation.run(1, Sabotage.NONE, scenario))
+                .anyMatch(line -> line.contains("job-1 ") && line.contains(" opened: "));
+    }
 
     @Test
     void keepsThePromisesOnEverySeed() {
@@ -45,15 +65,15 @@ class SimulationTest {
     @Test
     void replaysASeedExactly() {
         for (long seed = 0; seed < 10; seed++) {
-            assertThat(Simulation.run(seed, Sabotage.NONE))
+            assertThat(Simulation.run(seed, Sabotage.NONE, SCENARIO))
                     .hasSizeGreaterThan(10)
-                    .isEqualTo(Simulation.run(seed, Sabotage.NONE));
+                    .isEqualTo(Simulation.run(seed, Sabotage.NONE, SCENARIO));
         }
     }
 
     private static Optional<String> failureOf(long seed, Sabotage sabotage) {
         try {
-            Simulation.run(seed, sabotage);
+            Simulation.run(seed, sabotage, SCENARIO);
             return Optional.empty();
         } catch (Simulation.Failure e) {
             return Optional.of(e.getMessage());
@@ -62,7 +82,7 @@ class SimulationTest {
 
     private static void replay(long seed) {
         try {
-            Simulation.run(seed, Sabotage.NONE).forEach(System.out::println);
+            Simulation.run(seed, Sabotage.NONE, SCENARIO).forEach(System.out::println);
         } catch (Simulation.Failure e) {
             e.trace.forEach(System.out::println);
             throw e;

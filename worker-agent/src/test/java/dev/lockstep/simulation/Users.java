@@ -1,9 +1,14 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemorySession;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.Feature;
+import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobState;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.ScheduleRecord;
 import dev.lockstep.job.Submission;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
@@ -64,7 +69,7 @@ final class Users {
     void interfere() {
         List<Long> numbers = jobs.numbers();
         long job = numbers.isEmpty() ? 1 : world.oneOf(numbers);
-        switch (world.random.nextInt(12)) {
+        switch (world.random.nextInt(13)) {
             case 0 -> send(new Request.Cancel(job));
             case 1 -> send(new Request.Pause(job));
             case 2, 3 -> send(new Request.Resume(job));
@@ -76,11 +81,34 @@ final class Users {
                         Layout.DRAINED, world.oneOf(world.agents).info.name()));
             case 9 -> toggleLock();
             case 10 -> schedule();
+            case 11 -> upgrade();
             default -> submit();
         }
     }
 
-    private void send(Request request) {
+    /** Old workers are not checked for, as if each had registered just after the check. */
+    private void upgrade() {
+        boolean oldCandidate = world.candidates.stream()
+                .flatMap(candidate -> candidate.link().stream())
+                .anyMatch(link -> link.old);
+        if (!oldCandidate && world.oldPrograms > 0) {
+            world.trace("the cluster is upgraded");
+            world.oldPrograms = 0;
+            commitAsOperator(world, Op.update(ClusterFormat.PATH, Bytes.of(Integer.toString(Feature.NEWEST_FORMAT))));
+        }
+    }
+
+    long submit(String file) {
+        JobHeader job = jobs.submit(JobGenerator.parse(file), null, world.token("bundle"), world.now());
+        world.checker.onSubmitted(job);
+        return job.number();
+    }
+
+    Optional<ScheduleRecord> storedSchedule() {
+        return new Schedules(session).list().stream().findFirst();
+    }
+
+    void send(Request request) {
         world.trace("a user asks: " + request);
         world.checker.onRequested(request);
         new Inbox(session).send(request, world.token("request"));
@@ -118,7 +146,14 @@ final class Users {
             Layout.below(folder, world.store.children(folder)).forEach(this::toggle);
         }
         scriptTicket().ifPresent(ticket -> toggleLock());
-        if (!world.store.children(Layout.SCHEDULES).isEmpty()) {
+        world.oldPrograms = 0;
+        world.agents.stream()
+                .filter(agent -> agent.link().filter(link -> link.old).isPresent())
+                .forEach(agent -> agent.terminate(0));
+    }
+
+    void removeSchedule() {
+        if (storedSchedule().isPresent()) {
             new Schedules(session).remove(SCHEDULE);
         }
     }

@@ -2,8 +2,10 @@ package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemoryStore;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -23,6 +25,11 @@ final class World {
     final MemoryStore store = new MemoryStore();
     final Checker checker = new Checker(this);
     final Sabotage sabotage;
+    final Scenario scenario;
+    /** By bundle, how likely a decision about its jobs is to throw. */
+    final Map<String, Double> throwing = new HashMap<>();
+    /** How likely a process is to run the release that knows only format 1, when it starts. */
+    double oldPrograms;
 
     /** How often events are late. Seeds differ in kind, not only in detail, since some races need a slow network. */
     final double lag;
@@ -46,9 +53,14 @@ final class World {
     }
 
     World(long seed, Sabotage sabotage) {
+        this(seed, sabotage, Scenario.RANDOM);
+    }
+
+    World(long seed, Sabotage sabotage, Scenario scenario) {
+        this.scenario = scenario;
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.sabotage = sabotage;
-        this.lag = oneOf(List.of(0.0, 0.1, 0.5, 0.9));
+        this.lag = scenario == Scenario.RANDOM ? oneOf(List.of(0.0, 0.1, 0.5, 0.9)) : 0;
     }
 
     long now() {
@@ -107,7 +119,8 @@ final class World {
         } finally {
             busy.remove(actor);
         }
-        advanceTo(now + random.nextInt(2));
+        // More hosts get more done in a millisecond.
+        advanceTo(now + (random.nextInt(2 + agents.size() * agents.size() / 10) == 0 ? 1 : 0));
         return true;
     }
 
