@@ -29,7 +29,7 @@ final class ProcessHost implements Host {
 
     private final ScheduledExecutorService timer = Threads.timer("host");
     private final ExecutorService choreThreads = Threads.pool("workspace");
-    private final Executor chores = Threads.retrying(choreThreads, timer);
+    private final Executor chores = Threads.retrying(choreThreads, timer, this::onNoThread);
 
     private final Map<AttemptId, Attempt> attempts = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -82,6 +82,11 @@ final class ProcessHost implements Host {
                             return () -> report(id, outcome);
                         },
                         reason -> report(id, attempt.notStarted(reason))));
+    }
+
+    /** Otherwise a phase that cannot be prepared would keep its offers, with no word of why. */
+    private void onNoThread(Throwable failure) {
+        tools.hostFaults().explain(failure);
     }
 
     private void report(AttemptId id, Optional<Outcome> outcome) {

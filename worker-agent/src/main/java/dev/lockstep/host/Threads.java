@@ -9,13 +9,14 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Pools of threads that come and go with the work, so that an idle agent has none. */
 final class Threads {
     /** Short, because an idle thread counts against the limit on processes. */
     private static final int IDLE_SECONDS = 2;
 
-    private static final int RETRY_MILLIS = 200;
+    private static final int RETRY_MILLIS = 500;
 
     private Threads() {}
 
@@ -35,7 +36,7 @@ final class Threads {
     }
 
     /** Tries again later when the pool cannot start a thread, instead of throwing at the caller. */
-    static Executor retrying(Executor pool, ScheduledExecutorService timer) {
+    static Executor retrying(Executor pool, ScheduledExecutorService timer, Consumer<Throwable> onNoThread) {
         return new Executor() {
             @Override
             @SuppressWarnings("FutureReturnValueIgnored")
@@ -43,6 +44,7 @@ final class Threads {
                 try {
                     pool.execute(work);
                 } catch (OutOfMemoryError noThread) {
+                    timer.execute(() -> onNoThread.accept(noThread));
                     timer.schedule(() -> execute(work), RETRY_MILLIS, TimeUnit.MILLISECONDS);
                 }
             }

@@ -107,6 +107,9 @@ class HostLimitsIT extends BesideASteadyAgent {
                 .awaitText(" is ready");
         assertThat(agent.err()).contains("slots, not 100, because this host has too few processes (ulimit -u)");
 
+        Sandbox.eventually("the end of its idle threads")
+                .until(() -> cluster.shell("cat /proc/" + agent.pid() + "/task/*/comm").lines().stream()
+                        .noneMatch(thread -> thread.startsWith("workspace")));
         cluster.shell(asUser + " prlimit --nproc=5: --pid " + agent.pid()).succeeds();
         String job = submitTo("processes", "count: 100, run: 'sleep 0.1 | cat'");
         awaitWaiting(job, "short of processes (ulimit -u)");
