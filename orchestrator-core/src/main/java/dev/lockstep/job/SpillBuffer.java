@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -64,9 +65,7 @@ public final class SpillBuffer extends OutputStream {
         int needed = tailLength + length;
         if (needed > heapBytes) {
             if (file == null) {
-                Path path = location.newFile();
-                file = new RandomAccessFile(path.toFile(), "rw");
-                Files.delete(path);
+                file = openUnlinked(location.newFile());
             }
             file.seek(fileLength);
             file.write(tail, 0, tailLength);
@@ -80,6 +79,18 @@ public final class SpillBuffer extends OutputStream {
         }
         System.arraycopy(bytes, from, tail, tailLength, length);
         tailLength = needed;
+    }
+
+    private static RandomAccessFile openUnlinked(Path path) throws IOException {
+        Path folder = path.resolveSibling("");
+        if (!Files.isDirectory(folder)) {
+            // A cleaner of old files may have removed it.
+            Files.createDirectories(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
+        RandomAccessFile opened = new RandomAccessFile(path.toFile(), "rw");
+        Files.deleteIfExists(path);
+        return opened;
     }
 
     public synchronized long size() {

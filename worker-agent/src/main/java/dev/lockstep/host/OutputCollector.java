@@ -21,7 +21,6 @@ import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
 
 /** Adds to a success what the attempt wrote to its output file. */
 final class OutputCollector {
@@ -30,14 +29,10 @@ final class OutputCollector {
 
     private final Scratch scratch;
     private final Host.Events events;
-    private final @Nullable Tree tree;
+    private final Tree tree;
     private volatile boolean upgraded;
 
-    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events) {
-        this(machine, scratch, events, null);
-    }
-
-    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events, @Nullable Tree tree) {
+    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events, Tree tree) {
         this.scratch = scratch;
         this.events = events;
         this.tree = tree;
@@ -93,7 +88,7 @@ final class OutputCollector {
     /** In doubt it is not: every agent can read an output by format 1's rules, and new ones warn when they do. */
     private boolean isUpgraded() {
         try {
-            upgraded = upgraded || (tree != null && new ClusterFormat(tree).read() >= 2);
+            upgraded = upgraded || new ClusterFormat(tree).read() >= 2;
         } catch (UnreachableException | FencedException e) {
             return false;
         }

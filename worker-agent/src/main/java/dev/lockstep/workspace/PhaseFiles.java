@@ -4,9 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.job.Command;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.FileSystemException;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -74,22 +72,6 @@ public final class PhaseFiles {
             scripts.put(text, template);
         }
         return template;
-    }
-
-    public Path inputs() {
-        try {
-            FolderTemplate.Copy copy = inputs.take();
-            inputs.release(copy);
-            return copy.folder();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    public Path script(String text) throws IOException {
-        FolderTemplate.Copy copy = templateOf(text).take();
-        templateOf(text).release(copy);
-        return copy.folder().resolve(SCRIPT);
     }
 
     synchronized boolean isEmpty() {

@@ -10,6 +10,7 @@ import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Text;
 import java.io.File;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -63,22 +64,31 @@ public final class Workspace {
      * @throws TaskFault if the job is, so that no task of the phase can start here
      */
     public ReadyPhase prepare(PhaseContext context) throws IOException, TaskFault {
-        KnownJob job = known(context.job());
-        PhaseSpec phase = job.spec().phase(context.phase());
-        boolean hasItems = phase.fanOut() instanceof FanOut.Listed || phase.fanOut() instanceof FanOut.ItemsFrom;
-        if (!hasItems && phase.inputs().isEmpty() && !job.spec().shipsFiles()) {
-            return fetch(context, job, phase);
+        if (!needsDownload(context)) {
+            return fetch(context);
         }
+        // It holds no job's definition while it waits.
         downloads.acquireUninterruptibly();
         try {
-            return fetch(context, job, phase);
+            return fetch(context);
         } finally {
             downloads.release();
         }
     }
 
-    private ReadyPhase fetch(PhaseContext context, KnownJob job, PhaseSpec phase) throws IOException, TaskFault {
+    private boolean needsDownload(PhaseContext context) {
+        JobSpec job = known(context.job()).spec();
+        PhaseSpec phase = job.phase(context.phase());
+        return job.shipsFiles()
+                || !phase.inputs().isEmpty()
+                || phase.fanOut() instanceof FanOut.Listed
+                || phase.fanOut() instanceof FanOut.ItemsFrom;
+    }
+
+    private ReadyPhase fetch(PhaseContext context) throws IOException, TaskFault {
+        KnownJob job = known(context.job());
         JobSpec spec = job.spec();
+        PhaseSpec phase = spec.phase(context.phase());
         Path home = job.home() == null ? ownFolder(context.job()) : job.home();
         List<String> warnings = new ArrayList<>();
         if (job.home() == null && spec.folder() != null && !spec.shipsFiles() && phase.workdir() == null) {
@@ -98,7 +108,8 @@ public final class Workspace {
             items.discard();
             files.delete();
             // With the space given back the disk works again, so asking anew would only fill it once more.
-            if (e instanceof IOException && disk.probe() == null) {
+            // A file that cannot even be opened is the host's trouble, such as a lack of file descriptors.
+            if (e instanceof IOException && !(e instanceof FileNotFoundException) && disk.probe() == null) {
                 throw new TaskFault("its inputs and items do not fit on the worker's disk (" + e.getMessage() + ")");
             }
             throw e;
@@ -137,6 +148,12 @@ public final class Workspace {
     }
 
     private KnownJob known(JobHeader header) {
+        KnownJob job = bundles.getIfPresent(header.bundle().token());
+        return job == null ? load(header) : job;
+    }
+
+    /** One at a time, which bounds the heap that parsing takes. */
+    private synchronized KnownJob load(JobHeader header) {
         KnownJob job = bundles.getIfPresent(header.bundle().token());
         if (job == null) {
             JobSpec spec = source.spec(header);
