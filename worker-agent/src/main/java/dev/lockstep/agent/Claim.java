@@ -79,7 +79,7 @@ final class Claim {
         return isClaimed()
                 && gang != null
                 && gang.start() != null
-                && gang.tries().equals(stored.tries());
+                && gang.tries().attempt() == stored.tries().attempt();
     }
 
     boolean hasWaitedTooLong(Invitation terms, long now) {

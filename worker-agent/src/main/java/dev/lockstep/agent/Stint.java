@@ -161,13 +161,7 @@ final class Stint {
         boolean takesOn = false;
         boolean reports = false;
         for (Claim claim : claims.values()) {
-            Claim.Step step = draft.isFull()
-                    ? Claim.Step.NONE
-                    : claim.draft(
-                            draft, terms, preparation == Preparation.DONE, wallMillis, () -> claims.remove(claim.id()));
-            if (step == Claim.Step.NONE && !draft.isFull() && claim.hidesPreparation() && now >= slowFrom()) {
-                claim.draftPreparing(draft);
-            }
+            Claim.Step step = draft.isFull() ? Claim.Step.NONE : draft(claim, draft, now, wallMillis);
             holdsClaim |= step == Claim.Step.CLAIMS || (claim.isClaimed() && step != Claim.Step.FINISHES);
             takesOn |= step == Claim.Step.CLAIMS;
             reports |= step == Claim.Step.REPORTS || step == Claim.Step.FINISHES;
@@ -180,5 +174,18 @@ final class Stint {
                     Desks.invitation(worker.registration(), terms.phase().id()), invitation.version()));
         }
         membership.draft(draft, inside, reports, now, wallMillis);
+    }
+
+    private Claim.Step draft(Claim claim, Draft draft, long now, long wallMillis) {
+        Claim.Step step = claim.draft(
+                draft,
+                invitation.value(),
+                preparation == Preparation.DONE,
+                wallMillis,
+                () -> claims.remove(claim.id()));
+        if (step == Claim.Step.NONE && !draft.isFull() && claim.hidesPreparation() && now >= slowFrom()) {
+            claim.draftPreparing(draft);
+        }
+        return step;
     }
 }
