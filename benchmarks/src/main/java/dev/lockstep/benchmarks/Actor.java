@@ -3,13 +3,13 @@ package dev.lockstep.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
-import dev.lockstep.agent.Activity;
+import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.agent.Clocks;
-import dev.lockstep.agent.Shift;
+import dev.lockstep.agent.WorkerSession;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
-import dev.lockstep.coordination.Bell;
 import dev.lockstep.coordination.Lease;
+import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Resources;
@@ -28,10 +28,10 @@ import java.util.function.Supplier;
 /**
  * The production code of a worker or of the coordinator, on a counted ZooKeeper session of its own.
  *
- * @param bell rung when there is something new for a step to look at
- * @param step acts, and returns how long to wait for the bell before the next step
+ * @param wakeSignal rung when there is something new for a step to look at
+ * @param step acts, and returns how long to wait for the wakeSignal before the next step
  */
-record Actor(Session session, CountingTree tree, Bell bell, Supplier<Duration> step) {
+record Actor(Session session, CountingTree tree, WakeSignal wakeSignal, Supplier<Duration> step) {
     private static final String GUARD = "/sole-coordinator";
 
     /** Registers a worker with a {@link StubHost}. */
@@ -39,20 +39,20 @@ record Actor(Session session, CountingTree tree, Bell bell, Supplier<Duration> s
             throws ConflictException {
         Session session = Session.pinned(address);
         CountingTree tree = new CountingTree(session.tree());
-        Bell bell = new Bell();
+        WakeSignal wakeSignal = new WakeSignal();
         AtomicReference<StubHost> opened = new AtomicReference<>();
-        Shift shift = Shift.register(
+        WorkerSession shift = WorkerSession.register(
                 WorkerInfo.of(
                         name, name, "127.0.0.1", null, Map.of(), new Resources(Map.of(Resources.SLOTS, slots)), false),
-                new Shift.Setting(
+                new WorkerSession.Setting(
                         tree,
                         new Lease(session.negotiatedTimeout()),
                         clocks,
                         events -> opened.updateAndGet(none -> new StubHost(events, clocks, taskTime)),
-                        new Activity(),
-                        bell::ring));
+                        new AgentCounters(),
+                        wakeSignal::signal));
         StubHost host = requireNonNull(opened.get());
-        return new Actor(session, tree, bell, () -> {
+        return new Actor(session, tree, wakeSignal, () -> {
             host.tell();
             return Comparators.min(shift.step(), host.untilNews());
         });
@@ -63,10 +63,10 @@ record Actor(Session session, CountingTree tree, Bell bell, Supplier<Duration> s
         Session session = Session.pinned(address);
         session.tree().commit(List.of(Op.createEphemeral(GUARD, Bytes.EMPTY)));
         CountingTree tree = new CountingTree(session.tree());
-        Bell bell = new Bell();
-        Coordinator coordinator =
-                new Coordinator(tree, new Fence(GUARD, Layout.EPOCH), Retention.DEFAULT, line -> {}, bell::ring);
-        return new Actor(session, tree, bell, () -> {
+        WakeSignal wakeSignal = new WakeSignal();
+        Coordinator coordinator = new Coordinator(
+                tree, new Fence(GUARD, Layout.EPOCH), Retention.DEFAULT, line -> {}, wakeSignal::signal);
+        return new Actor(session, tree, wakeSignal, () -> {
             long wakeAt = coordinator.step(clocks.wallMillis());
             return Duration.ofMillis(Math.max(0, wakeAt - clocks.wallMillis()));
         });

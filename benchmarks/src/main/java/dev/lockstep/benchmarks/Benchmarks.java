@@ -64,7 +64,7 @@ public final class Benchmarks implements Callable<Integer> {
     public static void main(String[] arguments) {
         System.setProperty(
                 "logback.configurationFile",
-                Bench.ROOT.resolve("benchmarks/logback.xml").toString());
+                BenchmarkContext.ROOT.resolve("benchmarks/logback.xml").toString());
         Runtime.getRuntime().addShutdownHook(new Thread(() -> Program.killBelow(ProcessHandle.current())));
         System.exit(new CommandLine(new Benchmarks()).execute(arguments));
     }
@@ -81,9 +81,9 @@ public final class Benchmarks implements Callable<Integer> {
                 .filter(name -> !name.isEmpty())
                 .forEach(name -> wanted.add(Peer.named(name).orElseThrow(() -> unknown("peer", name))));
 
-        Path folder = Files.createTempDirectory(Bench.TARGET, "run-");
-        Table table = new Table();
-        boolean done = measure(rows, new Bench(folder, runs, size, table), wanted);
+        Path folder = Files.createTempDirectory(BenchmarkContext.TARGET, "run-");
+        ResultTable table = new ResultTable();
+        boolean done = measure(rows, new BenchmarkContext(folder, runs, size, table), wanted);
         System.out.println(table.markdown());
         System.out.println(Hardware.describe(folder) + " Medians of " + runs + ".");
         if (done && !keep) {
@@ -94,9 +94,9 @@ public final class Benchmarks implements Callable<Integer> {
         return done ? 0 : 1;
     }
 
-    private static boolean measure(Set<Row> rows, Bench bench, Set<Peer> peers) {
+    private static boolean measure(Set<Row> rows, BenchmarkContext bench, Set<Peer> peers) {
         boolean done = true;
-        try (Field field = new Field(bench, peers)) {
+        try (Runners field = new Runners(bench, peers)) {
             for (Row row : rows) {
                 try {
                     row.measure(bench, field);

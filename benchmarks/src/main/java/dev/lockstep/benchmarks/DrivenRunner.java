@@ -18,7 +18,7 @@ import java.util.List;
  * words, and answers with the tasks that succeeded and the seconds that it took.
  */
 final class DrivenRunner implements Runner {
-    private static final Path SOURCES = Bench.ROOT.resolve("benchmarks/peers");
+    private static final Path SOURCES = BenchmarkContext.ROOT.resolve("benchmarks/peers");
 
     private final Process driver;
     private final BufferedReader answers;
@@ -36,7 +36,7 @@ final class DrivenRunner implements Runner {
     }
 
     static Runner dask(Path folder) throws IOException, InterruptedException {
-        Path home = Bench.TARGET.resolve("dask");
+        Path home = BenchmarkContext.TARGET.resolve("dask");
         if (!Files.exists(home.resolve("bin/dask"))) {
             install(
                     folder,
@@ -58,7 +58,7 @@ final class DrivenRunner implements Runner {
     }
 
     static Runner helix(Path folder) throws IOException, InterruptedException {
-        Path home = Bench.TARGET.resolve("helix");
+        Path home = BenchmarkContext.TARGET.resolve("helix");
         install(
                 folder,
                 "mvn",

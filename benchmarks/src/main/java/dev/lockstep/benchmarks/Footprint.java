@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The rows about what Lockstep costs with next to nothing to do. */
-record Footprint(Bench bench, Field field) {
+record Footprint(BenchmarkContext bench, Runners field) {
     /** A start is short, so a sample is the mean of several. */
     private static final int STARTS = 3;
 
@@ -28,7 +28,7 @@ record Footprint(Bench bench, Field field) {
                 .toString();
         ProcessBuilder empty = Program.in(
                 cluster.folder(), "empty", List.of(Program.JAVA, "-cp", classes, EmptyProgram.class.getName()));
-        Map<String, Bench.Trial> trials = new LinkedHashMap<>();
+        Map<String, BenchmarkContext.Trial> trials = new LinkedHashMap<>();
         trials.put(EMPTY, starts(empty));
         trials.put("status", starts(cluster.command("status", "work")));
         trials.put("run", starts(cluster.local("run", job.toString(), "--data-dir", "local")));
@@ -38,7 +38,7 @@ record Footprint(Bench bench, Field field) {
     }
 
     /** The first start, which fills caches, is not counted. */
-    private static Bench.Trial starts(ProcessBuilder command) throws IOException, InterruptedException {
+    private static BenchmarkContext.Trial starts(ProcessBuilder command) throws IOException, InterruptedException {
         Program.time(command);
         return () -> {
             double seconds = 0;
@@ -57,8 +57,8 @@ record Footprint(Bench bench, Field field) {
                 .add(
                         EMPTY,
                         empty.show(" ms"),
-                        Table.ratio(ratio),
-                        Table.target("at most " + limit + "×", ratio <= limit));
+                        ResultTable.ratio(ratio),
+                        ResultTable.target("at most " + limit + "×", ratio <= limit));
     }
 
     /** New agents that have run one task each, and, if earlier rows have left them running, those and the peers'. */
@@ -76,7 +76,7 @@ record Footprint(Bench bench, Field field) {
                     .forEach(runner -> runner.workers().forEach(worker -> before.put(worker, cpuSeconds(worker))));
             long start = System.nanoTime();
             Thread.sleep(bench.sized(15_000));
-            double seconds = Bench.secondsSince(start);
+            double seconds = BenchmarkContext.secondsSince(start);
 
             bench.table().begin("the larger of two idle agents, over " + Math.round(seconds) + " s");
             for (Map.Entry<String, Runner> runner : runners.entrySet()) {
@@ -87,12 +87,14 @@ record Footprint(Bench bench, Field field) {
                     percent = Math.max(
                             percent, 100 * (cpuSeconds(worker) - requireNonNull(before.get(worker))) / seconds);
                 }
-                String target =
-                        runner.getValue().equals(fresh) ? Table.target("100 MiB, 1%", mib <= 100 && percent < 1) : "";
+                String target = runner.getValue().equals(fresh)
+                        ? ResultTable.target("100 MiB, 1%", mib <= 100 && percent < 1)
+                        : "";
                 bench.table()
                         .add(
                                 runner.getKey(),
-                                Table.number(mib) + " MiB resident, " + Table.number(percent) + "% of a core",
+                                ResultTable.number(mib) + " MiB resident, " + ResultTable.number(percent)
+                                        + "% of a core",
                                 "",
                                 target);
             }

@@ -107,7 +107,7 @@ final class LocalCluster implements Runner {
         ProcessBuilder command = Program.in(
                 folder,
                 arguments[0],
-                Lists.asList(Bench.ROOT.resolve("bin/lockstep").toString(), arguments));
+                Lists.asList(BenchmarkContext.ROOT.resolve("bin/lockstep").toString(), arguments));
         command.environment().put("LOCKSTEP_KEY_FILE", keyFile().toString());
         return command;
     }
@@ -145,13 +145,17 @@ final class LocalCluster implements Runner {
         while (true) {
             try {
                 JobStatus status = client.waitFor(id, HEALTH_INTERVAL);
-                double seconds = Bench.secondsSince(start);
+                double seconds = BenchmarkContext.secondsSince(start);
                 requireDone(status, tasks);
                 return seconds;
             } catch (TimeoutException stillRunning) {
                 requireWhole();
                 check.run();
-                verify(Bench.secondsSince(start) < JOB_PATIENCE.toSeconds(), "%s does not end; see %s", id, folder);
+                verify(
+                        BenchmarkContext.secondsSince(start) < JOB_PATIENCE.toSeconds(),
+                        "%s does not end; see %s",
+                        id,
+                        folder);
             }
         }
     }

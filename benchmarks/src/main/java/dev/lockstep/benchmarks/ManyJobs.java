@@ -12,7 +12,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** The row in which a long queue of jobs loses its coordinator. */
-record ManyJobs(Bench bench) {
+record ManyJobs(BenchmarkContext bench) {
     private static final String VICTIM = "first";
 
     void measure() throws Exception {
@@ -39,7 +39,7 @@ record ManyJobs(Bench bench) {
                 List<String> ids = IntStream.range(0, jobs)
                         .mapToObj(each -> cluster.client().submit(job, Map.of()))
                         .toList();
-                submitting.add(Bench.secondsSince(start));
+                submitting.add(BenchmarkContext.secondsSince(start));
 
                 Process opening = cluster.command("gate", "open", "start").start();
                 cluster.await("a first task", () -> Files.size(witness) > 0);
@@ -57,17 +57,17 @@ record ManyJobs(Bench bench) {
                         "not every job ran once; see %s",
                         witness);
                 finishing.add((Files.getLastModifiedTime(witness).toMillis() - System.currentTimeMillis()) / 1e3
-                        + Bench.secondsSince(start));
+                        + BenchmarkContext.secondsSince(start));
             }
         }
-        bench.table().begin(Table.count(jobs) + " queued jobs, whose coordinator is killed");
+        bench.table().begin(ResultTable.count(jobs) + " queued jobs, whose coordinator is killed");
         bench.table().add("submitting them", submitting.show(" s"));
         bench.table()
                 .add(
                         "from the kill until tasks start again",
                         failover.show(" s"),
                         "",
-                        Table.target("at most 10 s", failover.median() <= 10));
+                        ResultTable.target("at most 10 s", failover.median() <= 10));
         bench.table().add("from the first task to the last", finishing.show(" s"));
     }
 
@@ -81,11 +81,11 @@ record ManyJobs(Bench bench) {
         verify(lines < jobs, "all jobs were done before the kill");
         while (lines < jobs) {
             Thread.sleep(20);
-            double silence = Bench.secondsSince(lastLineAt);
+            double silence = BenchmarkContext.secondsSince(lastLineAt);
             verify(silence < LocalCluster.PATIENCE.toSeconds(), "only %s of %s jobs ran", lines, jobs);
             int now = Files.readAllLines(witness).size();
             if (now > lines) {
-                resumed = silence > longestSilence ? Bench.secondsSince(killedAt) : resumed;
+                resumed = silence > longestSilence ? BenchmarkContext.secondsSince(killedAt) : resumed;
                 longestSilence = Math.max(longestSilence, silence);
                 lastLineAt = System.nanoTime();
                 lines = now;

@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.OptionalDouble;
 
 /** The rows about very large phases. */
-record ManyTasks(Bench bench) {
+record ManyTasks(BenchmarkContext bench) {
     private static final String SMALL_HEAP = "32m";
 
     /** One run of each size, each on a new cluster: the larger takes ten minutes or more. */
@@ -39,23 +39,23 @@ record ManyTasks(Bench bench) {
                 cluster.startAgent(name, Workload.SLOTS / 2, ManyTasks::neverCoordinating);
             }
             cluster.run(Workload.direct(bench.sized(3_000), "/bin/true"));
-            System.err.println("running " + Table.count(tasks) + " tasks");
+            System.err.println("running " + ResultTable.count(tasks) + " tasks");
             double micros = cluster.run(Workload.direct(tasks, "/bin/true")) * 1e6 / tasks;
             double mib = (double) storedBytes(cluster) / Limits.MIB;
             double ratio = micros / smaller.orElse(micros);
-            bench.table().begin(Table.count(tasks) + " real tasks, coordinator's heap 256 MiB, one run");
+            bench.table().begin(ResultTable.count(tasks) + " real tasks, coordinator's heap 256 MiB, one run");
             bench.table()
                     .add(
                             "time",
-                            Table.number(micros) + " µs a task",
-                            smaller.isEmpty() ? "" : Table.ratio(ratio),
-                            smaller.isEmpty() ? "" : Table.target("at most 1.2×", ratio <= 1.2));
+                            ResultTable.number(micros) + " µs a task",
+                            smaller.isEmpty() ? "" : ResultTable.ratio(ratio),
+                            smaller.isEmpty() ? "" : ResultTable.target("at most 1.2×", ratio <= 1.2));
             bench.table()
                     .add(
                             "ZooKeeper's data at the end",
-                            Table.number(mib) + " MiB",
+                            ResultTable.number(mib) + " MiB",
                             "",
-                            Table.target("under 50 MiB", mib < 50));
+                            ResultTable.target("under 50 MiB", mib < 50));
             stream(cluster, tasks + 1, "tasks", "work");
             return micros;
         }
@@ -96,7 +96,7 @@ record ManyTasks(Bench bench) {
                         .forEach((command, seconds) -> all.computeIfAbsent(command, key -> new Samples())
                                 .add(seconds * 1000));
             }
-            bench.table().begin(Table.count(many) + " tasks pending, against 100");
+            bench.table().begin(ResultTable.count(many) + " tasks pending, against 100");
             all.forEach((command, millis) -> {
                 Samples base = requireNonNull(few.get(command));
                 double ratio = millis.median() / base.median();
@@ -104,8 +104,8 @@ record ManyTasks(Bench bench) {
                         .add(
                                 command,
                                 millis.show(" ms") + " against " + base.show(" ms"),
-                                Table.ratio(ratio),
-                                Table.target("at most 1.25×", ratio <= 1.25));
+                                ResultTable.ratio(ratio),
+                                ResultTable.target("at most 1.25×", ratio <= 1.25));
             });
             String id = cluster.client().submit(sleepers(cluster, many), Map.of());
             stream(cluster, many + 1, "tasks", id);
@@ -130,7 +130,7 @@ record ManyTasks(Bench bench) {
         long start = System.nanoTime();
         Program.time(cluster.command("cancel", "work"));
         JobStatus status = cluster.client().waitFor("work", LocalCluster.PATIENCE);
-        seconds.put("`cancel`, until the job has ended", Bench.secondsSince(start));
+        seconds.put("`cancel`, until the job has ended", BenchmarkContext.secondsSince(start));
         verify(
                 status.state() == JobState.CANCELLED && status.phases().get(0).skipped() == tasks,
                 "after a cancel: %s",
@@ -167,7 +167,8 @@ record ManyTasks(Bench bench) {
         bench.table()
                 .add(
                         "`" + arguments[0] + "` with `-Xmx" + SMALL_HEAP + "`",
-                        Table.count(lines) + " lines in " + Table.number(Bench.secondsSince(start)) + " s");
+                        ResultTable.count(lines) + " lines in "
+                                + ResultTable.number(BenchmarkContext.secondsSince(start)) + " s");
     }
 
     private static ProcessBuilder withHeap(String size, ProcessBuilder command) {

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The row that counts requests as the cluster grows. */
-record ManyWorkers(Bench bench) {
+record ManyWorkers(BenchmarkContext bench) {
     private static final int PHASES = 3;
 
     /** By the keys of a phase that has work for every worker. */
@@ -18,12 +18,12 @@ record ManyWorkers(Bench bench) {
 
     void measure() throws Exception {
         try (LocalCluster cluster = new LocalCluster(bench.newFolder("workers"));
-                Fleet fleet = new Fleet(cluster.address())) {
+                StubbedCluster fleet = new StubbedCluster(cluster.address())) {
             Map<String, Double> first = new HashMap<>();
             for (int workers :
                     new TreeSet<>(List.of(10, Math.max(10, bench.sized(100)), Math.max(10, bench.sized(1_000))))) {
                 fleet.growTo(workers);
-                bench.table().begin(Table.count(workers) + " workers of one slot, launching stubbed");
+                bench.table().begin(ResultTable.count(workers) + " workers of one slot, launching stubbed");
                 for (String fanOut : FAN_OUTS) {
                     phases(cluster, fleet, fanOut, workers, first);
                 }
@@ -36,13 +36,14 @@ record ManyWorkers(Bench bench) {
                                 "%d requests; %d notifications, to %d of the workers"
                                         .formatted(one.requests(), one.workerNotifications(), one.workersWoken()),
                                 "",
-                                Table.target("wakes one", one.workersWoken() == 1));
+                                ResultTable.target("wakes one", one.workersWoken() == 1));
             }
         }
     }
 
     /** {@code first} remembers each fan-out's requests per worker in the smallest cluster. */
-    private void phases(LocalCluster cluster, Fleet fleet, String fanOut, int workers, Map<String, Double> first)
+    private void phases(
+            LocalCluster cluster, StubbedCluster fleet, String fanOut, int workers, Map<String, Double> first)
             throws Exception {
         Path job = Files.write(
                 cluster.folder().resolve("fleet.yaml"),
@@ -73,8 +74,8 @@ record ManyWorkers(Bench bench) {
                                 .formatted(
                                         millis.show(" ms"),
                                         requests.show(" requests"),
-                                        Table.number(notifications.median())),
-                        Table.ratio(ratio) + " the requests per worker of 10",
-                        Table.target("at most 1.5×", ratio <= 1.5));
+                                        ResultTable.number(notifications.median())),
+                        ResultTable.ratio(ratio) + " the requests per worker of 10",
+                        ResultTable.target("at most 1.5×", ratio <= 1.5));
     }
 }

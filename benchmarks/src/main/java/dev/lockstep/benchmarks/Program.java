@@ -46,7 +46,7 @@ final class Program {
     static double time(ProcessBuilder command) throws IOException, InterruptedException {
         long start = System.nanoTime();
         int exit = command.start().waitFor();
-        double seconds = Bench.secondsSince(start);
+        double seconds = BenchmarkContext.secondsSince(start);
         verify(
                 exit == 0,
                 "%s exited with %s; see %s",

@@ -24,17 +24,17 @@ enum Row {
     WORKERS,
     QUEUE;
 
-    void measure(Bench bench, Field field) throws Exception {
+    void measure(BenchmarkContext bench, Runners field) throws Exception {
         if (compareTo(IDLE) > 0) {
             field.disband();
         }
         switch (this) {
-            case DIRECT -> new Races(bench, field).direct();
-            case TEXT -> new Races(bench, field).text();
-            case PHASES -> new Races(bench, field).phases();
-            case BUSY -> new Races(bench, field).busy();
-            case UNEVEN -> new Races(bench, field).uneven();
-            case BARRIER -> new Races(bench, field).barrier();
+            case DIRECT -> new Comparisons(bench, field).direct();
+            case TEXT -> new Comparisons(bench, field).text();
+            case PHASES -> new Comparisons(bench, field).phases();
+            case BUSY -> new Comparisons(bench, field).busy();
+            case UNEVEN -> new Comparisons(bench, field).uneven();
+            case BARRIER -> new Comparisons(bench, field).barrier();
             case COMMANDS -> new Footprint(bench, field).commands();
             case IDLE -> new Footprint(bench, field).idle();
             case MILLION -> new ManyTasks(bench).million();

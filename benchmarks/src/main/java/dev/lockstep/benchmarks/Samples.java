@@ -26,10 +26,10 @@ final class Samples {
 
     /** The median, and the range if there is one. */
     String show(String unit) {
-        String median = Table.number(median()) + unit;
+        String median = ResultTable.number(median()) + unit;
         return values.size() == 1
                 ? median
-                : median + " (" + Table.number(Collections.min(values)) + "–" + Table.number(Collections.max(values))
-                        + ")";
+                : median + " (" + ResultTable.number(Collections.min(values)) + "–"
+                        + ResultTable.number(Collections.max(values)) + ")";
     }
 }

@@ -86,7 +86,7 @@ final class SteppedCluster implements Clocks {
             stepped = false;
             for (Actor actor : actors) {
                 actor.tree().catchUp();
-                if (actor.bell().await(Duration.ZERO) || dueNanos.getOrDefault(actor, 0L) <= nanos) {
+                if (actor.wakeSignal().await(Duration.ZERO) || dueNanos.getOrDefault(actor, 0L) <= nanos) {
                     dueNanos.put(
                             actor,
                             nanos

@@ -36,7 +36,7 @@ public final class Main {
             terminal.flush();
             return exitCode;
         } catch (RuntimeException e) {
-            return Failures.report(e, terminal);
+            return ErrorReporter.report(e, terminal);
         }
     }
 
@@ -63,12 +63,12 @@ public final class Main {
     private record Reporter(Terminal terminal) implements IParameterExceptionHandler, IExecutionExceptionHandler {
         @Override
         public int handleParseException(ParameterException failure, String[] given) {
-            return Failures.report(failure, terminal);
+            return ErrorReporter.report(failure, terminal);
         }
 
         @Override
         public int handleExecutionException(Exception failure, CommandLine failed, ParseResult parsed) {
-            return Failures.report(failure, terminal);
+            return ErrorReporter.report(failure, terminal);
         }
     }
 

@@ -54,9 +54,9 @@ final class Connector {
             return withSasl.get();
         }
         if (address.servers() instanceof Servers.Local || PROVEN.contains(cluster)) {
-            throw Link.denial(address);
+            throw ConnectionMonitor.denial(address);
         }
-        return connector.attempt(false).orElseThrow(() -> Link.denial(address));
+        return connector.attempt(false).orElseThrow(() -> ConnectionMonitor.denial(address));
     }
 
     /** Empty if the login failed. */
@@ -100,7 +100,7 @@ final class Connector {
                 + " setting or, if a proxy is in between, check that it has a server";
     }
 
-    private void enter(Link link, CompletableFuture<Boolean> admitted) {
+    private void enter(ConnectionMonitor link, CompletableFuture<Boolean> admitted) {
         try {
             while (!link.hasEnded()) {
                 if (prepareRoot(link) && link.awaitConnected(PATIENCE)) {
@@ -120,7 +120,7 @@ final class Connector {
     }
 
     /** False if the connection failed, and another try may do better. */
-    private boolean prepareRoot(Link link) throws KeeperException, InterruptedException {
+    private boolean prepareRoot(ConnectionMonitor link) throws KeeperException, InterruptedException {
         try {
             new RootNode(link.handle(), address).prepare();
             return true;
@@ -135,7 +135,7 @@ final class Connector {
 
     private RuntimeException explain(KeeperException failure) {
         return switch (failure.code()) {
-            case NOAUTH, SESSIONCLOSEDREQUIRESASLAUTH -> Link.denial(address);
+            case NOAUTH, SESSIONCLOSEDREQUIRESASLAUTH -> ConnectionMonitor.denial(address);
             case UNIMPLEMENTED ->
                 new RefusedException(
                         "ZooKeeper at " + address.hosts() + " is older than 3.6, and lacks the"
@@ -148,7 +148,7 @@ final class Connector {
     private void requireHope(List<HostAndPort> servers) {
         Set<String> reasons = new TreeSet<>();
         for (HostAndPort server : servers) {
-            Optional<String> obstacle = Probe.obstacle(server, address.tls());
+            Optional<String> obstacle = ConnectionProbe.obstacle(server, address.tls());
             if (obstacle.isEmpty()) {
                 return;
             }
@@ -158,12 +158,12 @@ final class Connector {
     }
 
     /** A connection may become free, so this only prepares the message. It takes time, so it waits until success is unlikely. */
-    private void noteWhoTurnsAway(List<HostAndPort> servers, Link link) {
+    private void noteWhoTurnsAway(List<HostAndPort> servers, ConnectionMonitor link) {
         if (deadline - System.nanoTime() > PATIENCE.toNanos() / 2) {
             return;
         }
         for (HostAndPort server : servers) {
-            if (!link.isConnected() && Probe.hangsUpAtOnce(server)) {
+            if (!link.isConnected() && ConnectionProbe.hangsUpAtOnce(server)) {
                 turningAway.add(server.toString());
             } else {
                 turningAway.remove(server.toString());

@@ -48,7 +48,7 @@ public final class Session implements AutoCloseable {
 
     private final ClusterAddress address;
     private final Optional<Path> tlsScratch;
-    private final Link link;
+    private final ConnectionMonitor link;
     private final CuratorFramework curator;
     private final Tree tree;
 
@@ -74,7 +74,7 @@ public final class Session implements AutoCloseable {
         Map<String, String> tls = address.tls()
                 .map(files -> files.zooKeeperProperties("zookeeper.ssl.", tlsScratch.orElseThrow()))
                 .orElse(Map.of());
-        this.link = new Link(address, Handle.configure(address.key(), sasl, tls), pinned);
+        this.link = new ConnectionMonitor(address, ZooKeeperHandle.configure(address.key(), sasl, tls), pinned);
         this.curator = CuratorFrameworkFactory.builder()
                 .connectString(address.hosts())
                 .ensembleTracker(false)
@@ -82,7 +82,7 @@ public final class Session implements AutoCloseable {
                 .namespace(address.root().substring(1))
                 .aclProvider(new SameAcl(Credentials.acl(address.key())))
                 .defaultData(new byte[0])
-                .sessionTimeoutMs(Handle.millis(address.sessionTimeout()))
+                .sessionTimeoutMs(ZooKeeperHandle.millis(address.sessionTimeout()))
                 .connectionTimeoutMs(0)
                 .retryPolicy(new RetryNTimes(0, 0))
                 .build();
@@ -149,7 +149,7 @@ public final class Session implements AutoCloseable {
         return () -> link.listeners().remove(listener);
     }
 
-    Link link() {
+    ConnectionMonitor link() {
         return link;
     }
 

@@ -23,11 +23,11 @@ final class Watches implements Watcher {
             Event.EventType.NodeDataChanged, Tree.Change.UPDATED,
             Event.EventType.NodeDeleted, Tree.Change.DELETED);
 
-    private final Link link;
+    private final ConnectionMonitor link;
     private final String root;
     private final Map<String, List<Subscription>> byPath = new ConcurrentHashMap<>();
 
-    Watches(Link link, String root) {
+    Watches(ConnectionMonitor link, String root) {
         this.link = link;
         this.root = root;
     }
@@ -49,7 +49,7 @@ final class Watches implements Watcher {
         }
     }
 
-    private void request(Handle handle, String path, CompletableFuture<Boolean> set) {
+    private void request(ZooKeeperHandle handle, String path, CompletableFuture<Boolean> set) {
         handle.addWatch(
                 path,
                 this,

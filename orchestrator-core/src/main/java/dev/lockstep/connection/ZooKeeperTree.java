@@ -35,12 +35,12 @@ final class ZooKeeperTree implements Tree {
             Code.BADVERSION, Reason.BAD_VERSION,
             Code.NOTEMPTY, Reason.NOT_EMPTY);
 
-    private final Link link;
+    private final ConnectionMonitor link;
     private final CuratorFramework curator;
     private final String root;
     private final Watches watches;
 
-    ZooKeeperTree(Link link, CuratorFramework curator, String root) {
+    ZooKeeperTree(ConnectionMonitor link, CuratorFramework curator, String root) {
         this.link = link;
         this.curator = curator;
         this.root = root;
@@ -58,15 +58,16 @@ final class ZooKeeperTree implements Tree {
         return link.acrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestChildren));
     }
 
-    private <T> List<T> pipeline(List<String> paths, BiFunction<Handle, String, CompletableFuture<T>> request) {
-        Handle handle = link.connectedHandle();
+    private <T> List<T> pipeline(
+            List<String> paths, BiFunction<ZooKeeperHandle, String, CompletableFuture<T>> request) {
+        ZooKeeperHandle handle = link.connectedHandle();
         List<CompletableFuture<T>> replies = paths.stream()
                 .map(path -> request.apply(handle, absolute(path)))
                 .toList();
         return replies.stream().map(link::await).toList();
     }
 
-    private static CompletableFuture<Optional<Node>> requestNode(Handle handle, String path) {
+    private static CompletableFuture<Optional<Node>> requestNode(ZooKeeperHandle handle, String path) {
         CompletableFuture<Optional<Node>> reply = new CompletableFuture<>();
         DataCallback callback = (code, at, context, data, status) ->
                 settle(reply, code, Optional.empty(), () -> Optional.of(node(data, status)));
@@ -78,7 +79,7 @@ final class ZooKeeperTree implements Tree {
         return new Node(data == null ? Bytes.EMPTY : Bytes.wrap(data), status.getVersion(), status.getCzxid());
     }
 
-    private static CompletableFuture<List<String>> requestChildren(Handle handle, String path) {
+    private static CompletableFuture<List<String>> requestChildren(ZooKeeperHandle handle, String path) {
         CompletableFuture<List<String>> reply = new CompletableFuture<>();
         ChildrenCallback callback = (code, at, context, names) ->
                 settle(reply, code, List.of(), () -> names.stream().sorted().toList());

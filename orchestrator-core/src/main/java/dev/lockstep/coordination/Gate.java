@@ -35,7 +35,7 @@ public final class Gate {
     public Gate(Session session, String name) {
         this.session = session;
         this.tree = session.tree();
-        this.path = Layout.named(Layout.GATES, Names.check("gate", name));
+        this.path = Layout.named(Layout.GATES, NodeNames.check("gate", name));
         this.barrier = new DistributedBarrier(session.curator(), path);
     }
 
@@ -59,7 +59,7 @@ public final class Gate {
 
     /** Ends a {@link #hold}. The gate opens unless others have closed it too. */
     public void release() {
-        Calls.commit(tree, Op.delete(path + "/" + ownCloser));
+        PatientCalls.commit(tree, Op.delete(path + "/" + ownCloser));
         openIfDeserted();
     }
 
@@ -67,7 +67,7 @@ public final class Gate {
     public boolean open() {
         while (tree.read(path).isPresent()) {
             List<String> closers = Layout.below(path, tree.children(path));
-            if (Calls.commit(
+            if (PatientCalls.commit(
                     tree,
                     Stream.concat(closers.stream(), Stream.of(path))
                             .map(Op::delete)
@@ -84,9 +84,9 @@ public final class Gate {
 
     /** Returns false if the gate is still closed at the deadline. */
     public boolean awaitOpen(Deadline deadline) throws InterruptedException {
-        return Calls.throughOutages(deadline, () -> {
-            Tree.Watch sweeper = tree.watch(path, new Sweeper());
-            try (sweeper) {
+        return PatientCalls.throughOutages(deadline, () -> {
+            Tree.Watch folderCleaner = tree.watch(path, new Sweeper());
+            try (folderCleaner) {
                 openIfDeserted();
                 return barrier.waitOnBarrier(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
             } catch (InterruptedException e) {
@@ -102,15 +102,15 @@ public final class Gate {
         Op gate = new Op.Create(path, Bytes.EMPTY, Op.Mode.CONTAINER);
         boolean added = false;
         while (!added) {
-            added = Calls.commit(tree, gate, closer)
-                    || Calls.commit(tree, closer)
+            added = PatientCalls.commit(tree, gate, closer)
+                    || PatientCalls.commit(tree, closer)
                     || tree.read(closer.path()).isPresent();
         }
     }
 
     /** ZooKeeper refuses to delete a node that has children. */
     private void openIfDeserted() {
-        Calls.commit(tree, Op.delete(path));
+        PatientCalls.commit(tree, Op.delete(path));
     }
 
     private static List<String> closedBy(Tree tree, String path) {

@@ -18,7 +18,7 @@ import java.util.Optional;
  * One party's arrival at a barrier for N scripts. The tree must be pinned to one session, whose end
  * is the party's departure.
  *
- * <p>A party creates a {@link Seat} and a ticket. Whoever finds itself N-th in line deletes the first N tickets and
+ * <p>A party creates a {@link PartyNode} and a ticket. Whoever finds itself N-th in line deletes the first N tickets and
  * writes to their seats, in one transaction: so a ticket counts once, and later arrivals make up the next round. A party
  * that gives up deletes its ticket, and is either released or not counted, never both. Every node is ephemeral.
  */
@@ -52,12 +52,12 @@ public final class PartyBarrier {
         this.tree = tree;
         this.name = name;
         this.parties = parties;
-        this.party = Seat.newParty(who);
+        this.party = PartyNode.newParty(who);
         this.prefix = Hashing.sha256().hashString(name, UTF_8).toString().substring(0, 24) + "~";
     }
 
     public static void check(String name, int parties) {
-        Names.check("barrier", name);
+        NodeNames.check("barrier", name);
         if (parties < 1 || parties > MOST_PARTIES) {
             throw new RefusedException("a barrier is for 1 to " + MOST_PARTIES + " parties, not " + parties);
         }
@@ -69,32 +69,33 @@ public final class PartyBarrier {
     }
 
     /** Waits for the others, and stays inside with those who do too. Empty if the deadline came first. */
-    public Optional<Round> enter(Deadline deadline) throws InterruptedException {
-        return arrive(true, deadline).map(seat -> new Round(tree, party, seat.parties()));
+    public Optional<PartyRound> enter(Deadline deadline) throws InterruptedException {
+        return arrive(true, deadline).map(seat -> new PartyRound(tree, party, seat.parties()));
     }
 
     /** Those who wait at this barrier, first come first. */
     public List<String> waiting() {
-        return line().stream().map(ticket -> Seat.who(ticket.party())).toList();
+        return line().stream().map(ticket -> PartyNode.who(ticket.party())).toList();
     }
 
-    private Optional<Seat> arrive(boolean stays, Deadline deadline) throws InterruptedException {
+    private Optional<PartyNode> arrive(boolean stays, Deadline deadline) throws InterruptedException {
         String ticket = Layout.PARTIES + "/" + prefix + party + "~" + parties + "~" + stays + "~";
         // If this is sent twice, the seat makes the second fail.
-        Calls.throughOutages(
+        PatientCalls.throughOutages(
                 deadline,
-                () -> Calls.commit(
+                () -> PatientCalls.commit(
                         tree,
-                        Op.createEphemeral(Seat.path(party), new Seat(Seat.State.WAITING).encode()),
+                        Op.createEphemeral(PartyNode.path(party), new PartyNode(PartyNode.State.WAITING).encode()),
                         new Op.Create(ticket, Bytes.EMPTY, Op.Mode.EPHEMERAL_SEQUENTIAL)));
-        boolean released = Calls.throughOutages(deadline, this::releaseFullRounds)
-                || Changes.await(tree, List.of(Seat.path(party)), deadline, changed -> isReleased());
+        boolean released = PatientCalls.throughOutages(deadline, this::releaseFullRounds)
+                || NodeWaiter.await(tree, List.of(PartyNode.path(party)), deadline, changed -> isReleased());
         if (!released && withdraw()) {
             return Optional.empty();
         }
-        Seat seat = Calls.throughOutages(Deadline.never(), () -> Seat.decode(Seat.own(tree, party)));
+        PartyNode seat =
+                PatientCalls.throughOutages(Deadline.never(), () -> PartyNode.decode(PartyNode.own(tree, party)));
         // A round can break before a slow party has seen it begin. Such a party has nobody left to watch.
-        return Optional.of(seat.state() == Seat.State.INSIDE ? seat : new Seat(seat.state(), List.of(party)));
+        return Optional.of(seat.state() == PartyNode.State.INSIDE ? seat : new PartyNode(seat.state(), List.of(party)));
     }
 
     /** Returns true once this party is released, or false once fewer than N are in line up to it. */
@@ -108,7 +109,7 @@ public final class PartyBarrier {
             Ticket first = line.get(0);
             if (first.parties() != parties && withdraw()) {
                 throw new RefusedException("barrier " + name + " is set for " + first.parties() + " parties, not "
-                        + parties + ", by " + Text.printable(Seat.who(first.party())) + ", who is waiting there");
+                        + parties + ", by " + Text.printable(PartyNode.who(first.party())) + ", who is waiting there");
             }
             List<Ticket> round = line.stream()
                     .filter(ticket -> ticket.parties() == parties
@@ -118,7 +119,7 @@ public final class PartyBarrier {
             if (round.size() < parties) {
                 return false;
             }
-            Calls.commit(tree, release(round));
+            PatientCalls.commit(tree, release(round));
         }
     }
 
@@ -127,21 +128,22 @@ public final class PartyBarrier {
                 round.stream().filter(Ticket::stays).map(Ticket::party).toList();
         List<Op> operations = new ArrayList<>();
         for (Ticket ticket : round) {
-            List<String> toWatch = ticket.stays() ? Round.toWatch(ticket.party(), inside) : List.of();
+            List<String> toWatch = ticket.stays() ? PartyRound.toWatch(ticket.party(), inside) : List.of();
             operations.add(Op.delete(ticket.path()));
-            operations.add(Op.update(Seat.path(ticket.party()), new Seat(Seat.State.INSIDE, toWatch).encode()));
+            operations.add(
+                    Op.update(PartyNode.path(ticket.party()), new PartyNode(PartyNode.State.INSIDE, toWatch).encode()));
         }
         return operations;
     }
 
     private boolean isReleased() {
-        return Seat.decode(Seat.own(tree, party)).state() != Seat.State.WAITING;
+        return PartyNode.decode(PartyNode.own(tree, party)).state() != PartyNode.State.WAITING;
     }
 
     /** Returns false if it is too late, because the party has been released. */
     private boolean withdraw() {
         return own(line())
-                .filter(ticket -> Calls.commit(tree, Op.delete(ticket.path()), Op.delete(Seat.path(party))))
+                .filter(ticket -> PatientCalls.commit(tree, Op.delete(ticket.path()), Op.delete(PartyNode.path(party))))
                 .isPresent();
     }
 

@@ -4,11 +4,11 @@ import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
-import dev.lockstep.coordination.Bell;
 import dev.lockstep.coordination.Election;
+import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
-import dev.lockstep.scheduler.Moment;
+import dev.lockstep.scheduler.DecisionTime;
 import dev.lockstep.scheduler.Retention;
 import dev.lockstep.store.AccessDeniedException;
 import dev.lockstep.store.Fence;
@@ -37,7 +37,7 @@ public final class Candidate implements AutoCloseable {
     private final ClusterAddress address;
     private final String name;
     private final Retention retention;
-    private final Bell bell = new Bell();
+    private final WakeSignal wakeSignal = new WakeSignal();
     private final Thread thread = new Thread(this::run, "coordinator");
     private volatile boolean closed;
     private volatile @Nullable Coordinator leading;
@@ -69,7 +69,7 @@ public final class Candidate implements AutoCloseable {
         return stall.elapsed(System.nanoTime());
     }
 
-    private Moment now() {
+    private DecisionTime now() {
         return clock.read(System.currentTimeMillis(), Math.floorDiv(System.nanoTime(), 1_000_000));
     }
 
@@ -107,15 +107,15 @@ public final class Candidate implements AutoCloseable {
         AtomicBoolean interrupted = new AtomicBoolean();
         session.listen(event -> {
             interrupted.set(true);
-            bell.ring();
+            wakeSignal.signal();
         });
         try (Election election = new Election(session.curator(), name, fence -> {
             won.compareAndSet(null, fence);
-            bell.ring();
+            wakeSignal.signal();
         })) {
             while (!closed && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
                 now();
-                bell.await(LONGEST_SLEEP);
+                wakeSignal.await(LONGEST_SLEEP);
             }
             Fence fence = won.get();
             if (fence != null) {
@@ -131,11 +131,12 @@ public final class Candidate implements AutoCloseable {
                     "ZooKeeper grants no session shorter than {}, so replacing a lost coordinator takes that long",
                     Text.duration(session.negotiatedTimeout()));
         }
-        try (Coordinator coordinator = new Coordinator(session.tree(), fence, retention, PROGRESS::info, bell::ring)) {
+        try (Coordinator coordinator =
+                new Coordinator(session.tree(), fence, retention, PROGRESS::info, wakeSignal::signal)) {
             leading = coordinator;
             while (!closed) {
                 try {
-                    Moment time = now();
+                    DecisionTime time = now();
                     long completed = coordinator.completedSteps();
                     stall.onAttempt(System.nanoTime());
                     long wakeAt = coordinator.step(time);
@@ -145,7 +146,7 @@ public final class Candidate implements AutoCloseable {
                     sleep(session, time.millis(), wakeAt);
                 } catch (UnreachableException e) {
                     if (!session.awaitConnected(Duration.ZERO)) {
-                        bell.await(LONGEST_SLEEP);
+                        wakeSignal.await(LONGEST_SLEEP);
                     }
                 }
             }
@@ -162,7 +163,7 @@ public final class Candidate implements AutoCloseable {
     /** Ends early when there is news, or when the clock has been set back. */
     private void sleep(Session session, long from, long until) {
         for (long now = now().millis(); !closed && from <= now && now < until; now = now().millis()) {
-            if (bell.await(Duration.ofMillis(Math.min(until - now, LONGEST_SLEEP.toMillis())))) {
+            if (wakeSignal.await(Duration.ofMillis(Math.min(until - now, LONGEST_SLEEP.toMillis())))) {
                 return;
             }
             session.awaitConnected(Duration.ZERO);
@@ -171,7 +172,7 @@ public final class Candidate implements AutoCloseable {
 
     private void pause(Duration duration) {
         if (!closed) {
-            bell.await(duration);
+            wakeSignal.await(duration);
         }
     }
 
@@ -179,7 +180,7 @@ public final class Candidate implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        bell.ring();
+        wakeSignal.signal();
         Uninterruptibles.joinUninterruptibly(thread, LONGEST_SLEEP.multipliedBy(2));
     }
 }

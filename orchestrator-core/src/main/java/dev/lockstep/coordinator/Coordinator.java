@@ -7,7 +7,7 @@ import com.google.common.collect.Multiset;
 import dev.lockstep.job.Archive;
 import dev.lockstep.job.Text;
 import dev.lockstep.scheduler.ClusterState;
-import dev.lockstep.scheduler.Moment;
+import dev.lockstep.scheduler.DecisionTime;
 import dev.lockstep.scheduler.Retention;
 import dev.lockstep.scheduler.Scheduler;
 import dev.lockstep.scheduler.Scheduler.Decision;
@@ -84,7 +84,7 @@ public final class Coordinator implements AutoCloseable {
 
     /** Steps by a clock that is known to be right. */
     public long step(long now) {
-        return step(new Moment(now, Duration.ofMillis(now)));
+        return step(new DecisionTime(now, Duration.ofMillis(now)));
     }
 
     /**
@@ -94,7 +94,7 @@ public final class Coordinator implements AutoCloseable {
      * @throws UnreachableException if ZooKeeper is; step again when it is back
      * @throws FencedException if this term has ended
      */
-    public long step(Moment time) {
+    public long step(DecisionTime time) {
         long now = time.millis();
         if (unconfirmed != null) {
             commit(unconfirmed);
@@ -120,7 +120,7 @@ public final class Coordinator implements AutoCloseable {
         return Math.min(wakeAt, log.flushProgress(now));
     }
 
-    private long decide(Moment time) {
+    private long decide(DecisionTime time) {
         ClusterState state = loader.refresh();
         Decision decision = scheduler.decide(state, time);
         Transaction transaction = transaction(state, decision);
@@ -144,7 +144,7 @@ public final class Coordinator implements AutoCloseable {
     }
 
     /** Competes with submits on their own terms: it reads the ledger just before it writes it, and tries again at once. */
-    private long writeLedger(ClusterState state, Moment time) {
+    private long writeLedger(ClusterState state, DecisionTime time) {
         for (int tries = 0; tries < LEDGER_TRIES_PER_STEP && loader.current().isPresent(); tries++) {
             Decision decision = scheduler.decideLedger(state, time);
             if (decision.changes().isEmpty()) {

@@ -1,8 +1,8 @@
 package dev.lockstep.coordinator;
 
 import dev.lockstep.store.Bundles;
+import dev.lockstep.store.DeletionQueue;
 import dev.lockstep.store.Op;
-import dev.lockstep.store.Trash;
 import dev.lockstep.store.Tree;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,13 +13,13 @@ final class GarbageCollector {
     private static final int BUNDLES_AT_ONCE = 500;
 
     private final Bundles bundles;
-    private final Trash trash;
+    private final DeletionQueue trash;
     private final Set<String> suspects = new LinkedHashSet<>();
     private boolean trashMayHaveContent;
 
     GarbageCollector(Tree tree) {
         this.bundles = new Bundles(tree);
-        this.trash = new Trash(tree);
+        this.trash = new DeletionQueue(tree);
     }
 
     void onHoldersChanged(String bundle) {

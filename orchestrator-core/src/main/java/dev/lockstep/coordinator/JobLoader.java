@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.job.Archive;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.JobState;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.scheduler.ClusterState;
 import dev.lockstep.scheduler.PhaseRules;
 import java.util.List;
@@ -22,7 +22,7 @@ final class JobLoader {
     void add(ClusterState into, JobRecord job) {
         if (job.isStandIn() && job.status().endedAt() == 0) {
             // It may have had running tasks, so it counts as unfinished until they are known to have stopped.
-            into.onLiveJob(job.with(JobState.RUNNING), null, List.of());
+            into.onLiveJob(job.with(StoredJobState.RUNNING), null, List.of());
             into.onDamage(
                     job.number(), requireNonNull(requireNonNull(job.setback()).failure()), null);
         } else if (job.state().finished()) {

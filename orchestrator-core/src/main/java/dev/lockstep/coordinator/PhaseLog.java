@@ -5,7 +5,7 @@ import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Progress;
 import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.job.Text;
 import java.time.Duration;
@@ -180,7 +180,7 @@ final class PhaseLog {
     }
 
     private static String counts(PhaseRun phase) {
-        Tally tally = phase.tally();
+        TaskCounts tally = phase.tally();
         return tally.succeeded() + " of " + Text.count(phase.total(), "task") + " succeeded"
                 + (tally.failed() == 0 ? "" : ", " + tally.failed() + " failed");
     }

@@ -18,13 +18,13 @@ import dev.lockstep.scheduler.InFlight;
 import dev.lockstep.scheduler.LockQueues;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Codec;
-import dev.lockstep.store.Desks;
 import dev.lockstep.store.Fence;
 import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
+import dev.lockstep.store.Mailboxes;
 import dev.lockstep.store.Node;
 import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
@@ -53,7 +53,7 @@ final class StateLoader implements AutoCloseable {
             Layout.JOBS,
             Layout.HOLDERS,
             Layout.BARRIERS,
-            Layout.DESKS,
+            Layout.MAILBOXES,
             Layout.INBOX,
             Layout.TRASH,
             Layout.SCHEDULES,
@@ -80,11 +80,11 @@ final class StateLoader implements AutoCloseable {
 
     /** Leaves out the echoes of the coordinator's own most frequent writes. */
     private static boolean isNews(String path, Tree.Change change) {
-        if (path.startsWith(Layout.DESKS + "/")) {
-            Desks.Entry entry = Desks.parse(path);
-            return entry instanceof Desks.Offered
+        if (path.startsWith(Layout.MAILBOXES + "/")) {
+            Mailboxes.Entry entry = Mailboxes.parse(path);
+            return entry instanceof Mailboxes.Offered
                     ? change != Tree.Change.CREATED
-                    : entry instanceof Desks.Desk && change == Tree.Change.CREATED;
+                    : entry instanceof Mailboxes.Mailbox && change == Tree.Change.CREATED;
         }
         if (path.startsWith(Layout.BARRIERS)) {
             return depth(path) == 3;
@@ -117,15 +117,15 @@ final class StateLoader implements AutoCloseable {
     }
 
     /**
-     * The order matters in two places. Desks are listed before workers, so a desk without a worker has really lost it.
+     * The order matters in two places. Mailboxes are listed before workers, so a mailbox without a worker has really lost it.
      * Jobs are listed before gates, so a gate that was closed before a submit is seen to be.
      */
     private ClusterState load() {
-        List<String> desks = list(List.of(Layout.DESKS));
+        List<String> mailboxes = list(List.of(Layout.MAILBOXES));
         Set<String> paths = new LinkedHashSet<>(List.of(fence.guard(), Layout.LEDGER));
         paths.addAll(list(List.of(Layout.JOBS, Layout.ELECTION, Layout.WORKERS, Layout.SCHEDULES, Layout.HOLDERS)));
-        paths.addAll(desks);
-        paths.addAll(list(desks));
+        paths.addAll(mailboxes);
+        paths.addAll(list(mailboxes));
         paths.addAll(list(list(List.of(Layout.BARRIERS))));
         paths.addAll(List.of(Layout.INBOX, Layout.DRAINED, Layout.GATES, Layout.LOCKS, Layout.TRASH, Layout.REPORTS));
         ClusterState loaded = new ClusterState();
@@ -160,7 +160,7 @@ final class StateLoader implements AutoCloseable {
         for (int at = 0; at < nodes.size(); at++) {
             String path = nodes.get(at);
             Node node = found.get(at).orElse(null);
-            if (!folderOf(path).equals(Layout.DESKS)) {
+            if (!folderOf(path).equals(Layout.MAILBOXES)) {
                 apply(into, path, node);
             } else if (applyToMailbox(into, path, node)) {
                 folders.add(Layout.REPORTS);
@@ -235,8 +235,8 @@ final class StateLoader implements AutoCloseable {
 
     /** Returns whether tasks have left an offer, which they do only for a report. */
     private static boolean applyToMailbox(ClusterState into, String path, @Nullable Node node) {
-        Desks.Entry entry = Desks.parse(path);
-        if (entry instanceof Desks.Offered offered) {
+        Mailboxes.Entry entry = Mailboxes.parse(path);
+        if (entry instanceof Mailboxes.Offered offered) {
             InFlight phase = into.onInFlight(offered.offer().phase());
             int before = phase.tasksIn(offered.offer());
             if (node == null) {
@@ -244,19 +244,19 @@ final class StateLoader implements AutoCloseable {
                 into.onDamageGone(path);
             } else {
                 JobLoader.guarded(
-                        into, Desks.jobOf(path), path, () -> phase.putOffer(Codec.versioned(node, Offer.class)));
+                        into, Mailboxes.jobOf(path), path, () -> phase.putOffer(Codec.versioned(node, Offer.class)));
             }
             return node == null || phase.tasksIn(offered.offer()) < before;
         }
-        if (node != null && entry instanceof Desks.Invited invited) {
+        if (node != null && entry instanceof Mailboxes.Invited invited) {
             JobLoader.guarded(
                     into,
-                    Desks.jobOf(path),
+                    Mailboxes.jobOf(path),
                     path,
                     () -> into.onInFlight(invited.phase())
                             .putInvitation(invited.registration(), Codec.decode(node, Invitation.class)));
-        } else if (node != null && entry instanceof Desks.Desk desk) {
-            into.onWorkers().addMailbox(desk.registration());
+        } else if (node != null && entry instanceof Mailboxes.Mailbox mailbox) {
+            into.onWorkers().addMailbox(mailbox.registration());
         }
         return false;
     }
@@ -307,7 +307,7 @@ final class StateLoader implements AutoCloseable {
         Iterator<String> paths = fresh.iterator();
         for (Optional<Node> node : tree.read(fresh)) {
             String path = paths.next();
-            node.ifPresent(found -> JobLoader.guarded(into, Desks.jobOf(path), path, () -> {
+            node.ifPresent(found -> JobLoader.guarded(into, Mailboxes.jobOf(path), path, () -> {
                 Report report = Codec.decode(found, Report.class);
                 into.onInFlight(report.offer().phase()).addReport(report);
             }));

@@ -1,6 +1,6 @@
 package dev.lockstep.coordinator;
 
-import dev.lockstep.scheduler.Moment;
+import dev.lockstep.scheduler.DecisionTime;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ public final class SteadyClock {
         }
     }
 
-    public Moment read(long wallMillis, long monotonicMillis) {
+    public DecisionTime read(long wallMillis, long monotonicMillis) {
         long offset = wallMillis - monotonicMillis;
         if (believed == null || believed.isNear(offset)) {
             believed = new Offset(offset, believed == null ? monotonicMillis : believed.since());
@@ -35,6 +35,7 @@ public final class SteadyClock {
             believed = new Offset(offset, onTrial.since());
             onTrial = null;
         }
-        return new Moment(monotonicMillis + believed.millis(), Duration.ofMillis(monotonicMillis - believed.since()));
+        return new DecisionTime(
+                monotonicMillis + believed.millis(), Duration.ofMillis(monotonicMillis - believed.since()));
     }
 }

@@ -14,14 +14,14 @@ import dev.lockstep.scheduler.Change;
 import dev.lockstep.scheduler.ClusterState;
 import dev.lockstep.scheduler.LockQueues;
 import dev.lockstep.store.Codec;
-import dev.lockstep.store.Desks;
+import dev.lockstep.store.DeletionQueue;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.LockTicket;
+import dev.lockstep.store.Mailboxes;
 import dev.lockstep.store.Op;
 import dev.lockstep.store.ResultWriter;
 import dev.lockstep.store.Schedules;
-import dev.lockstep.store.Trash;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -111,7 +111,7 @@ final class TransactionBuilder implements Change.Handler {
     @Override
     public void on(Change.DropRun change) {
         String path = Jobs.path(change.run());
-        transaction.add(change.run().job(), Op.update(path, Bytes.EMPTY), Trash.mark(path));
+        transaction.add(change.run().job(), Op.update(path, Bytes.EMPTY), DeletionQueue.mark(path));
     }
 
     @Override
@@ -129,35 +129,35 @@ final class TransactionBuilder implements Change.Handler {
     @Override
     public void on(Change.Invite change) {
         PhaseId phase = change.invitation().phase().id();
-        String path = Desks.invitation(change.registration(), phase);
+        String path = Mailboxes.invitation(change.registration(), phase);
         Bytes data = Codec.encode(change.invitation());
         transaction.add(phase.job(), change.replaces() ? Op.update(path, data) : Op.create(path, data));
     }
 
     @Override
     public void on(Change.Uninvite change) {
-        transaction.add(change.phase().job(), Op.delete(Desks.invitation(change.registration(), change.phase())));
+        transaction.add(change.phase().job(), Op.delete(Mailboxes.invitation(change.registration(), change.phase())));
     }
 
     @Override
     public void on(Change.MakeOffer change) {
         OfferId id = change.offer().id();
-        transaction.add(id.phase().job(), Op.create(Desks.path(id), Codec.encode(change.offer())));
+        transaction.add(id.phase().job(), Op.create(Mailboxes.path(id), Codec.encode(change.offer())));
     }
 
     @Override
     public void on(Change.WithdrawOffer change) {
-        transaction.add(change.offer().phase().job(), new Op.Delete(Desks.path(change.offer()), change.version()));
+        transaction.add(change.offer().phase().job(), new Op.Delete(Mailboxes.path(change.offer()), change.version()));
     }
 
     @Override
     public void on(Change.TakeReport change) {
-        transaction.add(change.report().offer().phase().job(), Op.delete(Desks.path(change.report())));
+        transaction.add(change.report().offer().phase().job(), Op.delete(Mailboxes.path(change.report())));
     }
 
     @Override
     public void on(Change.RemoveMailbox change) {
-        transaction.addShared(Op.delete(Desks.path(change.registration())));
+        transaction.addShared(Op.delete(Mailboxes.path(change.registration())));
     }
 
     @Override

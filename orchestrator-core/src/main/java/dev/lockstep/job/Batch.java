@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Batch(
         IndexSet tasks,
-        Tries tries,
+        AttemptCounts tries,
         long notBefore,
         @Nullable String failedOn,
         @Nullable String pinnedTo) {
-    public static Batch ready(IndexSet tasks, Tries tries, @Nullable String pinnedTo) {
+    public static Batch ready(IndexSet tasks, AttemptCounts tries, @Nullable String pinnedTo) {
         return new Batch(tasks, tries, 0, null, pinnedTo);
     }
 

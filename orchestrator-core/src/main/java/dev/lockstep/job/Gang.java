@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
  * @param upset why this attempt is being stopped
  */
 public record Gang(
-        Tries tries,
+        AttemptCounts tries,
         long notBefore,
         @Nullable GangStart start,
         int passed,
         @Nullable String broken,
-        @Nullable Upset upset) {
+        @Nullable RestartCause upset) {
 
     /**
      * What ended an attempt early.
@@ -25,9 +25,9 @@ public record Gang(
      * @param next the terms on which all start again, or null if the phase fails
      * @param loss whether a worker was lost
      */
-    public record Upset(String reason, @Nullable Tries next, long notBefore, boolean loss) {}
+    public record RestartCause(String reason, @Nullable AttemptCounts next, long notBefore, boolean loss) {}
 
-    public static Gang forming(Tries tries, long notBefore) {
+    public static Gang forming(AttemptCounts tries, long notBefore) {
         return new Gang(tries, notBefore, null, 0, null, null);
     }
 
@@ -43,7 +43,7 @@ public record Gang(
         return new Gang(tries, notBefore, start, passed, broken == null ? reason : broken, upset);
     }
 
-    public Gang with(Upset upset) {
+    public Gang with(RestartCause upset) {
         return new Gang(tries, notBefore, start, passed, broken, upset);
     }
 }

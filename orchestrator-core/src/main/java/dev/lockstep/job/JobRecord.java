@@ -16,7 +16,7 @@ public record JobRecord(
         Status status,
         Cursor cursor,
         @Nullable PhaseRun current,
-        @Nullable Setback setback,
+        @Nullable JobAbort setback,
         long resultBytes) {
 
     /**
@@ -27,7 +27,7 @@ public record JobRecord(
      * @param waitingFor why it is not moving, in a sentence
      */
     public record Status(
-            JobState state,
+            StoredJobState state,
             long startedAt,
             long endedAt,
             @Nullable String waitingFor) {}
@@ -99,24 +99,24 @@ public record JobRecord(
      * @param failure why it failed, or null if it was only cancelled
      * @param cancels after one, only {@code when: always} phases run; after two, nothing does
      */
-    public record Setback(@Nullable String failure, int cancels, int position, int round) {
-        public static Setback failure(String reason, Cursor at) {
-            return new Setback(reason, 0, at.position(), at.round());
+    public record JobAbort(@Nullable String failure, int cancels, int position, int round) {
+        public static JobAbort failure(String reason, Cursor at) {
+            return new JobAbort(reason, 0, at.position(), at.round());
         }
 
-        public Setback at(Cursor cursor) {
-            return new Setback(failure, cancels, cursor.position(), cursor.round());
+        public JobAbort at(Cursor cursor) {
+            return new JobAbort(failure, cancels, cursor.position(), cursor.round());
         }
 
-        public JobState endState() {
-            return failure == null ? JobState.CANCELLED : JobState.FAILED;
+        public StoredJobState endState() {
+            return failure == null ? StoredJobState.CANCELLED : StoredJobState.FAILED;
         }
     }
 
     public static JobRecord submitted(JobHeader header) {
         return new JobRecord(
                 header,
-                new Status(JobState.PENDING, 0, 0, null),
+                new Status(StoredJobState.PENDING, 0, 0, null),
                 new Cursor(0, 0, false, 0, Map.of(), null),
                 null,
                 null,
@@ -126,7 +126,7 @@ public record JobRecord(
     /** Takes the place of a record that cannot be decoded: a failed job with no phases, of which only this much is known. */
     public static JobRecord standIn(long number, String id, String bundle, String cause) {
         JobRecord empty = submitted(new JobHeader(number, id, id, new JobHeader.Bundle(bundle, 0), 0, null));
-        return empty.with(JobState.FAILED).with(Setback.failure(cause, empty.cursor()));
+        return empty.with(StoredJobState.FAILED).with(JobAbort.failure(cause, empty.cursor()));
     }
 
     /** Whether this is a {@link #standIn}, which has no time of submission. */
@@ -142,7 +142,7 @@ public record JobRecord(
         return header.id();
     }
 
-    public JobState state() {
+    public StoredJobState state() {
         return status.state();
     }
 
@@ -156,7 +156,7 @@ public record JobRecord(
         return new JobRecord(header, status, cursor, current, setback, resultBytes);
     }
 
-    public JobRecord with(JobState state) {
+    public JobRecord with(StoredJobState state) {
         return with(new Status(state, status.startedAt(), status.endedAt(), status.waitingFor()));
     }
 
@@ -168,7 +168,7 @@ public record JobRecord(
         return new JobRecord(header, status, cursor, current, setback, resultBytes);
     }
 
-    public JobRecord with(Setback setback) {
+    public JobRecord with(JobAbort setback) {
         return new JobRecord(header, status, cursor, current, setback, resultBytes);
     }
 

@@ -16,7 +16,7 @@ public record Offer(
         OfferId id,
         String worker,
         IndexSet tasks,
-        Tries tries,
+        AttemptCounts tries,
         int grant,
         @Nullable Claim claim,
         @Since(2) boolean preparing) {

@@ -21,7 +21,7 @@ public record PhaseContext(
         String jobState) {
 
     /** Whether the job had already failed or been cancelled when this phase opened. */
-    public boolean followsSetback() {
+    public boolean followsAbort() {
         return !jobState.equals("running");
     }
 

@@ -13,7 +13,7 @@ public record PhaseRun(
         PhaseContext context,
         Stage stage,
         Backlog backlog,
-        Tally tally,
+        TaskCounts tally,
         @Nullable Halt halt,
         @Nullable Gang gang,
         Times times) {
@@ -75,24 +75,25 @@ public record PhaseRun(
     }
 
     /** A task's state, given its latest stored result. Whether a pending one is running, its worker knows. */
-    public TaskState stateOf(@Nullable TaskResult latest) {
-        TaskState unsettled = stage.ended() ? TaskState.SKIPPED : TaskState.PENDING;
+    public StoredTaskState stateOf(@Nullable TaskResult latest) {
+        StoredTaskState unsettled = stage.ended() ? StoredTaskState.SKIPPED : StoredTaskState.PENDING;
         if (latest == null) {
             return unsettled;
         }
         Outcome outcome = latest.outcome();
         boolean superseded = outcome.task().attempt() < backlog.firstAttempt();
         if (outcome.kind() == Outcome.Kind.SUCCEEDED && gang == null) {
-            return TaskState.SUCCEEDED;
+            return StoredTaskState.SUCCEEDED;
         }
         if (superseded || latest.retried()) {
-            return stage.ended() ? TaskState.CANCELLED : TaskState.PENDING;
+            return stage.ended() ? StoredTaskState.CANCELLED : StoredTaskState.PENDING;
         }
         return switch (outcome.kind()) {
             // A gang's outcomes are accepted as a whole.
-            case SUCCEEDED -> stage.ended() && stage != Stage.SUCCEEDED ? TaskState.CANCELLED : TaskState.SUCCEEDED;
-            case FAILED, LOST -> TaskState.FAILED;
-            case STOPPED -> TaskState.CANCELLED;
+            case SUCCEEDED ->
+                stage.ended() && stage != Stage.SUCCEEDED ? StoredTaskState.CANCELLED : StoredTaskState.SUCCEEDED;
+            case FAILED, LOST -> StoredTaskState.FAILED;
+            case STOPPED -> StoredTaskState.CANCELLED;
         };
     }
 
@@ -104,7 +105,7 @@ public record PhaseRun(
         return new PhaseRun(context, stage, backlog, tally, halt, gang, times);
     }
 
-    public PhaseRun with(Tally tally) {
+    public PhaseRun with(TaskCounts tally) {
         return new PhaseRun(context, stage, backlog, tally, halt, gang, times);
     }
 

@@ -9,7 +9,7 @@ import java.util.List;
  * @param returned tasks that never started
  */
 public record Report(
-        OfferId offer, int sequence, String worker, Tries tries, List<Outcome> outcomes, IndexSet returned) {
+        OfferId offer, int sequence, String worker, AttemptCounts tries, List<Outcome> outcomes, IndexSet returned) {
 
     public int size() {
         return outcomes.size() + returned.size();

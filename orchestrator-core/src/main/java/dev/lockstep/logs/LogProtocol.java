@@ -64,8 +64,8 @@ public final class LogProtocol {
     public static void answer(Path agentFolder, byte[] json, OutputStream to) throws IOException {
         LogRequest request = JSON.readValue(json, LogRequest.class);
         DataOutputStream out = new DataOutputStream(to);
-        try (Fragments fragments = FileFragments.open(agentFolder, request)) {
-            for (Fragments.Fragment next = fragments.next(); next != null; next = fragments.next()) {
+        try (LogStream fragments = FileLogStream.open(agentFolder, request)) {
+            for (LogStream.Fragment next = fragments.next(); next != null; next = fragments.next()) {
                 out.write(next.last() ? LAST : MORE);
                 out.write(next.key().write(ByteBuffer.allocate(LogKey.BYTES)).array());
                 writeBlock(out, next.bytes().array());
@@ -81,7 +81,7 @@ public final class LogProtocol {
     }
 
     /** An answer as it arrives. */
-    static final class Answer implements Fragments {
+    static final class Answer implements LogStream {
         private final DataInputStream in;
         private LogCursor cursor = LogCursor.START;
 

@@ -21,7 +21,7 @@ sealed interface LogSource {
     /** Where it is, for messages. */
     String address();
 
-    Fragments open(LogRequest request) throws IOException;
+    LogStream open(LogRequest request) throws IOException;
 
     /** A worker of a local run, which need not be running any more. */
     record OnDisk(String worker, Path dataFolder) implements LogSource {
@@ -31,8 +31,8 @@ sealed interface LogSource {
         }
 
         @Override
-        public Fragments open(LogRequest request) throws IOException {
-            return FileFragments.open(JobLog.agentFolder(dataFolder, worker), request);
+        public LogStream open(LogRequest request) throws IOException {
+            return FileLogStream.open(JobLog.agentFolder(dataFolder, worker), request);
         }
     }
 
@@ -46,7 +46,7 @@ sealed interface LogSource {
         private static final int READ_MILLIS = 10_000;
 
         @Override
-        public Fragments open(LogRequest request) throws IOException {
+        public LogStream open(LogRequest request) throws IOException {
             byte[] body = LogProtocol.encode(request);
             HttpURLConnection connection = (HttpURLConnection)
                     URI.create(address + LogProtocol.PATH).toURL().openConnection(Proxy.NO_PROXY);

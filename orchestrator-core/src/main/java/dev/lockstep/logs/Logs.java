@@ -36,8 +36,8 @@ public final class Logs {
 
     /** Delivers what has been printed so far, and returns the workers whose part is missing. */
     public List<MissingLogs> read(String job, LogQuery query, LogSink sink) throws IOException {
-        Selection selection = new Selection(tree, job, query);
-        try (Gathering gathering = new Gathering(selection.header(), sink)) {
+        LogSelection selection = new LogSelection(tree, job, query);
+        try (LogMerger gathering = new LogMerger(selection.header(), sink)) {
             List<LogSource> sources = sources();
             gathering.name(selection.spec());
             gathering.deliver(sources, query);
@@ -47,11 +47,11 @@ public final class Logs {
 
     /** As {@link #read}, but goes on with whatever is printed, by any attempt anywhere, until nothing more can be. */
     public List<MissingLogs> follow(String job, LogQuery query, LogSink sink) throws IOException, InterruptedException {
-        Selection selection = new Selection(tree, job, query);
-        try (Gathering gathering = new Gathering(selection.header(), sink);
-                Changes jobChanges =
-                        new Changes(tree, Jobs.path(selection.header().number()));
-                Changes workerChanges = new Changes(tree, Layout.WORKERS)) {
+        LogSelection selection = new LogSelection(tree, job, query);
+        try (LogMerger gathering = new LogMerger(selection.header(), sink);
+                CachedRead jobChanges =
+                        new CachedRead(tree, Jobs.path(selection.header().number()));
+                CachedRead workerChanges = new CachedRead(tree, Layout.WORKERS)) {
             List<LogSource> sources = List.of();
             for (LogQuery next = query; ; next = query.withoutTail()) {
                 // Asked before the workers are, so that their last answers hold everything.
@@ -99,7 +99,7 @@ public final class Logs {
                 : new LogSource.OverHttp(worker.name(), worker.logUrl(), access.key(), tls);
     }
 
-    private List<MissingLogs> missing(Selection selection, List<LogSource> sources, Gathering gathering) {
+    private List<MissingLogs> missing(LogSelection selection, List<LogSource> sources, LogMerger gathering) {
         Set<String> answered = sources.stream()
                 .map(LogSource::worker)
                 .filter(worker -> gathering.setback(worker).isEmpty())

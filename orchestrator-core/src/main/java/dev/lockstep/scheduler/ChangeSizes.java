@@ -7,7 +7,7 @@ import dev.lockstep.job.Limits;
 import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.RunId;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.TaskResult;
 import java.util.Collection;
 import java.util.HashMap;
@@ -100,7 +100,7 @@ final class ChangeSizes implements Change.Handler {
 
     @Override
     public void on(Change.AddResults change) {
-        Tally tally = change.run().tally();
+        TaskCounts tally = change.run().tally();
         long stored = (long) Limits.KIB * (tally.succeeded() + tally.mishaps()) + tally.storedBytes();
         for (TaskResult result : change.results()) {
             bytes += result.outcome().weight();

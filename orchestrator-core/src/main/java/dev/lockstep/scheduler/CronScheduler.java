@@ -25,16 +25,16 @@ final class CronScheduler {
 
     private static final int SCHEDULES_AT_ONCE = 32;
 
-    private final Situation at;
+    private final DecisionContext at;
     private final List<Change> changes = new ArrayList<>();
     private Ledger ledger;
 
-    private CronScheduler(Situation at) {
+    private CronScheduler(DecisionContext at) {
         this.at = at;
         this.ledger = at.state().ledger().value();
     }
 
-    static Step next(Situation at) {
+    static Step next(DecisionContext at) {
         CronScheduler firing = new CronScheduler(at);
         at.state().schedules().soonestFirst().stream()
                 .takeWhile(entry -> entry.next() <= at.now())
@@ -48,7 +48,7 @@ final class CronScheduler {
     }
 
     /** When {@link #next} has something to do, if nothing happens before. */
-    static long dueAt(Situation at) {
+    static long dueAt(DecisionContext at) {
         long nextSlot = at.state().schedules().soonestFirst().stream()
                 .findFirst()
                 .map(Entry::next)
@@ -56,14 +56,14 @@ final class CronScheduler {
         return aheadOfTime(at).isPresent() ? Math.min(nextSlot, at.time().steadyAt(CLOCK_TRIAL)) : nextSlot;
     }
 
-    private static Optional<Entry> aheadOfTime(Situation at) {
+    private static Optional<Entry> aheadOfTime(DecisionContext at) {
         return at.state()
                 .schedules()
                 .furthestHandled()
                 .filter(entry -> entry.schedule().handledUntil() > at.now() + BELIEVABLE.toMillis());
     }
 
-    private static Step rewind(Situation at) {
+    private static Step rewind(DecisionContext at) {
         return aheadOfTime(at)
                 .filter(entry -> at.time().steadyAt(CLOCK_TRIAL) <= at.now())
                 .map(entry -> Step.of(

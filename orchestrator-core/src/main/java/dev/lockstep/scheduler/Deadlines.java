@@ -8,7 +8,7 @@ import java.util.stream.LongStream;
 final class Deadlines {
     private Deadlines() {}
 
-    static long next(LiveJob job, Situation at) {
+    static long next(LiveJob job, DecisionContext at) {
         LongStream.Builder times = LongStream.builder().add(ofJob(job, at));
         job.openPhase().ifPresent(phase -> {
             times.add(ofWait(phase, phase.run().times().blockedSince()));
@@ -21,7 +21,7 @@ final class Deadlines {
     }
 
     /** The job's {@code timeout}, which counts from its start and until it is failing or cancelled. */
-    static long ofJob(LiveJob job, Situation at) {
+    static long ofJob(LiveJob job, DecisionContext at) {
         long startedAt = job.record().status().startedAt();
         Duration timeout = startedAt == 0 || job.record().setback() != null
                 ? null
@@ -39,7 +39,7 @@ final class Deadlines {
     static long ofRetryDelay(OpenPhase phase, Batch batch, long now) {
         return batch.notBefore() == 0
                         || batch.notBefore() - now
-                                > 2 * Failures.longestDelay(phase.failure()).toMillis()
+                                > 2 * RetryPolicy.longestDelay(phase.failure()).toMillis()
                 ? 0
                 : batch.notBefore();
     }

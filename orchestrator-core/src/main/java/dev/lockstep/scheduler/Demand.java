@@ -1,12 +1,12 @@
 package dev.lockstep.scheduler;
 
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.Batch;
 import dev.lockstep.job.IndexSet;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.Resources;
 import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.Tries;
 import dev.lockstep.job.WorkerInfo;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -36,7 +36,7 @@ final class Demand {
     private static final int SPAN = 8 * TaskResult.BUCKET_TASKS;
 
     private final OpenPhase phase;
-    private final Situation at;
+    private final DecisionContext at;
     private final Placement rules;
     private final Deque<Batch> ready = new ArrayDeque<>();
     private final Map<String, Integer> placesOn = new HashMap<>();
@@ -52,7 +52,7 @@ final class Demand {
     /** Whose places they are, and for which tasks. */
     record Grant(Batch batch, WorkerInfo worker) {}
 
-    Demand(OpenPhase phase, Situation at) {
+    Demand(OpenPhase phase, DecisionContext at) {
         this.phase = phase;
         this.at = at;
         this.rules = phase.placement();
@@ -148,16 +148,16 @@ final class Demand {
             workers = workers.filter(worker -> !worker.name().equals(batch.failedOn()));
         }
         // A task that brings down its worker must not use up the last chance of an innocent neighbour.
-        boolean suspect = !rules.gang() && Failures.isLastChance(batch.tries());
+        boolean suspect = !rules.gang() && RetryPolicy.isLastChance(batch.tries());
         return workers.filter(worker -> placesOn.getOrDefault(worker.registration(), 0) < rules.perWorker())
                 .filter(worker -> !suspect || !hostingLastChance.contains(worker.registration()))
                 .toList();
     }
 
-    private void occupy(String registration, Tries tries, int count) {
+    private void occupy(String registration, AttemptCounts tries, int count) {
         places += count;
         placesOn.merge(registration, count, Integer::sum);
-        if (Failures.isLastChance(tries)) {
+        if (RetryPolicy.isLastChance(tries)) {
             hostingLastChance.add(registration);
         }
     }

@@ -27,7 +27,7 @@ final class Dispatch {
     /** Bounds one decision's time, and with it an offer's grant. */
     private static final int PLACES_AT_ONCE = 256;
 
-    private final Situation at;
+    private final DecisionContext at;
     private final LongPredicate trusted;
     private final BiConsumer<LiveJob, RuntimeException> onFault;
     private final Queue<Demand> queue = new PriorityQueue<>(FAIR);
@@ -41,7 +41,7 @@ final class Dispatch {
      */
     record Result(Map<OpenPhase, Step> offers, boolean cutShort) {}
 
-    Dispatch(Situation at, LongPredicate trusted, BiConsumer<LiveJob, RuntimeException> onFault) {
+    Dispatch(DecisionContext at, LongPredicate trusted, BiConsumer<LiveJob, RuntimeException> onFault) {
         this.at = at;
         this.trusted = trusted;
         this.onFault = onFault;

@@ -3,10 +3,10 @@ package dev.lockstep.scheduler;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobRecord.Setback;
-import dev.lockstep.job.JobState;
+import dev.lockstep.job.JobRecord.JobAbort;
 import dev.lockstep.job.PhaseRun.Halt;
 import dev.lockstep.job.PhaseRun.Stage;
+import dev.lockstep.job.StoredJobState;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /**
  * Ends a job that the ordinary rules cannot handle. It reads neither the job's file nor its results: it tells the
- * workers to stop, waits until they have left, and fails the job. {@link Leftovers} then removes what they reported.
+ * workers to stop, waits until they have left, and fails the job. {@link Cleanup} then removes what they reported.
  */
 final class ForcedEnd {
     private ForcedEnd() {}
@@ -26,7 +26,7 @@ final class ForcedEnd {
             return Step.NONE;
         }
         String reason = reason(fault);
-        Setback before = record.setback();
+        JobAbort before = record.setback();
         Step step = before != null && before.failure() != null
                 ? Step.NONE
                 : Step.of(
@@ -42,21 +42,21 @@ final class ForcedEnd {
     }
 
     private static JobRecord unpaused(JobRecord record) {
-        return record.state() == JobState.PAUSED ? record.with(JobState.RUNNING) : record;
+        return record.state() == StoredJobState.PAUSED ? record.with(StoredJobState.RUNNING) : record;
     }
 
-    private static Setback failure(JobRecord record, String reason) {
-        Setback before = record.setback();
+    private static JobAbort failure(JobRecord record, String reason) {
+        JobAbort before = record.setback();
         return before == null
-                ? Setback.failure(reason, record.cursor())
-                : new Setback(reason, before.cancels(), before.position(), before.round());
+                ? JobAbort.failure(reason, record.cursor())
+                : new JobAbort(reason, before.cancels(), before.position(), before.round());
     }
 
     private static String reason(JobFaults.Fault fault) {
         return "the coordinator cannot go on with it: " + fault.cause();
     }
 
-    static Step next(LiveJob job, JobFaults.Fault fault, Situation at) {
+    static Step next(LiveJob job, JobFaults.Fault fault, DecisionContext at) {
         Collection<InFlight> phases = at.state().inFlightOf(job.number());
         return abort(job, fault)
                 .or(() -> phases.stream()
@@ -85,7 +85,7 @@ final class ForcedEnd {
                                 || !phase.invitations().containsKey(worker));
     }
 
-    private static Step end(LiveJob job, Situation at) {
+    private static Step end(LiveJob job, DecisionContext at) {
         JobRecord record = job.record();
         List<Change> changes = new ArrayList<>();
         at.archive().barriers(job.number()).forEach(phase -> changes.add(new Change.RemoveBarrier(phase)));
@@ -94,7 +94,8 @@ final class ForcedEnd {
         changes.add(job.note("failed: " + requireNonNull(record.setback()).failure()));
         changes.add(new Change.SaveJob(record.betweenPhases(
                         record.storedBytes() - record.header().bundle().bytes())
-                .with(new JobRecord.Status(JobState.FAILED, startedAt == 0 ? at.now() : startedAt, at.now(), null))));
+                .with(new JobRecord.Status(
+                        StoredJobState.FAILED, startedAt == 0 ? at.now() : startedAt, at.now(), null))));
         return Step.of(changes);
     }
 }

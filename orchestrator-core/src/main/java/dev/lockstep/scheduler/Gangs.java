@@ -2,16 +2,16 @@ package dev.lockstep.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.FailurePolicy;
 import dev.lockstep.job.Gang;
-import dev.lockstep.job.Gang.Upset;
+import dev.lockstep.job.Gang.RestartCause;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Report;
 import dev.lockstep.job.Text;
-import dev.lockstep.job.Tries;
 import dev.lockstep.job.WorkerInfo;
 import java.util.List;
 import java.util.Optional;
@@ -25,27 +25,28 @@ final class Gangs {
      *
      * @param returnedTries the report's terms, with a loss counted if its worker was lost
      */
-    static Gang after(Report report, Tries returnedTries, Gang before, FailurePolicy policy, long now) {
+    static Gang after(Report report, AttemptCounts returnedTries, Gang before, FailurePolicy policy, long now) {
         Gang gang = before;
         if (!report.returned().isEmpty()) {
             String reason = "member " + report.returned().first() + " could not start on " + report.worker();
             boolean lost = !returnedTries.equals(report.tries());
             if (gang.start() != null) {
-                gang = upset(gang, reason, Failures.afterLoss(!lost, gang.tries(), policy), true, now);
+                gang = upset(gang, reason, RetryPolicy.afterLoss(!lost, gang.tries(), policy), true, now);
             } else if (report.outcomes().isEmpty()) {
                 gang = upset(
-                        gang, new Upset(reason, lost ? gang.tries().afterLossBeforeStart() : gang.tries(), 0, lost));
+                        gang,
+                        new RestartCause(reason, lost ? gang.tries().afterLossBeforeStart() : gang.tries(), 0, lost));
             }
         }
         for (Outcome outcome : report.outcomes()) {
             gang = gang.brokenBy("member " + outcome.index() + " has exited");
             if (outcome.kind() == Outcome.Kind.FAILED || outcome.kind() == Outcome.Kind.LOST) {
                 String reason = "member " + outcome.index() + " failed: "
-                        + Failures.explained(outcome, gang.tries(), policy).reason();
+                        + RetryPolicy.explained(outcome, gang.tries(), policy).reason();
                 gang = upset(
                         gang,
                         reason,
-                        Failures.again(outcome, gang.tries(), policy),
+                        RetryPolicy.again(outcome, gang.tries(), policy),
                         outcome.kind() == Outcome.Kind.LOST,
                         now);
             }
@@ -53,11 +54,11 @@ final class Gangs {
         return gang;
     }
 
-    private static Gang upset(Gang gang, String reason, Optional<Failures.Again> again, boolean loss, long now) {
-        Tries next = again.map(Failures.Again::tries).orElse(null);
+    private static Gang upset(Gang gang, String reason, Optional<RetryPolicy.Again> again, boolean loss, long now) {
+        AttemptCounts next = again.map(RetryPolicy.Again::tries).orElse(null);
         return upset(
                 gang,
-                new Upset(
+                new RestartCause(
                         reason,
                         next,
                         again.map(terms -> now + terms.delay().toMillis()).orElse(0L),
@@ -65,8 +66,8 @@ final class Gangs {
     }
 
     /** The first cause counts, except that a loss outranks a failure: peers often notice a dead host before we do. */
-    private static Gang upset(Gang gang, Upset upset) {
-        Upset earlier = gang.upset();
+    private static Gang upset(Gang gang, RestartCause upset) {
+        RestartCause earlier = gang.upset();
         return earlier == null || (upset.loss() && !earlier.loss()) ? gang.with(upset) : gang;
     }
 
@@ -115,9 +116,9 @@ final class Gangs {
                 phase.note("released: a gang of " + run.total() + " on " + Text.count(members.size(), "worker")));
     }
 
-    private static Step startOver(OpenPhase phase, Upset upset) {
+    private static Step startOver(OpenPhase phase, RestartCause upset) {
         PhaseRun run = phase.run();
-        Tries next = upset.next();
+        AttemptCounts next = upset.next();
         if (next == null) {
             return phase.save(run.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, upset.reason(), true)));
         }

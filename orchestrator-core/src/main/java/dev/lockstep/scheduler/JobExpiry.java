@@ -21,12 +21,12 @@ final class JobExpiry {
     /** A clock that is wrong for less than this deletes nothing. */
     private static final Duration CLOCK_TRIAL = Duration.ofHours(1);
 
-    private final Situation at;
+    private final DecisionContext at;
     private final JobTable jobs;
     private final LongPredicate trusted;
     private final Set<Long> asked;
 
-    JobExpiry(Situation at, LongPredicate trusted) {
+    JobExpiry(DecisionContext at, LongPredicate trusted) {
         this.at = at;
         this.jobs = at.state().jobs();
         this.trusted = trusted;

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobRecord.Cursor;
-import dev.lockstep.job.JobRecord.Setback;
+import dev.lockstep.job.JobRecord.JobAbort;
 import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Loop;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseRun.Halt;
 import dev.lockstep.job.PhaseRun.Stage;
 import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.job.Text;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class JobFlow {
     private JobFlow() {}
 
-    static Step next(LiveJob job, Situation at) {
+    static Step next(LiveJob job, DecisionContext at) {
         if (job.record().status().startedAt() == 0) {
             return start(job, at);
         }
@@ -36,7 +36,7 @@ final class JobFlow {
     }
 
     /** Starts the job's clock, unless it must wait for an earlier run of its schedule. */
-    private static Step start(LiveJob job, Situation at) {
+    private static Step start(LiveJob job, DecisionContext at) {
         JobRecord record = job.record();
         if (record.setback() == null
                 && CronScheduler.runAhead(record, at.state()).isPresent()) {
@@ -46,7 +46,7 @@ final class JobFlow {
                 .plus(job.note("accepted: " + Text.count(at.spec(job).phases().size(), "phase")));
     }
 
-    private static Step timeOut(LiveJob job, Situation at) {
+    private static Step timeOut(LiveJob job, DecisionContext at) {
         if (at.now() < Deadlines.ofJob(job, at)) {
             return Step.NONE;
         }
@@ -55,13 +55,13 @@ final class JobFlow {
         String reason = "the job " + what;
         return Step.of(job.note(what))
                 .plus(interrupt(
-                        job, Setback.failure(reason, job.record().cursor()), new Halt(Stage.FAILED, reason, true)));
+                        job, JobAbort.failure(reason, job.record().cursor()), new Halt(Stage.FAILED, reason, true)));
     }
 
     /** Fails or cancels a job, ends any pause, and halts its open phase unless that is one that runs even so. */
-    static Step interrupt(LiveJob job, Setback setback, Halt halt) {
+    static Step interrupt(LiveJob job, JobAbort setback, Halt halt) {
         JobRecord record = job.record().with(setback);
-        return job.save(job.paused() ? record.with(JobState.RUNNING) : record)
+        return job.save(job.paused() ? record.with(StoredJobState.RUNNING) : record)
                 .plus(job.openPhase()
                         .filter(phase ->
                                 phase.run().unsettled() > 0 || phase.run().stage() != Stage.RELEASED)
@@ -70,7 +70,7 @@ final class JobFlow {
                         .orElse(Step.NONE));
     }
 
-    private static boolean runsAfter(@Nullable Setback setback, PhaseSpec.When when) {
+    private static boolean runsAfter(@Nullable JobAbort setback, PhaseSpec.When when) {
         return switch (when) {
             case SUCCESS -> setback == null;
             case FAILURE -> setback != null && setback.cancels() == 0;
@@ -79,7 +79,7 @@ final class JobFlow {
     }
 
     /** One step between phases. */
-    private static Step approach(LiveJob job, Situation at) {
+    private static Step approach(LiveJob job, DecisionContext at) {
         JobSpec spec = at.spec(job);
         JobRecord record = job.record();
         Cursor cursor = record.cursor();
@@ -98,7 +98,7 @@ final class JobFlow {
             return Step.NONE;
         }
         if (phase.placement().pauseBefore() && !cursor.approved() && !isCancelled(record)) {
-            return job.save(record.with(cursor.approve()).with(JobState.PAUSED));
+            return job.save(record.with(cursor.approve()).with(StoredJobState.PAUSED));
         }
         return PhaseOpening.open(record, spec, job.ended(), null, at.now());
     }
@@ -108,7 +108,7 @@ final class JobFlow {
     }
 
     /** The advance: a phase that is over closes, and the cursor moves on, in one transaction. */
-    private static Step leave(OpenPhase phase, Situation at) {
+    private static Step leave(OpenPhase phase, DecisionContext at) {
         PhaseRun closed = PhaseFlow.closed(phase, at.now()).orElse(null);
         if (closed == null) {
             return Step.NONE;
@@ -132,14 +132,14 @@ final class JobFlow {
         Function<String, Optional<PhaseRun>> latest =
                 name -> name.equals(closed.phase()) ? Optional.of(closed) : ended.latest(name);
         Cursor cursor = record.cursor();
-        Setback setback = record.setback();
+        JobAbort setback = record.setback();
         boolean succeeded = closed.stage() == Stage.SUCCEEDED;
         if (setback == null && !succeeded) {
-            setback = Setback.failure(
+            setback = JobAbort.failure(
                     "phase " + closed.phase() + " failed: "
                             + requireNonNull(closed.halt()).reason(),
                     cursor);
-        } else if (setback != null && succeeded && !closed.context().followsSetback()) {
+        } else if (setback != null && succeeded && !closed.context().followsAbort()) {
             // It was open when the job was interrupted, and has succeeded all the same. A retry must go on after it.
             setback = setback.at(after(cursor, spec, latest, true));
         }
@@ -165,15 +165,15 @@ final class JobFlow {
         if (loop.until() != null && !loop.continueOnLimit() && record.setback() == null) {
             String reason = "loop %s reached its limit of %s, and %s never wrote the line done"
                     .formatted(loop.name(), Text.count(loop.repeat(), "round"), loop.until());
-            record = record.with(Setback.failure(reason, record.cursor()));
+            record = record.with(JobAbort.failure(reason, record.cursor()));
         }
         return job.save(record.with(record.cursor().at(loop.last() + 1, 0)));
     }
 
     private static Step finish(LiveJob job, long now) {
         JobRecord record = job.record();
-        Setback setback = record.setback();
-        JobState end = setback == null ? JobState.SUCCEEDED : setback.endState();
+        JobAbort setback = record.setback();
+        StoredJobState end = setback == null ? StoredJobState.SUCCEEDED : setback.endState();
         long startedAt = record.status().startedAt();
         String line = "%s after %s%s"
                 .formatted(

@@ -1,8 +1,8 @@
 package dev.lockstep.scheduler;
 
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.StoredJobState;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ final class LiveJob {
     }
 
     boolean paused() {
-        return record.state() == JobState.PAUSED;
+        return record.state() == StoredJobState.PAUSED;
     }
 
     Optional<OpenPhase> openPhase() {

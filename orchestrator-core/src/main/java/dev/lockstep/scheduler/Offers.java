@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.job.Backlog;
 import dev.lockstep.job.Batch;
 import dev.lockstep.job.IndexSet;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.OfferId;
 import dev.lockstep.job.Placement;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.job.WorkerInfo;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ final class Offers {
             backlog = backlog.offer(batch.with(tasks));
         }
         changes.add(new Change.SavePhase(phase.run().with(backlog).servedAt(now)));
-        return Step.of(changes).plus(phase.job().save(phase.job().record().with(JobState.RUNNING)));
+        return Step.of(changes).plus(phase.job().save(phase.job().record().with(StoredJobState.RUNNING)));
     }
 
     /**

@@ -8,8 +8,8 @@ import dev.lockstep.job.IndexSet;
 import dev.lockstep.job.Output;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.StoredTaskState;
 import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.TaskState;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -26,7 +26,7 @@ final class Partners {
     /** How many tasks each line of the earlier phase's output makes, or zero if partners go by index. */
     private final int tasksPerLine;
 
-    private final Situation at;
+    private final DecisionContext at;
 
     /** The worker of a task's partner, or null if it has none. */
     interface Lookup {
@@ -41,13 +41,13 @@ final class Partners {
      */
     record Window(int to, Lookup workers, Backlog.@Nullable LineCount lines) {}
 
-    private Partners(PhaseRun earlier, int tasksPerLine, Situation at) {
+    private Partners(PhaseRun earlier, int tasksPerLine, DecisionContext at) {
         this.earlier = earlier;
         this.tasksPerLine = tasksPerLine;
         this.at = at;
     }
 
-    static Optional<Partners> of(OpenPhase phase, Situation at) {
+    static Optional<Partners> of(OpenPhase phase, DecisionContext at) {
         return Optional.ofNullable(phase.placement().sameWorkerAs())
                 .flatMap(phase.job().ended()::latest)
                 .map(earlier -> {
@@ -99,7 +99,7 @@ final class Partners {
         for (TaskResult result :
                 new TreeMap<>(at.archive().results(earlier.run(), start.tasks(), nextBucket)).values()) {
             Output output = result.outcome().output();
-            if (output != null && output.items() > 0 && earlier.stateOf(result) == TaskState.SUCCEEDED) {
+            if (output != null && output.items() > 0 && earlier.stateOf(result) == StoredTaskState.SUCCEEDED) {
                 writerFromLine.put(lines, result.worker());
                 lines += output.items();
             }

@@ -19,7 +19,7 @@ final class PhaseFlow {
 
     private PhaseFlow() {}
 
-    static Step next(OpenPhase phase, Situation at) {
+    static Step next(OpenPhase phase, DecisionContext at) {
         PhaseRun run = phase.run();
         if (run.halt() != null) {
             return Step.NONE;
@@ -29,7 +29,7 @@ final class PhaseFlow {
                 .or(() -> run.stage() == Stage.RELEASED ? Queueing.next(phase, at) : Step.NONE);
     }
 
-    private static Step nextStage(OpenPhase phase, Situation at) {
+    private static Step nextStage(OpenPhase phase, DecisionContext at) {
         return switch (phase.run().stage()) {
             case AT_GATE -> passGate(phase, at.state());
             case AT_LOCK -> passLock(phase, at.state());
@@ -125,7 +125,7 @@ final class PhaseFlow {
         }
         // Tasks that were left to finish may have added to the failures.
         if (run.halt() == null || !run.halt().stopsTasks()) {
-            run = Failures.excess(run, phase.failure()).map(run::with).orElse(run);
+            run = RetryPolicy.excess(run, phase.failure()).map(run::with).orElse(run);
         }
         return Optional.of(ended(run, now));
     }

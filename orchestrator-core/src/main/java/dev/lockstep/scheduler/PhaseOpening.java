@@ -1,6 +1,7 @@
 package dev.lockstep.scheduler;
 
 import com.google.common.collect.Maps;
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.Backlog;
 import dev.lockstep.job.FanOut;
 import dev.lockstep.job.Gang;
@@ -16,9 +17,8 @@ import dev.lockstep.job.PhaseRun.Stage;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Placement;
 import dev.lockstep.job.RunId;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.Text;
-import dev.lockstep.job.Tries;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Locale;
@@ -58,11 +58,11 @@ final class PhaseOpening {
                 context,
                 tasks == 0 && !spec.onEachWorker() ? Stage.RELEASED : Stage.AT_GATE,
                 backlog,
-                earlier == null ? Tally.ZERO : earlier.tally().successesOnly(),
+                earlier == null ? TaskCounts.ZERO : earlier.tally().successesOnly(),
                 tooMany(spec.placement(), tasks)
                         .or(() -> maskedItems(itemSource))
                         .orElse(null),
-                spec.placement().gang() ? Gang.forming(Tries.first(backlog.firstAttempt()), 0) : null,
+                spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
                 new PhaseRun.Times(now, now, 0, 0));
         boolean uncounted = spec.onEachWorker() && tasks == 0;
         return Step.of(

@@ -1,13 +1,13 @@
 package dev.lockstep.scheduler;
 
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.Backlog;
 import dev.lockstep.job.Batch;
 import dev.lockstep.job.Gang;
 import dev.lockstep.job.IndexSet;
 import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.StoredTaskState;
 import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.TaskState;
-import dev.lockstep.job.Tries;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,7 @@ final class Queueing {
 
     private Queueing() {}
 
-    static Step next(OpenPhase phase, Situation at) {
+    static Step next(OpenPhase phase, DecisionContext at) {
         PhaseRun run = phase.run();
         Backlog backlog = run.backlog();
         int from = backlog.queued();
@@ -57,7 +57,7 @@ final class Queueing {
         Map<Integer, TaskResult> own = reopened ? at.archive().results(run.run(), from, window.to()) : Map.of();
         Map<Optional<String>, List<Integer>> byWorker = IntStream.range(from, window.to())
                 .boxed()
-                .filter(index -> run.stateOf(own.get(index)) != TaskState.SUCCEEDED)
+                .filter(index -> run.stateOf(own.get(index)) != StoredTaskState.SUCCEEDED)
                 .collect(Collectors.groupingBy(
                         index -> Optional.ofNullable(window.workers().of(index))));
         List<Batch> batches = new ArrayList<>();
@@ -69,7 +69,7 @@ final class Queueing {
     private static Batch batch(PhaseRun run, IndexSet tasks, @Nullable String pinnedTo) {
         Gang gang = run.gang();
         return gang == null
-                ? Batch.ready(tasks, Tries.first(run.backlog().firstAttempt()), pinnedTo)
+                ? Batch.ready(tasks, AttemptCounts.first(run.backlog().firstAttempt()), pinnedTo)
                 : new Batch(tasks, gang.tries(), gang.notBefore(), null, pinnedTo);
     }
 }

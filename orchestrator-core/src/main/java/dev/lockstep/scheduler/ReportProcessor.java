@@ -1,5 +1,6 @@
 package dev.lockstep.scheduler;
 
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.Batch;
 import dev.lockstep.job.FailurePolicy;
 import dev.lockstep.job.Gang;
@@ -13,10 +14,9 @@ import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseRun.Halt;
 import dev.lockstep.job.Report;
 import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.job.Text;
-import dev.lockstep.job.Tries;
 import dev.lockstep.job.Versioned;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +31,7 @@ final class ReportProcessor {
     private ReportProcessor() {}
 
     /** Takes one report, or else one offer of a worker that has gone. */
-    static Step next(OpenPhase phase, Situation at) {
+    static Step next(OpenPhase phase, DecisionContext at) {
         Report report = phase.inFlight().nextReport().orElse(null);
         if (report != null) {
             return Step.of(new Change.TakeReport(report)).plus(receive(phase, report, report.tries(), at));
@@ -49,12 +49,12 @@ final class ReportProcessor {
      * Writes the report that a departed worker could not. Tasks start in order, so the lowest of a claim were running,
      * and any of the rest may have started too. A gang's have not before its release.
      */
-    private static Step declareLost(OpenPhase phase, Offer offer, Situation at) {
+    private static Step declareLost(OpenPhase phase, Offer offer, DecisionContext at) {
         Offer.Claim claim = offer.claim();
         Gang gang = phase.run().gang();
-        Tries tries = offer.tries();
+        AttemptCounts tries = offer.tries();
         boolean started = claim != null && (gang == null || gang.start() != null);
-        if (!started && !(offer.preparing() && Failures.isLastChance(tries))) {
+        if (!started && !(offer.preparing() && RetryPolicy.isLastChance(tries))) {
             Report untouched = new Report(offer.id(), 0, offer.worker(), tries, List.of(), offer.tasks());
             return receive(phase, untouched, offer.preparing() ? tries.afterLossBeforeStart() : tries, at);
         }
@@ -72,15 +72,15 @@ final class ReportProcessor {
     }
 
     /** {@code returnedTries} are the terms on which the tasks without an outcome are queued again. */
-    private static Step receive(OpenPhase phase, Report report, Tries returnedTries, Situation at) {
+    private static Step receive(OpenPhase phase, Report report, AttemptCounts returnedTries, DecisionContext at) {
         FailurePolicy policy = phase.failure();
         PhaseRun run = phase.run().servedAt(at.now());
         Gang gang = run.gang();
         List<Batch> again = new ArrayList<>(List.of(Batch.ready(report.returned(), returnedTries, null)));
         List<TaskResult> results = new ArrayList<>();
-        Tally tally = run.tally();
+        TaskCounts tally = run.tally();
         for (Outcome reported : report.outcomes()) {
-            Outcome outcome = Failures.explained(reported, report.tries(), policy);
+            Outcome outcome = RetryPolicy.explained(reported, report.tries(), policy);
             if (outcome.output() != null
                     && tally.yield().bytes() + outcome.output().bytes() > Limits.PHASE_DATA_BYTES) {
                 String reason = "the phase's output passes the limit of " + Text.size(Limits.PHASE_DATA_BYTES);
@@ -88,8 +88,8 @@ final class ReportProcessor {
                 run = run.halt() == null ? run.with(new Halt(PhaseRun.Stage.FAILED, reason, true)) : run;
             }
             // A halted phase starts nothing more, but a lost task that could run again has not failed.
-            Optional<Failures.Again> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
-                    ? Failures.again(outcome, report.tries(), policy)
+            Optional<RetryPolicy.Again> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
+                    ? RetryPolicy.again(outcome, report.tries(), policy)
                     : Optional.empty();
             if (next.isPresent()) {
                 again.add(retry(outcome, next.get(), report.worker(), at.now()));
@@ -112,7 +112,7 @@ final class ReportProcessor {
     }
 
     /** Tasks that were bound to the worker that they come back from stay so. */
-    private static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, Situation at) {
+    private static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, DecisionContext at) {
         if (phase.rules().eachWorker()) {
             return batches.stream().map(batch -> batch.pinnedTo(worker)).toList();
         }
@@ -137,18 +137,18 @@ final class ReportProcessor {
 
     private static PhaseRun haltedIfFailing(PhaseRun run, FailurePolicy policy) {
         return run.halt() == null && policy.failFast()
-                ? Failures.excess(run, policy).map(run::with).orElse(run)
+                ? RetryPolicy.excess(run, policy).map(run::with).orElse(run)
                 : run;
     }
 
-    private static Batch retry(Outcome outcome, Failures.Again again, String worker, long now) {
+    private static Batch retry(Outcome outcome, RetryPolicy.Again again, String worker, long now) {
         IndexSet task = IndexSet.of(outcome.index());
         return outcome.kind() == Kind.LOST
                 ? Batch.ready(task, again.tries(), null)
                 : new Batch(task, again.tries(), now + again.delay().toMillis(), worker, null);
     }
 
-    private static Outcome trimmed(Outcome outcome, Tally tally) {
+    private static Outcome trimmed(Outcome outcome, TaskCounts tally) {
         Failure failure = outcome.failure();
         return failure == null || tally.mishaps() < FAILURES_WITH_LAST_LINES
                 ? outcome

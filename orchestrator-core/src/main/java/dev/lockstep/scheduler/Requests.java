@@ -2,10 +2,10 @@ package dev.lockstep.scheduler;
 
 import dev.lockstep.job.Archive;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobRecord.Setback;
-import dev.lockstep.job.JobState;
+import dev.lockstep.job.JobRecord.JobAbort;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.StoredJobState;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -21,7 +21,7 @@ public final class Requests {
     }
 
     /** The step ends its turn if the request needs further ones; it then stays in the inbox. */
-    static Step answer(String token, Request request, Optional<JobFaults.Fault> fault, Situation at) {
+    static Step answer(String token, Request request, Optional<JobFaults.Fault> fault, DecisionContext at) {
         JobRecord job = at.state().job(request.job()).orElse(null);
         if (job == null) {
             return Step.of(new Change.AnswerRequest(token, request, "the job has been deleted"));
@@ -39,7 +39,7 @@ public final class Requests {
     }
 
     /** A job that is being ended by force needs no cancel, and can be deleted as soon as its tasks have stopped. */
-    private static Step aboutFaultyJob(String token, Request request, JobFaults.Fault fault, Situation at) {
+    private static Step aboutFaultyJob(String token, Request request, JobFaults.Fault fault, DecisionContext at) {
         boolean ending = fault.treatment() == JobFaults.Treatment.FORCE_END
                 && at.state().jobs().live(request.job()).isPresent();
         if (ending && request instanceof Request.Delete) {
@@ -50,7 +50,7 @@ public final class Requests {
                 : failed(token, request, fault.cause(), at);
     }
 
-    static Step failed(String token, Request request, String cause, Situation at) {
+    static Step failed(String token, Request request, String cause, DecisionContext at) {
         String id = at.state().job(request.job()).map(JobRecord::id).orElse("number " + request.job());
         return refuse(token, request, id, "the coordinator cannot do that to job " + id + ": " + cause);
     }
@@ -78,12 +78,12 @@ public final class Requests {
 
         @Override
         public Optional<String> on(Request.Pause request) {
-            return unlessLive().or(() -> when(job.state() == JobState.PAUSED, "is paused already"));
+            return unlessLive().or(() -> when(job.state() == StoredJobState.PAUSED, "is paused already"));
         }
 
         @Override
         public Optional<String> on(Request.Resume request) {
-            return unlessLive().or(() -> when(job.state() != JobState.PAUSED, "is " + state() + ", not paused"));
+            return unlessLive().or(() -> when(job.state() != StoredJobState.PAUSED, "is " + state() + ", not paused"));
         }
 
         @Override
@@ -115,7 +115,7 @@ public final class Requests {
         }
     }
 
-    private record Execution(JobRecord job, Situation at) implements Request.Visitor<Step> {
+    private record Execution(JobRecord job, DecisionContext at) implements Request.Visitor<Step> {
         @Override
         public Step on(Request.Cancel request) {
             return cancel(1, "cancelled");
@@ -128,12 +128,12 @@ public final class Requests {
 
         @Override
         public Step on(Request.Pause request) {
-            return Step.of(new Change.SaveJob(job.with(JobState.PAUSED)));
+            return Step.of(new Change.SaveJob(job.with(StoredJobState.PAUSED)));
         }
 
         @Override
         public Step on(Request.Resume request) {
-            return Step.of(new Change.Note(job.id(), "resumed"), new Change.SaveJob(job.with(JobState.RUNNING)));
+            return Step.of(new Change.Note(job.id(), "resumed"), new Change.SaveJob(job.with(StoredJobState.RUNNING)));
         }
 
         @Override
@@ -147,11 +147,11 @@ public final class Requests {
         }
 
         private Step cancel(int cancels, String reason) {
-            Setback before = Objects.requireNonNullElse(
+            JobAbort before = Objects.requireNonNullElse(
                     job.setback(),
-                    new Setback(null, 0, job.cursor().position(), job.cursor().round()));
-            Setback after =
-                    new Setback(before.failure(), before.cancels() + cancels, before.position(), before.round());
+                    new JobAbort(null, 0, job.cursor().position(), job.cursor().round()));
+            JobAbort after =
+                    new JobAbort(before.failure(), before.cancels() + cancels, before.position(), before.round());
             LiveJob live = at.state().jobs().live(job.number()).orElseThrow();
             return Step.of(live.note(before.cancels() == 0 ? "cancelling" : "cancelling, with its when: always phases"))
                     .plus(JobFlow.interrupt(live, after, new PhaseRun.Halt(PhaseRun.Stage.CANCELLED, reason, true)));

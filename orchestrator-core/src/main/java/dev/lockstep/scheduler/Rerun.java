@@ -9,11 +9,11 @@ import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobRecord;
 import dev.lockstep.job.JobRecord.Cursor;
 import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Loop;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.StoredJobState;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,7 +50,7 @@ final class Rerun {
         this.incomplete = ended.stream()
                 .filter(run ->
                         run.stage() != PhaseRun.Stage.SUCCEEDED || run.tally().failed() > 0)
-                .filter(run -> !run.context().followsSetback() && isOfLastRound(run))
+                .filter(run -> !run.context().followsAbort() && isOfLastRound(run))
                 .findFirst()
                 .orElse(null);
     }
@@ -67,7 +67,7 @@ final class Rerun {
     /** Whether a run's results stand, wholly or in part. */
     private boolean isKept(PhaseRun run) {
         if (incomplete == null) {
-            return !run.context().followsSetback();
+            return !run.context().followsAbort();
         }
         return run.equals(incomplete)
                 ? run.tally().succeeded() > 0 || hasSameTasks(run)
@@ -157,7 +157,7 @@ final class Rerun {
         Cursor back = cursor.at(position, spec.loopAt(position).isPresent() ? round : 0);
         JobRecord revived = new JobRecord(
                 record.header().withBundle(bundle),
-                new JobRecord.Status(JobState.PENDING, now, 0, null),
+                new JobRecord.Status(StoredJobState.PENDING, now, 0, null),
                 incomplete == null ? back : back.approve(),
                 null,
                 null,

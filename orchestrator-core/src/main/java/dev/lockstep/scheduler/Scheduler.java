@@ -50,7 +50,7 @@ public final class Scheduler {
     }
 
     /** The changes are applied to {@code state} as they are made, so it must be discarded unless they commit. */
-    public Decision decide(ClusterState state, Moment time) {
+    public Decision decide(ClusterState state, DecisionTime time) {
         long now = time.millis();
         if (now < lastDecidedAt - SET_BACK.toMillis()) {
             state.revisit(phase -> true);
@@ -62,7 +62,10 @@ public final class Scheduler {
 
         ChangeBatch batch = new ChangeBatch(state);
         Turns turns = new Turns(
-                new Situation(state, archive, retention, time, batch::addsResultsTo), batch, faults, faultHandler);
+                new DecisionContext(state, archive, retention, time, batch::addsResultsTo),
+                batch,
+                faults,
+                faultHandler);
         boolean whole = firstStage == 0;
         int stage = firstStage;
         firstStage = 0;
@@ -84,8 +87,8 @@ public final class Scheduler {
      * The changes that write the ledger: scheduled jobs and corrections. Every submit writes it too, so these often
      * lose. They get a transaction of their own, and are not applied to {@code state} here, so that losing costs nothing.
      */
-    public Decision decideLedger(ClusterState state, Moment time) {
-        Situation at = new Situation(state, archive, retention, time, run -> false);
+    public Decision decideLedger(ClusterState state, DecisionTime time) {
+        DecisionContext at = new DecisionContext(state, archive, retention, time, run -> false);
         Step step = CronScheduler.next(at).or(() -> StoreBudget.correctLedger(at));
         return new Decision(step.changes(), step.isNone() ? CronScheduler.dueAt(at) : time.millis());
     }

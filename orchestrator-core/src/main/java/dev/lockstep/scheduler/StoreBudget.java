@@ -18,7 +18,7 @@ final class StoreBudget {
      *
      * @param grown the phase with its newest results counted
      */
-    static PhaseRun haltedIfOver(OpenPhase phase, PhaseRun grown, Situation at) {
+    static PhaseRun haltedIfOver(OpenPhase phase, PhaseRun grown, DecisionContext at) {
         JobTable jobs = at.state().jobs();
         long budget = at.retention().budget();
         long added = grown.tally().storedBytes() - phase.run().tally().storedBytes();
@@ -26,7 +26,7 @@ final class StoreBudget {
         if (jobs.liveBytes() + added <= budget
                 || own <= budget / jobs.live().size()
                 || (grown.halt() != null && grown.halt().stopsTasks())
-                || (grown.context().followsSetback() && grown.tally().storedBytes() <= budget / SLACK)) {
+                || (grown.context().followsAbort() && grown.tally().storedBytes() <= budget / SLACK)) {
             return grown;
         }
         String reason =
@@ -36,7 +36,7 @@ final class StoreBudget {
     }
 
     /** Submits write the ledger too, so it is corrected only when it is off by enough to matter. */
-    static Step correctLedger(Situation at) {
+    static Step correctLedger(DecisionContext at) {
         Versioned<Ledger> stored = at.state().ledger();
         long budget = at.retention().budget();
         long liveBytes = at.state().jobs().liveBytes();

@@ -20,7 +20,7 @@ final class Turns {
     /** Enough for about ten phases that have no tasks. */
     private static final int STEPS_PER_TURN = 32;
 
-    private final Situation at;
+    private final DecisionContext at;
     private final ClusterState state;
     private final Agenda agenda;
     private final ChangeBatch batch;
@@ -28,7 +28,7 @@ final class Turns {
     private final Scheduler.FaultHandler faultHandler;
     private long dueAt = Long.MAX_VALUE;
 
-    Turns(Situation at, ChangeBatch batch, JobFaults faults, Scheduler.FaultHandler faultHandler) {
+    Turns(DecisionContext at, ChangeBatch batch, JobFaults faults, Scheduler.FaultHandler faultHandler) {
         this.at = at;
         this.state = at.state();
         this.agenda = state.agenda();
@@ -120,7 +120,7 @@ final class Turns {
 
     void removeLeftovers() {
         if (agenda.mayHaveLeftovers()) {
-            boolean done = addAll(Leftovers.ofPhases(state, faults::isTrusted)) && addAll(Leftovers.ofWorkers(state));
+            boolean done = addAll(Cleanup.ofPhases(state, faults::isTrusted)) && addAll(Cleanup.ofWorkers(state));
             state.inFlight()
                     .values()
                     .removeIf(phase ->

@@ -32,7 +32,7 @@ final class WaitReasons {
     private record Wait(String sentence, boolean blocked) {}
 
     /** The step ends its turn if it fails the phase. */
-    static Step next(LiveJob job, Situation at) {
+    static Step next(LiveJob job, DecisionContext at) {
         Optional<Wait> wait = find(job, at);
         String sentence = wait.map(Wait::sentence).orElse(null);
         Step step = job.save(job.record().waitingFor(sentence));
@@ -57,7 +57,7 @@ final class WaitReasons {
                 .endingTurn();
     }
 
-    private static Optional<Wait> find(LiveJob job, Situation at) {
+    private static Optional<Wait> find(LiveJob job, DecisionContext at) {
         OpenPhase phase = job.openPhase().orElse(null);
         if (job.paused()) {
             List<PhaseSpec> phases = at.spec(job).phases();
@@ -112,7 +112,7 @@ final class WaitReasons {
                         : "not all have entered yet"));
     }
 
-    private static Optional<Wait> forPlaces(OpenPhase phase, Situation at) {
+    private static Optional<Wait> forPlaces(OpenPhase phase, DecisionContext at) {
         List<Batch> batches = phase.run().backlog().batches();
         if (batches.isEmpty()) {
             return Optional.empty();
@@ -216,7 +216,7 @@ final class WaitReasons {
                 .orElse("every suitable worker is drained"));
     }
 
-    private static Optional<String> gangShortage(OpenPhase phase, Situation at) {
+    private static Optional<String> gangShortage(OpenPhase phase, DecisionContext at) {
         Demand trial = new Demand(phase, at);
         if (trial.placeAll(Capacity.idle(trial.suitable()))) {
             return Optional.empty();

@@ -12,10 +12,10 @@ import org.apache.zookeeper.server.ServerCnxnFactory;
 public final class EmbeddedZooKeeper implements Server {
     private final FolderLock lock;
     private final ServerCnxnFactory clients;
-    private final LoneServer server;
+    private final StandaloneServer server;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private EmbeddedZooKeeper(FolderLock lock, ServerCnxnFactory clients, LoneServer server) {
+    private EmbeddedZooKeeper(FolderLock lock, ServerCnxnFactory clients, StandaloneServer server) {
         this.lock = lock;
         this.clients = clients;
         this.server = server;
@@ -48,7 +48,7 @@ public final class EmbeddedZooKeeper implements Server {
         ServerCnxnFactory clients = null;
         try {
             clients = ClientPort.open(settings);
-            LoneServer server = LoneServer.load(lock.folder());
+            StandaloneServer server = StandaloneServer.load(lock.folder());
             // Connections wait in the backlog until now. One that was accepted earlier would be hung up on.
             clients.setZooKeeperServer(server);
             server.startup();
@@ -64,7 +64,7 @@ public final class EmbeddedZooKeeper implements Server {
         }
     }
 
-    LoneServer server() {
+    StandaloneServer server() {
         return server;
     }
 

@@ -161,7 +161,7 @@ public final class EnsembleMember implements Server {
     private void purgeEveryMinute() {
         while (!Uninterruptibles.awaitUninterruptibly(stopped, Duration.ofMinutes(1))) {
             try {
-                OldFiles.purge(peer.getTxnFactory(), SNAPSHOTS_KEPT);
+                SnapshotPurger.purge(peer.getTxnFactory(), SNAPSHOTS_KEPT);
             } catch (IOException e) {
                 LOG.warn("cannot delete old files in {}: {}", lock.folder(), e.toString());
             }

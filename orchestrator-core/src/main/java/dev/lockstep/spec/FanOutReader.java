@@ -27,10 +27,10 @@ final class FanOutReader {
     private static final FanOut UNKNOWN = new FanOut.Count(0);
 
     private final Parameters parameters;
-    private final JobFolder folder;
+    private final PathReader folder;
     private final Map<String, Bytes> items = new LinkedHashMap<>();
 
-    FanOutReader(Parameters parameters, JobFolder folder) {
+    FanOutReader(Parameters parameters, PathReader folder) {
         this.parameters = parameters;
         this.folder = folder;
     }

@@ -57,7 +57,7 @@ final class JobReader {
     }
 
     Plan plan() {
-        JobFolder paths = new JobFolder(folder, parameters);
+        PathReader paths = new PathReader(folder, parameters);
         Map<String, String> env = env();
         PhaseReader reader = new PhaseReader(job, env.keySet(), parameters, paths);
         Section defaults = new Section(job.get("defaults"), Keys.DEFAULTS);

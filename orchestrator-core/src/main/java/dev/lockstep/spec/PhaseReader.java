@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one phase, and checks that its keys go together. */
 final class PhaseReader {
-    private final JobFolder folder;
+    private final PathReader folder;
     private final FanOutReader fanOuts;
     private final PlacementReader placements;
     private final Set<String> jobVariables;
     private final Optional<String> jobWorkdir;
 
-    PhaseReader(Section job, Set<String> jobVariables, Parameters parameters, JobFolder folder) {
+    PhaseReader(Section job, Set<String> jobVariables, Parameters parameters, PathReader folder) {
         this.folder = folder;
         this.fanOuts = new FanOutReader(parameters, folder);
         this.placements = new PlacementReader(parameters);

@@ -170,7 +170,7 @@ public final class Bundles {
 
     /** Throws a bundle away. It fails if the bundle has a holder. */
     public static List<Op> drop(String token) {
-        return List.of(Op.delete(holders(token)), Trash.mark(path(token)));
+        return List.of(Op.delete(holders(token)), DeletionQueue.mark(path(token)));
     }
 
     /** Those of the bundles that exist and have no holder. */

@@ -221,6 +221,6 @@ public final class Jobs {
                 Op.delete(path(job.number())),
                 Op.delete(Layout.named(Layout.IDS, job.id())),
                 Bundles.release(job.bundle().token(), holderName(job.number())),
-                Trash.mark(runs(job.number())));
+                DeletionQueue.mark(runs(job.number())));
     }
 }

@@ -24,7 +24,7 @@ public final class Layout {
     public static final String HOLDERS = "/holders";
     public static final String RUNS = "/runs";
     public static final String BARRIERS = "/barriers";
-    public static final String DESKS = "/desks";
+    public static final String MAILBOXES = "/desks";
     public static final String REPORTS = "/reports";
     public static final String INBOX = "/inbox";
     public static final String TRASH = "/trash";
@@ -39,7 +39,7 @@ public final class Layout {
 
     /** What an empty cluster holds besides its identity: these nodes, with no data. */
     public static final List<String> TOP_LEVEL = List.of(
-            ELECTION, EPOCH, WORKERS, LEASES, DRAINED, LEDGER, JOBS, IDS, BUNDLES, HOLDERS, RUNS, BARRIERS, DESKS,
+            ELECTION, EPOCH, WORKERS, LEASES, DRAINED, LEDGER, JOBS, IDS, BUNDLES, HOLDERS, RUNS, BARRIERS, MAILBOXES,
             REPORTS, INBOX, TRASH, SCHEDULES, GATES, LOCKS, PARTIES, CONFIG);
 
     private static final Escaper ESCAPER = new PercentEscaper("-_", false);

@@ -11,8 +11,8 @@ import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
 import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.job.StoredTaskState;
 import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.TaskState;
 import dev.lockstep.job.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -167,7 +167,8 @@ public final class Results {
         if (phase.tally().yield().bytes() > 0) {
             for (int bucket : buckets(phase.run(), 0)) {
                 bucket(phase.run(), bucket)
-                        .forEachOutput(phase.run(), result -> phase.stateOf(result) == TaskState.SUCCEEDED, visitor);
+                        .forEachOutput(
+                                phase.run(), result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED, visitor);
             }
         }
     }

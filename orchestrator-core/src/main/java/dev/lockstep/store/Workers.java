@@ -71,7 +71,7 @@ public final class Workers {
         return List.of(
                 Op.createEphemeral(path(worker.name()), Codec.encode(worker)),
                 Op.createEphemeral(lease(worker.registration()), Bytes.EMPTY),
-                Op.create(Desks.path(worker.registration())));
+                Op.create(Mailboxes.path(worker.registration())));
     }
 
     public static Op update(WorkerInfo worker) {

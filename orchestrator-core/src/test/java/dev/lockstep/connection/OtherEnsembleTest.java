@@ -45,7 +45,7 @@ class OtherEnsembleTest {
     void aServerWithNoConnectionLeftForThisHostIsRecognised() throws Exception {
         try (TestingServer running = start(2);
                 Session first = Session.pinned(address(""))) {
-            await().atMost(PATIENCE).until(() -> !Probe.hangsUpAtOnce(server));
+            await().atMost(PATIENCE).until(() -> !ConnectionProbe.hangsUpAtOnce(server));
             try (Session second = Session.pinned(address(""))) {
                 assertThatThrownBy(() -> Session.pinned(address("")))
                         .isInstanceOf(UnreachableException.class)
@@ -56,7 +56,7 @@ class OtherEnsembleTest {
 
     @Test
     void anAttemptToReconnectGetsItsShareOfTheGrantedTimeout() {
-        Rotation rotation = new Rotation(address("").withSessionTimeout(Duration.ofMinutes(10)));
+        ServerRotation rotation = new ServerRotation(address("").withSessionTimeout(Duration.ofMinutes(10)));
         assertThat(600_000 / rotation.size()).isEqualTo(3_000);
 
         rotation.follow(() -> 6_000);

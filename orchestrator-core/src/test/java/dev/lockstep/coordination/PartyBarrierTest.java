@@ -35,7 +35,7 @@ class PartyBarrierTest {
     private final TestZooKeeper zooKeeper = SCRIPTS.zooKeeper();
     private final Tree tree = SCRIPTS.tree();
 
-    private record Inside(Session session, Round round, Future<List<String>> lost) {}
+    private record Inside(Session session, PartyRound round, Future<List<String>> lost) {}
 
     private static PartyBarrier party(Tree tree, int parties, String who) {
         return new PartyBarrier(tree, "start/1", parties, who);
@@ -59,7 +59,7 @@ class PartyBarrierTest {
             PartyBarrier barrier = party(session.tree(), parties, "party " + index);
             eventually().until(() -> waiting().size() == entering.size());
             entering.add(SCRIPTS.start(() -> {
-                Round round = barrier.enter(patiently()).orElseThrow();
+                PartyRound round = barrier.enter(patiently()).orElseThrow();
                 return new Inside(session, round, SCRIPTS.start(round::awaitEnd));
             }));
         }
@@ -203,7 +203,7 @@ class PartyBarrierTest {
     void aPartyThatOnlyPassesIsNotWaitedForInside() throws Exception {
         Session session = zooKeeper.pinned();
         Future<Boolean> passing = waitAt(session.tree(), 2, "passing");
-        Round round = party(tree, 2, "staying").enter(patiently()).orElseThrow();
+        PartyRound round = party(tree, 2, "staying").enter(patiently()).orElseThrow();
         assertThat(result(passing)).isTrue();
         session.close();
 
@@ -219,7 +219,7 @@ class PartyBarrierTest {
         List<Future<List<String>>> scripts = new ArrayList<>();
         for (int index = 0; index < parties; index++) {
             scripts.add(SCRIPTS.start(() -> {
-                Round round = party(observed, parties, "one of many")
+                PartyRound round = party(observed, parties, "one of many")
                         .enter(patiently())
                         .orElseThrow();
                 Future<List<String>> lost = SCRIPTS.start(round::awaitEnd);
@@ -239,13 +239,13 @@ class PartyBarrierTest {
         String longest = "界".repeat(Limits.NAME_CHARACTERS);
         String who = "a-long-program-name.sh (deployer@" + "h".repeat(63) + ", pid 4194304)";
         int parties = PartyBarrier.MOST_PARTIES;
-        List<Future<Round>> entering = new ArrayList<>();
+        List<Future<PartyRound>> entering = new ArrayList<>();
         for (int index = 0; index < parties; index++) {
             entering.add(SCRIPTS.start(() -> new PartyBarrier(tree, longest, parties, who)
                     .enter(patiently())
                     .orElseThrow()));
         }
-        for (Future<Round> party : entering) {
+        for (Future<PartyRound> party : entering) {
             assertThat(result(party)).isNotNull();
         }
     }

@@ -2,7 +2,7 @@ package dev.lockstep.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.scheduler.Moment;
+import dev.lockstep.scheduler.DecisionTime;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,7 +20,7 @@ class ClocksTest {
         assertThat(clock.read((5 + direction) * MONTH + 1_000, 1_000).millis()).isEqualTo(5 * MONTH + 1_000);
         assertThat(clock.read((5 + direction) * MONTH + 7_000, 7_000).millis()).isEqualTo(5 * MONTH + 7_000);
         assertThat(clock.read(5 * MONTH + 8_000, 8_000))
-                .isEqualTo(new Moment(5 * MONTH + 8_000, Duration.ofSeconds(8)));
+                .isEqualTo(new DecisionTime(5 * MONTH + 8_000, Duration.ofSeconds(8)));
     }
 
     @Test
@@ -28,7 +28,8 @@ class ClocksTest {
         clock.read(0, 0);
         clock.read(MONTH + 10_000, 10_000);
 
-        assertThat(clock.read(MONTH + 70_000, 70_000)).isEqualTo(new Moment(MONTH + 70_000, Duration.ofMinutes(1)));
+        assertThat(clock.read(MONTH + 70_000, 70_000))
+                .isEqualTo(new DecisionTime(MONTH + 70_000, Duration.ofMinutes(1)));
     }
 
     @Test

@@ -9,11 +9,11 @@ import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.job.Submission;
-import dev.lockstep.scheduler.Moment;
+import dev.lockstep.scheduler.DecisionTime;
 import dev.lockstep.scheduler.Retention;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.ConflictException;
@@ -92,7 +92,7 @@ class CoordinatorTest {
                     .pollInterval(Duration.ofMillis(1))
                     .atMost(Duration.ofSeconds(90))
                     .until(() -> {
-                        coordinator.step(new Moment(System.currentTimeMillis(), Duration.ZERO));
+                        coordinator.step(new DecisionTime(System.currentTimeMillis(), Duration.ZERO));
                         return condition.getAsBoolean();
                     });
         }
@@ -138,8 +138,8 @@ class CoordinatorTest {
 
         leadUntil(() -> hasEnded(damaged) && hasEnded(other));
 
-        assertThat(stored(other).state()).isEqualTo(JobState.SUCCEEDED);
-        assertThat(stored(damaged).state()).isEqualTo(JobState.FAILED);
+        assertThat(stored(other).state()).isEqualTo(StoredJobState.SUCCEEDED);
+        assertThat(stored(damaged).state()).isEqualTo(StoredJobState.FAILED);
         assertThat(stored(damaged).id()).isEqualTo("job-1");
         assertThat(stored(damaged).setback().failure()).contains(cause);
         assertThatDeletingLeavesNothing(damaged, other);

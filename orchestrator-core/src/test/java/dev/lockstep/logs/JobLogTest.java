@@ -196,8 +196,8 @@ class JobLogTest {
         ByteArrayOutputStream wire = new ByteArrayOutputStream();
         LogProtocol.answer(agent, LogProtocol.encode(request), wire);
         Map<Integer, String> logs = new LinkedHashMap<>();
-        try (Fragments answer = new LogProtocol.Answer(new ByteArrayInputStream(wire.toByteArray()))) {
-            for (Fragments.Fragment next = answer.next(); next != null; next = answer.next()) {
+        try (LogStream answer = new LogProtocol.Answer(new ByteArrayInputStream(wire.toByteArray()))) {
+            for (LogStream.Fragment next = answer.next(); next != null; next = answer.next()) {
                 logs.merge(
                         next.key().index(),
                         new String(next.bytes().array(), StandardCharsets.ISO_8859_1),

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class CronSchedulerTest {
-    private final Rehearsal cluster = new Rehearsal();
+    private final SchedulerFixture cluster = new SchedulerFixture();
 
     private void schedule(String options, String phase) {
         JobHeader.Bundle bundle = cluster.bundle(

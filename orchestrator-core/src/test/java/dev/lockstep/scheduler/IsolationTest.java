@@ -6,14 +6,14 @@ import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Invitation;
 import dev.lockstep.job.JobHeader;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Offer;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Output;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.RunId;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.StoredJobState;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.Versioned;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A job can fail only itself. */
 class IsolationTest {
-    private final Rehearsal cluster = new Rehearsal();
+    private final SchedulerFixture cluster = new SchedulerFixture();
 
     @BeforeEach
     void joinWorker() {
@@ -48,12 +48,12 @@ class IsolationTest {
 
         assertThat(cluster.job(broken).setback().failure())
                 .isEqualTo("the coordinator cannot go on with it: it is damaged");
-        assertThat(cluster.job(other).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(other).state()).isEqualTo(StoredJobState.SUCCEEDED);
 
         cluster.resultsAreDamaged = false;
         cluster.ask(new Request.Retry(broken, null, false));
         assertThat(cluster.runToEnd(broken)).containsExactly("q0", "tidy0");
-        assertThat(cluster.job(broken).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(broken).state()).isEqualTo(StoredJobState.SUCCEEDED);
     }
 
     @Test
@@ -69,7 +69,7 @@ class IsolationTest {
                 .asString()
                 .endsWith("it is damaged");
         cluster.end(job, 1, Outcome.Kind.STOPPED, 1, null);
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.FAILED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.FAILED);
         assertThat(cluster.state.inFlight()).isEmpty();
 
         cluster.ask(new Request.Retry(job, null, false));
@@ -112,7 +112,7 @@ class IsolationTest {
         assertThat(cluster.decideOnce())
                 .filteredOn(Change.DropRun.class::isInstance)
                 .hasSize(500);
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.SUCCEEDED);
         cluster.decide();
 
         assertThat(cluster.job(job).cursor().firstAttempts()).hasSize(100);
@@ -139,7 +139,7 @@ class IsolationTest {
             cluster.join("a", 4);
         }
 
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.FAILED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.FAILED);
         assertThat(cluster.results(new RunId(job, 1), 0, 1).get(0).outcome().reason())
                 .startsWith("worker a was lost while it prepared the phase; ");
     }
@@ -155,7 +155,7 @@ class IsolationTest {
             cluster.end(job, 0, Outcome.Kind.LOST, new Outcome.Failure(null, "worker a shut down", null, true), null);
         }
 
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.FAILED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.FAILED);
     }
 
     @Test
@@ -176,6 +176,6 @@ class IsolationTest {
         long job = cluster.submit("{name: p, each_worker: true, run: x}");
 
         assertThat(cluster.job(job).current().tally().warnings())
-                .containsExactly(new Tally.Warning("each_worker leaves out b (drained)", 0, 0));
+                .containsExactly(new TaskCounts.Warning("each_worker leaves out b (drained)", 0, 0));
     }
 }

@@ -3,9 +3,9 @@ package dev.lockstep.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.Invitation;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.StoredJobState;
 import java.time.Duration;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
@@ -16,7 +16,7 @@ class JobFlowTest {
             "{name: work, run: x}, {name: next, run: x}, {name: alert, when: failure, run: x}, {name: tidy, when:"
                     + " always, run: x}";
 
-    private final Rehearsal cluster = new Rehearsal();
+    private final SchedulerFixture cluster = new SchedulerFixture();
 
     @BeforeEach
     void join() {
@@ -53,7 +53,7 @@ class JobFlowTest {
 
         long job = cluster.submit("{name: none, items: [], gate: shut, min_workers: 9, run: x}");
 
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.SUCCEEDED);
     }
 
     @Test
@@ -73,7 +73,7 @@ class JobFlowTest {
 
         assertThat(cluster.job(job).current().context().jobState()).isEqualTo("failed");
         assertThat(cluster.runToEnd(job)).containsExactly("alert0", "tidy0");
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.FAILED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.FAILED);
     }
 
     @Test
@@ -99,7 +99,7 @@ class JobFlowTest {
                 .extracting(Invitation::stopReason)
                 .isEqualTo("cancelled");
         cluster.endAll(job, Outcome.Kind.STOPPED, null);
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.CANCELLED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.CANCELLED);
     }
 
     @Test
@@ -122,7 +122,7 @@ class JobFlowTest {
         cluster.succeedAll(job);
 
         cluster.ask(new Request.Retry(job, null, false));
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.CANCELLED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.CANCELLED);
 
         cluster.ask(new Request.Retry(job, null, true));
         assertThat(cluster.runToEnd(job)).containsExactly("one0");
@@ -171,7 +171,7 @@ class JobFlowTest {
         cluster.endAll(job, Outcome.Kind.SUCCEEDED, "0.1\ndone\n");
 
         assertThat(cluster.runToEnd(job)).containsExactly("fold0");
-        assertThat(cluster.job(job).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.SUCCEEDED);
     }
 
     @Test
@@ -183,7 +183,7 @@ class JobFlowTest {
         cluster.runToEnd(lenient);
 
         assertThat(cluster.job(strict).setback().failure()).contains("limit of 2 rounds");
-        assertThat(cluster.job(lenient).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(lenient).state()).isEqualTo(StoredJobState.SUCCEEDED);
     }
 
     @Test

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class PartnersTest {
-    private final Rehearsal cluster = new Rehearsal();
+    private final SchedulerFixture cluster = new SchedulerFixture();
 
     @BeforeEach
     void joinWorkers() {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.Resources;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class PlacementTest {
-    private final Rehearsal cluster = new Rehearsal();
+    private final SchedulerFixture cluster = new SchedulerFixture();
 
     @Test
     void spreadsTasksAndKeepsWithinParallelAndPerWorker() {
@@ -48,7 +48,7 @@ class PlacementTest {
         assertThat(cluster.offered(job)).hasSize(1);
         PhaseRun phase = cluster.job(job).current();
         cluster.state.apply(new Change.SavePhase(
-                phase.with(new Tally(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0, List.of()))));
+                phase.with(new TaskCounts(0, 0, 0, 0, List.of(), phase.tally().yield(), 2, 0, List.of()))));
 
         cluster.join("b", 1);
 

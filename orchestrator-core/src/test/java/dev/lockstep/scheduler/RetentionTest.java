@@ -3,9 +3,9 @@ package dev.lockstep.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Outcome;
 import dev.lockstep.job.Output;
+import dev.lockstep.job.StoredJobState;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -18,7 +18,7 @@ class RetentionTest {
 
     @Test
     void deletesTheOldestJobsForRoomAndTheRestByAge() {
-        Rehearsal small = new Rehearsal(new Retention(Duration.ofHours(1), 2_500));
+        SchedulerFixture small = new SchedulerFixture(new Retention(Duration.ofHours(1), 2_500));
         for (int job = 0; job < 3; job++) {
             small.submit(EMPTY);
             small.pass(Duration.ofMinutes(2));
@@ -32,7 +32,7 @@ class RetentionTest {
 
     @Test
     void aJobThatPassesTheBudgetFailsAndSparesOneThatHasJustEnded() {
-        Rehearsal cluster = new Rehearsal(new Retention(Duration.ofDays(7), 100_000));
+        SchedulerFixture cluster = new SchedulerFixture(new Retention(Duration.ofDays(7), 100_000));
         cluster.join("a", 3);
         long justEnded = cluster.submit(EMPTY);
         long modest = cluster.submit("{name: p, run: x}");
@@ -46,7 +46,7 @@ class RetentionTest {
         assertThat(cluster.notes).anyMatch(note -> note.endsWith("tidy opened: 1 task"));
         assertThat(cluster.job(greedy).setback().failure())
                 .contains("pass the store's budget of 97.7 KiB", "--store-budget");
-        assertThat(cluster.job(modest).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(cluster.job(modest).state()).isEqualTo(StoredJobState.SUCCEEDED);
         assertThat(cluster.finished()).containsExactly(justEnded, modest, greedy);
 
         cluster.pass(Duration.ofMinutes(1));
@@ -55,7 +55,7 @@ class RetentionTest {
 
     @Test
     void manyLargeJobsInOneMinuteStayBounded() {
-        Rehearsal cluster = new Rehearsal(new Retention(Duration.ofDays(7), 100_000));
+        SchedulerFixture cluster = new SchedulerFixture(new Retention(Duration.ofDays(7), 100_000));
         cluster.join("a", 1);
         long small = cluster.submit(EMPTY);
 
@@ -68,7 +68,7 @@ class RetentionTest {
 
     @Test
     void aClockThatHasJustJumpedDeletesNothing() {
-        Rehearsal cluster = new Rehearsal();
+        SchedulerFixture cluster = new SchedulerFixture();
         long job = cluster.submit(EMPTY);
 
         cluster.steadySince = cluster.now + Duration.ofDays(30).toMillis();
@@ -82,7 +82,7 @@ class RetentionTest {
 
     @Test
     void aNewSubmitConfirmsTheTime() {
-        Rehearsal cluster = new Rehearsal();
+        SchedulerFixture cluster = new SchedulerFixture();
         cluster.submit(EMPTY);
         cluster.now += Duration.ofDays(30).toMillis();
         cluster.steadySince = cluster.now;

@@ -10,7 +10,7 @@ public final class Expiry {
 
     /** Returns once the session and its ephemeral nodes are gone. */
     public static void force(EmbeddedZooKeeper zooKeeper, long session) {
-        LoneServer server = zooKeeper.server();
+        StandaloneServer server = zooKeeper.server();
         server.expire(session);
         await().atMost(Duration.ofSeconds(60))
                 .pollInterval(Duration.ofMillis(5))

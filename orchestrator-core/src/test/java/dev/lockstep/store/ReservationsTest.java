@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.connection.Session;
 import dev.lockstep.connection.TestZooKeeper;
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.IndexSet;
@@ -17,7 +18,6 @@ import dev.lockstep.job.Output;
 import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.Report;
 import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.Tries;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -86,9 +86,9 @@ class ReservationsTest {
     void countsAnOutputThatIsReportedButNotFoldedAsAnOlderAgentsToo() throws ConflictException {
         Output output = new Output(Bytes.EMPTY, 160, 40 * MIB, 1, false, false);
         Outcome outcome = new Outcome(new RunningTask(0, 1, null, 0, null), Outcome.Kind.SUCCEEDED, 0, null, output);
-        Report report =
-                new Report(new OfferId("w", PHASE, 1), 1, "w", Tries.first(1), List.of(outcome), IndexSet.EMPTY);
-        tree.commit(List.of(Op.create(Desks.path(report), Codec.encode(report))));
+        Report report = new Report(
+                new OfferId("w", PHASE, 1), 1, "w", AttemptCounts.first(1), List.of(outcome), IndexSet.EMPTY);
+        tree.commit(List.of(Op.create(Mailboxes.path(report), Codec.encode(report))));
 
         assertThat(denied(PHASE, 1, 40 * MIB)).contains("64 MiB");
     }

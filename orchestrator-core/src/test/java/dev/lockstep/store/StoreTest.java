@@ -123,8 +123,10 @@ class StoreTest {
                         .mapToObj(StoreTest::success)
                         .toList());
 
-        tree.commit(List.of(Trash.mark(Jobs.path(run)), Trash.mark(Layout.RUNS + "/1")));
-        for (List<Op> batch = new Trash(tree).nextBatch(); !batch.isEmpty(); batch = new Trash(tree).nextBatch()) {
+        tree.commit(List.of(DeletionQueue.mark(Jobs.path(run)), DeletionQueue.mark(Layout.RUNS + "/1")));
+        for (List<Op> batch = new DeletionQueue(tree).nextBatch();
+                !batch.isEmpty();
+                batch = new DeletionQueue(tree).nextBatch()) {
             tree.commit(batch);
         }
         assertThat(TestZooKeeper.allPaths(tree)).isEqualTo(empty);

@@ -58,9 +58,9 @@ final class Uploader {
     }
 
     /** The next transaction, which may be empty. There must be an upload. */
-    Draft draft() {
+    PendingTransaction draft() {
         Upload upload = queue.element();
-        Draft draft = new Draft();
+        PendingTransaction draft = new PendingTransaction();
         if (!reserved) {
             reserve(upload, draft);
             return draft;
@@ -78,17 +78,17 @@ final class Uploader {
     }
 
     /** Gives up the current upload if its phase's results were deleted, since no page of it can be stored then. */
-    Optional<Draft> onRejected(ConflictException conflict) {
+    Optional<PendingTransaction> onRejected(ConflictException conflict) {
         Upload upload = queue.peek();
         if (upload == null || !reserved || !conflict.path().startsWith(Jobs.path(upload.run()) + "/")) {
             return Optional.empty();
         }
-        Draft draft = new Draft();
+        PendingTransaction draft = new PendingTransaction();
         abandon(upload, "its output could not be stored (" + conflict.getMessage() + ")", draft);
         return Optional.of(draft);
     }
 
-    private void reserve(Upload upload, Draft draft) {
+    private void reserve(Upload upload, PendingTransaction draft) {
         List<Op> leftovers =
                 results.dropEarlierPages(upload.run(), upload.outcome().task());
         if (!leftovers.isEmpty()) {
@@ -106,7 +106,7 @@ final class Uploader {
         }
     }
 
-    private void abandon(Upload upload, String reason, Draft draft) {
+    private void abandon(Upload upload, String reason, PendingTransaction draft) {
         Outcome lost = upload.outcome().failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
         draft.add(Reservations.release(upload.attempt(), upload.output().bytes()), now -> finish(lost));
     }

@@ -26,7 +26,7 @@ final class Worker {
     private static final String RETIRING = "it is shutting down";
 
     private final Host host;
-    private final Map<PhaseId, Stint> stints = new LinkedHashMap<>();
+    private final Map<PhaseId, WorkerPhase> phases = new LinkedHashMap<>();
     /** Offers that were read before their invitations. */
     private final Map<OfferId, Offer> early = new LinkedHashMap<>();
 
@@ -41,63 +41,65 @@ final class Worker {
 
     void onInvitation(Versioned<Invitation> invitation, long now) {
         PhaseId phase = invitation.value().phase().id();
-        Stint stint = stints.computeIfAbsent(phase, id -> new Stint(stored, host, invitation));
-        stint.onInvitation(invitation);
+        WorkerPhase workerPhase = phases.computeIfAbsent(phase, id -> new WorkerPhase(stored, host, invitation));
+        workerPhase.onInvitation(invitation);
         List.copyOf(early.values()).stream()
                 .filter(offer -> offer.id().phase().equals(phase))
                 .forEach(offer -> {
                     early.remove(offer.id());
-                    stint.onOffer(offer);
+                    workerPhase.onOffer(offer);
                 });
-        stint.act(isAvailable(), now);
+        workerPhase.act(isAvailable(), now);
     }
 
     /** The phase has closed. Returns when this worker had left it, if it had been inside. */
     OptionalLong onUninvited(PhaseId phase) {
-        Stint stint = stints.remove(phase);
-        if (stint == null) {
+        WorkerPhase workerPhase = phases.remove(phase);
+        if (workerPhase == null) {
             return OptionalLong.empty();
         }
         host.forget(phase);
-        return stint.leftAt();
+        return workerPhase.leftAt();
     }
 
     Set<PhaseId> phases() {
-        return Set.copyOf(stints.keySet());
+        return Set.copyOf(phases.keySet());
     }
 
     void onOffer(Offer offer, long now) {
-        if (stints.containsKey(offer.id().phase())) {
-            inPhase(offer.id().phase(), stint -> stint.onOffer(offer), now);
+        if (phases.containsKey(offer.id().phase())) {
+            inPhase(offer.id().phase(), workerPhase -> workerPhase.onOffer(offer), now);
         } else {
             early.put(offer.id(), offer);
         }
     }
 
     /** Tells a phase of an event, and acts on it. */
-    void inPhase(PhaseId phase, Consumer<Stint> event, long now) {
-        Stint stint = stints.get(phase);
-        if (stint != null) {
-            event.accept(stint);
-            stint.act(isAvailable(), now);
+    void inPhase(PhaseId phase, Consumer<WorkerPhase> event, long now) {
+        WorkerPhase workerPhase = phases.get(phase);
+        if (workerPhase != null) {
+            event.accept(workerPhase);
+            workerPhase.act(isAvailable(), now);
         }
     }
 
     void onTrouble(@Nullable String trouble, long now) {
         this.trouble = trouble;
-        stints.values().forEach(Stint::onPreparationAbandoned);
+        phases.values().forEach(WorkerPhase::onPreparationAbandoned);
         onTime(now);
     }
 
     /** Takes nothing more, and stops what runs so that it can start elsewhere. */
     void retire(long now) {
         retiring = true;
-        stints.values().forEach(stint -> stint.stopAll(Outcome.Kind.LOST, "worker " + stored.name() + " shut down"));
+        phases.values()
+                .forEach(workerPhase ->
+                        workerPhase.stopAll(Outcome.Kind.LOST, "worker " + stored.name() + " shut down"));
         onTime(now);
     }
 
     void onTime(long now) {
-        stints.values().forEach(stint -> stint.act(isAvailable(), now));
+        phases.values().forEach(workerPhase -> workerPhase.act(isAvailable(), now));
     }
 
     private boolean isAvailable() {
@@ -108,33 +110,33 @@ final class Worker {
         return retiring ? RETIRING : trouble;
     }
 
-    Shift.Status status() {
-        return new Shift.Status(
-                stints.values().stream().mapToInt(Stint::running).sum(),
-                stints.values().stream().mapToInt(Stint::slotsInUse).sum(),
-                stints.values().stream().allMatch(Stint::isSettled),
+    WorkerSession.Status status() {
+        return new WorkerSession.Status(
+                phases.values().stream().mapToInt(WorkerPhase::running).sum(),
+                phases.values().stream().mapToInt(WorkerPhase::slotsInUse).sum(),
+                phases.values().stream().allMatch(WorkerPhase::isSettled),
                 trouble());
     }
 
     /** When there is next something to write or to hand back. */
     long dueAt() {
         long due = Objects.equals(stored.trouble(), trouble()) ? Long.MAX_VALUE : Long.MIN_VALUE;
-        for (Stint stint : stints.values()) {
-            due = Math.min(due, stint.dueAt(isAvailable()));
+        for (WorkerPhase workerPhase : phases.values()) {
+            due = Math.min(due, workerPhase.dueAt(isAvailable()));
         }
         return due;
     }
 
     /** Everything that waits to be stored, whether or not it is due, as far as it fits in one transaction. */
-    Draft draft(long now, long wallMillis) {
-        Draft draft = new Draft();
+    PendingTransaction draft(long now, long wallMillis) {
+        PendingTransaction draft = new PendingTransaction();
         WorkerInfo current = stored.withTrouble(trouble());
         if (!current.equals(stored)) {
             draft.add(Workers.update(current), committedAt -> stored = current);
         }
-        for (Stint stint : stints.values()) {
+        for (WorkerPhase workerPhase : phases.values()) {
             if (!draft.isFull()) {
-                stint.draft(draft, isAvailable(), now, wallMillis);
+                workerPhase.draft(draft, isAvailable(), now, wallMillis);
             }
         }
         return draft;

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
-import dev.lockstep.agent.Activity;
+import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.agent.Clocks;
-import dev.lockstep.agent.Shift;
+import dev.lockstep.agent.WorkerSession;
 import dev.lockstep.connection.Session;
-import dev.lockstep.coordination.Bell;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.ClusterConfig;
 import dev.lockstep.coordination.Lease;
+import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.coordinator.Candidate;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.host.AgentMetrics;
@@ -49,13 +49,13 @@ public final class Agent implements AutoCloseable {
     private final AgentSettings settings;
     private final Machine machine;
     private final Endpoint endpoint;
-    private final Activity activity = new Activity();
-    private final Bell bell = new Bell();
+    private final AgentCounters activity = new AgentCounters();
+    private final WakeSignal wakeSignal = new WakeSignal();
     private final CompletableFuture<Void> registered = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private volatile boolean closing;
     private volatile @Nullable Candidate candidate;
-    private volatile @Nullable Shift shift;
+    private volatile @Nullable WorkerSession shift;
     private String lastComplaint = "";
     private long complainedAtNanos;
 
@@ -119,11 +119,11 @@ public final class Agent implements AutoCloseable {
 
     private void serveOneRegistration() {
         try (Session session = Session.pinned(settings.address())) {
-            session.listen(event -> bell.ring());
+            session.listen(event -> wakeSignal.signal());
             register(session).ifPresent(started -> work(started, session));
         } catch (UnreachableException e) {
             complain(e.getMessage() + "; still trying");
-            bell.await(RETRY_PAUSE);
+            wakeSignal.await(RETRY_PAUSE);
         } catch (FencedException e) {
             LOG.warn("the registration has ended, and its tasks are dead: {}", e.getMessage());
         } catch (UncheckedIOException | AccessDeniedException e) {
@@ -132,35 +132,35 @@ public final class Agent implements AutoCloseable {
                 throw e;
             }
             complain(e.getMessage() + "; still trying");
-            bell.await(RETRY_PAUSE.multipliedBy(10));
+            wakeSignal.await(RETRY_PAUSE.multipliedBy(10));
         }
     }
 
     /** Waits for as long as a namesake is registered. It is empty if the agent is closed meanwhile. */
-    private Optional<Shift> register(Session session) {
+    private Optional<WorkerSession> register(Session session) {
         Tree tree = session.tree();
         ClusterCheck.run(tree, settings.machine());
         noteTimeout(session.negotiatedTimeout());
         WorkerInfo info = endpoint.describe(session.localAddress());
-        Shift.Setting setting = new Shift.Setting(
+        WorkerSession.Setting setting = new WorkerSession.Setting(
                 tree,
                 new Lease(session.negotiatedTimeout()),
                 Clocks.SYSTEM,
                 events -> machine.open(tree, events),
                 activity,
-                bell::ring);
-        try (ChangedPaths name =
-                new ChangedPaths(tree, List.of(Workers.path(info.name())), (path, change) -> true, bell::ring)) {
+                wakeSignal::signal);
+        try (ChangedPaths name = new ChangedPaths(
+                tree, List.of(Workers.path(info.name())), (path, change) -> true, wakeSignal::signal)) {
             while (!closing) {
                 name.take();
                 try {
-                    return Optional.of(Shift.register(info, setting));
+                    return Optional.of(WorkerSession.register(info, setting));
                 } catch (ConflictException e) {
                     complain("a worker named " + Text.printable(info.name())
                             + " is registered already; waiting for it to go. If it is this agent's earlier"
                             + " self, that takes one session timeout; if it is another, choose a different"
                             + " --name");
-                    bell.await(REMINDER_INTERVAL);
+                    wakeSignal.await(REMINDER_INTERVAL);
                 }
             }
         }
@@ -177,7 +177,7 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    private void work(Shift started, Session session) {
+    private void work(WorkerSession started, Session session) {
         try (started;
                 Tree.Watch config = new ClusterConfig(session.tree()).watch(machine::setConfig)) {
             shift = started;
@@ -187,14 +187,14 @@ public final class Agent implements AutoCloseable {
             }
             lastComplaint = "";
             while (!closing || !mayLeave(started, session)) {
-                bell.await(step(started, session));
+                wakeSignal.await(step(started, session));
             }
         } finally {
             shift = null;
         }
     }
 
-    private Duration step(Shift current, Session session) {
+    private Duration step(WorkerSession current, Session session) {
         try {
             Duration pause = current.step();
             if (!session.isConnected()) {
@@ -210,7 +210,7 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    private void complainOfOutage(Shift current) {
+    private void complainOfOutage(WorkerSession current) {
         if (lastComplaint.isEmpty() && !current.leaseRemaining().isZero()) {
             complain("lost the connection to ZooKeeper at " + settings.address()
                     + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
@@ -218,9 +218,9 @@ public final class Agent implements AutoCloseable {
     }
 
     /** An agent that is closing stays until its tasks are reported, unless there is nobody to report them to. */
-    private static boolean mayLeave(Shift current, Session session) {
+    private static boolean mayLeave(WorkerSession current, Session session) {
         current.retire();
-        Shift.Status status = current.status();
+        WorkerSession.Status status = current.status();
         return status.settled() || (status.running() == 0 && !session.isConnected());
     }
 
@@ -244,8 +244,9 @@ public final class Agent implements AutoCloseable {
     }
 
     private AgentMetrics metrics() {
-        Optional<Shift> current = Optional.ofNullable(shift);
-        Shift.Status status = current.map(Shift::status).orElse(new Shift.Status(0, 0, true, null));
+        Optional<WorkerSession> current = Optional.ofNullable(shift);
+        WorkerSession.Status status =
+                current.map(WorkerSession::status).orElse(new WorkerSession.Status(0, 0, true, null));
         Optional<Coordinator.Load> load = Optional.ofNullable(candidate).flatMap(Candidate::load);
         return new AgentMetrics(
                 current.isPresent(),
@@ -257,7 +258,7 @@ public final class Agent implements AutoCloseable {
                 activity.barrierWaits(),
                 activity.barrierWaited(),
                 load.isPresent(),
-                current.map(Shift::leaseRemaining).orElse(Duration.ZERO),
+                current.map(WorkerSession::leaseRemaining).orElse(Duration.ZERO),
                 load.orElse(Coordinator.Load.NONE).storedBytes(),
                 Optional.ofNullable(candidate).map(Candidate::stalledFor).orElse(Duration.ZERO));
     }
@@ -266,8 +267,8 @@ public final class Agent implements AutoCloseable {
     @Override
     public void close() {
         closing = true;
-        Optional.ofNullable(shift).ifPresent(Shift::retire);
-        bell.ring();
+        Optional.ofNullable(shift).ifPresent(WorkerSession::retire);
+        wakeSignal.signal();
         standDown();
         ended.exceptionally(failure -> null).join();
     }

@@ -40,7 +40,7 @@ public final class AgentServer implements AutoCloseable {
     }
 
     private final HttpServer server;
-    private final ExecutorService threads = Threads.bounded("http", THREADS);
+    private final ExecutorService threads = ThreadPools.bounded("http", THREADS);
     private final Semaphore logReaders = new Semaphore(LOG_READERS);
     private final Path agentFolder;
     private final ClusterKey key;

@@ -54,18 +54,18 @@ final class Attempt {
             Scratch scratch,
             OutputCollector outputs,
             Gpus gpus,
-            Trouble trouble,
+            HostHealth trouble,
             AttemptQueue queue,
             HostFaults hostFaults,
             Host.Events events,
-            Executor chores) {}
+            Executor background) {}
 
     private final Tools tools;
     private final Preparation preparation;
     private final PhaseContext context;
     private final AttemptId id;
     private final @Nullable GangStart gang;
-    private final CompletableFuture<Verdict> stopped = new CompletableFuture<>();
+    private final CompletableFuture<AttemptEnd> stopped = new CompletableFuture<>();
     private volatile @Nullable BarrierPort barrier;
     private final List<String> warnings = new ArrayList<>();
     private RunningTask running;
@@ -84,7 +84,7 @@ final class Attempt {
     }
 
     /** The first verdict stands. */
-    void stop(Verdict verdict) {
+    void stop(AttemptEnd verdict) {
         stopped.complete(verdict);
     }
 
@@ -106,12 +106,12 @@ final class Attempt {
             if (preparation instanceof Preparation.Ready ready) {
                 return withGpus(ready.phase());
             }
-            return Optional.of(outcome(Verdict.failed(null, ((Preparation.Failed) preparation).reason()), null));
+            return Optional.of(outcome(AttemptEnd.failed(null, ((Preparation.Failed) preparation).reason()), null));
         } catch (TaskFault e) {
             // A file that cannot be read, such as a secret, is not the job's fault if no file can be.
             return tools.supervisor().headroom().isOutOfFiles()
                     ? onHostFailure(e)
-                    : Optional.of(outcome(Verdict.failed(null, String.valueOf(e.getMessage())), null));
+                    : Optional.of(outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), null));
         } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
             return onHostFailure(e);
         } catch (LapsedException e) {
@@ -123,7 +123,8 @@ final class Attempt {
                     context.job().number(),
                     e);
             String reason = "the worker failed to run it: " + e;
-            return Optional.of(outcome(started ? Verdict.lost(reason, false) : Verdict.failed(null, reason), null));
+            return Optional.of(
+                    outcome(started ? AttemptEnd.lost(reason, false) : AttemptEnd.failed(null, reason), null));
         }
     }
 
@@ -136,7 +137,7 @@ final class Attempt {
     Optional<Outcome> notStarted(String reason) {
         return gang == null
                 ? Optional.empty()
-                : Optional.of(outcome(Verdict.lost("it could not start: " + reason, true), null));
+                : Optional.of(outcome(AttemptEnd.lost("it could not start: " + reason, true), null));
     }
 
     private Optional<Outcome> withGpus(ReadyPhase phase) throws IOException, TaskFault, LapsedException {
@@ -176,7 +177,7 @@ final class Attempt {
                     .toProcess(command, files, own, secrets);
             FailurePolicy policy = phase.spec().failure();
             TaskLog log = new TaskLog(phase.log().open(context, id));
-            Verdict verdict;
+            AttemptEnd verdict;
             try (OutputStream masked = secrets.masking(log)) {
                 Child child = tools.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
                 started = true;
@@ -199,7 +200,7 @@ final class Attempt {
     private void announce(@Nullable BarrierPort port) {
         tools.events().onRunning(id, running);
         if (port != null) {
-            tools.chores().execute(() -> port.serve(() -> tools.events().onBarrier(id)));
+            tools.background().execute(() -> port.serve(() -> tools.events().onBarrier(id)));
         }
     }
 
@@ -218,7 +219,7 @@ final class Attempt {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private Verdict supervise(Child child, FailurePolicy policy, OutputStream log, ProgressFile progress)
+    private AttemptEnd supervise(Child child, FailurePolicy policy, OutputStream log, ProgressFile progress)
             throws IOException {
         stopped.thenRun(() -> child.stop(policy.killGrace()));
         Timeouts timeouts = new Timeouts(policy, System.nanoTime());
@@ -245,7 +246,7 @@ final class Attempt {
     }
 
     /** A command that ended in time keeps its exit code. Only the wait for what it left running ends early. */
-    private void onTimeout(Child child, Verdict verdict) {
+    private void onTimeout(Child child, AttemptEnd verdict) {
         boolean lingering = child.stoppedLeftovers().isEmpty();
         if (child.endLinger()) {
             lingerCutShort |= lingering;
@@ -254,15 +255,15 @@ final class Attempt {
         }
     }
 
-    private static Verdict verdictOf(Exit exit) {
+    private static AttemptEnd verdictOf(Exit exit) {
         if (exit.lost()) {
-            return Verdict.lost(exit.reason(), false);
+            return AttemptEnd.lost(exit.reason(), false);
         }
-        return exit.code() == 0 ? Verdict.SUCCESS : Verdict.failed(exit.code(), exit.reason());
+        return exit.code() == 0 ? AttemptEnd.SUCCESS : AttemptEnd.failed(exit.code(), exit.reason());
     }
 
-    private Outcome conclude(Verdict given, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
-        Verdict verdict = tools.hostFaults().review(given, log.failure(), id, startedAtNanos, ranAlone);
+    private Outcome conclude(AttemptEnd given, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
+        AttemptEnd verdict = tools.hostFaults().review(given, log.failure(), id, startedAtNanos, ranAlone);
         if (verdict.kind() != Outcome.Kind.SUCCEEDED) {
             return outcome(verdict, log);
         }
@@ -271,11 +272,11 @@ final class Attempt {
                     withWarnings(new Outcome(running, verdict.kind(), System.currentTimeMillis(), null, null));
             return tools.outputs().collect(success, id, files, secrets);
         } catch (TaskFault e) {
-            return outcome(Verdict.failed(null, String.valueOf(e.getMessage())), log);
+            return outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), log);
         }
     }
 
-    private Outcome outcome(Verdict verdict, @Nullable TaskLog log) {
+    private Outcome outcome(AttemptEnd verdict, @Nullable TaskLog log) {
         Outcome.Failure failure = new Outcome.Failure(
                 verdict.exitCode(), verdict.reason(), log == null ? null : log.lastLines(), verdict.blameless());
         return withWarnings(new Outcome(running, verdict.kind(), System.currentTimeMillis(), failure, null));

@@ -1,7 +1,7 @@
 package dev.lockstep.host;
 
 import com.google.common.util.concurrent.MoreExecutors;
-import dev.lockstep.process.Headroom;
+import dev.lockstep.process.KernelLimits;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.workspace.Disk;
 import java.io.IOException;
@@ -24,11 +24,11 @@ final class AttemptQueue implements AutoCloseable {
     private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final Duration WIND_DOWN = Duration.ofSeconds(5);
 
-    private final ExecutorService threads = Threads.pool("task");
+    private final ExecutorService threads = ThreadPools.pool("task");
     private final ScheduledExecutorService timer;
     private final Supervisor supervisor;
     private final Disk disk;
-    private final Trouble trouble;
+    private final HostHealth trouble;
 
     // Guarded by this, which is never held across a call to the worker: launches come with the worker's lock.
     private final Deque<Entry> waiting = new ArrayDeque<>();
@@ -51,7 +51,7 @@ final class AttemptQueue implements AutoCloseable {
      */
     record Entry(boolean urgent, Supplier<Runnable> run, Consumer<String> handBack) {}
 
-    AttemptQueue(Supervisor supervisor, Disk disk, Trouble trouble, ScheduledExecutorService timer) {
+    AttemptQueue(Supervisor supervisor, Disk disk, HostHealth trouble, ScheduledExecutorService timer) {
         this.supervisor = supervisor;
         this.disk = disk;
         this.trouble = trouble;
@@ -175,11 +175,11 @@ final class AttemptQueue implements AutoCloseable {
     }
 
     private void measureHeadroom() {
-        Headroom headroom = supervisor.headroom();
+        KernelLimits headroom = supervisor.headroom();
         synchronized (this) {
             cap.onMeasured(running, headroom.tasks(), System.nanoTime());
             scarce = headroom.scarcest();
-            ample = headroom.processes() >= Headroom.AMPLE_PROCESSES;
+            ample = headroom.processes() >= KernelLimits.AMPLE_PROCESSES;
             history.add(headroom, running == 0, System.nanoTime());
         }
     }

@@ -2,7 +2,7 @@ package dev.lockstep.host;
 
 import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.Outcome;
-import dev.lockstep.process.Headroom;
+import dev.lockstep.process.KernelLimits;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.workspace.Disk;
 import java.io.IOException;
@@ -16,11 +16,11 @@ final class HostFaults {
 
     private final Disk disk;
     private final Supervisor supervisor;
-    private final Trouble trouble;
+    private final HostHealth trouble;
     private final AttemptQueue queue;
     private final LossAllowance allowance = new LossAllowance();
 
-    HostFaults(Disk disk, Supervisor supervisor, Trouble trouble, AttemptQueue queue) {
+    HostFaults(Disk disk, Supervisor supervisor, HostHealth trouble, AttemptQueue queue) {
         this.disk = disk;
         this.supervisor = supervisor;
         this.trouble = trouble;
@@ -33,7 +33,7 @@ final class HostFaults {
         if (full != null) {
             return trouble.ofDisk(full);
         }
-        Headroom headroom = supervisor.headroom();
+        KernelLimits headroom = supervisor.headroom();
         String lacking = headroom.tasks() == 0 ? headroom.scarcest() : "a resource (" + failure.getMessage() + ")";
         String reason = "it is short of " + lacking;
         queue.onShortage(lacking);
@@ -47,7 +47,7 @@ final class HostFaults {
      *
      * @param startedAt by {@link System#nanoTime}
      */
-    Verdict review(Verdict verdict, @Nullable IOException ofLog, AttemptId id, long startedAt, boolean ranAlone) {
+    AttemptEnd review(AttemptEnd verdict, @Nullable IOException ofLog, AttemptId id, long startedAt, boolean ranAlone) {
         boolean failed = verdict.kind() == Outcome.Kind.FAILED;
         IOException full = ofLog;
         if (full == null) {
@@ -64,7 +64,7 @@ final class HostFaults {
      * Nothing records that a process was refused a fork, and the shortage may be over by the time that it has failed.
      * So a failure among tasks that together took much of what there was earns another try with fewer of them.
      */
-    private Verdict reviewFailure(Verdict verdict, AttemptId id, long startedAt, boolean ranAlone) {
+    private AttemptEnd reviewFailure(AttemptEnd verdict, AttemptId id, long startedAt, boolean ranAlone) {
         long recently = System.nanoTime() - SHORTAGE_NANOS;
         // A short task can come and go between two measurements, so for an excuse one from before its start will do.
         ProcessHistory.Peak use = queue.peakSince(recently);
@@ -73,7 +73,7 @@ final class HostFaults {
             return verdict;
         }
         queue.onShortage(use.resource());
-        return Verdict.lost(verdict.reason() + ", while its worker was short of " + use.resource(), excused);
+        return AttemptEnd.lost(verdict.reason() + ", while its worker was short of " + use.resource(), excused);
     }
 
     private boolean sawExhaustion(ProcessHistory.Peak recent, long recently, long startedAt) {
@@ -82,7 +82,7 @@ final class HostFaults {
     }
 
     /** A task that ran alone has nobody to share the blame with. */
-    Verdict lose(AttemptId id, String reason, boolean ranAlone) {
-        return Verdict.lost(reason, !ranAlone && allowance.take(id));
+    AttemptEnd lose(AttemptId id, String reason, boolean ranAlone) {
+        return AttemptEnd.lost(reason, !ranAlone && allowance.take(id));
     }
 }

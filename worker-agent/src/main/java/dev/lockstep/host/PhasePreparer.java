@@ -27,10 +27,10 @@ final class PhasePreparer {
 
     private final Map<PhaseId, Entry> phases = new HashMap<>();
     private final Workspace workspace;
-    private final Sweeper sweeper;
-    private final Trouble trouble;
+    private final JobFolderCleaner folderCleaner;
+    private final HostHealth trouble;
     private final Host.Events events;
-    private final Executor chores;
+    private final Executor background;
 
     /** One phase. However often it is asked for, one thread fetches it, and what that fetched is never replaced. */
     private static final class Entry {
@@ -39,7 +39,7 @@ final class PhasePreparer {
         boolean forgotten;
     }
 
-    PhasePreparer(Attempt.Tools tools, Tree tree, Sweeper sweeper) {
+    PhasePreparer(Attempt.Tools tools, Tree tree, JobFolderCleaner folderCleaner) {
         Machine.Parts machine = tools.machine();
         this.workspace = new Workspace(
                 new StoredJobs(tree),
@@ -47,17 +47,17 @@ final class PhasePreparer {
                 tools.scratch(),
                 machine.disk(),
                 machine.settings().local());
-        this.sweeper = sweeper;
+        this.folderCleaner = folderCleaner;
         this.trouble = tools.trouble();
         this.events = tools.events();
-        this.chores = tools.chores();
+        this.background = tools.background();
     }
 
     synchronized void prepare(PhaseContext phase) {
         Entry entry = phases.computeIfAbsent(phase.id(), id -> new Entry());
         entry.forgotten = false;
         if (entry.unanswered++ == 0) {
-            chores.execute(() -> {
+            background.execute(() -> {
                 do {
                     answer(phase, entry);
                 } while (isAskedAgain(phase.id(), entry));
@@ -76,7 +76,7 @@ final class PhasePreparer {
         } catch (UnreachableException | FencedException e) {
             trouble.report("cannot fetch what job " + phase.job().id() + " needs: " + e.getMessage());
         } finally {
-            sweeper.track(phase.job());
+            folderCleaner.track(phase.job());
         }
     }
 
@@ -123,7 +123,7 @@ final class PhasePreparer {
         if (entry.unanswered == 0) {
             phases.remove(phase);
             if (entry.result instanceof Preparation.Ready ready && ready.phase().hasFiles()) {
-                chores.execute(ready.phase()::delete);
+                background.execute(ready.phase()::delete);
             }
         }
     }

@@ -1,6 +1,6 @@
 package dev.lockstep.host;
 
-import dev.lockstep.process.Headroom;
+import dev.lockstep.process.KernelLimits;
 import org.jspecify.annotations.Nullable;
 
 /** When the host was last close to its limit on processes. Times are those of {@link System#nanoTime}. */
@@ -21,14 +21,14 @@ final class ProcessHistory {
     /** The highest level in some time, and the words for the limit. */
     record Peak(Level level, String resource) {}
 
-    void add(Headroom headroom, boolean idle, long now) {
+    void add(KernelLimits headroom, boolean idle, long now) {
         if (idle) {
             leftWhenIdle = headroom.processes();
         }
         resource = headroom.describeProcesses();
         if (headroom.isOutOfProcesses()) {
             exhaustedAt = now;
-        } else if (headroom.processes() < Math.min(leftWhenIdle / 2, Headroom.AMPLE_PROCESSES)) {
+        } else if (headroom.processes() < Math.min(leftWhenIdle / 2, KernelLimits.AMPLE_PROCESSES)) {
             highAt = now;
         }
     }

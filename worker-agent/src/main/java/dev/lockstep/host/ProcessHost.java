@@ -27,9 +27,9 @@ final class ProcessHost implements Host {
     /** What stands for a gang's port if none could be had. */
     static final int NO_PORT = 0;
 
-    private final ScheduledExecutorService timer = Threads.timer("host");
-    private final ExecutorService choreThreads = Threads.pool("workspace");
-    private final Executor chores = Threads.retrying(choreThreads, timer, this::onNoThread);
+    private final ScheduledExecutorService timer = ThreadPools.timer("host");
+    private final ExecutorService choreThreads = ThreadPools.pool("workspace");
+    private final Executor background = ThreadPools.retrying(choreThreads, timer, this::onNoThread);
 
     private final Map<AttemptId, Attempt> attempts = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -40,7 +40,7 @@ final class ProcessHost implements Host {
     ProcessHost(Machine.Parts machine, Supervisor supervisor, Tree tree, Events events) {
         MachineSettings settings = machine.settings();
         Scratch scratch = new Scratch(settings.folder().resolve("scratch"));
-        Trouble trouble = new Trouble(machine.disk(), supervisor, tree, events, timer);
+        HostHealth trouble = new HostHealth(machine.disk(), supervisor, tree, events, timer);
         AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), trouble, timer);
         tools = new Attempt.Tools(
                 machine,
@@ -52,17 +52,17 @@ final class ProcessHost implements Host {
                 queue,
                 new HostFaults(machine.disk(), supervisor, trouble, queue),
                 events,
-                chores);
-        Sweeper sweeper = new Sweeper(tree, machine.folders(), chores);
-        preparer = new PhasePreparer(tools, tree, sweeper);
+                background);
+        JobFolderCleaner folderCleaner = new JobFolderCleaner(tree, machine.folders(), background);
+        preparer = new PhasePreparer(tools, tree, folderCleaner);
         try {
-            deletions = tree.watch(Layout.IDS, sweeper);
+            deletions = tree.watch(Layout.IDS, folderCleaner);
         } catch (RuntimeException e) {
             supervisor.close();
             timer.shutdownNow();
             throw e;
         }
-        sweeper.onReconnected();
+        folderCleaner.onReconnected();
     }
 
     @Override
@@ -100,7 +100,7 @@ final class ProcessHost implements Host {
         Attempt attempt = attempts.get(id);
         if (attempt != null) {
             // Only a shutdown of the agent asks for a loss.
-            attempt.stop(new Verdict(kind, null, reason, kind == Outcome.Kind.LOST));
+            attempt.stop(new AttemptEnd(kind, null, reason, kind == Outcome.Kind.LOST));
         }
     }
 

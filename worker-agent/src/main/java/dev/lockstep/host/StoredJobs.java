@@ -8,8 +8,8 @@ import dev.lockstep.job.PhaseContext;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.job.StoredTaskState;
 import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.TaskState;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Results;
@@ -79,7 +79,7 @@ final class StoredJobs implements JobSource {
         return jobs.endedRun(run)
                 .filter(phase -> phase.tally().failed() > 0)
                 .map(phase -> results.latest(run, 0)
-                        .filter(result -> phase.stateOf(result) == TaskState.FAILED)
+                        .filter(result -> phase.stateOf(result) == StoredTaskState.FAILED)
                         .map(TaskResult::outcome))
                 .orElseGet(Stream::empty);
     }

@@ -30,14 +30,14 @@ final class Timeouts {
         return left.isNegative() || left.compareTo(longest) > 0 ? longest : left;
     }
 
-    Optional<Verdict> expired(long now) {
+    Optional<AttemptEnd> expired(long now) {
         return check(policy.timeout(), now - startedAt, "timed out after ")
                 .or(() -> check(policy.stallTimeout(), now - activeAt, "stalled: no output or progress for "));
     }
 
-    private static Optional<Verdict> check(@Nullable Duration limit, long nanos, String reason) {
+    private static Optional<AttemptEnd> check(@Nullable Duration limit, long nanos, String reason) {
         return limit == null || limit.compareTo(Duration.ofNanos(nanos)) > 0
                 ? Optional.empty()
-                : Optional.of(Verdict.failed(Outcome.Failure.TIMED_OUT, reason + Text.duration(limit)));
+                : Optional.of(AttemptEnd.failed(Outcome.Failure.TIMED_OUT, reason + Text.duration(limit)));
     }
 }

@@ -11,10 +11,10 @@ interface Launcher {
      * @param announce tells the watchdog a pid; for where it might not see the mark
      * @throws IOException if the machine cannot start any process just now
      */
-    Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException;
+    RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce) throws CannotRunException, IOException;
 
     /** How many files this JVM may have open. */
     default long openFilesLimit() {
-        return Headroom.openFilesLimit();
+        return KernelLimits.openFilesLimit();
     }
 }

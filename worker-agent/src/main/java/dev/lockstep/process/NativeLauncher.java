@@ -73,7 +73,8 @@ final class NativeLauncher implements Launcher {
     }
 
     @Override
-    public Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException {
+    public RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce)
+            throws CannotRunException, IOException {
         Bytes program = locate(spec);
         int[] pipe = new int[2];
         try {
@@ -96,7 +97,7 @@ final class NativeLauncher implements Launcher {
             if (!spawned.marked()) {
                 announce.accept(spawned.pid());
             }
-            return new NativeLeader(spawned.pid(), pipe[0]);
+            return new NativeRootProcess(spawned.pid(), pipe[0]);
         } catch (CannotRunException | IOException | RuntimeException | OutOfMemoryError e) {
             Libc.close(pipe[0]);
             throw e;
@@ -113,7 +114,7 @@ final class NativeLauncher implements Launcher {
     /** {@code error} is the error's number, or zero. */
     private record Spawned(int error, int pid, boolean marked) {}
 
-    private Spawned spawn(Bytes program, List<Bytes> arguments, ProcessSpec spec, Mark mark, int output) {
+    private Spawned spawn(Bytes program, List<Bytes> arguments, ProcessSpec spec, ProcessTag mark, int output) {
         if (!isNearTasksLimit(output)) {
             return spawn(program, arguments, spec, mark, output, true);
         }
@@ -125,14 +126,19 @@ final class NativeLauncher implements Launcher {
 
     private static boolean isNearTasksLimit(int newestDescriptor) {
         Long limit = TaskLimits.OPEN_FILES;
-        long open = OWN_FILES + (long) Headroom.FILES_PER_TASK * NativeLeader.count();
+        long open = OWN_FILES + (long) KernelLimits.FILES_PER_TASK * NativeRootProcess.count();
         return limit != null
                 && Math.max(open, newestDescriptor + OWN_FILES) > limit
                 && limit < SpawnLock.INSTANCE.openFilesLimit();
     }
 
     private Spawned spawn(
-            Bytes program, List<Bytes> arguments, ProcessSpec spec, Mark mark, int output, boolean lowerOpenFiles) {
+            Bytes program,
+            List<Bytes> arguments,
+            ProcessSpec spec,
+            ProcessTag mark,
+            int output,
+            boolean lowerOpenFiles) {
         byte[] actions = new byte[Libc.FILE_ACTIONS_BYTES];
         Libc.posixSpawnFileActionsInit(actions);
         try (ExecBlock block = new ExecBlock(arguments, spec.variables())) {

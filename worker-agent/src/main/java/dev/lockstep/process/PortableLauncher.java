@@ -50,19 +50,20 @@ final class PortableLauncher implements Launcher {
     }
 
     @Override
-    public Leader launch(ProcessSpec spec, Mark mark, LongConsumer announce) throws CannotRunException, IOException {
+    public RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce)
+            throws CannotRunException, IOException {
         if (detachedShell == null) {
             Process process =
                     start(new ProcessBuilder(Shell.attached("-c", script(spec, mark, "", ""))).inheritIO(), spec);
             announce.accept(process.pid());
-            return PortableLeader.uncaptured(process);
+            return PortableRootProcess.uncaptured(process);
         }
         // On standard input, the script shows no secret to ps, and does nothing before the watchdog knows of it.
         Process process = start(new ProcessBuilder(detachedShell), spec);
         announce.accept(process.pid());
-        Leader leader;
+        RootProcess leader;
         try {
-            leader = PortableLeader.captured(process);
+            leader = PortableRootProcess.captured(process);
         } catch (OutOfMemoryError noThread) {
             process.destroyForcibly();
             throw new IOException("cannot start a thread: " + noThread.getMessage(), noThread);
@@ -95,7 +96,7 @@ final class PortableLauncher implements Launcher {
     }
 
     /** In braces, so that nothing runs if only a part arrives. */
-    private static String script(ProcessSpec spec, Mark mark, String prelude, String redirections) {
+    private static String script(ProcessSpec spec, ProcessTag mark, String prelude, String redirections) {
         StringBuilder script = new StringBuilder("{\nulimit -S -x " + mark.limit() + " 2>/dev/null\n");
         script.append(prelude).append(TaskLimits.openFilesCommand());
         spec.variables().forEach((name, value) -> {

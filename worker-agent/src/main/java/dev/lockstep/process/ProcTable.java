@@ -157,7 +157,7 @@ final class ProcTable implements ProcessTable {
     }
 
     @Override
-    public boolean bears(long pid, Mark mark) {
+    public boolean bears(long pid, ProcessTag mark) {
         // While it spawns, this JVM has the new process's limit, and /proc shows each of its threads under a pid too.
         if (new File("/proc/self/task/" + pid).exists()) {
             return false;

@@ -22,7 +22,7 @@ public record ProcessSpec(
     }
 
     /** Adds the mark, and a PWD that is true of the directory rather than of the JVM. */
-    ProcessSpec completedWith(Mark mark) {
+    ProcessSpec completedWith(ProcessTag mark) {
         Map<String, Bytes> more = new HashMap<>(variables);
         more.put(mark.variable(), Bytes.of(mark.value()));
         if (directory != null && directory.text().startsWith("/")) {

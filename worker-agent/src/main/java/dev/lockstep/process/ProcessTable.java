@@ -43,5 +43,5 @@ interface ProcessTable {
     /** Empty for a zombie too: it does nothing more, and its parent may never reap it. */
     Optional<Entry> find(long pid) throws IOException;
 
-    boolean bears(long pid, Mark mark);
+    boolean bears(long pid, ProcessTag mark);
 }

@@ -21,7 +21,7 @@ final class PsTable implements ProcessTable {
     }
 
     @Override
-    public boolean bears(long pid, Mark mark) {
+    public boolean bears(long pid, ProcessTag mark) {
         return false;
     }
 

@@ -23,8 +23,8 @@ final class RunningChild implements Child {
     private static final long KILL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Supervisor supervisor;
-    private final Leader leader;
-    private final Family family;
+    private final RootProcess leader;
+    private final ProcessTree family;
     private final Duration linger;
     private final Duration leftoverGrace;
     private final AtomicReference<@Nullable Long> killAt = new AtomicReference<>();
@@ -36,7 +36,8 @@ final class RunningChild implements Child {
     private List<String> stoppedLeftovers = List.of();
     private boolean over;
 
-    RunningChild(Supervisor supervisor, Leader leader, Family family, Duration linger, Duration leftoverGrace) {
+    RunningChild(
+            Supervisor supervisor, RootProcess leader, ProcessTree family, Duration linger, Duration leftoverGrace) {
         this.supervisor = supervisor;
         this.leader = leader;
         this.family = family;

@@ -45,7 +45,7 @@ final class SpawnLock {
     private SpawnLock() {}
 
     /** @param lowerOpenFiles whether the JVM can do with a task's limit on open files for a moment */
-    Holder acquire(Mark mark, boolean lowerOpenFiles) {
+    Holder acquire(ProcessTag mark, boolean lowerOpenFiles) {
         Bytes childrenFile = CHILDREN_FILE.get();
         while (true) {
             synchronized (this) {

@@ -22,12 +22,12 @@ public final class Supervisor implements AutoCloseable {
 
     private static final Duration DEFAULT_GRACE = Duration.ofSeconds(10);
 
-    private final int id = Mark.newSupervisorId();
+    private final int id = ProcessTag.newSupervisorId();
     private final Launcher launcher;
     private final ProcessTable table;
-    private final Lease lease;
+    private final WatchdogLease lease;
     private final AtomicLong launches = new AtomicLong();
-    private final Set<Family> families = ConcurrentHashMap.newKeySet();
+    private final Set<ProcessTree> families = ConcurrentHashMap.newKeySet();
 
     /** Launches share it, and closing waits for them, so that it misses none. */
     private final ReadWriteLock launching = new ReentrantReadWriteLock();
@@ -35,7 +35,7 @@ public final class Supervisor implements AutoCloseable {
     Supervisor(Launcher launcher, ProcessTable table) throws IOException {
         this.launcher = launcher;
         this.table = table;
-        this.lease = Lease.open(id, table instanceof ProcTable);
+        this.lease = WatchdogLease.open(id, table instanceof ProcTable);
     }
 
     /**
@@ -89,33 +89,33 @@ public final class Supervisor implements AutoCloseable {
         launching.readLock().lock();
         try {
             spec.requireNoNul();
-            Mark mark = new Mark(id, launches.incrementAndGet());
+            ProcessTag mark = new ProcessTag(id, launches.incrementAndGet());
             ProcessSpec marked = spec.completedWith(mark);
             if (!lease.isHeld()) {
                 throw new LapsedException();
             }
             long launchedAt = System.nanoTime();
-            Leader leader = launcher.launch(marked, mark, lease::cover);
+            RootProcess leader = launcher.launch(marked, mark, lease::cover);
             table.onLaunched(leader.pid());
-            Family family = new Family(table, mark, leader.pid(), launchedAt, lease::resume);
+            ProcessTree family = new ProcessTree(table, mark, leader.pid(), launchedAt, lease::resume);
             families.add(family);
             if (lease.knownToHaveLapsed()) {
                 family.kill();
             }
             return new RunningChild(this, leader, family, linger, leftoverGrace);
         } catch (CannotRunException e) {
-            return new Unstarted(e.exit());
+            return new UnstartedChild(e.exit());
         } finally {
             launching.readLock().unlock();
         }
     }
 
     /** How many more tasks the kernel's limits leave room for. */
-    public Headroom headroom() {
-        return Headroom.measure(launcher.openFilesLimit());
+    public KernelLimits headroom() {
+        return KernelLimits.measure(launcher.openFilesLimit());
     }
 
-    void forget(Family family) {
+    void forget(ProcessTree family) {
         families.remove(family);
         lease.uncover(family.leader());
     }
@@ -128,9 +128,9 @@ public final class Supervisor implements AutoCloseable {
         try {
             // No time limit: whoever goes on from here tells others that these processes are dead.
             while (!families.isEmpty()) {
-                families.forEach(Family::kill);
+                families.forEach(ProcessTree::kill);
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
-                families.removeIf(Family::isGone);
+                families.removeIf(ProcessTree::isGone);
             }
             lease.close();
         } finally {

@@ -3,6 +3,7 @@ package dev.lockstep.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.job.AttemptCounts;
 import dev.lockstep.job.AttemptId;
 import dev.lockstep.job.GangStart;
 import dev.lockstep.job.IndexSet;
@@ -17,7 +18,6 @@ import dev.lockstep.job.PhaseId;
 import dev.lockstep.job.Resources;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.Tries;
 import dev.lockstep.job.Versioned;
 import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.store.Codec;
@@ -46,18 +46,25 @@ class WorkerTest {
         PhaseContext phase = new PhaseContext(job, PHASE, new RunId(1, 1), "p", 0, 100, Map.of(), "running");
         worker.onInvitation(new Versioned<>(new Invitation(phase, 1, null, false, false, false, null), 0), 0);
         worker.onOffer(
-                new Offer(new OfferId("w-1", PHASE, 1), "w", IndexSet.range(0, 100), Tries.first(1), 1, null, false),
+                new Offer(
+                        new OfferId("w-1", PHASE, 1),
+                        "w",
+                        IndexSet.range(0, 100),
+                        AttemptCounts.first(1),
+                        1,
+                        null,
+                        false),
                 0);
     }
 
     /** Commits the next draft, and returns the offers that it wrote. */
     private List<Offer> commit(long now) {
-        Draft draft = worker.draft(now, now);
+        PendingTransaction draft = worker.draft(now, now);
         draft.onCommitted(now);
         worker.onTime(now);
         return draft.operations().stream()
                 .filter(operation ->
-                        operation instanceof Op.Update && operation.path().startsWith(Layout.DESKS))
+                        operation instanceof Op.Update && operation.path().startsWith(Layout.MAILBOXES))
                 .map(operation -> Codec.decode(new Node(((Op.Update) operation).data(), 0, 0), Offer.class))
                 .toList();
     }
@@ -65,7 +72,7 @@ class WorkerTest {
     @Test
     void aQuickPreparationCostsNoWrite() {
         assertThat(commit(49)).isEmpty();
-        worker.inPhase(PHASE, Stint::onPrepared, 49);
+        worker.inPhase(PHASE, WorkerPhase::onPrepared, 49);
 
         assertThat(commit(60)).singleElement().matches(offer -> offer.claim() != null && !offer.preparing());
     }
@@ -77,21 +84,21 @@ class WorkerTest {
         assertThat(worker.dueAt()).isEqualTo(Long.MAX_VALUE);
         assertThat(launched).isEmpty();
 
-        worker.inPhase(PHASE, Stint::onPrepared, 900);
+        worker.inPhase(PHASE, WorkerPhase::onPrepared, 900);
         assertThat(commit(900)).singleElement().matches(offer -> offer.claim() != null && !offer.preparing());
         assertThat(launched).hasSize(1);
     }
 
     @Test
     void tasksWaitWhileMuchOutputIsUnreported() {
-        worker.inPhase(PHASE, Stint::onPrepared, 0);
+        worker.inPhase(PHASE, WorkerPhase::onPrepared, 0);
         commit(0);
         Output output = Output.of("x\n".repeat(Output.INLINE_BYTES / 2).getBytes(UTF_8));
         for (int at = 0; at < launched.size(); at++) {
             AttemptId attempt = launched.get(at);
             Outcome outcome = new Outcome(
                     new RunningTask(attempt.index(), 1, null, 0, null), Outcome.Kind.SUCCEEDED, 0, null, output);
-            worker.inPhase(PHASE, stint -> stint.onEnded(attempt, outcome, 1), 1);
+            worker.inPhase(PHASE, workerPhase -> workerPhase.onEnded(attempt, outcome, 1), 1);
         }
         assertThat(launched).hasSize(4);
         assertThat(worker.dueAt()).isLessThanOrEqualTo(1);

@@ -3,14 +3,14 @@ package dev.lockstep.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.host.ProcessHistory.Level;
-import dev.lockstep.process.Headroom;
+import dev.lockstep.process.KernelLimits;
 import org.junit.jupiter.api.Test;
 
 class ProcessHistoryTest {
     private final ProcessHistory history = new ProcessHistory();
 
     private void measure(long left, boolean idle, long now) {
-        history.add(new Headroom(left, "ulimit -u", 1_000), idle, now);
+        history.add(new KernelLimits(left, "ulimit -u", 1_000), idle, now);
     }
 
     @Test

@@ -1,9 +1,9 @@
 package dev.lockstep.process;
 
-import static dev.lockstep.process.Rig.PATIENCE;
-import static dev.lockstep.process.Rig.awaitPids;
-import static dev.lockstep.process.Rig.command;
-import static dev.lockstep.process.Rig.script;
+import static dev.lockstep.process.SupervisorFixture.PATIENCE;
+import static dev.lockstep.process.SupervisorFixture.awaitPids;
+import static dev.lockstep.process.SupervisorFixture.command;
+import static dev.lockstep.process.SupervisorFixture.script;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -45,7 +45,7 @@ abstract class LauncherContract {
     final ByteArrayOutputStream log = new ByteArrayOutputStream();
     Supervisor supervisor;
 
-    abstract Rig rig();
+    abstract SupervisorFixture rig();
 
     @BeforeEach
     void open() throws IOException {
@@ -184,7 +184,7 @@ abstract class LauncherContract {
         child.stop(Duration.ofHours(1));
 
         assertThat(finish(child)).isEqualTo(new Exit(143, "exit 143 (SIGTERM)", false));
-        assertThat(pids).noneMatch(Rig::isAlive);
+        assertThat(pids).noneMatch(SupervisorFixture::isAlive);
         assertThat(log.toString(UTF_8)).contains("cleaned up");
     }
 
@@ -206,11 +206,11 @@ abstract class LauncherContract {
 
         child.stop(Duration.ofHours(1));
         assertThat(child.await(Duration.ofMillis(100), log)).isEmpty();
-        assertThat(pids).allMatch(Rig::isAlive);
+        assertThat(pids).allMatch(SupervisorFixture::isAlive);
         child.stop(Duration.ofMillis(10));
 
         assertThat(finish(child).code()).isEqualTo(137);
-        assertThat(pids).noneMatch(Rig::isAlive);
+        assertThat(pids).noneMatch(SupervisorFixture::isAlive);
     }
 
     @Test
@@ -220,7 +220,7 @@ abstract class LauncherContract {
                 script(folder, text + awaitPidsInScript(3)), Duration.ofMillis(50), Duration.ofMillis(50));
 
         assertThat(child.await(PATIENCE, OutputStream.nullOutputStream())).contains(new Exit(0, "exit 0", false));
-        assertThat(awaitPids(folder, 3)).noneMatch(Rig::isAlive);
+        assertThat(awaitPids(folder, 3)).noneMatch(SupervisorFixture::isAlive);
     }
 
     @Test
@@ -228,7 +228,7 @@ abstract class LauncherContract {
 
         run(script(folder, "env -i setsid -f " + SLEEPER + " >/dev/null 2>&1\n" + awaitPidsInScript(1)));
 
-        assertThat(awaitPids(folder, 1)).noneMatch(Rig::isAlive);
+        assertThat(awaitPids(folder, 1)).noneMatch(SupervisorFixture::isAlive);
     }
 
     @Test
@@ -241,11 +241,11 @@ abstract class LauncherContract {
 
             stopped.stop(Duration.ZERO);
             finish(stopped);
-            assertThat(others).allMatch(Rig::isAlive);
+            assertThat(others).allMatch(SupervisorFixture::isAlive);
 
             supervisor.close();
-            assertThat(others).noneMatch(Rig::isAlive);
-            assertThat(Rig.isAlive(stranger.pid())).isTrue();
+            assertThat(others).noneMatch(SupervisorFixture::isAlive);
+            assertThat(SupervisorFixture.isAlive(stranger.pid())).isTrue();
         } finally {
             stranger.destroy();
         }
@@ -258,7 +258,7 @@ abstract class LauncherContract {
 
         supervisor.close();
 
-        assertThat(Rig.isAlive(child.pid())).isFalse();
+        assertThat(SupervisorFixture.isAlive(child.pid())).isFalse();
         assertThat(finish(child).lost()).isTrue();
         assertThatThrownBy(() -> run(command(folder, "true"))).isInstanceOf(LapsedException.class);
     }
@@ -318,7 +318,7 @@ abstract class LauncherContract {
     @Test
     void aSuspendedProcessIsResumedSoThatItHearsItsTerm() throws Exception {
         Child child = supervisor.start(script(folder, "trap 'exit 5' TERM; kill -STOP $$; sleep 120"));
-        Rig.eventually(() -> ProcTable.read(child.pid() + "/stat").contains(") T "));
+        SupervisorFixture.eventually(() -> ProcTable.read(child.pid() + "/stat").contains(") T "));
 
         child.stop(Duration.ofHours(1));
 
@@ -328,7 +328,8 @@ abstract class LauncherContract {
     private Child startLingering() throws Exception {
         String late = "(until [[ -e go ]]; do sleep 0.01; done; echo late) & echo $! > pids";
         Child child = supervisor.start(script(folder, late), Duration.ofHours(1), Duration.ofHours(1));
-        Rig.eventually(() -> child.await(Duration.ofMillis(10), log).isEmpty() && !Rig.isAlive(child.pid()));
+        SupervisorFixture.eventually(
+                () -> child.await(Duration.ofMillis(10), log).isEmpty() && !SupervisorFixture.isAlive(child.pid()));
         assertThat(child.await(Duration.ofMillis(400), log)).isEmpty();
         return child;
     }
@@ -351,7 +352,7 @@ abstract class LauncherContract {
         child.stop(Duration.ZERO);
 
         assertThat(finish(child)).isEqualTo(Exit.of(0));
-        assertThat(awaitPids(folder, 1)).noneMatch(Rig::isAlive);
+        assertThat(awaitPids(folder, 1)).noneMatch(SupervisorFixture::isAlive);
     }
 
     @Test
@@ -370,6 +371,6 @@ abstract class LauncherContract {
 
         child.kill();
 
-        assertThat(pids).noneMatch(Rig::isAlive);
+        assertThat(pids).noneMatch(SupervisorFixture::isAlive);
     }
 }

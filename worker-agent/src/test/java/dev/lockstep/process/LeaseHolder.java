@@ -13,9 +13,9 @@ final class LeaseHolder {
     public static void main(String[] arguments) throws Exception {
         Path folder = Path.of(arguments[1]);
         long lease = TimeUnit.SECONDS.toNanos(Long.parseLong(arguments[2]));
-        try (Supervisor supervisor = Rig.valueOf(arguments[0]).open(folder)) {
+        try (Supervisor supervisor = SupervisorFixture.valueOf(arguments[0]).open(folder)) {
             supervisor.extendLease(System.nanoTime() + lease);
-            Child child = supervisor.start(Rig.script(folder, arguments[3]));
+            Child child = supervisor.start(SupervisorFixture.script(folder, arguments[3]));
             Optional<Exit> exit = Optional.empty();
             while (exit.isEmpty()) {
                 supervisor.extendLease(System.nanoTime() + lease);

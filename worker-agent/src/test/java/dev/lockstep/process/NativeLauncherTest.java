@@ -14,20 +14,21 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class NativeLauncherTest extends LauncherContract {
     @Override
-    Rig rig() {
-        return Rig.NATIVE;
+    SupervisorFixture rig() {
+        return SupervisorFixture.NATIVE;
     }
 
     @Test
     void aLaunchTakesTheLockOverFromOneThatIsStillLoadingItsProgram() throws Exception {
         assumeTrue(Files.exists(Path.of("/proc/thread-self/children")), "this kernel does not list children");
-        SpawnLock.Holder slow = SpawnLock.INSTANCE.acquire(new Mark(Mark.newSupervisorId(), 1), true);
+        SpawnLock.Holder slow = SpawnLock.INSTANCE.acquire(new ProcessTag(ProcessTag.newSupervisorId(), 1), true);
         Process loading = new ProcessBuilder("sleep", "120").start();
         try {
-            FutureTask<Exit> next = new FutureTask<>(() -> run(Rig.command(folder, "true")));
+            FutureTask<Exit> next = new FutureTask<>(() -> run(SupervisorFixture.command(folder, "true")));
             new Thread(next).start();
 
-            assertThat(next.get(Rig.PATIENCE.toSeconds(), TimeUnit.SECONDS)).isEqualTo(Exit.of(0));
+            assertThat(next.get(SupervisorFixture.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                    .isEqualTo(Exit.of(0));
         } finally {
             SpawnLock.INSTANCE.release(slow);
             loading.destroy();

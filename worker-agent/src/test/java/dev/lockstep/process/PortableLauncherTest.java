@@ -6,7 +6,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class PortableLauncherTest extends LauncherContract {
     @Override
-    Rig rig() {
-        return Rig.PORTABLE;
+    SupervisorFixture rig() {
+        return SupervisorFixture.PORTABLE;
     }
 }

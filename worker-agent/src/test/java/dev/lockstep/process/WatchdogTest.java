@@ -1,10 +1,10 @@
 package dev.lockstep.process;
 
-import static dev.lockstep.process.Rig.awaitDead;
-import static dev.lockstep.process.Rig.awaitPids;
-import static dev.lockstep.process.Rig.eventually;
-import static dev.lockstep.process.Rig.signal;
-import static dev.lockstep.process.Rig.watchdogsOf;
+import static dev.lockstep.process.SupervisorFixture.awaitDead;
+import static dev.lockstep.process.SupervisorFixture.awaitPids;
+import static dev.lockstep.process.SupervisorFixture.eventually;
+import static dev.lockstep.process.SupervisorFixture.signal;
+import static dev.lockstep.process.SupervisorFixture.watchdogsOf;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -46,12 +46,13 @@ class WatchdogTest {
         }
     }
 
-    private void startJvm(Rig rig, int leaseSeconds, String prelude, String script) throws IOException {
+    private void startJvm(SupervisorFixture rig, int leaseSeconds, String prelude, String script) throws IOException {
         startJvm(LeaseHolder.class, rig, leaseSeconds, prelude, script);
     }
 
     /** In a process group of its own, as a shell would start it. */
-    private void startJvm(Class<?> main, Rig rig, int leaseSeconds, String prelude, String script) throws IOException {
+    private void startJvm(Class<?> main, SupervisorFixture rig, int leaseSeconds, String prelude, String script)
+            throws IOException {
         // An assumption that fails inside the other JVM would skip nothing.
         rig.open(folder).close();
         ProcessBuilder builder = new ProcessBuilder(
@@ -71,20 +72,21 @@ class WatchdogTest {
                 folder.toString(),
                 "" + leaseSeconds,
                 script);
-        builder.environment().put("DAEMON", rig == Rig.PORTABLE_WITHOUT_PROC ? "env" : "setsid env -i");
+        builder.environment().put("DAEMON", rig == SupervisorFixture.PORTABLE_WITHOUT_PROC ? "env" : "setsid env -i");
         jvm = builder.redirectErrorStream(true)
                 .redirectOutput(folder.resolve("out").toFile())
                 .start();
     }
 
     private String outputAtExit() throws Exception {
-        assertThat(jvm.waitFor(Rig.PATIENCE.toSeconds(), TimeUnit.SECONDS)).isTrue();
+        assertThat(jvm.waitFor(SupervisorFixture.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                .isTrue();
         return Files.readString(folder.resolve("out"), ISO_8859_1);
     }
 
     @ParameterizedTest
     @EnumSource
-    void killingTheJvmKillsItsProcessesLongBeforeTheLeaseEnds(Rig rig) throws Exception {
+    void killingTheJvmKillsItsProcessesLongBeforeTheLeaseEnds(SupervisorFixture rig) throws Exception {
         startJvm(rig, 3600, "", FAMILY);
         List<Long> pids = awaitPids(folder, 4);
         long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
@@ -97,7 +99,7 @@ class WatchdogTest {
 
     @ParameterizedTest
     @EnumSource(names = {"NATIVE", "PORTABLE"})
-    void freezingTheJvmsWholeGroupKillsAtTheDeadlineAndLosesTheTask(Rig rig) throws Exception {
+    void freezingTheJvmsWholeGroupKillsAtTheDeadlineAndLosesTheTask(SupervisorFixture rig) throws Exception {
         startJvm(rig, 2, "", FAMILY);
         List<Long> pids = awaitPids(folder, 4);
 
@@ -116,7 +118,7 @@ class WatchdogTest {
 
     @Test
     void launchesThatAreUnderWayWhenTheJvmDiesAreKilledToo() throws Exception {
-        startJvm(LaunchStorm.class, Rig.NATIVE, 0, "", "");
+        startJvm(ConcurrentLaunches.class, SupervisorFixture.NATIVE, 0, "", "");
         eventually(() -> !processesInFolder().isEmpty());
         long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
 
@@ -144,14 +146,14 @@ class WatchdogTest {
 
     @Test
     void aKilledWatchdogIsReplacedByOneThatOutlastsSignalsToItAndTheJvmsGroup() throws Exception {
-        startJvm(Rig.PORTABLE_WITHOUT_PROC, 3600, "", FAMILY);
+        startJvm(SupervisorFixture.PORTABLE_WITHOUT_PROC, 3600, "", FAMILY);
         List<Long> pids = awaitPids(folder, 4);
 
         watchdogsOf(jvm.toHandle()).get(0).destroyForcibly();
         eventually(() -> Files.readString(folder.resolve("out")).contains("started another"));
         long successor = watchdogsOf(jvm.toHandle()).get(0).pid();
         signal("TERM", successor);
-        assertThat(pids).allMatch(Rig::isAlive);
+        assertThat(pids).allMatch(SupervisorFixture::isAlive);
         signal("TERM", -jvm.pid());
 
         awaitDead(pids);
@@ -159,7 +161,7 @@ class WatchdogTest {
 
     @ParameterizedTest
     @EnumSource(names = {"NATIVE", "PORTABLE"})
-    void aTaskInheritsTheUsersVariablesAndNothingElse(Rig rig) throws Exception {
+    void aTaskInheritsTheUsersVariablesAndNothingElse(SupervisorFixture rig) throws Exception {
         String prelude = """
                 trap '' HUP INT PIPE USR1
                 exec 7</dev/null
@@ -180,7 +182,7 @@ class WatchdogTest {
 
     @Test
     void aCommandOnTheTerminalSharesTheJvmsInputOutputAndGroup() throws Exception {
-        startJvm(Rig.TERMINAL, 3600, "exec <<< typed", """
+        startJvm(SupervisorFixture.TERMINAL, 3600, "exec <<< typed", """
                 read -r line; read -r _ _ _ _ group _ < /proc/$$/stat
                 echo "$line in $group" >&2; exit 7""");
 

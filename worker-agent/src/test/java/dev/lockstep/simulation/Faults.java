@@ -30,8 +30,8 @@ enum Faults {
     void inflict(World world) {
         long millis = switch (world.random.nextInt(5)) {
             case 0, 1 -> world.random.nextInt(500);
-            case 2 -> Link.SESSION_MILLIS + world.random.nextInt(10);
-            default -> world.random.nextInt((int) (2 * Link.SESSION_MILLIS));
+            case 2 -> SimulatedConnection.SESSION_MILLIS + world.random.nextInt(10);
+            default -> world.random.nextInt((int) (2 * SimulatedConnection.SESSION_MILLIS));
         };
         SimulatedAgent agent = world.oneOf(world.agents);
         SimulatedCandidate leader = world.candidates.stream()
@@ -39,7 +39,7 @@ enum Faults {
                 .findFirst()
                 .orElse(world.candidates.get(0));
         boolean atLeader = world.chance(0.5);
-        Optional<Link> link = atLeader ? leader.link() : agent.link();
+        Optional<SimulatedConnection> link = atLeader ? leader.link() : agent.link();
         world.trace("fault: " + this + " for " + millis + " ms (" + agent.info.name()
                 + (atLeader ? ", or the leader)" : ")"));
         switch (this) {
@@ -56,7 +56,7 @@ enum Faults {
             case CUT -> link.ifPresent(victim -> victim.cutFor(millis));
             case FREEZE -> link.ifPresent(victim -> victim.freezeFor(millis));
             case DELAY_EVENTS -> link.ifPresent(victim -> victim.holdEventsFor(millis));
-            case LOSE_REPLY -> link.ifPresent(Link::loseNextReply);
+            case LOSE_REPLY -> link.ifPresent(SimulatedConnection::loseNextReply);
             case CUT_ALL -> world.links.forEach(victim -> victim.cutFor(millis));
             case SHIFT_CLOCK -> {
                 boolean lasting = world.chance(0.05);

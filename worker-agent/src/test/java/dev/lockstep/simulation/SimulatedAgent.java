@@ -1,9 +1,9 @@
 package dev.lockstep.simulation;
 
-import dev.lockstep.agent.Activity;
+import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.agent.Clocks;
 import dev.lockstep.agent.Host;
-import dev.lockstep.agent.Shift;
+import dev.lockstep.agent.WorkerSession;
 import dev.lockstep.coordination.Lease;
 import dev.lockstep.job.WorkerInfo;
 import dev.lockstep.store.ConflictException;
@@ -14,14 +14,14 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A worker's process: it registers, runs the production {@link Shift}, and registers again when that ends. */
+/** A worker's process: it registers, runs the production {@link WorkerSession}, and registers again when that ends. */
 final class SimulatedAgent implements World.Actor, Clocks {
-    private static final Lease LEASE = new Lease(Duration.ofMillis(Link.SESSION_MILLIS));
+    private static final Lease LEASE = new Lease(Duration.ofMillis(SimulatedConnection.SESSION_MILLIS));
 
     final WorkerInfo info;
     private final World world;
-    private Link link;
-    private Shift shift;
+    private SimulatedConnection link;
+    private WorkerSession shift;
     private SimulatedHost host;
     private boolean retiring;
     private long downMillis;
@@ -34,7 +34,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
         this.info = info;
     }
 
-    Optional<Link> link() {
+    Optional<SimulatedConnection> link() {
         return Optional.ofNullable(link);
     }
 
@@ -47,7 +47,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
     }
 
     void kill(long downMillis) {
-        link().ifPresent(Link::kill);
+        link().ifPresent(SimulatedConnection::kill);
         end(downMillis);
     }
 
@@ -90,7 +90,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
     @Override
     public void step() {
         wakeAt = Long.MAX_VALUE;
-        Link current = link;
+        SimulatedConnection current = link;
         try {
             if (current == null) {
                 register();
@@ -106,14 +106,14 @@ final class SimulatedAgent implements World.Actor, Clocks {
         } catch (FencedException | ConflictException e) {
             world.trace(info.name() + " has no registration: " + e.getMessage());
             leave(400);
-        } catch (Link.Killed e) {
+        } catch (SimulatedConnection.Killed e) {
             world.trace(info.name() + " dies in the middle of a step");
         }
     }
 
     private void register() throws ConflictException {
         retiring = false;
-        Link opened = new Link(world, this::wake);
+        SimulatedConnection opened = new SimulatedConnection(world, this::wake);
         link = opened;
         WorkerInfo fresh = WorkerInfo.of(
                 info.name(),
@@ -125,18 +125,19 @@ final class SimulatedAgent implements World.Actor, Clocks {
                 info.candidate());
         Function<Host.Events, Host> hosts = events -> {
             if (link != opened) {
-                throw new Link.Killed();
+                throw new SimulatedConnection.Killed();
             }
             host = new SimulatedHost(world, this, opened, events);
             return host;
         };
-        shift = Shift.register(fresh, new Shift.Setting(opened, LEASE, this, hosts, new Activity(), this::wake));
+        shift = WorkerSession.register(
+                fresh, new WorkerSession.Setting(opened, LEASE, this, hosts, new AgentCounters(), this::wake));
         opened.writesUnder(Workers.lease(fresh.registration()));
         wake();
     }
 
-    private void work(Link current) {
-        Shift working = shift;
+    private void work(SimulatedConnection current) {
+        WorkerSession working = shift;
         if (retiring) {
             working.retire();
         }
@@ -155,9 +156,9 @@ final class SimulatedAgent implements World.Actor, Clocks {
     }
 
     private void leave(long downMillis) {
-        Optional<Link> leaving = link();
+        Optional<SimulatedConnection> leaving = link();
         end(downMillis);
-        leaving.ifPresent(Link::close);
+        leaving.ifPresent(SimulatedConnection::close);
     }
 
     private void end(long downMillis) {

@@ -4,7 +4,7 @@ import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.coordinator.CoordinatorProbe;
 import dev.lockstep.coordinator.SteadyClock;
 import dev.lockstep.job.Bytes;
-import dev.lockstep.scheduler.Moment;
+import dev.lockstep.scheduler.DecisionTime;
 import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Fence;
 import dev.lockstep.store.FencedException;
@@ -19,7 +19,7 @@ import java.util.Optional;
 final class SimulatedCandidate implements World.Actor {
     private final World world;
     private final String name;
-    private Link link;
+    private SimulatedConnection link;
     private String node;
     private Coordinator coordinator;
     private long wakeAt;
@@ -33,7 +33,7 @@ final class SimulatedCandidate implements World.Actor {
         this.name = name;
     }
 
-    Optional<Link> link() {
+    Optional<SimulatedConnection> link() {
         return Optional.ofNullable(link);
     }
 
@@ -42,7 +42,7 @@ final class SimulatedCandidate implements World.Actor {
     }
 
     void kill(long downMillis) {
-        link().ifPresent(Link::kill);
+        link().ifPresent(SimulatedConnection::kill);
         clock = new SteadyClock();
         forget();
         wakeAt = world.now() + downMillis;
@@ -55,17 +55,17 @@ final class SimulatedCandidate implements World.Actor {
         wake();
     }
 
-    private Moment now() {
+    private DecisionTime now() {
         return clock.read(world.now() + (world.now() < clockWrongUntil ? clockError : 0), world.now());
     }
 
     private void lead() {
         Coordinator leading = coordinator;
-        Link own = link;
+        SimulatedConnection own = link;
         Fence fence = new Fence(node, Layout.EPOCH);
         long started = world.now();
         long commits = own.commits;
-        Moment time = now();
+        DecisionTime time = now();
         long delay = leading.step(time) - time.millis();
         // A step at the limits is large. If it took no time, a pause of seconds would hold thousands of them.
         busyUntil = world.scenario == Scenario.RANDOM ? 0 : world.now() + 30;
@@ -145,13 +145,13 @@ final class SimulatedCandidate implements World.Actor {
             }
         } catch (FencedException | ConflictException e) {
             standDown();
-        } catch (Link.Killed e) {
+        } catch (SimulatedConnection.Killed e) {
             world.trace(name + " dies in the middle of a step");
         }
     }
 
     private void stand() throws ConflictException {
-        Link opened = new Link(world, this::wake);
+        SimulatedConnection opened = new SimulatedConnection(world, this::wake);
         link = opened;
         opened.commit(List.of(
                 new Op.Create(Layout.ELECTION + "/latch", Bytes.of(world.token(name)), Op.Mode.EPHEMERAL_SEQUENTIAL)));
@@ -166,7 +166,7 @@ final class SimulatedCandidate implements World.Actor {
 
     private void standDown() {
         world.trace(name + " stands down");
-        link().ifPresent(Link::close);
+        link().ifPresent(SimulatedConnection::close);
         forget();
         wakeAt = world.now() + 100;
     }

@@ -28,7 +28,7 @@ final class SimulatedHost implements Host, World.Actor {
 
     private final World world;
     private final SimulatedAgent agent;
-    private final Link link;
+    private final SimulatedConnection link;
     private final Events events;
     private final Observer observer;
     private final Map<AttemptId, Process> processes = new LinkedHashMap<>();
@@ -66,7 +66,7 @@ final class SimulatedHost implements Host, World.Actor {
     record Observer(
             BiConsumer<Process, GangStart> onStarted, Consumer<Process> onPassedBarrier, Consumer<Process> onEnded) {}
 
-    SimulatedHost(World world, SimulatedAgent agent, Link link, Events events) {
+    SimulatedHost(World world, SimulatedAgent agent, SimulatedConnection link, Events events) {
         this(
                 world,
                 agent,
@@ -75,7 +75,7 @@ final class SimulatedHost implements Host, World.Actor {
                 new Observer(world.checker::onStarted, world.checker::onPassedBarrier, world.checker::onEnded));
     }
 
-    SimulatedHost(World world, SimulatedAgent agent, Link link, Events events, Observer observer) {
+    SimulatedHost(World world, SimulatedAgent agent, SimulatedConnection link, Events events, Observer observer) {
         this.observer = observer;
         this.world = world;
         this.agent = agent;

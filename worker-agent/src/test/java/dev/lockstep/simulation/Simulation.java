@@ -3,8 +3,8 @@ package dev.lockstep.simulation;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Feature;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Request;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Op;
@@ -113,7 +113,8 @@ final class Simulation implements World.Actor {
         BooleanSupplier finished = () -> world.checker.jobs().stream()
                 .filter(wanted)
                 .allMatch(job -> job.state().finished());
-        BooleanSupplier paused = () -> world.checker.jobs().stream().anyMatch(job -> job.state() == JobState.PAUSED);
+        BooleanSupplier paused =
+                () -> world.checker.jobs().stream().anyMatch(job -> job.state() == StoredJobState.PAUSED);
         do {
             users.resumePaused();
             boolean moved = world.runUntil(

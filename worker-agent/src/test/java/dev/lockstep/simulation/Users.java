@@ -4,9 +4,9 @@ import dev.lockstep.connection.MemorySession;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.Feature;
 import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.ScheduleRecord;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.job.Submission;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.ConflictException;
@@ -47,11 +47,11 @@ final class Users {
     /** A submit is a process of its own, which can be cut off or killed half-way like any other. */
     void submit() {
         Submission submission = JobGenerator.job(world, "");
-        Link link = new Link(world, () -> {});
+        SimulatedConnection link = new SimulatedConnection(world, () -> {});
         world.actors.add(new Saboteur(link, world.chance(0.1) ? world.now() : Long.MAX_VALUE));
         try {
             world.checker.onSubmitted(new Jobs(link).submit(submission, null, world.token("bundle"), world.now()));
-        } catch (Link.Killed | UnreachableException e) {
+        } catch (SimulatedConnection.Killed | UnreachableException e) {
             world.trace("a submit dies half-way");
         } finally {
             link.close();
@@ -59,7 +59,7 @@ final class Users {
         }
     }
 
-    private record Saboteur(Link link, long dueAt) implements World.Actor {
+    private record Saboteur(SimulatedConnection link, long dueAt) implements World.Actor {
         @Override
         public void step() {
             link.kill();
@@ -160,7 +160,7 @@ final class Users {
 
     void resumePaused() {
         world.checker.jobs().stream()
-                .filter(job -> job.state() == JobState.PAUSED)
+                .filter(job -> job.state() == StoredJobState.PAUSED)
                 .forEach(job -> send(new Request.Resume(job.number())));
     }
 

@@ -23,7 +23,7 @@ final class World {
 
     final Random random;
     final MemoryStore store = new MemoryStore();
-    final Checker checker = new Checker(this);
+    final PromiseChecker checker = new PromiseChecker(this);
     final Sabotage sabotage;
     final Scenario scenario;
     /** By bundle, how likely a decision about its jobs is to throw. */
@@ -37,7 +37,7 @@ final class World {
     final List<Actor> actors = new ArrayList<>();
     final List<SimulatedAgent> agents = new ArrayList<>();
     final List<SimulatedCandidate> candidates = new ArrayList<>();
-    final List<Link> links = new ArrayList<>();
+    final List<SimulatedConnection> links = new ArrayList<>();
     final List<String> trace = new ArrayList<>();
     private final Set<Actor> busy = new HashSet<>();
     private long now = EPOCH;

@@ -6,14 +6,14 @@ import dev.lockstep.cli.Injectors;
 import dev.lockstep.cli.ListenAddress;
 import dev.lockstep.cli.Subcommand;
 import dev.lockstep.connection.ClusterAddress;
-import dev.lockstep.coordination.Names;
+import dev.lockstep.coordination.NodeNames;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
 import dev.lockstep.logs.JobLog;
-import dev.lockstep.process.Headroom;
+import dev.lockstep.process.KernelLimits;
 import dev.lockstep.scheduler.Retention;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -88,7 +88,7 @@ public final class AgentCommand extends Subcommand {
     }
 
     private AgentSettings settings() throws IOException {
-        String worker = Names.check("worker", name == null ? HostName.get() : name);
+        String worker = NodeNames.check("worker", name == null ? HostName.get() : name);
         if (slots == 0 && onlyWorks) {
             throw new RefusedException("with --slots 0 and --no-coordinator an agent would have nothing to do");
         }
@@ -126,7 +126,7 @@ public final class AgentCommand extends Subcommand {
 
     /** As many of the slots as the kernel's limits leave room for. */
     private int affordable(int slots) {
-        Headroom headroom = Headroom.measure().less(OWN_THREADS, OWN_FILES);
+        KernelLimits headroom = KernelLimits.measure().less(OWN_THREADS, OWN_FILES);
         if (headroom.tasks() >= slots) {
             return slots;
         }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.PartyBarrier;
-import dev.lockstep.coordination.Round;
+import dev.lockstep.coordination.PartyRound;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
 import dev.lockstep.store.Layout;
@@ -61,19 +61,19 @@ public final class BarrierCommand extends GuardedCommand {
     }
 
     @Override
-    int coordinate(Session session, Guard guard) throws IOException, InterruptedException {
+    int coordinate(Session session, LeasedProcess guard) throws IOException, InterruptedException {
         PartyBarrier barrier = new PartyBarrier(session.tree(), requireNonNull(name), requireNonNull(parties), who());
         if (command().isEmpty()) {
             return barrier.pass(timeout.deadline()) ? ExitCode.SUCCESS : timedOut(barrier);
         }
-        Optional<Round> round = barrier.enter(timeout.deadline());
+        Optional<PartyRound> round = barrier.enter(timeout.deadline());
         return round.isPresent() ? runInside(round.get(), guard) : timedOut(barrier);
     }
 
-    private int runInside(Round round, Guard guard) throws IOException, InterruptedException {
+    private int runInside(PartyRound round, LeasedProcess guard) throws IOException, InterruptedException {
         CompletableFuture<Integer> exitCode = new CompletableFuture<>();
         CompletableFuture<Integer> ownCode = new CompletableFuture<>();
-        Threads.start("command", () -> {
+        BackgroundThreads.start("command", () -> {
             try {
                 int code = guard.run(Layout.PARTIES, Map.of());
                 ownCode.complete(code);
@@ -87,17 +87,17 @@ public final class BarrierCommand extends GuardedCommand {
                 exitCode.completeExceptionally(e);
             }
         });
-        Threads.complete(exitCode, "round", () -> {
+        BackgroundThreads.complete(exitCode, "round", () -> {
             List<String> lost = round.awaitEnd();
             if (lost.isEmpty()) {
-                return Threads.await(ownCode);
+                return BackgroundThreads.await(ownCode);
             }
             terminal()
                     .note("lockstep: barrier " + name + " is broken: " + Text.printable(String.join(" and ", lost))
                             + " died inside");
             return ExitCode.FAILED;
         });
-        return Threads.await(exitCode);
+        return BackgroundThreads.await(exitCode);
     }
 
     private int timedOut(PartyBarrier barrier) {

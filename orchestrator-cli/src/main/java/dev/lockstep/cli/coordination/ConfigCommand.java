@@ -98,7 +98,7 @@ public final class ConfigCommand {
                 }
             });
             try (watch) {
-                Threads.await(end);
+                BackgroundThreads.await(end);
             }
         }
 

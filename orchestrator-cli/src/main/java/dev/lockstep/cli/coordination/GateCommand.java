@@ -6,7 +6,7 @@ import dev.lockstep.cli.Subcommand;
 import dev.lockstep.cli.Table;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Gate;
-import dev.lockstep.coordination.Names;
+import dev.lockstep.coordination.NodeNames;
 import dev.lockstep.job.Text;
 import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
@@ -46,7 +46,7 @@ public final class GateCommand {
 
         @Override
         void check() {
-            Names.check("gate", name);
+            NodeNames.check("gate", name);
         }
 
         @Override
@@ -55,7 +55,7 @@ public final class GateCommand {
         }
 
         @Override
-        int coordinate(Session session, Guard guard) throws IOException {
+        int coordinate(Session session, LeasedProcess guard) throws IOException {
             Gate gate = new Gate(session, name);
             if (command().isEmpty()) {
                 gate.close(who());
@@ -86,7 +86,7 @@ public final class GateCommand {
 
         @Override
         protected int execute() throws IOException {
-            Names.check("gate", name);
+            NodeNames.check("gate", name);
             try (Connection connection = Connection.toLive(options())) {
                 boolean wasClosed = new Gate(connection.session(), name).open();
                 terminal().note("gate " + name + (wasClosed ? " is open" : " was open already"));
@@ -105,7 +105,7 @@ public final class GateCommand {
 
         @Override
         protected int execute() throws IOException, InterruptedException {
-            Names.check("gate", name);
+            NodeNames.check("gate", name);
             try (Connection connection = Connection.toLive(options())) {
                 connection.noteOutages(terminal()::note);
                 Gate gate = new Gate(connection.session(), name);

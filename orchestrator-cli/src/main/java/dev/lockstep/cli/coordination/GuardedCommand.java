@@ -44,7 +44,7 @@ abstract class GuardedCommand extends Subcommand {
     abstract String held();
 
     /** Does the work, on a thread that is abandoned if a signal comes or the session is lost. */
-    abstract int coordinate(Session session, Guard guard) throws IOException, InterruptedException;
+    abstract int coordinate(Session session, LeasedProcess guard) throws IOException, InterruptedException;
 
     /** Gives up whatever the end of the session would not. CMD is dead by now. */
     void release() {}
@@ -83,15 +83,15 @@ abstract class GuardedCommand extends Subcommand {
     }
 
     private int attend(Session session, CompletableFuture<Integer> exitCode) throws IOException, InterruptedException {
-        try (Guard guard = new Guard(session, command)) {
+        try (LeasedProcess guard = new LeasedProcess(session, command)) {
             session.listen(event -> {
                 if (event == Session.Event.LOST) {
                     exitCode.completeExceptionally(
                             new FencedException("the session with ZooKeeper at " + session.address() + " has expired"));
                 }
             });
-            Threads.complete(exitCode, "coordinate", () -> coordinate(session, guard));
-            return Threads.await(exitCode);
+            BackgroundThreads.complete(exitCode, "coordinate", () -> coordinate(session, guard));
+            return BackgroundThreads.await(exitCode);
         } finally {
             release();
         }

@@ -4,7 +4,7 @@ import dev.lockstep.cli.ExitCode;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Deadline;
 import dev.lockstep.coordination.Locks;
-import dev.lockstep.coordination.Names;
+import dev.lockstep.coordination.NodeNames;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Text;
@@ -39,7 +39,7 @@ public final class LockCommand extends GuardedCommand {
 
     @Override
     void check() {
-        Names.check("lock", name);
+        NodeNames.check("lock", name);
         if (command().isEmpty()) {
             throw new RefusedException("a lock needs a command to run, as in: lockstep lock NAME -- CMD");
         }
@@ -51,7 +51,7 @@ public final class LockCommand extends GuardedCommand {
     }
 
     @Override
-    int coordinate(Session session, Guard guard) throws IOException, InterruptedException {
+    int coordinate(Session session, LeasedProcess guard) throws IOException, InterruptedException {
         Deadline deadline = timeout.deadline();
         Locks locks = new Locks(session.tree());
         LockTicket ticket = locks.request(name, who(), deadline);

@@ -111,13 +111,13 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
 
     private void events(Call call) throws IOException {
         endless.send(call, out -> {
-            BlockingQueue<Boolean> bell = new ArrayBlockingQueue<>(1);
-            Tree.Watch changes = connection.reads().onChange(() -> bell.offer(true));
+            BlockingQueue<Boolean> wakeSignal = new ArrayBlockingQueue<>(1);
+            Tree.Watch changes = connection.reads().onChange(() -> wakeSignal.offer(true));
             try (changes) {
                 for (boolean changed = true; ; ) {
                     EndlessReplies.event(out, changed ? "change" : "heartbeat", source());
                     Thread.sleep(BETWEEN_EVENTS.toMillis());
-                    changed = bell.poll(EndlessReplies.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS) != null;
+                    changed = wakeSignal.poll(EndlessReplies.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS) != null;
                 }
             }
         });

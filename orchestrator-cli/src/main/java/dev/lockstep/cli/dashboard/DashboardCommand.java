@@ -50,7 +50,7 @@ public final class DashboardCommand extends Subcommand {
         Token token = tokenFile == null ? Token.random() : Token.keptIn(tokenFile);
         Logging.toStandardError();
         try (Connection connection = Connection.toInspect(options());
-                Server server = Server.start(
+                DashboardServer server = DashboardServer.start(
                         address, tls, token, connection, new Logs(connection.tree(), LogsCommand.access(options())))) {
             CountDownLatch stop = new CountDownLatch(1);
             Signals.onStop(stop::countDown);

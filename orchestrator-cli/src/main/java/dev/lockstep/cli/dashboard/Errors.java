@@ -60,7 +60,7 @@ final class Errors {
         context.res().setContentLengthLong(-1);
         context.status(status);
         if (status == HttpStatus.UNAUTHORIZED.getCode() && context.path().equals("/")) {
-            Pages.serve(context, "locked.html");
+            StaticFiles.serve(context, "locked.html");
         } else {
             new Call(context)
                     .reply(new Failure(

@@ -10,7 +10,7 @@ import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.JobSummary;
 import dev.lockstep.client.internal.Live;
 import dev.lockstep.client.internal.Operations;
-import dev.lockstep.client.internal.Receipt;
+import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.client.internal.Timeline;
 import dev.lockstep.job.Submission;
 import dev.lockstep.spec.JobFile;
@@ -83,19 +83,20 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
                                 "retry",
                                 "/jobs/{job}/retry",
                                 "Run what did not succeed; a body is the corrected job file",
-                                Reply.json(Receipt.class),
+                                Reply.json(RequestResult.class),
                                 this::retry,
                                 FORCE,
                                 PARAM)
                         .withJobFile());
     }
 
-    private Route steering(String name, String path, String summary, BiFunction<Operations, String, Receipt> request) {
+    private Route steering(
+            String name, String path, String summary, BiFunction<Operations, String, RequestResult> request) {
         return Route.post(
                 name,
                 "/jobs/{job}" + path,
                 summary,
-                Reply.json(Receipt.class),
+                Reply.json(RequestResult.class),
                 call -> call.reply(request.apply(connection.operations(), call.job())));
     }
 

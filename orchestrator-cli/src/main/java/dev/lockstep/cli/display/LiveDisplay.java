@@ -31,7 +31,7 @@ final class LiveDisplay implements Display {
 
     @Override
     public synchronized void show(JobStatus job, Instant now) {
-        List<String> picture = new Report(job, now, screen.style(), hints).picture(screen.rows() - 1);
+        List<String> picture = new StatusReport(job, now, screen.style(), hints).picture(screen.rows() - 1);
         if (!picture.equals(drawn)) {
             draw(picture);
         }
@@ -48,7 +48,7 @@ final class LiveDisplay implements Display {
     @Override
     public synchronized void conclude(JobStatus job, Instant now) {
         draw(List.of());
-        terminal.note(String.join("\n", new Report(job, now, screen.style(), hints).whole(screen.rows() - 1)));
+        terminal.note(String.join("\n", new StatusReport(job, now, screen.style(), hints).whole(screen.rows() - 1)));
     }
 
     @Override

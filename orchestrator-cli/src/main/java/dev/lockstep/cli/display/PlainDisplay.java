@@ -62,7 +62,7 @@ final class PlainDisplay implements Display {
     @Override
     public synchronized void conclude(JobStatus job, Instant now) {
         show(job, now);
-        List<String> findings = new Report(job, now, Style.PLAIN, hints).findings();
+        List<String> findings = new StatusReport(job, now, Style.PLAIN, hints).findings();
         findings.forEach(lines);
         lines.accept((findings.isEmpty() ? "" : "\n") + Text.printable(job.id()) + " " + Words.verdict(job, now));
     }

@@ -2,7 +2,7 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.display.Report;
+import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobStatus;
 import java.time.Instant;
 import picocli.CommandLine.Command;
@@ -17,7 +17,8 @@ public final class StatusCommand extends JobCommand {
             report(
                     status,
                     () -> terminal()
-                            .println(Report.of(status, Instant.now(), options().hints())));
+                            .println(StatusReport.of(
+                                    status, Instant.now(), options().hints())));
             return ExitCode.SUCCESS;
         }
     }

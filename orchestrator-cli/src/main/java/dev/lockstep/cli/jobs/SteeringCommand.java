@@ -3,7 +3,7 @@ package dev.lockstep.cli.jobs;
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.client.internal.Operations;
-import dev.lockstep.client.internal.Receipt;
+import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.job.RefusedException;
 import dev.lockstep.server.LocalState;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ public abstract class SteeringCommand extends JobCommand {
         this.done = done;
     }
 
-    abstract Receipt send(Operations operations);
+    abstract RequestResult send(Operations operations);
 
     Connection connect() {
         return Connection.toLive(options());
@@ -28,7 +28,7 @@ public abstract class SteeringCommand extends JobCommand {
     @Override
     protected final int execute() {
         try (Connection connection = connect()) {
-            Receipt receipt = send(connection.operations());
+            RequestResult receipt = send(connection.operations());
             report(
                     receipt,
                     () -> terminal()
@@ -54,7 +54,7 @@ public abstract class SteeringCommand extends JobCommand {
         }
 
         @Override
-        Receipt send(Operations operations) {
+        RequestResult send(Operations operations) {
             return operations.cancel(job);
         }
     }
@@ -67,7 +67,7 @@ public abstract class SteeringCommand extends JobCommand {
         }
 
         @Override
-        Receipt send(Operations operations) {
+        RequestResult send(Operations operations) {
             return operations.pause(job);
         }
     }
@@ -80,7 +80,7 @@ public abstract class SteeringCommand extends JobCommand {
         }
 
         @Override
-        Receipt send(Operations operations) {
+        RequestResult send(Operations operations) {
             return operations.resume(job);
         }
     }
@@ -93,7 +93,7 @@ public abstract class SteeringCommand extends JobCommand {
         }
 
         @Override
-        Receipt send(Operations operations) {
+        RequestResult send(Operations operations) {
             return operations.delete(job);
         }
     }
@@ -128,7 +128,7 @@ public abstract class SteeringCommand extends JobCommand {
         }
 
         @Override
-        Receipt send(Operations operations) {
+        RequestResult send(Operations operations) {
             if (file == null && !arguments.params().isEmpty()) {
                 throw new RefusedException("-p needs --file");
             }

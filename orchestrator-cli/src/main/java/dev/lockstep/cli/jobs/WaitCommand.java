@@ -2,7 +2,7 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.display.Report;
+import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Live;
@@ -29,7 +29,8 @@ public final class WaitCommand extends JobCommand {
             report(
                     status,
                     () -> terminal()
-                            .println(Report.of(status, Instant.now(), options().hints())));
+                            .println(StatusReport.of(
+                                    status, Instant.now(), options().hints())));
             if (status.state().isFinished()) {
                 return Follower.exitCode(status);
             }

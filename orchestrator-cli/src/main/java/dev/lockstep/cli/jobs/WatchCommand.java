@@ -3,7 +3,7 @@ package dev.lockstep.cli.jobs;
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.Json;
 import dev.lockstep.cli.display.Display;
-import dev.lockstep.cli.display.Report;
+import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Live;
 import java.time.Instant;
@@ -28,7 +28,7 @@ public final class WatchCommand extends JobCommand {
             try (Display display = Display.on(terminal(), options().hints())) {
                 end = Follower.follow(connection, job, display);
             }
-            terminal().println(Report.of(end, Instant.now(), options().hints()));
+            terminal().println(StatusReport.of(end, Instant.now(), options().hints()));
             return Follower.exitCode(end);
         }
     }

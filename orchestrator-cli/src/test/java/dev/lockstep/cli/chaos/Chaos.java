@@ -19,7 +19,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code proofs/chaos}. It only joins the parts: {@link Traffic}, {@link Nemesis}, {@link Checker}, {@link Report}. */
+/** {@code proofs/chaos}. It only joins the parts: {@link LoadGenerator}, {@link FaultSchedule}, {@link Checker}, {@link ChaosReport}. */
 @Command(
         name = "proofs/chaos",
         description = "Run jobs on a cluster on loopback under random faults, and check the promises.",
@@ -79,7 +79,7 @@ public final class Chaos implements Callable<Integer> {
         Journal journal = new Journal(cluster);
         System.out.println("seed " + seed);
         try (Testbed testbed = new Testbed(cluster, agents)) {
-            Report report = run(cluster, testbed, journal, Instant.now().plus(length));
+            ChaosReport report = run(cluster, testbed, journal, Instant.now().plus(length));
             System.out.println(report.text());
             return report.passed() ? 0 : 1;
         } finally {
@@ -90,9 +90,9 @@ public final class Chaos implements Callable<Integer> {
         }
     }
 
-    private Report run(Cluster cluster, Testbed testbed, Journal journal, Instant until) {
-        Traffic traffic = new Traffic(testbed.operator(), new Random(seed));
-        Nemesis nemesis = new Nemesis(
+    private ChaosReport run(Cluster cluster, Testbed testbed, Journal journal, Instant until) {
+        LoadGenerator traffic = new LoadGenerator(testbed.operator(), new Random(seed));
+        FaultSchedule nemesis = new FaultSchedule(
                 testbed, kinds, new Random(seed), line -> System.out.printf("%tT %s%n", LocalTime.now(), line));
         List<String> errors = new ArrayList<>();
         try {
@@ -108,6 +108,6 @@ public final class Chaos implements Callable<Integer> {
             errors.add("a process logged a stack trace");
         }
         Evidence evidence = new Evidence(Journal.parse(journal.text()), traffic.jobs(), traffic.successes(), leftovers);
-        return new Report(kinds, nemesis.fired(), evidence, Checker.check(evidence), errors);
+        return new ChaosReport(kinds, nemesis.fired(), evidence, Checker.check(evidence), errors);
     }
 }

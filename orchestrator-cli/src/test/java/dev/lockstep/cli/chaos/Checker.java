@@ -3,10 +3,10 @@ package dev.lockstep.cli.chaos;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.collect.Iterables;
+import dev.lockstep.cli.chaos.ChaosJob.Rule;
 import dev.lockstep.cli.chaos.Evidence.Fate;
 import dev.lockstep.cli.chaos.Evidence.Success;
 import dev.lockstep.cli.chaos.Promise.Breach;
-import dev.lockstep.cli.chaos.Workload.Rule;
 import dev.lockstep.cli.harness.Journal.Attempt;
 import dev.lockstep.cli.harness.Journal.Task;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ final class Checker {
             case UNFINISHED -> broken(Promise.EVERY_JOB_ENDS, job + " has not ended: " + fate.detail());
             case FAILED -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " failed, though no task does: " + fate.detail());
             case SUCCEEDED ->
-                Workload.steps(job).stream()
+                ChaosJob.steps(job).stream()
                         .flatMap(List::stream)
                         .filter(task -> !hasFinished(task))
                         .forEach(task -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " succeeded without " + task));
@@ -54,7 +54,7 @@ final class Checker {
 
     private void checkPhases(String job) {
         List<Task> earlier = new ArrayList<>();
-        for (List<Task> step : Workload.steps(job)) {
+        for (List<Task> step : ChaosJob.steps(job)) {
             step.stream()
                     .flatMap(task -> attemptsOf(task).stream())
                     .min(Comparator.comparingInt(Attempt::firstLine))
@@ -82,7 +82,7 @@ final class Checker {
     }
 
     private void checkAttempts(Task task, List<Attempt> attempts) {
-        if (attempts.size() > 1 && Workload.ruleOf(task) == Rule.AT_MOST_ONCE) {
+        if (attempts.size() > 1 && ChaosJob.ruleOf(task) == Rule.AT_MOST_ONCE) {
             broken(Promise.ONE_ACCEPTED_OUTCOME, "a task with on_lost: fail ran again: " + attempts);
         }
         Attempt before = null;
@@ -123,7 +123,7 @@ final class Checker {
 
     private List<Attempt> under(Rule rule) {
         return evidence.attempts().stream()
-                .filter(attempt -> Workload.ruleOf(attempt.task()) == rule)
+                .filter(attempt -> ChaosJob.ruleOf(attempt.task()) == rule)
                 .toList();
     }
 

@@ -98,12 +98,13 @@ class CheckerTest {
         List<Fault> both = List.of(Fault.KILL_WORKER, Fault.LOSE_QUORUM);
         Breach breach = new Breach(Promise.LIMITS_HOLD, "too many");
 
-        assertThat(new Report(both, HashMultiset.create(both), evidence, List.of(), List.of()).passed())
+        assertThat(new ChaosReport(both, HashMultiset.create(both), evidence, List.of(), List.of()).passed())
                 .isTrue();
-        assertThat(new Report(both, HashMultiset.create(both.subList(0, 1)), evidence, List.of(), List.of()).text())
+        assertThat(new ChaosReport(both, HashMultiset.create(both.subList(0, 1)), evidence, List.of(), List.of())
+                        .text())
                 .containsPattern("lose-quorum +NEVER FIRED")
                 .endsWith("FAILED");
-        assertThat(new Report(both, HashMultiset.create(both), evidence, List.of(breach), List.of()).text())
+        assertThat(new ChaosReport(both, HashMultiset.create(both), evidence, List.of(breach), List.of()).text())
                 .contains("BROKEN  promise 6, limits hold")
                 .endsWith("FAILED");
     }

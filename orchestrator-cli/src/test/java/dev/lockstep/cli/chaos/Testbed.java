@@ -127,7 +127,7 @@ final class Testbed implements AutoCloseable {
 
     /** An agent has one node in each of four folders. */
     private List<String> znodesBeyondOneAgent() {
-        Set<String> folders = new HashSet<>(Set.of(Layout.WORKERS, Layout.LEASES, Layout.DESKS, Layout.ELECTION));
+        Set<String> folders = new HashSet<>(Set.of(Layout.WORKERS, Layout.LEASES, Layout.MAILBOXES, Layout.ELECTION));
         List<String> znodes = new ArrayList<>(operator.znodes());
         znodes.removeIf(path -> folders.remove(Layout.parent(path)));
         return znodes;

@@ -23,7 +23,7 @@ class DisplayTest {
     void aReportHasABarPerPhaseAndWhatRunsInside() {
         JobStatus job = job(null, List.of(running("count", 420, task("a.md", "half way", null)), pending("total")));
 
-        assertThat(Report.of(job, START.plusSeconds(12), Hints.PLAIN)).isEqualTo("""
+        assertThat(StatusReport.of(job, START.plusSeconds(12), Hints.PLAIN)).isEqualTo("""
                 words-7 running for 12s
                   count  running    ████████░░░░░░░░░░░░    420/1,000  12s, 1 running, ETA 17s
                     in the barrier: north
@@ -36,7 +36,7 @@ class DisplayTest {
         String forged = "x\n  total  succeeded\033[2J";
         JobStatus job = job(forged, List.of(running("count", 1, task(forged, forged, forged))));
 
-        String report = Report.of(job, START, Hints.PLAIN);
+        String report = StatusReport.of(job, START, Hints.PLAIN);
 
         assertThat(report).doesNotContain("\033").contains("x\\n  total");
         assertThat(report.lines()).noneMatch(line -> line.startsWith("  total"));
@@ -49,7 +49,7 @@ class DisplayTest {
         phases.set(150, running("current", 1, task("a", "b", null)));
 
         for (int height = 4; height < 320; height++) {
-            assertThat(new Report(job("a gate", phases), START, Style.PLAIN, Hints.PLAIN).picture(height))
+            assertThat(new StatusReport(job("a gate", phases), START, Style.PLAIN, Hints.PLAIN).picture(height))
                     .hasSizeLessThanOrEqualTo(height)
                     .anyMatch(line -> line.startsWith("  current"));
         }
@@ -173,6 +173,6 @@ class DisplayTest {
             "warning: count: a host was left out"
         };
         assertThat(lines).containsSequence(expected);
-        assertThat(Report.of(job, START, Hints.PLAIN).lines()).endsWith(expected);
+        assertThat(StatusReport.of(job, START, Hints.PLAIN).lines()).endsWith(expected);
     }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
 import dev.lockstep.cli.Hints;
-import dev.lockstep.cli.display.Report;
+import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;
@@ -125,6 +125,6 @@ public final class TestJob {
     /** What {@code lockstep status} would print. */
     @Override
     public String toString() {
-        return Report.of(status(), Instant.now(), Hints.PLAIN);
+        return StatusReport.of(status(), Instant.now(), Hints.PLAIN);
     }
 }

@@ -9,7 +9,7 @@ import dev.lockstep.client.TaskStatus;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.Submission;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
@@ -48,7 +48,7 @@ class OutputsAndInputsIT {
                 .tally()
                 .warnings()
                 .stream()
-                .map(Tally.Warning::text)
+                .map(TaskCounts.Warning::text)
                 .toList();
     }
 

@@ -54,19 +54,19 @@ public final class Operations {
                 .id();
     }
 
-    public Receipt cancel(String job) {
+    public RequestResult cancel(String job) {
         return ask(job, Request.Cancel::new);
     }
 
-    public Receipt pause(String job) {
+    public RequestResult pause(String job) {
         return ask(job, Request.Pause::new);
     }
 
-    public Receipt resume(String job) {
+    public RequestResult resume(String job) {
         return ask(job, Request.Resume::new);
     }
 
-    public Receipt delete(String job) {
+    public RequestResult delete(String job) {
         return ask(job, Request.Delete::new);
     }
 
@@ -76,7 +76,7 @@ public final class Operations {
      * @param corrected the job's new file, if it has one
      * @param force whether tasks with {@code on_lost: fail} may run again
      */
-    public Receipt retry(String job, @Nullable Submission corrected, boolean force) {
+    public RequestResult retry(String job, @Nullable Submission corrected, boolean force) {
         JobRecord record = find(job);
         if (corrected == null) {
             return ask(record, new Request.Retry(record.number(), null, force));
@@ -121,7 +121,8 @@ public final class Operations {
     /** Waits until a coordinator has carried out every request. */
     public void awaitEmptyInbox() throws InterruptedException {
         try (Live<List<String>> inbox = new Live<>(
-                listener -> Changes.below(tree, List.of(Layout.INBOX), listener), () -> tree.children(Layout.INBOX))) {
+                listener -> WatchGroup.below(tree, List.of(Layout.INBOX), listener),
+                () -> tree.children(Layout.INBOX))) {
             inbox.until(List::isEmpty, Live.FOREVER);
         }
     }
@@ -160,13 +161,13 @@ public final class Operations {
         return JobLookup.find(tree, job);
     }
 
-    private Receipt ask(String job, Function<Long, Request> request) {
+    private RequestResult ask(String job, Function<Long, Request> request) {
         JobRecord record = find(job);
         return ask(record, request.apply(record.number()));
     }
 
     /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. The job may have changed by the time that the coordinator reads the request, so it can refuse too. */
-    private Receipt ask(JobRecord job, Request request) {
+    private RequestResult ask(JobRecord job, Request request) {
 
         Optional<String> refusal = Requests.refusal(request, job, new StoredArchive(tree));
         if (refusal.isPresent()) {
@@ -188,13 +189,13 @@ public final class Operations {
                     ? new NoSuchJobException(job.id())
                     : new RefusedException(refusal.get());
         }
-        return new Receipt(job.id(), handled);
+        return new RequestResult(job.id(), handled);
     }
 
     private boolean awaitRemoval(String request) {
         Duration patience = tree.children(Layout.ELECTION).isEmpty() ? Duration.ZERO : COORDINATOR_PATIENCE;
         try (Live<Boolean> gone = new Live<>(
-                listener -> Changes.below(tree, List.of(request), listener),
+                listener -> WatchGroup.below(tree, List.of(request), listener),
                 () -> tree.read(request).isEmpty())) {
             return gone.until(Boolean::booleanValue, patience);
         } catch (InterruptedException e) {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the tasks of one phase, a bucket at a time, so that ten million take the memory of a few thousand. */
 final class PhaseTasks {
     private final Tree tree;
-    private final TaskMemo memo;
+    private final TaskCache memo;
     private final StoredJob job;
     private final int position;
     private final PhaseSpec spec;
@@ -40,7 +40,7 @@ final class PhaseTasks {
     private final Supplier<Items> items = Suppliers.memoize(this::readItems);
 
     /** The run is null for a phase that has not been opened. */
-    PhaseTasks(Tree tree, TaskMemo memo, StoredJob job, int position, @Nullable PhaseRun run) {
+    PhaseTasks(Tree tree, TaskCache memo, StoredJob job, int position, @Nullable PhaseRun run) {
         this.tree = tree;
         this.memo = memo;
         this.job = job;

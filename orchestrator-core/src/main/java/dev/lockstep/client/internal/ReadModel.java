@@ -64,7 +64,7 @@ public final class ReadModel {
 
     private final FirstFailures failures;
 
-    private final TaskMemo memo = new TaskMemo();
+    private final TaskCache memo = new TaskCache();
     private final Timelines timelines;
 
     public ReadModel(Tree tree) {
@@ -127,7 +127,7 @@ public final class ReadModel {
         JobRecord first = find(job);
         String barriers = Layout.BARRIERS + "/" + first.number() + "-";
         return new Live<>(
-                listener -> Changes.below(
+                listener -> WatchGroup.below(
                         tree,
                         List.of(Jobs.path(first.number()), Layout.INBOX, Layout.ELECTION, Layout.BARRIERS),
                         path -> !path.startsWith(Layout.BARRIERS) || path.startsWith(barriers),
@@ -147,7 +147,7 @@ public final class ReadModel {
             return record.state().finished() ? status(record) : atFirst;
         };
         try (Live<JobStatus> live = new Live<>(
-                listener -> Changes.below(tree, List.of(Jobs.path(first.number()), Layout.INBOX), listener), read)) {
+                listener -> WatchGroup.below(tree, List.of(Jobs.path(first.number()), Layout.INBOX), listener), read)) {
             JobStatus last = live.until(status -> status.state().isFinished(), timeout);
             try {
                 return last.state().isFinished() ? last : status(reread(first));
@@ -205,7 +205,7 @@ public final class ReadModel {
     /** Follows who is registered and who coordinates, by registration. It leaves the counts of running tasks at 0. */
     public Live<Map<String, WorkerView>> watchWorkers() {
         return new Live<>(
-                listener -> Changes.below(tree, List.of(Layout.WORKERS, Layout.ELECTION), listener),
+                listener -> WatchGroup.below(tree, List.of(Layout.WORKERS, Layout.ELECTION), listener),
                 new WorkerViews(tree)::withoutLoad);
     }
 
@@ -226,7 +226,7 @@ public final class ReadModel {
 
     /** Runs the listener, which must not block, whenever any job, worker, schedule, gate or lock may have changed. */
     public Tree.Watch onChange(Runnable listener) {
-        return Changes.below(
+        return WatchGroup.below(
                 tree,
                 List.of(
                         Layout.JOBS,
@@ -304,7 +304,7 @@ public final class ReadModel {
     private JobStatus readStatus(JobRecord stored) {
         JobRecord record = stored;
         if (record.state().finished() && awaitsRetry(record)) {
-            record = record.with(new JobRecord.Status(dev.lockstep.job.JobState.PENDING, 0, 0, null));
+            record = record.with(new JobRecord.Status(dev.lockstep.job.StoredJobState.PENDING, 0, 0, null));
         }
         if (!record.state().finished()) {
             record = standstill().map(record::waitingFor).orElse(record);
@@ -342,7 +342,7 @@ public final class ReadModel {
 
     private JobSummary summary(JobRecord record) {
         JobSpec spec = spec(record);
-        JobRecord.Setback setback = record.setback();
+        JobRecord.JobAbort setback = record.setback();
         List<PhaseRun> shown = List.of();
         if (record.current() != null) {
             shown = List.of(record.current());

@@ -10,7 +10,7 @@ import dev.lockstep.job.Member;
 import dev.lockstep.job.PhaseRun;
 import dev.lockstep.job.PhaseSpec;
 import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,8 +52,8 @@ record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Membe
     List<PhaseStatus.Warning> warningsOf(String phase) {
         Map<String, PhaseStatus.Warning> byText = new LinkedHashMap<>();
         for (PhaseRun run : runs) {
-            for (Tally.Warning warning :
-                    run.phase().equals(phase) ? run.tally().warnings() : List.<Tally.Warning>of()) {
+            for (TaskCounts.Warning warning :
+                    run.phase().equals(phase) ? run.tally().warnings() : List.<TaskCounts.Warning>of()) {
                 byText.merge(
                         warning.text(),
                         new PhaseStatus.Warning(

@@ -49,7 +49,7 @@ final class Views {
                             : opened(job, run, loop, failures.apply(run), now));
         }
         JobRecord record = job.record();
-        JobRecord.Setback setback = record.setback();
+        JobRecord.JobAbort setback = record.setback();
         return new JobStatus(
                 record.id(),
                 record.header().name(),
@@ -65,7 +65,7 @@ final class Views {
 
     /** A job of which only the record can be read. It has no phases, and its reason names the problem. */
     static JobStatus unreadableStatus(JobRecord record, String problem) {
-        JobRecord.Setback setback = record.setback();
+        JobRecord.JobAbort setback = record.setback();
         return new JobStatus(
                 record.id(),
                 record.header().name(),
@@ -171,7 +171,7 @@ final class Views {
     private static PhaseStatus opened(
             StoredJob job, PhaseRun run, @Nullable String loop, List<TaskStatus> failures, long now) {
         List<Member> members = job.membersIn(run);
-        Pace pace = new Pace(
+        PhaseEstimate pace = new PhaseEstimate(
                 run,
                 members.stream().flatMap(member -> member.running().stream()).toList(),
                 now);
@@ -191,7 +191,7 @@ final class Views {
                 run.tally().failed(),
                 run.tally().stopped() + (ended ? run.unsettled() : 0),
                 pace.fraction(),
-                job.record().state() == dev.lockstep.job.JobState.RUNNING ? pace.etaSeconds() : null,
+                job.record().state() == dev.lockstep.job.StoredJobState.RUNNING ? pace.etaSeconds() : null,
                 time(run.times().openedAt()),
                 time(run.times().endedAt()),
                 members.stream()

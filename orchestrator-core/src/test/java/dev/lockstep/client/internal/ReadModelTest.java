@@ -17,7 +17,6 @@ import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.Backlog;
 import dev.lockstep.job.Bytes;
 import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobState;
 import dev.lockstep.job.Limits;
 import dev.lockstep.job.Member;
 import dev.lockstep.job.Outcome;
@@ -29,8 +28,9 @@ import dev.lockstep.job.RefusedException;
 import dev.lockstep.job.Request;
 import dev.lockstep.job.RunId;
 import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.StoredJobState;
 import dev.lockstep.job.Submission;
-import dev.lockstep.job.Tally;
+import dev.lockstep.job.TaskCounts;
 import dev.lockstep.job.TaskResult;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Codec;
@@ -160,7 +160,7 @@ class ReadModelTest {
     @Test
     void aQueuedRetryKeepsAJobFromLookingFinished() throws Exception {
         JobRecord job = submit("count: 1");
-        store(job.with(JobState.FAILED));
+        store(job.with(StoredJobState.FAILED));
         new Inbox(tree).send(new Request.Retry(job.number(), null, false), "token");
 
         assertThat(reads.awaitEnd("job", Duration.ZERO).state().isFinished()).isFalse();
@@ -182,7 +182,7 @@ class ReadModelTest {
         await().atMost(PATIENCE).until(() -> events.contains(Session.Event.RECONNECTED));
         zooKeeper.expire(session);
         tree = zooKeeper.renewing().tree();
-        store(job.with(JobState.SUCCEEDED));
+        store(job.with(StoredJobState.SUCCEEDED));
 
         assertThat(watched.get().state().isFinished()).isTrue();
         assertThat(awaited.get().state().isFinished()).isTrue();
@@ -193,11 +193,13 @@ class ReadModelTest {
     void theEtaFollowsProgressForLongTasksAndThePaceForShortOnes() throws Exception {
         PhaseRun run = open(submit("count: 3"), 3, List.of());
         RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
-        Tally third = new Tally(1, 0, 0, 0, List.of(), Tally.ZERO.yield(), 5, 0, List.of());
+        TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.yield(), 5, 0, List.of());
 
-        assertThat(new Pace(run, List.of(), 10_000).etaSeconds()).isNull();
-        assertThat(new Pace(run, List.of(quarterDone), 10_000).etaSeconds()).isEqualTo(30 + 2 * 40);
-        assertThat(new Pace(run.with(third), List.of(), 10_001).etaSeconds()).isEqualTo(20);
+        assertThat(new PhaseEstimate(run, List.of(), 10_000).etaSeconds()).isNull();
+        assertThat(new PhaseEstimate(run, List.of(quarterDone), 10_000).etaSeconds())
+                .isEqualTo(30 + 2 * 40);
+        assertThat(new PhaseEstimate(run.with(third), List.of(), 10_001).etaSeconds())
+                .isEqualTo(20);
     }
 
     /** Returns once the work waits for a change. */
@@ -252,7 +254,7 @@ class ReadModelTest {
                 tasks,
                 Map.of(),
                 "running");
-        Tally tally = Tally.ZERO;
+        TaskCounts tally = TaskCounts.ZERO;
         for (TaskResult result : results) {
             tally = tally.plus(result);
         }
@@ -266,7 +268,7 @@ class ReadModelTest {
                 new PhaseRun.Times(1, 0, 0, 0));
         tree.commit(List.of(Op.create(Jobs.path(run.run())), new DoubleBarrier(run.id()).open()));
         tree.commit(new ResultWriter(tree).append(run.run(), results));
-        store(job.with(JobState.RUNNING).with(run));
+        store(job.with(StoredJobState.RUNNING).with(run));
         return run;
     }
 
@@ -323,7 +325,7 @@ class ReadModelTest {
                 .toList();
         JobRecord job = submit("count: 3");
         PhaseRun run = open(job, 3, results);
-        store(job.with(JobState.RUNNING).with(run.with(run.tally().withWarning("a host was left out"))));
+        store(job.with(StoredJobState.RUNNING).with(run.with(run.tally().withWarning("a host was left out"))));
 
         assertThat(reads.status("job").phases().get(0).warnings())
                 .containsExactly(
@@ -337,7 +339,7 @@ class ReadModelTest {
     void aRequestThatTheCoordinatorRefusesIsNotReportedAsApplied() throws Exception {
         submit("count: 1");
         tree.commit(List.of(Op.createEphemeral(Layout.ELECTION + "/candidate", Bytes.of("boss"))));
-        FutureTask<Receipt> asked = inBackground(() -> new Operations(tree).pause("job"));
+        FutureTask<RequestResult> asked = inBackground(() -> new Operations(tree).pause("job"));
 
         Inbox inbox = new Inbox(tree);
         Map.Entry<String, Request> request =

@@ -1,0 +1,94 @@
+package dev.lockstep.benchmarks;
+
+import static com.google.common.base.Verify.verify;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The runners that rows share. Each is started when it is first asked for, shown to work, and warmed up. */
+final class Runners implements AutoCloseable {
+    /** The slow peers' warm-up is smaller by this much. */
+    private static final Map<Peer, Integer> WARM_UP_DIVISORS =
+            Map.of(Peer.XARGS, 100, Peer.PARALLEL, 100, Peer.DASK, 5, Peer.HELIX, 30);
+
+    private final BenchmarkContext bench;
+    private final Set<Peer> available = EnumSet.noneOf(Peer.class);
+    private final Map<Peer, Runner> peers = new EnumMap<>(Peer.class);
+    private @Nullable LocalCluster lockstep;
+
+    Runners(BenchmarkContext bench, Set<Peer> wanted) {
+        this.bench = bench;
+        available.addAll(wanted);
+    }
+
+    LocalCluster lockstep() throws Exception {
+        if (lockstep == null) {
+            lockstep = LocalCluster.withTwoAgents(bench.newFolder("lockstep"));
+            warmUp(lockstep, 1);
+        }
+        return lockstep;
+    }
+
+    /** Empty if it is not wanted, or is missing. */
+    Optional<Runner> peer(Peer peer) throws Exception {
+        if (available.contains(peer) && !peers.containsKey(peer)) {
+            try {
+                Runner runner = peer.start(bench.newFolder(peer.name()));
+                peers.put(peer, runner);
+                bench.table().note("Peer: " + runner.version() + ".");
+                warmUp(runner, WARM_UP_DIVISORS.getOrDefault(peer, 1));
+            } catch (Peer.MissingException e) {
+                available.remove(peer);
+                bench.table().note(peer + " was skipped: " + e.getMessage() + ".");
+            }
+        }
+        return Optional.ofNullable(peers.get(peer));
+    }
+
+    /** The timed commands leave no trace, so here a runner is not taken at its word: each task adds a line to a file. */
+    private void warmUp(Runner runner, int divisor) throws Exception {
+        System.err.println("warming up " + runner.version());
+        Path witness = Files.createTempFile(bench.folder(), "witness", "");
+        Workload witnessed = Workload.direct(Workload.SLOTS, "sh", "-c", "echo >>\"$0\"", witness.toString())
+                .inPhases(3);
+        runner.run(witnessed);
+        verify(
+                Files.size(witness) == witnessed.total(),
+                "%s ran %s tasks, not %s",
+                runner.version(),
+                Files.size(witness),
+                witnessed.total());
+        runner.run(Workload.direct(bench.sized(3_000), "/bin/true").dividedBy(divisor));
+        runner.run(Workload.direct(Workload.SLOTS, "/bin/true")
+                .inPhases(bench.sized(150))
+                .dividedBy(divisor));
+    }
+
+    /** Those that have been started, by name. */
+    Map<String, Runner> running() {
+        Map<String, Runner> running = new LinkedHashMap<>();
+        Optional.ofNullable(lockstep).ifPresent(cluster -> running.put(cluster.version(), cluster));
+        peers.forEach((peer, runner) -> running.put(peer.toString(), runner));
+        return running;
+    }
+
+    /** Stops every runner, to leave the machine to something else. */
+    void disband() {
+        peers.values().forEach(Runner::close);
+        peers.clear();
+        Optional.ofNullable(lockstep).ifPresent(LocalCluster::close);
+        lockstep = null;
+    }
+
+    @Override
+    public void close() {
+        disband();
+    }
+}

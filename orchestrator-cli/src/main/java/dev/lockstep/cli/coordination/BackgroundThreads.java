@@ -1,0 +1,43 @@
+package dev.lockstep.cli.coordination;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+
+/** Work beside the main thread, which never keeps the JVM from ending. */
+final class BackgroundThreads {
+    private BackgroundThreads() {}
+
+    static void start(String name, Runnable work) {
+        Thread thread = new Thread(work, name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** Does the work, and completes the future with what comes of it, unless something else has by then. */
+    static <T> void complete(CompletableFuture<T> result, String name, Callable<T> work) {
+        start(name, () -> {
+            try {
+                result.complete(work.call());
+            } catch (Throwable failure) {
+                result.completeExceptionally(failure);
+            }
+        });
+    }
+
+    /** Waits for the result, or throws what the work did. */
+    static <T> T await(CompletableFuture<T> result) throws IOException, InterruptedException {
+        try {
+            return result.get();
+        } catch (ExecutionException e) {
+            Throwable failure = requireNonNull(e.getCause());
+            Throwables.throwIfInstanceOf(failure, IOException.class);
+            Throwables.throwIfUnchecked(failure);
+            throw new IllegalStateException(failure);
+        }
+    }
+}

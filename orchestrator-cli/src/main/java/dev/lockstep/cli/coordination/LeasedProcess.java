@@ -1,0 +1,140 @@
+package dev.lockstep.cli.coordination;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.connection.Session;
+import dev.lockstep.coordination.Lease;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.process.Child;
+import dev.lockstep.process.Exit;
+import dev.lockstep.process.LapsedException;
+import dev.lockstep.process.ProcessSpec;
+import dev.lockstep.process.Supervisor;
+import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.FencedException;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.UnreachableException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a user's command under a {@link Lease}, so that it is dead before its session can expire, even if this process
+ * is killed, frozen or cut off.
+ */
+final class LeasedProcess implements AutoCloseable {
+    private static final Duration GRACE = Duration.ofSeconds(10);
+
+    private final Session session;
+    private final Lease lease;
+    private final List<String> command;
+    private final CountDownLatch ended = new CountDownLatch(1);
+    private @Nullable Child child;
+    private boolean stopped;
+
+    LeasedProcess(Session session, List<String> command) {
+        this.session = session;
+        this.lease = new Lease(session.negotiatedTimeout());
+        this.command = command;
+    }
+
+    /**
+     * Runs the command for as long as a node exists. Returns its exit code, once all its processes are gone.
+     *
+     * @throws FencedException if it had to be killed, or was stopped
+     */
+    int run(String node, Map<String, Bytes> variables) throws IOException {
+        try (Supervisor supervisor = Supervisor.forTerminal()) {
+            boolean leased = false;
+            while (!leased) {
+                leased = renew(supervisor, node);
+            }
+            Child started = start(supervisor, variables);
+            BackgroundThreads.start("heartbeat", () -> keepRenewing(supervisor, node));
+            Optional<Exit> exit = Optional.empty();
+            while (exit.isEmpty()) {
+                exit = started.await(Duration.ofDays(1), OutputStream.nullOutputStream());
+            }
+            if (exit.get().lost()) {
+                throw lapsed();
+            }
+            requireNotStopped();
+            return exit.get().code();
+        } catch (LapsedException e) {
+            throw lapsed();
+        } finally {
+            ended.countDown();
+        }
+    }
+
+    private synchronized Child start(Supervisor supervisor, Map<String, Bytes> variables)
+            throws IOException, LapsedException {
+        requireNotStopped();
+        child = supervisor.start(new ProcessSpec(command.stream().map(Bytes::of).toList(), variables, null));
+        return child;
+    }
+
+    private synchronized void requireNotStopped() {
+        if (stopped) {
+            throw new FencedException(command.get(0) + " was stopped");
+        }
+    }
+
+    private void keepRenewing(Supervisor supervisor, String node) {
+        try {
+            Duration pause = lease.heartbeatInterval();
+            while (!Uninterruptibles.awaitUninterruptibly(ended, pause)) {
+                pause = renew(supervisor, node) ? lease.heartbeatInterval() : Duration.ZERO;
+            }
+        } catch (FencedException e) {
+            supervisor.close();
+        }
+    }
+
+    /** Returns false if ZooKeeper did not answer, after a wait for the connection. */
+    private boolean renew(Supervisor supervisor, String node) {
+        if (!session.awaitConnected(lease.heartbeatInterval())) {
+            return false;
+        }
+        long sent = System.nanoTime();
+        try {
+            session.tree().commit(List.of(Op.exists(node)));
+        } catch (UnreachableException e) {
+            LockSupport.parkNanos(lease.heartbeatInterval().toNanos() / 10);
+            return false;
+        } catch (ConflictException e) {
+            throw new FencedException(node + " was deleted from ZooKeeper");
+        }
+        if (!supervisor.extendLease(lease.deadlineNanos(sent))) {
+            throw lapsed();
+        }
+        return true;
+    }
+
+    private FencedException lapsed() {
+        return new FencedException("ZooKeeper at " + session.address() + " did not confirm the session in time, so "
+                + command.get(0) + " was killed");
+    }
+
+    /** Sends TERM and, after the grace, KILL. Returns whether the command had begun; if not, it never will. */
+    private synchronized boolean stop() {
+        stopped = true;
+        if (child != null) {
+            child.stop(GRACE);
+        }
+        return child != null;
+    }
+
+    /** Stops the command, and waits until it is dead. Only then may the session end. */
+    @Override
+    public void close() {
+        if (stop()) {
+            Uninterruptibles.awaitUninterruptibly(ended);
+        }
+    }
+}

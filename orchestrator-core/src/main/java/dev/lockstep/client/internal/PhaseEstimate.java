@@ -1,0 +1,67 @@
+package dev.lockstep.client.internal;
+
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.Progress;
+import dev.lockstep.job.RunningTask;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How far an open phase has come, and how long it will still take. */
+record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
+    /** Workers do not tell of every task that is shorter than this, so only the phase's own pace can be trusted. */
+    private static final double SHORT_TASK_MILLIS = 1_000;
+
+    double fraction() {
+        if (run.stage() == PhaseRun.Stage.SUCCEEDED) {
+            return 1;
+        }
+        double done = finished()
+                + running.stream().mapToDouble(PhaseEstimate::fractionOf).sum();
+        return run.total() == 0 ? 0 : Math.min(1, done / run.total());
+    }
+
+    @Nullable
+    Long etaSeconds() {
+        if (run.stage() != PhaseRun.Stage.RELEASED || run.halt() != null || run.unsettled() == 0) {
+            return null;
+        }
+        double mean = run.tally().meanMillis();
+        double millis = mean > 0 && mean < SHORT_TASK_MILLIS && finished() > 0 && run.unsettled() > running.size()
+                ? (double) (now - run.times().openedAt()) * run.unsettled() / finished()
+                : fromRunningTasks(mean);
+        return millis > 0 ? (long) Math.ceil(millis / 1000) : null;
+    }
+
+    /** Zero if nothing runs, or if nothing tells how long a task takes. */
+    private double fromRunningTasks(double mean) {
+        double typical = mean > 0
+                ? mean
+                : running.stream()
+                        .filter(task -> fractionOf(task) > 0)
+                        .mapToDouble(task -> age(task) / fractionOf(task))
+                        .average()
+                        .orElse(0);
+        if (running.isEmpty()) {
+            return 0;
+        }
+        var left = running.stream()
+                .mapToDouble(task ->
+                        Math.max(0, (fractionOf(task) > 0 ? age(task) / fractionOf(task) : typical) - age(task)))
+                .summaryStatistics();
+        int pending = Math.max(0, run.unsettled() - running.size());
+        return Math.max(left.getMax(), (left.getSum() + pending * typical) / running.size());
+    }
+
+    private int finished() {
+        return run.tally().succeeded() + run.tally().failed();
+    }
+
+    private double age(RunningTask task) {
+        return (double) Math.max(0, now - task.startedAt());
+    }
+
+    private static double fractionOf(RunningTask task) {
+        Progress progress = task.progress();
+        return progress == null || progress.fraction() == null ? 0 : progress.fraction();
+    }
+}

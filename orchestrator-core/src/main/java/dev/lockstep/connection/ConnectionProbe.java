@@ -1,0 +1,78 @@
+package dev.lockstep.connection;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
+import dev.lockstep.job.Text;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.security.cert.CertificateException;
+import java.util.Locale;
+import java.util.Optional;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+
+/** Finds out why a connection to a server failed, which ZooKeeper's client keeps to itself. */
+final class ConnectionProbe {
+    private static final int CONNECT_MILLIS = 500;
+    private static final int HANDSHAKE_MILLIS = 3000;
+
+    private static final int HANG_UP_MILLIS = 250;
+
+    private ConnectionProbe() {}
+
+    /**
+     * Whether the server closes a connection on which nothing was sent. ZooKeeper does so only when the client has too
+     * many; one that lacks a quorum reads the first request before it hangs up.
+     */
+    static boolean hangsUpAtOnce(HostAndPort server) {
+        try (Socket socket = new Socket()) {
+            socket.connect(new InetSocketAddress(server.getHost(), server.getPort()), CONNECT_MILLIS);
+            socket.setSoTimeout(HANG_UP_MILLIS);
+            return socket.getInputStream().read() < 0;
+        } catch (IOException e) {
+            return isReset(e);
+        }
+    }
+
+    /** Newer servers hang up with a reset, which may arrive before connect returns. Java has no exception for it. */
+    private static boolean isReset(IOException failure) {
+        return String.valueOf(failure.getMessage()).matches("Connection reset.*|Broken pipe.*");
+    }
+
+    /** What certainly keeps us from the server. Empty if it is only slow, or listens but does not serve yet. */
+    static Optional<String> obstacle(HostAndPort server, Optional<Tls> tls) {
+        try (Socket socket = new Socket()) {
+            socket.connect(new InetSocketAddress(server.getHost(), server.getPort()), CONNECT_MILLIS);
+            return tls.flatMap(files -> certificateFault(socket, server, files));
+        } catch (SocketTimeoutException e) {
+            return Optional.empty();
+        } catch (UnknownHostException e) {
+            return Optional.of("unknown host");
+        } catch (IOException e) {
+            return isReset(e)
+                    ? Optional.empty()
+                    : Optional.of(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+        }
+    }
+
+    private static Optional<String> certificateFault(Socket socket, HostAndPort server, Tls tls) {
+        try (SSLSocket secure = (SSLSocket)
+                tls.clientContext().getSocketFactory().createSocket(socket, server.getHost(), server.getPort(), true)) {
+            SSLParameters parameters = secure.getSSLParameters();
+            parameters.setEndpointIdentificationAlgorithm("HTTPS");
+            secure.setSSLParameters(parameters);
+            secure.setSoTimeout(HANDSHAKE_MILLIS);
+            secure.startHandshake();
+            return Optional.empty();
+        } catch (IOException e) {
+            return Throwables.getCausalChain(e).stream().anyMatch(CertificateException.class::isInstance)
+                    ? Optional.of("its TLS certificate is not valid for that name and --tls-ca ("
+                            + Text.printable(
+                                    String.valueOf(Throwables.getRootCause(e).getMessage())) + ")")
+                    : Optional.empty();
+        }
+    }
+}

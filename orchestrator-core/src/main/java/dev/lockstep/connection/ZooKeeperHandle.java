@@ -1,0 +1,64 @@
+package dev.lockstep.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.job.Limits;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.client.ZKClientConfig;
+import org.apache.zookeeper.proto.RequestHeader;
+
+/** ZooKeeper's client for one session, set up with the cluster's key. */
+final class ZooKeeperHandle extends ZooKeeper {
+    /** The names in a folder come in one reply, and ZooKeeper's default of 1 MiB would make a wide one unreadable. */
+    private static final int LARGEST_REPLY = 16 * Limits.MIB;
+
+    ZooKeeperHandle(ClusterAddress address, ZKClientConfig config, Watcher watcher) throws IOException {
+        this(address, config, watcher, new ServerRotation(address));
+    }
+
+    private ZooKeeperHandle(ClusterAddress address, ZKClientConfig config, Watcher watcher, ServerRotation rotation)
+            throws IOException {
+        super(address.hosts(), millis(address.sessionTimeout()), watcher, false, rotation, config);
+        rotation.follow(this::getSessionTimeout);
+        addAuthInfo("digest", Credentials.digestIdentity(address.key()).getBytes(UTF_8));
+    }
+
+    static int millis(Duration timeout) {
+        return (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE / 4);
+    }
+
+    /** @param tls ZooKeeper's properties for TLS, or none */
+    static ZKClientConfig configure(ClusterKey key, boolean sasl, Map<String, String> tls) {
+        ZKClientConfig config = new ZKClientConfig();
+        config.setProperty(ZKClientConfig.JUTE_MAXBUFFER, String.valueOf(LARGEST_REPLY));
+        config.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, String.valueOf(sasl));
+        config.setProperty(ZKClientConfig.LOGIN_CONTEXT_NAME_KEY, Credentials.clientLogin(key));
+        // Only Kerberos uses the server's name, but without one every connection asks DNS for it, twice.
+        config.setProperty(ZKClientConfig.ZOOKEEPER_SERVER_PRINCIPAL, "zookeeper");
+        config.setProperty("zookeeper.fips-mode", "false");
+        if (!tls.isEmpty()) {
+            LibraryLogs.silenceNetty();
+            config.setProperty(ZKClientConfig.SECURE_CLIENT, "true");
+            config.setProperty(
+                    ZKClientConfig.ZOOKEEPER_CLIENT_CNXN_SOCKET, "org.apache.zookeeper.ClientCnxnSocketNetty");
+            tls.forEach(config::setProperty);
+        }
+        return config;
+    }
+
+    /** The half of {@link #close} that matters to others. The other half sleeps for 100 ms. */
+    void endSession() throws InterruptedException {
+        cnxn.submitRequest(new RequestHeader(0, ZooDefs.OpCode.closeSession), null, null, null);
+    }
+
+    Optional<InetSocketAddress> localAddress() {
+        return Optional.ofNullable((InetSocketAddress) testableLocalSocketAddress());
+    }
+}

@@ -1,0 +1,25 @@
+package dev.lockstep.coordination;
+
+import dev.lockstep.job.Limits;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.Text;
+
+/** What users may call a gate, a lock, a barrier or a worker. */
+public final class NodeNames {
+    private NodeNames() {}
+
+    /** Returns the name, or refuses it. {@code kind} says what it would name. */
+    public static String check(String kind, String name) {
+        if (name.isBlank()) {
+            throw new RefusedException("a " + kind + "'s name cannot be empty");
+        }
+        if (name.codePointCount(0, name.length()) > Limits.NAME_CHARACTERS) {
+            throw new RefusedException(
+                    "a " + kind + "'s name may have at most " + Text.count(Limits.NAME_CHARACTERS, "character"));
+        }
+        if (!Text.printable(name).equals(name)) {
+            throw new RefusedException("a " + kind + "'s name cannot hold control characters: " + Text.printable(name));
+        }
+        return name;
+    }
+}

@@ -1,0 +1,135 @@
+package dev.lockstep.logs;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.logs.LogStream.Fragment;
+import java.io.EOFException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** Merges workers' logs of one job in order, and remembers how far it has come with each. One request per worker. */
+final class LogMerger implements AutoCloseable {
+    private static final int REQUESTS_AT_ONCE = 16;
+    private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(3);
+
+    private final String job;
+    private final LogSink sink;
+    private final Map<Long, String> phases = new HashMap<>();
+    private final Map<String, LogCursor> cursors = new HashMap<>();
+    private final Map<String, JobAbort> setbacks = new HashMap<>();
+    private final ExecutorService requests = Executors.newFixedThreadPool(
+            REQUESTS_AT_ONCE,
+            new ThreadFactoryBuilder().setNameFormat("logs-%d").setDaemon(true).build());
+
+    private record JobAbort(String reason, long atNanos) {}
+
+    /** A worker's answer, and its next fragment. */
+    private record Head(LogSource source, LogStream answer, Fragment fragment) {}
+
+    LogMerger(JobHeader job, LogSink sink) {
+        this.job = job.folder();
+        this.sink = sink;
+    }
+
+    void name(JobSpec spec) {
+        spec.phases().forEach(phase -> phases.put(LogKey.hash(phase.name()), phase.name()));
+    }
+
+    /** Why the last request to a worker failed, if it did. */
+    Optional<String> setback(String worker) {
+        return Optional.ofNullable(setbacks.get(worker)).map(JobAbort::reason);
+    }
+
+    /** Whether a worker has failed so recently that asking again would only hold up the others. */
+    boolean isResting(LogSource source) {
+        JobAbort setback = setbacks.get(source.worker());
+        return setback != null && System.nanoTime() - setback.atNanos() < REST_AFTER_FAILURE.toNanos();
+    }
+
+    /** Delivers what is new. It throws only what the sink does. */
+    void deliver(List<LogSource> sources, LogQuery query) throws IOException {
+        List<CompletableFuture<LogStream>> answers =
+                sources.stream().map(source -> ask(source, query)).toList();
+        Queue<Head> heads =
+                new PriorityQueue<>(Comparator.comparing(head -> head.fragment().key()));
+        try {
+            for (int at = 0; at < sources.size(); at++) {
+                advance(sources.get(at), answers.get(at).join(), heads);
+            }
+            for (Head head = heads.poll(); head != null; head = heads.poll()) {
+                LogKey key = head.fragment().key();
+                // A retry's corrected file may have dropped the phase.
+                String phase = phases.getOrDefault(key.phase(), "?");
+                LogChunk.Origin origin = new LogChunk.Origin(
+                        phase,
+                        key.round(),
+                        key.index(),
+                        key.attempt(),
+                        head.source().worker());
+                sink.accept(new LogChunk(
+                        origin, head.fragment().bytes(), head.fragment().last()));
+                advance(head.source(), head.answer(), heads);
+            }
+        } finally {
+            for (int at = 0; at < sources.size(); at++) {
+                close(sources.get(at), answers.get(at).join());
+            }
+        }
+    }
+
+    private CompletableFuture<LogStream> ask(LogSource source, LogQuery query) {
+        LogRequest request = new LogRequest(job, query, cursors.getOrDefault(source.worker(), LogCursor.START));
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    try {
+                        return source.open(request);
+                    } catch (IOException e) {
+                        return new LogStream.None(e);
+                    }
+                },
+                requests);
+    }
+
+    private void advance(LogSource source, LogStream answer, Queue<Head> heads) {
+        try {
+            Fragment next = answer.next();
+            if (next == null) {
+                cursors.put(source.worker(), answer.cursor());
+                setbacks.remove(source.worker());
+            } else {
+                heads.add(new Head(source, answer, next));
+            }
+        } catch (IOException e) {
+            onFailure(source, e);
+        }
+    }
+
+    private void close(LogSource source, LogStream answer) {
+        try {
+            answer.close();
+        } catch (IOException e) {
+            onFailure(source, e);
+        }
+    }
+
+    private void onFailure(LogSource source, IOException failure) {
+        String cause = failure instanceof EOFException ? "its answer broke off" : failure.getMessage();
+        setbacks.put(source.worker(), new JobAbort(source.address() + ": " + cause, System.nanoTime()));
+    }
+
+    @Override
+    public void close() {
+        requests.shutdownNow();
+    }
+}

@@ -1,0 +1,193 @@
+package dev.lockstep.logs;
+
+import com.google.common.collect.Iterables;
+import dev.lockstep.coordination.DoubleBarrier;
+import dev.lockstep.job.Bytes;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.Loop;
+import dev.lockstep.job.Member;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.StoredTaskState;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.Text;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.Tree;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The attempts of a job that a query means, as the store knows them. */
+final class LogSelection {
+    /** The most failures whose stored last lines are shown for one worker. */
+    private static final int FAILURES_PER_WORKER = 20;
+
+    private final Tree tree;
+    private final LogQuery query;
+    private JobRecord job;
+    private JobSpec spec;
+    private boolean deleted;
+
+    LogSelection(Tree tree, String idOrName, LogQuery query) {
+        this.tree = tree;
+        this.query = query;
+        this.job = new Jobs(tree)
+                .find(idOrName)
+                .orElseThrow(() -> new RefusedException("no job has the id or name " + Text.printable(idOrName)));
+        if (job.isStandIn()) {
+            throw new RefusedException("job " + Text.printable(job.id())
+                    + " has a damaged record, without which its logs cannot be found");
+        }
+        this.spec = new Bundles(tree).spec(job.header().bundle().token());
+        requireAtLeast(query.index(), 0, "a task's index");
+        requireAtLeast(query.round(), 0, "a round");
+        requireAtLeast(query.attempt(), 1, "an attempt");
+        requireAtLeast(query.tail(), 0, "the number of last lines");
+        if (query.phase() != null) {
+            requireTask(query.phase());
+        }
+        requireRound();
+    }
+
+    private static void requireAtLeast(@Nullable Integer value, int lowest, String what) {
+        if (value != null && value < lowest) {
+            throw new RefusedException(what + " is at least " + lowest + ", not " + value);
+        }
+    }
+
+    private void requireTask(String phase) {
+        if (spec.positionOf(phase) < 0) {
+            String names = spec.phases().stream().map(PhaseSpec::name).collect(Collectors.joining(", "));
+            throw new RefusedException("job %s has no phase %s; it has %s"
+                    .formatted(Text.printable(job.id()), Text.printable(phase), Text.abbreviate(names, 200)));
+        }
+        OptionalInt tasks = spec.phase(phase).knownTasks();
+        if (query.index() != null && tasks.isEmpty() && loop().isEmpty()) {
+            tasks = runs().stream()
+                    .filter(run -> run.total() > 0 || run.stage().ended())
+                    .mapToInt(PhaseRun::total)
+                    .max();
+        }
+        if (query.index() != null && tasks.isPresent() && query.index() >= tasks.getAsInt()) {
+            throw new RefusedException("phase %s has no task %d; it has %s, counted from 0"
+                    .formatted(phase, query.index(), Text.count(tasks.getAsInt(), "task")));
+        }
+    }
+
+    private void requireRound() {
+        Stream<Loop> loops = query.phase() == null ? spec.loops().stream() : loop().stream();
+        int rounds = loops.mapToInt(Loop::repeat).max().orElse(1);
+        if (query.round() != null && query.round() >= rounds) {
+            String what = query.phase() == null ? "job " + Text.printable(job.id()) : "phase " + query.phase();
+            throw new RefusedException("%s has no round %d; it has at most %s, counted from 0"
+                    .formatted(what, query.round(), Text.count(rounds, "round")));
+        }
+    }
+
+    JobHeader header() {
+        return job.header();
+    }
+
+    JobSpec spec() {
+        return spec;
+    }
+
+    void refresh() {
+        JobRecord before = job;
+        Optional<JobRecord> now = new Jobs(tree).read(job.number());
+        if (now.isPresent()
+                && !now.get().header().bundle().equals(before.header().bundle())) {
+            spec = new Bundles(tree).spec(now.get().header().bundle().token());
+        }
+        deleted = now.isEmpty();
+        job = now.orElse(before);
+    }
+
+    /** Whether none of the attempts can print any more, short of a user's retry. */
+    boolean isOver() {
+        if (deleted || job.state().finished()) {
+            return true;
+        }
+        if (query.phase() == null) {
+            return false;
+        }
+        int position = spec.positionOf(query.phase());
+        JobRecord.Cursor cursor = job.cursor();
+        if (loop().filter(loop -> loop.contains(cursor.position())).isEmpty()) {
+            return cursor.position() > position || isTaskOver();
+        }
+        return query.round() != null
+                && (cursor.round() > query.round()
+                        || (cursor.round() == query.round() && cursor.position() > position));
+    }
+
+    private boolean isTaskOver() {
+        PhaseRun run = job.current();
+        if (query.index() == null || run == null || run.gang() != null || !query.covers(run)) {
+            return false;
+        }
+        List<TaskResult> attempts = new Results(tree).attemptsOf(run.run(), query.index());
+        return run.stateOf(Iterables.getLast(attempts, null)) != StoredTaskState.PENDING
+                || (query.attempt() != null
+                        && attempts.stream()
+                                .anyMatch(
+                                        result -> query.covers(result.outcome().task())));
+    }
+
+    private Optional<Loop> loop() {
+        return query.phase() == null ? Optional.empty() : spec.loopAt(spec.positionOf(query.phase()));
+    }
+
+    private List<PhaseRun> runs() {
+        return Stream.concat(new Jobs(tree).endedRuns(job.number()).stream(), Stream.ofNullable(job.current()))
+                .filter(query::covers)
+                .toList();
+    }
+
+    /** Those of the chosen workers that have run any of the attempts, with the stored last lines of failures. */
+    Map<String, List<LogChunk>> workersAmong(Predicate<String> chosen) {
+        Map<String, List<LogChunk>> workers = new TreeMap<>();
+        Results results = new Results(tree);
+        for (PhaseRun run : runs()) {
+            if (!run.stage().ended()) {
+                new DoubleBarrier(run.id())
+                        .members(tree).stream()
+                                .filter(member -> member.running().stream().anyMatch(query::covers))
+                                .map(Member::worker)
+                                .filter(chosen)
+                                .forEach(worker -> workers.putIfAbsent(worker, new ArrayList<>()));
+            }
+            Stream<TaskResult> attempts = query.index() == null
+                    ? results.attempts(run.run(), 0)
+                    : results.attemptsOf(run.run(), query.index()).stream();
+            attempts.filter(result -> query.covers(result.outcome().task()) && chosen.test(result.worker()))
+                    .forEach(result -> keepLastLines(
+                            run, result, workers.computeIfAbsent(result.worker(), name -> new ArrayList<>())));
+        }
+        return workers;
+    }
+
+    private static void keepLastLines(PhaseRun run, TaskResult result, List<LogChunk> kept) {
+        Outcome.Failure failure = result.outcome().failure();
+        if (failure != null && failure.lastLines() != null && kept.size() < FAILURES_PER_WORKER) {
+            RunningTask task = result.outcome().task();
+            LogChunk.Origin origin =
+                    new LogChunk.Origin(run.phase(), run.round(), task.index(), task.attempt(), result.worker());
+            kept.add(new LogChunk(origin, Bytes.of(failure.lastLines() + "\n"), true));
+        }
+    }
+}

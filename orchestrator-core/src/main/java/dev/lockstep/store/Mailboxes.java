@@ -1,0 +1,66 @@
+package dev.lockstep.store;
+
+import dev.lockstep.job.Invitation;
+import dev.lockstep.job.Offer;
+import dev.lockstep.job.OfferId;
+import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.Report;
+
+/**
+ * What passes between the coordinator and workers. Each registration has a mailbox that holds its invitations and
+ * offers; only that worker and the coordinator watch it. Reports go to one folder for all.
+ */
+public final class Mailboxes {
+    private static final String INVITATION = "invitation";
+    private static final String OFFER = "offer";
+
+    private Mailboxes() {}
+
+    /** What a path at or below a mailbox names. */
+    public sealed interface Entry {}
+
+    /** The mailbox itself. */
+    public record Mailbox(String registration) implements Entry {}
+
+    /** The place of an {@link Invitation}. */
+    public record Invited(String registration, PhaseId phase) implements Entry {}
+
+    /** The place of an {@link Offer}. */
+    public record Offered(OfferId offer) implements Entry {}
+
+    public static Entry parse(String path) {
+        String[] segments = path.split("/", -1);
+        String registration = segments[2];
+        if (segments.length == 3) {
+            return new Mailbox(registration);
+        }
+        String[] parts = segments[3].split("-", -1);
+        PhaseId phase = new PhaseId(Long.parseLong(parts[1]), Integer.parseInt(parts[2]));
+        return parts[0].equals(INVITATION)
+                ? new Invited(registration, phase)
+                : new Offered(new OfferId(registration, phase, Integer.parseInt(parts[3])));
+    }
+
+    public static String path(String registration) {
+        return Layout.MAILBOXES + "/" + registration;
+    }
+
+    public static String invitation(String registration, PhaseId phase) {
+        return path(registration) + "/" + INVITATION + "-" + phase;
+    }
+
+    public static String path(OfferId offer) {
+        return path(offer.registration()) + "/" + OFFER + "-" + offer.phase() + "-" + offer.number();
+    }
+
+    /** The job that the path of an invitation, an offer or a report belongs to. */
+    public static long jobOf(String path) {
+        String[] parts = Layout.lastSegment(path).split("-", -1);
+        return Long.parseLong(parts[path.startsWith(Layout.REPORTS) ? 0 : 1]);
+    }
+
+    public static String path(Report report) {
+        return Layout.REPORTS + "/" + report.offer().phase() + "-"
+                + report.offer().number() + "-" + report.sequence();
+    }
+}

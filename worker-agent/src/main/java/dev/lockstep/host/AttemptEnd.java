@@ -1,0 +1,26 @@
+package dev.lockstep.host;
+
+import dev.lockstep.job.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an attempt ends, before its log and output are added.
+ *
+ * @param blameless whether it is a loss that does not count against the task
+ */
+record AttemptEnd(Outcome.Kind kind, @Nullable Integer exitCode, String reason, boolean blameless) {
+    static final AttemptEnd SUCCESS = new AttemptEnd(Outcome.Kind.SUCCEEDED, 0, "exit 0", false);
+
+    static AttemptEnd failed(@Nullable Integer exitCode, String reason) {
+        return new AttemptEnd(Outcome.Kind.FAILED, exitCode, reason, false);
+    }
+
+    static AttemptEnd lost(String reason, boolean blameless) {
+        return new AttemptEnd(Outcome.Kind.LOST, null, reason, blameless);
+    }
+
+    /** Whether it judges the task itself, rather than what was done to it. */
+    boolean judgesTask() {
+        return kind == Outcome.Kind.SUCCEEDED || kind == Outcome.Kind.FAILED;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.lockstep.process;
+
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** A child that ended before it began. */
+record UnstartedChild(Exit exit) implements Child {
+    @Override
+    public long pid() {
+        return 0;
+    }
+
+    @Override
+    public Optional<Exit> await(Duration timeout, OutputStream log) {
+        return Optional.of(exit);
+    }
+
+    @Override
+    public void stop(Duration grace) {}
+
+    @Override
+    public boolean endLinger() {
+        return true;
+    }
+
+    @Override
+    public List<String> stoppedLeftovers() {
+        return List.of();
+    }
+}

@@ -1,0 +1,86 @@
+package dev.lockstep.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.lockstep.job.Bytes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+
+/** The ways to supervise, and what tests need to look at real processes. */
+enum SupervisorFixture {
+    NATIVE,
+    PORTABLE,
+    /** As on macOS. */
+    PORTABLE_WITHOUT_PROC,
+    TERMINAL;
+
+    static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    Supervisor open(Path scratch) throws IOException {
+        return switch (this) {
+            case NATIVE -> {
+                Optional<Launcher> launcher = NativeLauncher.load(scratch);
+                assumeTrue(launcher.isPresent(), "no native launcher on this machine");
+                yield new Supervisor(launcher.get(), ProcTable.INSTANCE);
+            }
+            case PORTABLE -> new Supervisor(PortableLauncher.capturing(), ProcTable.INSTANCE);
+            case PORTABLE_WITHOUT_PROC -> new Supervisor(PortableLauncher.capturing(), new PsTable());
+            case TERMINAL -> Supervisor.forTerminal();
+        };
+    }
+
+    static ProcessSpec command(Path directory, String... arguments) {
+        return new ProcessSpec(Stream.of(arguments).map(Bytes::of).toList(), Map.of(), Bytes.of(directory.toString()));
+    }
+
+    static ProcessSpec script(Path directory, String text) {
+        return command(directory, "bash", "-c", text);
+    }
+
+    static void eventually(Callable<Boolean> condition) {
+        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(condition);
+    }
+
+    /** Waits until a script has written so many pids, one a line, to the file "pids". */
+    static List<Long> awaitPids(Path directory, int count) throws IOException {
+        Path file = directory.resolve("pids");
+        eventually(() -> Files.exists(file) && Files.readAllLines(file).size() == count);
+        return Files.readAllLines(file).stream().map(Long::valueOf).toList();
+    }
+
+    /** Unlike {@link ProcessHandle#isAlive}, false for a zombie. */
+    static boolean isAlive(long pid) {
+        try {
+            return !Files.readString(Path.of("/proc/" + pid + "/stat")).contains(") Z ");
+        } catch (IOException gone) {
+            return false;
+        }
+    }
+
+    static void awaitDead(List<Long> pids) {
+        eventually(() -> pids.stream().noneMatch(SupervisorFixture::isAlive));
+    }
+
+    /** A negative id means the group. */
+    static void signal(String signal, long id) throws Exception {
+        assertThat(new ProcessBuilder("bash", "-c", "kill -" + signal + " -- " + id)
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    static List<ProcessHandle> watchdogsOf(ProcessHandle jvm) {
+        return jvm.children()
+                .filter(child -> ProcTable.read(child.pid() + "/cmdline").contains("\0task-watchdog\0"))
+                .toList();
+    }
+}

@@ -1,0 +1,66 @@
+package dev.lockstep.process;
+
+import static dev.lockstep.process.SupervisorFixture.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+@EnabledOnOs(OS.LINUX)
+class WatchdogLeaseTest {
+    @TempDir
+    Path folder;
+
+    private static long inMillis(long millis) {
+        return System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+    }
+
+    @Test
+    void nothingStartsBeforeTheFirstLeaseOrAfterALapse() throws Exception {
+        ProcessSpec spec = SupervisorFixture.command(folder, "true");
+        try (Supervisor supervisor = SupervisorFixture.PORTABLE.open(folder)) {
+            assertThatThrownBy(() -> supervisor.start(spec)).isInstanceOf(LapsedException.class);
+            assertThat(supervisor.extendLease(inMillis(20))).isTrue();
+
+            eventually(supervisor::lapsed);
+
+            assertThat(supervisor.extendLease(inMillis(3_600_000))).isFalse();
+            assertThatThrownBy(() -> supervisor.start(spec)).isInstanceOf(LapsedException.class);
+        }
+    }
+
+    @Test
+    void aRenewalOutlastsTheFirstDeadlineAndAnEarlierOneChangesNothing() throws Exception {
+        try (Supervisor supervisor = SupervisorFixture.PORTABLE.open(folder)) {
+            supervisor.extendLease(inMillis(500));
+            supervisor.extendLease(inMillis(3_600_000));
+            supervisor.extendLease(inMillis(-1));
+
+            Child child = supervisor.start(SupervisorFixture.command(folder, "sleep", "0.7"));
+
+            assertThat(child.await(SupervisorFixture.PATIENCE, OutputStream.nullOutputStream()))
+                    .contains(Exit.of(0));
+        }
+    }
+
+    @Test
+    void theWatchdogFiresOnARenewalThatReachedItLate() throws Exception {
+        Watchdog watchdog = new Watchdog(ProcessTag.newSupervisorId(), true);
+        try {
+            watchdog.allowUntil(inMillis(3_600_000));
+            assertThat(watchdog.hasFired()).isFalse();
+
+            watchdog.allowUntil(inMillis(-1));
+
+            eventually(watchdog::hasFired);
+        } finally {
+            watchdog.dismiss();
+        }
+    }
+}

@@ -1,0 +1,392 @@
+package dev.lockstep.simulation;
+
+import static dev.lockstep.simulation.BrokenPromise.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Maps;
+import dev.lockstep.connection.MemorySession;
+import dev.lockstep.coordination.DoubleBarrier;
+import dev.lockstep.coordinator.Coordinator;
+import dev.lockstep.coordinator.CoordinatorProbe;
+import dev.lockstep.job.Archive;
+import dev.lockstep.job.AttemptId;
+import dev.lockstep.job.GangStart;
+import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.Outcome;
+import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.Placement;
+import dev.lockstep.job.Report;
+import dev.lockstep.job.Request;
+import dev.lockstep.job.Resources;
+import dev.lockstep.job.StoredTaskState;
+import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.simulation.SimulatedHost.Process;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Codec;
+import dev.lockstep.store.Fence;
+import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Layout;
+import dev.lockstep.store.LockTicket;
+import dev.lockstep.store.Node;
+import dev.lockstep.store.Op;
+import dev.lockstep.store.Results;
+import dev.lockstep.store.StoredArchive;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Holds the cluster to its promises, from the processes that run and what is committed; never from anyone's memory. */
+final class PromiseChecker {
+    private static final int MOST_TASKS_RUN = 1_000_000;
+
+    private final World world;
+    private final MemorySession reader;
+    private final Archive archive;
+    private final Map<Long, JobRecord> jobs = new TreeMap<>();
+    private final Map<String, Map<String, PhaseSpec>> specs = new HashMap<>();
+    private final Set<Long> promised = new TreeSet<>();
+    private final Set<String> slots = new HashSet<>();
+    private final Set<Long> deletable = new HashSet<>();
+    private final List<Process> alive = new ArrayList<>();
+    private final List<Process> gangMembers = new ArrayList<>();
+    private final Map<String, Integer> lastAttempts = new HashMap<>();
+    private final Set<String> storedSuccesses = new HashSet<>();
+
+    /** The bundles of the jobs that a fault has broken, which may fail for it, and lose results. */
+    private final Set<String> brokenBundles = new HashSet<>();
+
+    private final Set<Long> broken = new HashSet<>();
+    private final Set<String> brokenIds = new HashSet<>();
+    private boolean clockWasShifted;
+    private long decisions;
+
+    PromiseChecker(World world) {
+        this.world = world;
+        this.reader = world.store.open();
+        this.archive = new StoredArchive(reader);
+    }
+
+    Collection<JobRecord> jobs() {
+        return jobs.values();
+    }
+
+    void onBroken(JobRecord job) {
+        brokenBundles.add(job.header().bundle().token());
+        jobs.values().forEach(this::noteIfBroken);
+    }
+
+    private void noteIfBroken(JobRecord job) {
+        if (brokenBundles.contains(job.header().bundle().token())) {
+            broken.add(job.number());
+            brokenIds.add(job.id());
+        }
+    }
+
+    void onClockShifted() {
+        clockWasShifted = true;
+    }
+
+    boolean clockWasShifted() {
+        return clockWasShifted;
+    }
+
+    /** The coordinator survives an exception, so its log is where one shows. */
+    void onLogged(String line) {
+        world.trace(line);
+        boolean blames = line.contains(" is set aside: ")
+                || line.contains("the coordinator cannot")
+                || line.contains("starts no jobs");
+        require(
+                !blames || brokenIds.contains(line.substring(0, line.indexOf(' '))),
+                9,
+                () -> "a sound job suffers: " + line);
+    }
+
+    /** A load costs what the cluster holds, so with many or large jobs only some commits are checked. */
+    void onDecided(Coordinator coordinator, Fence fence, boolean hasAllEvents) {
+        boolean small = world.scenario == Scenario.RANDOM && jobs.size() < 10;
+        if (world.sabotage == Sabotage.NONE && (small || ++decisions % (jobs.size() < 10 ? 200 : 20) == 0)) {
+            CoordinatorProbe.checkMemory(
+                    coordinator, reader, archive, fence, broken::contains, hasAllEvents && broken.isEmpty());
+        }
+    }
+
+    void onSubmitted(JobHeader job) {
+        promised.add(job.number());
+        checkNoneIsLost();
+    }
+
+    void onRequested(Request request) {
+        if (request instanceof Request.Delete) {
+            deletable.add(request.job());
+        }
+    }
+
+    private void checkNoneIsLost() {
+        promised.forEach(job -> require(
+                deletable.contains(job) || world.store.read(Jobs.path(job)).isPresent(),
+                1,
+                () -> "job " + job + " is gone"));
+    }
+
+    private PhaseSpec spec(PhaseContext phase) {
+        return specs.computeIfAbsent(
+                        phase.job().bundle().token(),
+                        token ->
+                                Maps.uniqueIndex(new Bundles(reader).spec(token).phases(), PhaseSpec::name))
+                .get(phase.phase());
+    }
+
+    void onStarted(Process process, GangStart gang) {
+        world.trace(process.worker.name() + " starts " + process.id);
+        if (!process.excused) {
+            checkOrder(process);
+            alive.add(process);
+            checkLimits(process);
+        }
+        if (gang != null) {
+            gangMembers.add(process);
+            require(
+                    gang.peers().get(process.id.index()).equals(process.worker.host()),
+                    6,
+                    () -> "a gang has the wrong peers");
+        }
+    }
+
+    void onEnded(Process process) {
+        alive.remove(process);
+    }
+
+    private Stream<Process> others() {
+        return alive.stream().filter(process -> !process.excused);
+    }
+
+    private void checkOrder(Process process) {
+        PhaseContext phase = process.phase;
+        AttemptId id = process.id;
+        others().filter(other -> other.id.phase().job() == id.phase().job()).forEach(other -> {
+            require(other.id.phase().equals(id.phase()), 2, () -> id + " starts while " + other.id + " runs");
+            require(other.id.index() != id.index(), 4, () -> id + " starts while " + other.id + " runs");
+            require(
+                    !spec(phase).placement().gang() || other.id.attempt() == id.attempt(),
+                    4,
+                    () -> id + " starts while " + other.id + " runs");
+        });
+        if (broken.contains(id.phase().job())) {
+            return;
+        }
+        require(
+                !storedSuccesses.contains(phase.run() + " " + id.index()),
+                3,
+                () -> id + " runs after its success was stored");
+        Integer before = lastAttempts.put(
+                id.phase().job() + " " + phase.phase() + " " + phase.round() + " " + id.index(), id.attempt());
+        require(
+                before == null || before < id.attempt(),
+                4,
+                () -> id + " does not have a higher attempt than the start before");
+        require(
+                before == null || !spec(phase).failure().atMostOnce(),
+                3,
+                () -> id + " runs twice in spite of on_lost: fail");
+    }
+
+    private void checkLimits(Process process) {
+        Placement rules = spec(process.phase).placement();
+        WorkerInfo worker = process.worker;
+        Resources left = others().filter(other -> other.worker == worker)
+                .reduce(
+                        worker.resources(),
+                        (rest, other) ->
+                                rest.minus(spec(other.phase).placement().resources(), 1),
+                        (one, two) -> one);
+        require(
+                left.amounts().values().stream().allMatch(amount -> amount >= 0),
+                6,
+                () -> worker.name() + " is overfull: " + left);
+        List<Process> ofPhase = others().filter(other -> other.id.phase().equals(process.id.phase()))
+                .toList();
+        require(ofPhase.size() <= rules.parallel(), 6, () -> process.id + " exceeds parallel");
+        require(
+                ofPhase.stream().filter(other -> other.worker == worker).count() <= rules.perWorker(),
+                6,
+                () -> process.id + " exceeds per_worker");
+        require(
+                worker.labels().entrySet().containsAll(rules.labels().entrySet()),
+                6,
+                () -> process.id + " ignores labels");
+        List<String> roster =
+                jobs.get(process.id.phase().job()).current().backlog().roster();
+        require(
+                roster.isEmpty() || roster.get(process.id.index()).equals(worker.name()),
+                6,
+                () -> process.id + " has left its worker");
+        if (rules.lock() != null) {
+            require(
+                    LockTicket.readAll(reader).get(0).phase().equals(Optional.of(process.id.phase())),
+                    6,
+                    () -> process.id + " runs without its lock");
+            require(
+                    others().allMatch(other -> ofPhase.contains(other)
+                            || spec(other.phase).placement().lock() == null),
+                    6,
+                    () -> "two phases hold one lock");
+        }
+    }
+
+    void onPassedBarrier(Process process) {
+        long arrived = gangMembers.stream()
+                .filter(other ->
+                        other.id.phase().equals(process.id.phase()) && other.id.attempt() == process.id.attempt())
+                .filter(other -> other.barrierCalls >= process.barrierCalls)
+                .count();
+        require(
+                arrived == process.phase.count(),
+                2,
+                () -> process.id + " passes a barrier at which only " + arrived + " have arrived");
+    }
+
+    /** Looks at the store as a transaction finds it, and returns the checks to make if it commits. */
+    Runnable beforeCommit(String authority, List<Op> operations) {
+        boolean entitled = authority == null || world.store.read(authority).isPresent();
+        List<String> occupied = operations.stream()
+                .filter(operation -> operation instanceof Op.Delete
+                        && Layout.parent(operation.path()).equals(Layout.BARRIERS))
+                .map(Op::path)
+                .filter(barrier -> !world.store.children(barrier).isEmpty())
+                .toList();
+        return () -> {
+            require(entitled || operations.isEmpty(), 5, () -> "a write was made after " + authority + " had gone");
+            require(occupied.isEmpty(), 2, () -> occupied + " closed with workers inside");
+            operations.forEach(this::onCommitted);
+            checkNoneIsLost();
+        };
+    }
+
+    private void onCommitted(Op operation) {
+        String folder = Layout.parent(operation.path());
+        Optional<Node> node = world.store.read(operation.path());
+        if (folder.equals(Layout.JOBS)) {
+            long number = Long.parseLong(Layout.lastSegment(operation.path()));
+            node.ifPresentOrElse(
+                    found -> onJob(Codec.decode(found, JobRecord.class), operation instanceof Op.Create),
+                    () -> jobs.remove(number));
+        } else if (folder.equals(Layout.REPORTS) && operation instanceof Op.Create) {
+            onReport(Codec.decode(node.orElseThrow(), Report.class));
+        } else if (operation instanceof Op.Update
+                && folder.startsWith(Layout.RUNS)
+                && Layout.parent(folder).equals(Layout.RUNS)) {
+            Codec.decodeAll(List.of(node), PhaseRun.class).forEach(this::onClosed);
+        }
+    }
+
+    private void onJob(JobRecord job, boolean created) {
+        JobRecord before = jobs.put(job.number(), job);
+        noteIfBroken(job);
+        JobHeader.Slot slot = job.header().slot();
+        // A clock that is wrong for long enough takes a schedule back.
+        require(
+                !created || slot == null || slots.add(slot.time()) || clockWasShifted,
+                3,
+                () -> "the slot " + slot + " fired twice");
+        PhaseRun phase = job.current();
+        if (phase == null) {
+            return;
+        }
+        int needed = spec(phase.context()).placement().minWorkers();
+        boolean justReleased = phase.stage() == PhaseRun.Stage.RELEASED
+                && phase.total() > 0
+                && (before == null
+                        || before.current() == null
+                        || !before.current().id().equals(phase.id())
+                        || before.current().stage() != phase.stage());
+        require(
+                !justReleased
+                        || needed == 1
+                        || new DoubleBarrier(phase.id()).members(reader).size() >= needed,
+                2,
+                () -> phase.id() + " was released too soon");
+    }
+
+    private void onReport(Report report) {
+        PhaseRun phase = jobs.get(report.offer().phase().job()).current();
+        require(
+                phase != null && phase.id().equals(report.offer().phase()),
+                2,
+                () -> "a report came after its phase had closed");
+        for (Outcome outcome : report.outcomes()) {
+            if (outcome.kind() == Outcome.Kind.SUCCEEDED && phase.gang() == null) {
+                require(
+                        storedSuccesses.add(phase.run() + " " + outcome.index())
+                                || broken.contains(phase.id().job()),
+                        3,
+                        () -> "a task of " + phase.id() + " succeeded twice");
+            }
+        }
+    }
+
+    private void onClosed(PhaseRun phase) {
+        List<TaskResult> latest = new Results(reader).latest(phase.run(), 0).toList();
+        List<TaskResult> successes = latest.stream()
+                .filter(result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED)
+                .toList();
+        long failures = latest.stream()
+                .filter(result -> phase.stateOf(result) == StoredTaskState.FAILED)
+                .count();
+        require(
+                successes.size() == phase.tally().succeeded()
+                        && failures == phase.tally().failed(),
+                3,
+                () -> phase + " miscounts " + latest);
+        require(
+                phase.stage() != PhaseRun.Stage.SUCCEEDED || successes.size() + failures == phase.total(),
+                2,
+                () -> phase.id() + " passed with tasks undone");
+        require(
+                phase.gang() == null
+                        || successes.stream()
+                                        .map(result -> result.outcome().task().attempt())
+                                        .distinct()
+                                        .count()
+                                <= 1,
+                3,
+                () -> "a gang mixes attempts");
+        long stored = IntStream.range(0, Math.min(phase.total(), MOST_TASKS_RUN))
+                .filter(index -> storedSuccesses.contains(phase.run() + " " + index))
+                .count();
+        require(
+                phase.gang() != null
+                        || stored == successes.size()
+                        || broken.contains(phase.id().job()),
+                3,
+                () -> phase.id() + " has dropped a stored success");
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        try {
+            new Results(reader).writeOutput(phase, output);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        String expected = successes.stream()
+                .map(result ->
+                        JobGenerator.output(phase.context(), result.outcome().index()))
+                .collect(Collectors.joining());
+        require(output.toString(UTF_8).equals(expected), 3, () -> phase.id() + " has the wrong output");
+    }
+}
