@@ -13,6 +13,8 @@
 
   <modules>
     <module>orchestrator-core</module>
+    <module>orchestrator-coordinator</module>
+    <module>orchestrator-server</module>
     <module>worker-agent</module>
     <module>orchestrator-cli</module>
   </modules>
@@ -25,6 +27,7 @@
     <test.jvm>-XX:+UseSerialGC -Xmn256m ${test.compiler} -Dlockstep.fork=${surefire.forkNumber}</test.jvm>
     <curator.version>5.9.0</curator.version>
     <logback.version>1.6.8</logback.version>
+    <record-builder.version>52</record-builder.version>
   </properties>
 
   <dependencyManagement>
@@ -40,6 +43,16 @@
         <version>${project.version}</version>
         <type>test-jar</type>
         <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>dev.lockstep</groupId>
+        <artifactId>orchestrator-coordinator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.lockstep</groupId>
+        <artifactId>orchestrator-server</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.lockstep</groupId>
@@ -172,6 +185,13 @@
               <!-- String concatenation by invokedynamic costs every short-lived command start-up time. -->
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
+            <annotationProcessorPaths>
+              <path>
+                <groupId>io.soabase.record-builder</groupId>
+                <artifactId>record-builder-processor</artifactId>
+                <version>${record-builder.version}</version>
+              </path>
+            </annotationProcessorPaths>
           </configuration>
         </plugin>
         <plugin>
@@ -242,9 +262,9 @@
                   <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.lockstep -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Mixin,picocli.CommandLine.Spec,picocli.CommandLine.ParentCommand</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.lockstep -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Mixin,picocli.CommandLine.Spec,picocli.CommandLine.ParentCommand</arg>
                   </compilerArgs>
-                  <annotationProcessorPaths>
+                  <annotationProcessorPaths combine.children="append">
                     <path>
                       <groupId>com.google.errorprone</groupId>
                       <artifactId>error_prone_core</artifactId>
@@ -277,6 +297,7 @@
             <version>3.6.0</version>
             <configuration>
               <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
+              <sourceDirectories>${project.build.sourceDirectory}</sourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>

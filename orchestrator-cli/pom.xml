@@ -19,6 +19,10 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
+      <artifactId>orchestrator-server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
       <artifactId>worker-agent</artifactId>
     </dependency>
     <dependency>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>orchestrator-core</artifactId>
-  <description>Job files, scheduling, the ZooKeeper store, the coordinator and the Java client.</description>
+  <description>The Java client, and what it shares with the rest: job files, the records and the store in ZooKeeper.</description>
 
   <dependencies>
     <dependency>
@@ -22,16 +22,14 @@
       <artifactId>zookeeper</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.dropwizard.metrics</groupId>
-      <artifactId>metrics-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.xerial.snappy</groupId>
-      <artifactId>snappy-java</artifactId>
-    </dependency>
-    <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.soabase.record-builder</groupId>
+      <artifactId>record-builder-core</artifactId>
+      <version>${record-builder.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.yaml</groupId>

@@ -18,6 +18,10 @@
       <artifactId>orchestrator-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>orchestrator-coordinator</artifactId>
+    </dependency>
+    <dependency>
       <groupId>net.java.dev.jna</groupId>
       <artifactId>jna</artifactId>
       <version>5.17.0</version>

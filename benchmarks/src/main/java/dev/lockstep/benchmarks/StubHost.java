@@ -2,12 +2,12 @@ package dev.lockstep.benchmarks;
 
 import dev.lockstep.agent.Clocks;
 import dev.lockstep.agent.Host;
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.GangStart;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunningTask;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;

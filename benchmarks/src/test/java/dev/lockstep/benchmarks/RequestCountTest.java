@@ -8,7 +8,7 @@ import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.client.internal.TaskQuery;
 import dev.lockstep.connection.TestZooKeeper;
-import dev.lockstep.store.ConflictException;
+import dev.lockstep.store.tree.ConflictException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

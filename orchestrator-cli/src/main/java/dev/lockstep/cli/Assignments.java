@@ -1,7 +1,7 @@
 package dev.lockstep.cli;
 
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

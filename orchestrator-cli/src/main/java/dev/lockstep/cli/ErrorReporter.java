@@ -1,12 +1,12 @@
 package dev.lockstep.cli;
 
 import com.google.common.base.Throwables;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
-import dev.lockstep.spec.InvalidJobFileException;
-import dev.lockstep.store.AccessDeniedException;
-import dev.lockstep.store.FencedException;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;

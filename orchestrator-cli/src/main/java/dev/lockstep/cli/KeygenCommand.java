@@ -1,7 +1,7 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.connection.ClusterKey;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 

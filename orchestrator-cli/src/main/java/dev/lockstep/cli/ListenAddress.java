@@ -1,7 +1,7 @@
 package dev.lockstep.cli;
 
 import com.google.common.net.HostAndPort;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.net.InetSocketAddress;
 
 /** The value of {@code --listen}, for a command that serves HTTP. */

@@ -6,7 +6,7 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.UnsynchronizedAppenderBase;
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;

@@ -11,7 +11,7 @@ import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import ch.qos.logback.core.util.FileSize;
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.slf4j.Logger;

@@ -2,8 +2,8 @@ package dev.lockstep.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.spec.Durations;
+import dev.lockstep.spec.syntax.Durations;
+import dev.lockstep.value.RefusedException;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.lockstep.cli;
 
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -6,7 +6,7 @@ import static java.nio.file.attribute.PosixFilePermission.OWNER_READ;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_WRITE;
 
 import com.google.common.hash.Hashing;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.FileAlreadyExistsException;

@@ -2,7 +2,7 @@ package dev.lockstep.connection;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

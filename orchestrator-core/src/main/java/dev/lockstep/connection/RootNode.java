@@ -3,11 +3,11 @@ package dev.lockstep.connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Ints;
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.job.definition.Feature;
 import dev.lockstep.store.ClusterIdentity;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.value.RefusedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package dev.lockstep.connection;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.store.AccessDeniedException;
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

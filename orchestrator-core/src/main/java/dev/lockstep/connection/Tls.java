@@ -1,6 +1,6 @@
 package dev.lockstep.connection;
 
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package dev.lockstep.connection;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Text;
-import dev.lockstep.store.Op;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.util.List;
 
 /** ZooKeeper answers a request of over 1 MiB by hanging up, which looks like an outage that never ends. */

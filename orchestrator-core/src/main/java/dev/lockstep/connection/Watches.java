@@ -1,7 +1,7 @@
 package dev.lockstep.connection;
 
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

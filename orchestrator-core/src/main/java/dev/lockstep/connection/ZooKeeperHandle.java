@@ -2,7 +2,7 @@ package dev.lockstep.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -1,12 +1,12 @@
 package dev.lockstep.connection;
 
 import com.google.common.collect.Iterables;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.store.ConflictException;
-import dev.lockstep.store.ConflictException.Reason;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.ConflictException.Reason;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,13 +1,13 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.job.Member;
-import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
 import java.util.Collection;
 import java.util.List;
 

@@ -1,9 +1,9 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.store.Fence;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.Fence;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package dev.lockstep.coordination;
 
 import dev.lockstep.connection.Session;
-import dev.lockstep.job.Bytes;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

@@ -1,10 +1,10 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 
 /** What users may call a gate, a lock, a barrier or a worker. */
 public final class NodeNames {

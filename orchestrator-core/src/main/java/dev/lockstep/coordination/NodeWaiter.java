@@ -1,6 +1,6 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -3,12 +3,12 @@ package dev.lockstep.coordination;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.lockstep.coordination;
 
 import com.google.common.base.Splitter;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Text;
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Text;
 import java.util.List;
 import java.util.UUID;
 

@@ -1,9 +1,9 @@
 package dev.lockstep.coordination;
 
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;

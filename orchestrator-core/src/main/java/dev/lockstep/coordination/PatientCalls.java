@@ -1,9 +1,9 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.store.ConflictException;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 /**
- * Internal. The ways in which hosts agree: election, barriers, gates, locks, leases and live config. Phases and
- * users' scripts share them.
+ * The ways in which hosts agree: election, barriers, gates, locks, leases and live config. Phases and
+ * users' scripts share them. Internal.
  */
 @NullMarked
 package dev.lockstep.coordination;

@@ -1,8 +1,8 @@
 package dev.lockstep.cron;
 
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.ScheduleSpec;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.ScheduleSpec;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;

@@ -1,6 +1,6 @@
 package dev.lockstep.cron;
 
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.util.BitSet;

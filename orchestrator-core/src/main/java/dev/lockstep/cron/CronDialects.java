@@ -1,6 +1,6 @@
 package dev.lockstep.cron;
 
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

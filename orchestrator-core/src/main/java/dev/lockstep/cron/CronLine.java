@@ -1,6 +1,6 @@
 package dev.lockstep.cron;
 
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;

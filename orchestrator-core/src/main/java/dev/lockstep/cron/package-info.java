@@ -1,4 +1,5 @@
-/** Internal. The times at which a schedule fires. It has no clock: callers pass the time in. */
+/** The times at which a schedule fires. It has no clock: callers pass the time in. Internal.
+ */
 @NullMarked
 package dev.lockstep.cron;
 

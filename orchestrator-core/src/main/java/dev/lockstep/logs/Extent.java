@@ -1,6 +1,6 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 
 /**
  * A stretch of a job's data file that belongs to one attempt: its capacity, the offset of the attempt's next extent,

@@ -1,6 +1,6 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.PhaseContext;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.store.Layout;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -101,7 +101,11 @@ public final class JobLog {
 
         private LogKey key() {
             return new LogKey(
-                    phase.run().run(), attempt.index(), attempt.attempt(), phase.round(), LogKey.hash(phase.phase()));
+                    phase.runId().firstOpening(),
+                    attempt.index(),
+                    attempt.attempt(),
+                    phase.round(),
+                    LogKey.hash(phase.phase()));
         }
 
         private Extent extend(LogFiles files, int needed) throws IOException {

@@ -1,6 +1,6 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 
 /**
  * The next bytes of an attempt's log. They may end anywhere, even inside a character.

@@ -1,8 +1,8 @@
 package dev.lockstep.logs;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.logs.LogStream.Fragment;
 import java.io.EOFException;
 import java.io.IOException;
@@ -27,12 +27,12 @@ final class LogMerger implements AutoCloseable {
     private final LogSink sink;
     private final Map<Long, String> phases = new HashMap<>();
     private final Map<String, LogCursor> cursors = new HashMap<>();
-    private final Map<String, JobAbort> setbacks = new HashMap<>();
+    private final Map<String, SourceFailure> failures = new HashMap<>();
     private final ExecutorService requests = Executors.newFixedThreadPool(
             REQUESTS_AT_ONCE,
             new ThreadFactoryBuilder().setNameFormat("logs-%d").setDaemon(true).build());
 
-    private record JobAbort(String reason, long atNanos) {}
+    private record SourceFailure(String reason, long atNanos) {}
 
     /** A worker's answer, and its next fragment. */
     private record Head(LogSource source, LogStream answer, Fragment fragment) {}
@@ -47,14 +47,14 @@ final class LogMerger implements AutoCloseable {
     }
 
     /** Why the last request to a worker failed, if it did. */
-    Optional<String> setback(String worker) {
-        return Optional.ofNullable(setbacks.get(worker)).map(JobAbort::reason);
+    Optional<String> failure(String worker) {
+        return Optional.ofNullable(failures.get(worker)).map(SourceFailure::reason);
     }
 
     /** Whether a worker has failed so recently that asking again would only hold up the others. */
     boolean isResting(LogSource source) {
-        JobAbort setback = setbacks.get(source.worker());
-        return setback != null && System.nanoTime() - setback.atNanos() < REST_AFTER_FAILURE.toNanos();
+        SourceFailure failure = failures.get(source.worker());
+        return failure != null && System.nanoTime() - failure.atNanos() < REST_AFTER_FAILURE.toNanos();
     }
 
     /** Delivers what is new. It throws only what the sink does. */
@@ -106,7 +106,7 @@ final class LogMerger implements AutoCloseable {
             Fragment next = answer.next();
             if (next == null) {
                 cursors.put(source.worker(), answer.cursor());
-                setbacks.remove(source.worker());
+                failures.remove(source.worker());
             } else {
                 heads.add(new Head(source, answer, next));
             }
@@ -125,7 +125,7 @@ final class LogMerger implements AutoCloseable {
 
     private void onFailure(LogSource source, IOException failure) {
         String cause = failure instanceof EOFException ? "its answer broke off" : failure.getMessage();
-        setbacks.put(source.worker(), new JobAbort(source.address() + ": " + cause, System.nanoTime()));
+        failures.put(source.worker(), new SourceFailure(source.address() + ": " + cause, System.nanoTime()));
     }
 
     @Override

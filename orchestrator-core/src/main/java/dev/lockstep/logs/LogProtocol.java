@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.connection.ClusterKey;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.PhaseRun;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 

@@ -2,24 +2,24 @@ package dev.lockstep.logs;
 
 import com.google.common.collect.Iterables;
 import dev.lockstep.coordination.DoubleBarrier;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Loop;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.StoredTaskState;
-import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredTaskState;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -140,7 +140,7 @@ final class LogSelection {
         if (query.index() == null || run == null || run.gang() != null || !query.covers(run)) {
             return false;
         }
-        List<TaskResult> attempts = new Results(tree).attemptsOf(run.run(), query.index());
+        List<TaskResult> attempts = new Results(tree).attemptsOf(run.runId(), query.index());
         return run.stateOf(Iterables.getLast(attempts, null)) != StoredTaskState.PENDING
                 || (query.attempt() != null
                         && attempts.stream()
@@ -172,8 +172,8 @@ final class LogSelection {
                                 .forEach(worker -> workers.putIfAbsent(worker, new ArrayList<>()));
             }
             Stream<TaskResult> attempts = query.index() == null
-                    ? results.attempts(run.run(), 0)
-                    : results.attemptsOf(run.run(), query.index()).stream();
+                    ? results.attempts(run.runId(), 0)
+                    : results.attemptsOf(run.runId(), query.index()).stream();
             attempts.filter(result -> query.covers(result.outcome().task()) && chosen.test(result.worker()))
                     .forEach(result -> keepLastLines(
                             run, result, workers.computeIfAbsent(result.worker(), name -> new ArrayList<>())));

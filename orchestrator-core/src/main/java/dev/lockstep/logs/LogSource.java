@@ -1,7 +1,7 @@
 package dev.lockstep.logs;
 
 import dev.lockstep.connection.ClusterKey;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,10 +1,10 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
+import dev.lockstep.store.tree.Tree;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,18 +37,18 @@ public final class Logs {
     /** Delivers what has been printed so far, and returns the workers whose part is missing. */
     public List<MissingLogs> read(String job, LogQuery query, LogSink sink) throws IOException {
         LogSelection selection = new LogSelection(tree, job, query);
-        try (LogMerger gathering = new LogMerger(selection.header(), sink)) {
+        try (LogMerger merger = new LogMerger(selection.header(), sink)) {
             List<LogSource> sources = sources();
-            gathering.name(selection.spec());
-            gathering.deliver(sources, query);
-            return missing(selection, sources, gathering);
+            merger.name(selection.spec());
+            merger.deliver(sources, query);
+            return missing(selection, sources, merger);
         }
     }
 
     /** As {@link #read}, but goes on with whatever is printed, by any attempt anywhere, until nothing more can be. */
     public List<MissingLogs> follow(String job, LogQuery query, LogSink sink) throws IOException, InterruptedException {
         LogSelection selection = new LogSelection(tree, job, query);
-        try (LogMerger gathering = new LogMerger(selection.header(), sink);
+        try (LogMerger merger = new LogMerger(selection.header(), sink);
                 CachedRead jobChanges =
                         new CachedRead(tree, Jobs.path(selection.header().number()));
                 CachedRead workerChanges = new CachedRead(tree, Layout.WORKERS)) {
@@ -59,21 +59,21 @@ public final class Logs {
                         || jobChanges
                                 .read(() -> {
                                     selection.refresh();
-                                    gathering.name(selection.spec());
+                                    merger.name(selection.spec());
                                     return selection.isOver();
                                 })
                                 .orElse(false);
                 sources = access.local() || over
                         ? sources()
                         : workerChanges.read(this::sources).orElse(sources);
-                gathering.deliver(
+                merger.deliver(
                         sources.stream()
-                                .filter(source -> over || !gathering.isResting(source))
+                                .filter(source -> over || !merger.isResting(source))
                                 .toList(),
                         next);
                 sink.onCaughtUp();
                 if (over) {
-                    return missing(selection, sources, gathering);
+                    return missing(selection, sources, merger);
                 }
                 Thread.sleep(FOLLOW_INTERVAL
                         .plus(FOLLOW_INTERVAL_PER_WORKER.multipliedBy(sources.size()))
@@ -99,10 +99,10 @@ public final class Logs {
                 : new LogSource.OverHttp(worker.name(), worker.logUrl(), access.key(), tls);
     }
 
-    private List<MissingLogs> missing(LogSelection selection, List<LogSource> sources, LogMerger gathering) {
+    private List<MissingLogs> missing(LogSelection selection, List<LogSource> sources, LogMerger merger) {
         Set<String> answered = sources.stream()
                 .map(LogSource::worker)
-                .filter(worker -> gathering.setback(worker).isEmpty())
+                .filter(worker -> merger.failure(worker).isEmpty())
                 .collect(Collectors.toSet());
         if (access.local() && answered.size() == sources.size()) {
             return List.of();
@@ -110,8 +110,8 @@ public final class Logs {
         List<MissingLogs> missing = new ArrayList<>();
         selection
                 .workersAmong(worker -> !answered.contains(worker))
-                .forEach((worker, lastLines) -> missing.add(new MissingLogs(
-                        worker, gathering.setback(worker).orElse("its agent is not running"), lastLines)));
+                .forEach((worker, lastLines) -> missing.add(
+                        new MissingLogs(worker, merger.failure(worker).orElse("its agent is not running"), lastLines)));
         return missing;
     }
 }

@@ -1,5 +1,5 @@
 /**
- * Internal. Tasks' logs: the two files that a worker keeps per job, and gathering them from wherever tasks ran.
+ * Tasks' logs: the two files that a worker keeps per job, and gathering them from wherever tasks ran. Internal.
  */
 @NullMarked
 package dev.lockstep.logs;

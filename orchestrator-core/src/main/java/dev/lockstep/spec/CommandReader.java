@@ -1,6 +1,8 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Command;
+import dev.lockstep.job.definition.Command;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
 import java.util.List;
 
 /** Reads {@code run} and {@code shell}. */

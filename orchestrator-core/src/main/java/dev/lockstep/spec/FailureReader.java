@@ -1,9 +1,12 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.FailurePolicy;
-import dev.lockstep.job.FailurePolicy.Allowance;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.definition.FailurePolicy.Allowance;
+import dev.lockstep.spec.syntax.Section;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;

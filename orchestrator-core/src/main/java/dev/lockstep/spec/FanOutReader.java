@@ -1,12 +1,16 @@
 package dev.lockstep.spec;
 
 import com.google.common.math.LongMath;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Command;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Matrix;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.Command;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.Matrix;
+import dev.lockstep.spec.syntax.Keys;
+import dev.lockstep.spec.syntax.Section;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

@@ -2,9 +2,10 @@ package dev.lockstep.spec;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

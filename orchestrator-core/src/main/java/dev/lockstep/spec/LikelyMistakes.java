@@ -1,6 +1,8 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Bytes;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;

@@ -1,8 +1,10 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;

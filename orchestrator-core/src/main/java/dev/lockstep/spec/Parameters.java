@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,9 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.FileVisitOption;

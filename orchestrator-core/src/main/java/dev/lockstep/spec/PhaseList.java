@@ -1,11 +1,16 @@
 package dev.lockstep.spec;
 
 import com.google.common.collect.Lists;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Loop;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.spec.syntax.Document;
+import dev.lockstep.spec.syntax.Keys;
+import dev.lockstep.spec.syntax.Section;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,14 +1,16 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Command;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Matrix;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Placement;
-import dev.lockstep.job.Text;
-import dev.lockstep.spec.InvalidJobFileException.Problem;
+import dev.lockstep.job.definition.Command;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.Matrix;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
+import dev.lockstep.spec.syntax.Section;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;

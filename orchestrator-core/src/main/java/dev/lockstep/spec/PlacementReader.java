@@ -1,9 +1,12 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Placement;
-import dev.lockstep.job.Resources;
-import dev.lockstep.spec.InvalidJobFileException.Problem;
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
+import dev.lockstep.spec.syntax.Section;
+import dev.lockstep.spec.syntax.Sizes;
+import dev.lockstep.spec.syntax.Value;
+import dev.lockstep.value.Limits;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;

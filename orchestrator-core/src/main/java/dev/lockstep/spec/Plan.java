@@ -1,6 +1,6 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.Submission;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -3,10 +3,11 @@ package dev.lockstep.spec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

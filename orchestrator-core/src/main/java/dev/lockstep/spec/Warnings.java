@@ -1,8 +1,10 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.job.Resources;
-import dev.lockstep.job.Text;
-import dev.lockstep.spec.InvalidJobFileException.Problem;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
+import dev.lockstep.spec.syntax.Problems;
+import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

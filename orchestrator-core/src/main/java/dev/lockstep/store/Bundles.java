@@ -1,14 +1,18 @@
 package dev.lockstep.store;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Items;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.SpillBuffer;
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

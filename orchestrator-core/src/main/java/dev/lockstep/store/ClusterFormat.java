@@ -1,11 +1,15 @@
 package dev.lockstep.store;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,5 +1,7 @@
 package dev.lockstep.store;
 
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
 import java.util.List;
 import java.util.Optional;
 

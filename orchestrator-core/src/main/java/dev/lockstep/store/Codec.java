@@ -15,19 +15,22 @@ import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Command;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.Since;
-import dev.lockstep.job.Versioned;
+import dev.lockstep.job.definition.Command;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Since;
+import dev.lockstep.value.StoredAs;
+import dev.lockstep.value.Versioned;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -39,6 +42,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Records as znode data: JSON named after their components, compressed with gzip when it is large. */
 public final class Codec {
@@ -153,7 +157,7 @@ public final class Codec {
                 });
         return new ObjectMapper()
                 .registerModule(values)
-                .setAnnotationIntrospector(new LaterFields())
+                .setAnnotationIntrospector(new StoredFields())
                 .addMixIn(Command.class, Commands.class)
                 .addMixIn(FanOut.class, FanOuts.class)
                 .addMixIn(Request.class, Requests.class)
@@ -163,9 +167,20 @@ public final class Codec {
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
     }
 
-    /** Gives {@link Since} its meaning. */
-    private static final class LaterFields extends JacksonAnnotationIntrospector {
+    /** Gives {@link Since} and {@link StoredAs} their meanings. */
+    private static final class StoredFields extends JacksonAnnotationIntrospector {
         private static final long serialVersionUID = 1;
+
+        @Override
+        public @Nullable PropertyName findNameForSerialization(Annotated field) {
+            StoredAs name = field.getAnnotation(StoredAs.class);
+            return name == null ? null : PropertyName.construct(name.value());
+        }
+
+        @Override
+        public @Nullable PropertyName findNameForDeserialization(Annotated field) {
+            return findNameForSerialization(field);
+        }
 
         @Override
         public JsonInclude.Value findPropertyInclusion(Annotated field) {

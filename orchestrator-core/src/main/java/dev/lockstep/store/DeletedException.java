@@ -1,6 +1,6 @@
 package dev.lockstep.store;
 
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 
 /** A job's data was deleted between the read that led to it and the read of it. */
 public final class DeletedException extends RefusedException {

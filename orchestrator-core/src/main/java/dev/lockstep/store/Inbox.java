@@ -1,8 +1,13 @@
 package dev.lockstep.store;
 
 import com.google.common.collect.Maps;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Request;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Bytes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

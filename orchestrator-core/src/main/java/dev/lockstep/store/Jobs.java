@@ -3,16 +3,20 @@ package dev.lockstep.store;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Ledger;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.Text;
-import dev.lockstep.job.Versioned;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.Ledger;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
+import dev.lockstep.value.Versioned;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -169,7 +173,7 @@ public final class Jobs {
     public List<PhaseRun> endedRuns(long number) {
         return Codec.decodeAll(tree.read(Layout.below(runs(number), tree.children(runs(number)))), PhaseRun.class)
                 .stream()
-                .sorted(Comparator.comparingInt(run -> run.run().run()))
+                .sorted(Comparator.comparingInt(run -> run.runId().firstOpening()))
                 .toList();
     }
 
@@ -185,7 +189,7 @@ public final class Jobs {
 
     /** The node of a phase's results. Once the phase has ended, its data is the {@link PhaseRun}. */
     public static String path(RunId run) {
-        return runs(run.job()) + "/" + run.run();
+        return runs(run.job()) + "/" + run.firstOpening();
     }
 
     private static String runs(long number) {

@@ -1,7 +1,9 @@
 package dev.lockstep.store;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

@@ -1,10 +1,10 @@
 package dev.lockstep.store;
 
-import dev.lockstep.job.Invitation;
-import dev.lockstep.job.Offer;
-import dev.lockstep.job.OfferId;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.Report;
+import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.OfferId;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.Report;
 
 /**
  * What passes between the coordinator and workers. Each registration has a mailbox that holds its invitations and

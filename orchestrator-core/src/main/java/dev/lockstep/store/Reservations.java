@@ -1,15 +1,17 @@
 package dev.lockstep.store;
 
 import com.google.common.collect.Iterables;
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Ledger;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.Report;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.Report;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.Ledger;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +98,7 @@ public final class Reservations {
         long bytes = jobs.read(phase.job())
                 .map(JobRecord::current)
                 .filter(open -> open.id().equals(phase))
-                .map(open -> open.tally().yield().bytes())
+                .map(open -> open.counts().output().bytes())
                 .orElse(0L);
         return new Usage(bytes, jobs.ledger().value());
     }

@@ -2,11 +2,13 @@ package dev.lockstep.store;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Output;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;

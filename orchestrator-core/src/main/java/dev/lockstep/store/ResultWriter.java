@@ -2,9 +2,12 @@ package dev.lockstep.store;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,18 +2,20 @@ package dev.lockstep.store;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Streams;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.ItemSplitter;
-import dev.lockstep.job.Items;
-import dev.lockstep.job.Output;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.SpillBuffer;
-import dev.lockstep.job.StoredTaskState;
-import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredTaskState;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.ItemSplitter;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.SpillBuffer;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -164,11 +166,11 @@ public final class Results {
     }
 
     private void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
-        if (phase.tally().yield().bytes() > 0) {
-            for (int bucket : buckets(phase.run(), 0)) {
-                bucket(phase.run(), bucket)
+        if (phase.counts().output().bytes() > 0) {
+            for (int bucket : buckets(phase.runId(), 0)) {
+                bucket(phase.runId(), bucket)
                         .forEachOutput(
-                                phase.run(), result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED, visitor);
+                                phase.runId(), result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED, visitor);
             }
         }
     }

@@ -1,12 +1,15 @@
 package dev.lockstep.store;
 
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.ScheduleRecord;
-import dev.lockstep.job.ScheduleSpec;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.Text;
-import dev.lockstep.job.Versioned;
+import dev.lockstep.job.definition.ScheduleSpec;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
+import dev.lockstep.value.Versioned;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 /**
- * Internal. What Lockstep keeps in ZooKeeper: the layout, the encoding, paging and fenced transactions, with a class
- * per noun. All of it works on a {@link dev.lockstep.store.Tree}, so it runs the same in a simulation.
+ * What Lockstep keeps in ZooKeeper: the layout, the encoding, paging and fenced transactions, with a class
+ * per noun. All of it works on a {@link dev.lockstep.store.tree.Tree}, so it runs the same in a simulation. Internal.
  */
 @NullMarked
 package dev.lockstep.store;

@@ -3,8 +3,8 @@ package dev.lockstep.connection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;

@@ -1,12 +1,12 @@
 package dev.lockstep.connection;
 
-import dev.lockstep.store.ConflictException;
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.net.HostAndPort;
-import dev.lockstep.store.AccessDeniedException;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.UnreachableException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.lockstep.connection;
 
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 

@@ -34,7 +34,7 @@ public final class TestAuthority {
                 .orElseThrow();
     }
 
-    void openssl(String arguments) {
+    public void openssl(String arguments) {
         try {
             Process process = new ProcessBuilder(("openssl " + arguments).split(" "))
                     .directory(Files.createDirectories(folder).toFile())

@@ -2,11 +2,8 @@ package dev.lockstep.connection;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import dev.lockstep.server.EmbeddedZooKeeper;
-import dev.lockstep.server.Expiry;
-import dev.lockstep.server.ServerSettings;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,27 +23,29 @@ public final class TestZooKeeper implements AutoCloseable {
     private final int port;
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
     private final List<TcpProxy> proxies = new CopyOnWriteArrayList<>();
-    private EmbeddedZooKeeper server;
+    private final TestServer.Starter starter;
+    private TestServer server;
     private String chroot = "";
     private int resets;
 
-    private TestZooKeeper(Path folder) {
+    private TestZooKeeper(Path folder, TestServer.Starter starter) {
+        this.starter = starter;
         this.folder = folder;
         this.key = ClusterKey.generate(keyFile());
-        this.server = serve(Ports.free());
-        this.port = server.port();
+        this.port = Ports.free();
+        this.server = starter.start(dataFolder(), port, key);
     }
 
     public static TestZooKeeper start() {
+        return start(StockServer::start);
+    }
+
+    public static TestZooKeeper start(TestServer.Starter starter) {
         try {
-            return new TestZooKeeper(Files.createTempDirectory("lockstep-zookeeper"));
+            return new TestZooKeeper(Files.createTempDirectory("lockstep-zookeeper"), starter);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private EmbeddedZooKeeper serve(int on) {
-        return EmbeddedZooKeeper.start(ServerSettings.loopback(dataFolder(), on, key));
     }
 
     public Path dataFolder() {
@@ -103,7 +102,7 @@ public final class TestZooKeeper implements AutoCloseable {
 
     /** Ends a session on the server now, with its ephemeral nodes. Its owner finds out within about a second. */
     public void expire(Session session) {
-        Expiry.force(server, session.link().handle().getSessionId());
+        server.expire(session.link().handle().getSessionId());
     }
 
     /** Stops the server and keeps its data. */
@@ -114,7 +113,7 @@ public final class TestZooKeeper implements AutoCloseable {
     /** Starts it again on the same port, stopping it first if it runs. */
     public void restart() {
         server.close();
-        server = serve(port);
+        server = starter.start(dataFolder(), port, key);
     }
 
     /** Closes the sessions and proxies, and moves to an empty cluster under a new chroot. */

@@ -1,10 +1,11 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.store.ConflictException;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -3,7 +3,7 @@ package dev.lockstep.coordination;
 import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.connection.TestZooKeeper;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;

@@ -3,8 +3,8 @@ package dev.lockstep.cron;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.ScheduleSpec;
+import dev.lockstep.job.definition.ScheduleSpec;
+import dev.lockstep.value.RefusedException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;

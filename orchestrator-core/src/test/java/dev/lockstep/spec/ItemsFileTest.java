@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.value.Limits;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;

@@ -6,8 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.job.Command;
-import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.definition.Command;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.spec.syntax.Keys;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.List;

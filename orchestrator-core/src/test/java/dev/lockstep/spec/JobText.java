@@ -4,8 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.lockstep.job.Items;
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.value.Items;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Path;
 import java.util.List;

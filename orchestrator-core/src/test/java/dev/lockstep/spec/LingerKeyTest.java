@@ -2,8 +2,8 @@ package dev.lockstep.spec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.JobSpec;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

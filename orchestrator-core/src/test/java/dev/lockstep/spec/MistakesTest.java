@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

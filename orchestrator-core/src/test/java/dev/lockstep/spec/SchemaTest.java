@@ -10,6 +10,8 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.spec.syntax.Keys;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,9 +4,9 @@ import static dev.lockstep.spec.JobText.problems;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,9 +3,9 @@ package dev.lockstep.spec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.spec.InvalidJobFileException.Problem;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
 import java.io.ByteArrayInputStream;
 import java.util.Map;
 import java.util.Set;

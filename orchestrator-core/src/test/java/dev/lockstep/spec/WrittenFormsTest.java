@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.job.Command;
-import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.definition.Command;
+import dev.lockstep.job.definition.JobSpec;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

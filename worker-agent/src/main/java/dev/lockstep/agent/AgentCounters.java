@@ -1,6 +1,6 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.job.Outcome;
+import dev.lockstep.job.protocol.Outcome;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

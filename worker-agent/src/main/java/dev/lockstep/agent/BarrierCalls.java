@@ -1,7 +1,7 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.job.Gang;
-import dev.lockstep.job.IndexSet;
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.value.IndexSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,7 +34,9 @@ final class BarrierCalls {
 
     /** A call that all have made passes, even if one of them has exited since. */
     void answer(Gang gang, Answer answer) {
-        String broken = gang.upset() == null ? gang.broken() : gang.upset().reason();
+        String broken = gang.restartCause() == null
+                ? gang.broken()
+                : gang.restartCause().reason();
         for (int index : List.copyOf(unanswered)) {
             boolean passed = made.getOrDefault(index, 0) <= gang.passed();
             if (passed || broken != null) {

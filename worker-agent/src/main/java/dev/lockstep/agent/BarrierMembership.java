@@ -1,10 +1,10 @@
 package dev.lockstep.agent;
 
 import dev.lockstep.coordination.DoubleBarrier;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.WorkerInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;

@@ -1,12 +1,12 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.GangStart;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.value.SpillBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,7 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.store.Op;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;

@@ -2,17 +2,17 @@ package dev.lockstep.agent;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.Output;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.SpillBuffer;
-import dev.lockstep.store.ConflictException;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.store.Jobs;
-import dev.lockstep.store.Op;
 import dev.lockstep.store.Reservations;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -1,13 +1,13 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.job.Invitation;
-import dev.lockstep.job.Offer;
-import dev.lockstep.job.OfferId;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.Versioned;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.OfferId;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Workers;
+import dev.lockstep.value.Versioned;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,16 +1,16 @@
 package dev.lockstep.agent;
 
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.Invitation;
-import dev.lockstep.job.Offer;
-import dev.lockstep.job.OfferId;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.Versioned;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.OfferId;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Mailboxes;
-import dev.lockstep.store.Op;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.Versioned;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -56,7 +56,7 @@ final class WorkerPhase {
     }
 
     RunId run() {
-        return invitation.value().phase().run();
+        return invitation.value().phase().runId();
     }
 
     /** An answer that nobody waits for may be about a preparation that the host has since been told to forget. */

@@ -1,6 +1,6 @@
 /**
- * Internal. A worker: its claims, attempts and lease as decisions that take events and give actions, and the loop
- * that connects them to ZooKeeper and to the host.
+ * A worker: its claims, attempts and lease as decisions that take events and give actions, and the loop
+ * that connects them to ZooKeeper and to the host. Internal.
  */
 @NullMarked
 package dev.lockstep.agent;

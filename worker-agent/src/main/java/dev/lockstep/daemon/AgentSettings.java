@@ -2,8 +2,8 @@ package dev.lockstep.daemon;
 
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.host.MachineSettings;
-import dev.lockstep.job.Resources;
-import dev.lockstep.scheduler.Retention;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.scheduler.state.Retention;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,4 +1,5 @@
-/** Internal. A running agent: a worker that registers again after any outage, its candidacy and its HTTP server. */
+/** A running agent: a worker that registers again after any outage, its candidacy and its HTTP server. Internal.
+ */
 @NullMarked
 package dev.lockstep.daemon;
 

@@ -1,6 +1,6 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.Outcome;
+import dev.lockstep.job.protocol.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /**

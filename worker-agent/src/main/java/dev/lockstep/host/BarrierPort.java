@@ -2,7 +2,7 @@ package dev.lockstep.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -1,7 +1,7 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.Outcome;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.process.KernelLimits;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.workspace.Disk;

@@ -1,14 +1,14 @@
 package dev.lockstep.host;
 
 import dev.lockstep.agent.Host;
-import dev.lockstep.job.Text;
 import dev.lockstep.process.KernelLimits;
 import dev.lockstep.process.Supervisor;
-import dev.lockstep.store.AccessDeniedException;
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Text;
 import dev.lockstep.workspace.Disk;
 import java.io.IOException;
 import java.nio.file.FileSystemException;

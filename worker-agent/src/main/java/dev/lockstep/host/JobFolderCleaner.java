@@ -1,14 +1,14 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.store.ClusterIdentity;
-import dev.lockstep.store.ConflictException;
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.workspace.FolderOwnership;
 import dev.lockstep.workspace.JobFolderName;
 import dev.lockstep.workspace.JobFolders;

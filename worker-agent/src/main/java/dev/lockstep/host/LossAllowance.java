@@ -1,8 +1,8 @@
 package dev.lockstep.host;
 
 import com.google.common.cache.CacheBuilder;
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.PhaseId;
 import java.util.Map;
 
 /**

@@ -2,7 +2,7 @@ package dev.lockstep.host;
 
 import dev.lockstep.agent.Host;
 import dev.lockstep.process.Supervisor;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import dev.lockstep.workspace.ConfigFolder;
 import dev.lockstep.workspace.Disk;
 import dev.lockstep.workspace.JobFolders;

@@ -1,6 +1,6 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,14 +1,14 @@
 package dev.lockstep.host;
 
 import dev.lockstep.agent.Host;
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.GangStart;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import dev.lockstep.workspace.Scratch;
 import java.io.IOException;
 import java.net.ServerSocket;

@@ -2,7 +2,7 @@ package dev.lockstep.host;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import dev.lockstep.job.Command;
+import dev.lockstep.job.definition.Command;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;

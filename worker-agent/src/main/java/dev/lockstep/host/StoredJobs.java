@@ -1,19 +1,19 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.Items;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.SpillBuffer;
-import dev.lockstep.job.StoredTaskState;
-import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredTaskState;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.workspace.JobSource;
 import java.io.IOException;
 import java.io.InputStream;
@@ -77,7 +77,7 @@ final class StoredJobs implements JobSource {
     @Override
     public Stream<Outcome> failures(RunId run) {
         return jobs.endedRun(run)
-                .filter(phase -> phase.tally().failed() > 0)
+                .filter(phase -> phase.counts().failed() > 0)
                 .map(phase -> results.latest(run, 0)
                         .filter(result -> phase.stateOf(result) == StoredTaskState.FAILED)
                         .map(TaskResult::outcome))

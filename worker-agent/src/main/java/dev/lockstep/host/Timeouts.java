@@ -1,8 +1,8 @@
 package dev.lockstep.host;
 
-import dev.lockstep.job.FailurePolicy;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

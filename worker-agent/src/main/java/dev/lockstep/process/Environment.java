@@ -2,7 +2,7 @@ package dev.lockstep.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.sun.jna.Native;
 import com.sun.jna.Pointer;
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.lockstep.process;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Text;
 
 /**
  * How a process ended.

@@ -1,8 +1,8 @@
 package dev.lockstep.process;
 
 import com.sun.jna.LastErrorException;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

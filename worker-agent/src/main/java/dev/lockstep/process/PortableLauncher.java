@@ -2,7 +2,7 @@ package dev.lockstep.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

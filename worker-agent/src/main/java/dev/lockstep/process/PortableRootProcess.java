@@ -3,7 +3,7 @@ package dev.lockstep.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,6 +1,6 @@
 package dev.lockstep.process;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.lockstep.process;
 
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;

@@ -3,7 +3,7 @@ package dev.lockstep.process;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.Splitter;
-import dev.lockstep.job.Bytes;
+import dev.lockstep.value.Bytes;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,5 @@
-/** Internal. Starts processes, stops them with all their descendants, and kills them when a lease runs out. */
+/** Starts processes, stops them with all their descendants, and kills them when a lease runs out. Internal.
+ */
 @NullMarked
 package dev.lockstep.process;
 

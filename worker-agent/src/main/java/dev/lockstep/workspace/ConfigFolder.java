@@ -1,6 +1,6 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;

@@ -1,6 +1,6 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

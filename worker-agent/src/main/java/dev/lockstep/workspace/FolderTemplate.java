@@ -1,6 +1,6 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.logs.JobLog;
 import dev.lockstep.spec.ShippedFiles;
 import java.io.IOException;

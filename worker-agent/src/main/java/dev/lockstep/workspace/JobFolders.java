@@ -1,6 +1,6 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.logs.JobLog;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,12 +1,12 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Items;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.SpillBuffer;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -2,7 +2,7 @@ package dev.lockstep.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.Command;
+import dev.lockstep.job.definition.Command;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.HashMap;

@@ -2,9 +2,9 @@ package dev.lockstep.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Progress;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.protocol.Progress;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -1,9 +1,9 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Items;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.PhaseSpec;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.logs.JobLog;
+import dev.lockstep.value.Items;
 import java.nio.file.Path;
 import java.util.List;
 

@@ -1,8 +1,8 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Items;
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,7 +2,7 @@ package dev.lockstep.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.Outcome;
+import dev.lockstep.job.protocol.Outcome;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;

@@ -1,8 +1,8 @@
 package dev.lockstep.workspace;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 
 /** What can be the value of a variable. */
 public final class Values {

@@ -1,5 +1,5 @@
 /**
- * Internal. A worker's files: job folders, inputs, the output and progress files of attempts, secrets and config.
+ * A worker's files: job folders, inputs, the output and progress files of attempts, secrets and config. Internal.
  */
 @NullMarked
 package dev.lockstep.workspace;

@@ -1,12 +1,12 @@
 package dev.lockstep.coordinator;
 
 import com.google.common.collect.Maps;
-import dev.lockstep.job.Archive;
-import dev.lockstep.scheduler.ClusterState;
-import dev.lockstep.scheduler.Retention;
-import dev.lockstep.scheduler.StateDump;
-import dev.lockstep.store.Fence;
-import dev.lockstep.store.Tree;
+import dev.lockstep.job.state.Archive;
+import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.scheduler.state.Retention;
+import dev.lockstep.scheduler.state.StateDump;
+import dev.lockstep.store.tree.Fence;
+import dev.lockstep.store.tree.Tree;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;

@@ -2,8 +2,8 @@ package dev.lockstep.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.PhaseId;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 

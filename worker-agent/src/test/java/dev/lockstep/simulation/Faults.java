@@ -1,9 +1,9 @@
 package dev.lockstep.simulation;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobRecord;
+import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.store.Jobs;
-import dev.lockstep.store.Op;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.Bytes;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

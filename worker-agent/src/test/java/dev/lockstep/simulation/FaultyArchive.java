@@ -1,12 +1,12 @@
 package dev.lockstep.simulation;
 
-import dev.lockstep.job.Archive;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.Archive;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.TaskResult;
 import java.util.List;
 import java.util.Map;
 

@@ -2,10 +2,10 @@ package dev.lockstep.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.Resources;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Results;
 import java.io.ByteArrayInputStream;
@@ -52,7 +52,7 @@ final class JobGenerator {
 
     /** What a task writes, whichever attempt it is. Now and then that is too much to store with its result. */
     static String output(PhaseContext phase, int index) {
-        boolean large = (phase.job().submittedAt() + 31L * phase.run().run() + index) % 300 == 0;
+        boolean large = (phase.job().submittedAt() + 31L * phase.runId().firstOpening() + index) % 300 == 0;
         return (index % 3 == 2 ? "" : "task " + index + (large ? "x".repeat(Results.INLINE_OUTPUT_BYTES) : ""))
                 + (phase.round() == 2 && index == 0 ? "\ndone\n" : "\n");
     }

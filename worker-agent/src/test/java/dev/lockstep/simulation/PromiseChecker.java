@@ -8,33 +8,33 @@ import dev.lockstep.connection.MemorySession;
 import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.coordinator.CoordinatorProbe;
-import dev.lockstep.job.Archive;
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.GangStart;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Placement;
-import dev.lockstep.job.Report;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.Resources;
-import dev.lockstep.job.StoredTaskState;
-import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.Report;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.job.state.Archive;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredTaskState;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.simulation.SimulatedHost.Process;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Codec;
-import dev.lockstep.store.Fence;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
-import dev.lockstep.store.Node;
-import dev.lockstep.store.Op;
 import dev.lockstep.store.Results;
 import dev.lockstep.store.StoredArchive;
+import dev.lockstep.store.tree.Fence;
+import dev.lockstep.store.tree.Node;
+import dev.lockstep.store.tree.Op;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -193,7 +193,7 @@ final class PromiseChecker {
             return;
         }
         require(
-                !storedSuccesses.contains(phase.run() + " " + id.index()),
+                !storedSuccesses.contains(phase.runId() + " " + id.index()),
                 3,
                 () -> id + " runs after its success was stored");
         Integer before = lastAttempts.put(
@@ -334,7 +334,7 @@ final class PromiseChecker {
         for (Outcome outcome : report.outcomes()) {
             if (outcome.kind() == Outcome.Kind.SUCCEEDED && phase.gang() == null) {
                 require(
-                        storedSuccesses.add(phase.run() + " " + outcome.index())
+                        storedSuccesses.add(phase.runId() + " " + outcome.index())
                                 || broken.contains(phase.id().job()),
                         3,
                         () -> "a task of " + phase.id() + " succeeded twice");
@@ -343,7 +343,7 @@ final class PromiseChecker {
     }
 
     private void onClosed(PhaseRun phase) {
-        List<TaskResult> latest = new Results(reader).latest(phase.run(), 0).toList();
+        List<TaskResult> latest = new Results(reader).latest(phase.runId(), 0).toList();
         List<TaskResult> successes = latest.stream()
                 .filter(result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED)
                 .toList();
@@ -351,8 +351,8 @@ final class PromiseChecker {
                 .filter(result -> phase.stateOf(result) == StoredTaskState.FAILED)
                 .count();
         require(
-                successes.size() == phase.tally().succeeded()
-                        && failures == phase.tally().failed(),
+                successes.size() == phase.counts().succeeded()
+                        && failures == phase.counts().failed(),
                 3,
                 () -> phase + " miscounts " + latest);
         require(
@@ -369,7 +369,7 @@ final class PromiseChecker {
                 3,
                 () -> "a gang mixes attempts");
         long stored = IntStream.range(0, Math.min(phase.total(), MOST_TASKS_RUN))
-                .filter(index -> storedSuccesses.contains(phase.run() + " " + index))
+                .filter(index -> storedSuccesses.contains(phase.runId() + " " + index))
                 .count();
         require(
                 phase.gang() != null

@@ -2,7 +2,7 @@ package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemoryStore;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
+import dev.lockstep.store.tree.Op;
 import java.util.List;
 import java.util.stream.Stream;
 

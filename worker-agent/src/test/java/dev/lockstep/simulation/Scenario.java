@@ -1,7 +1,7 @@
 package dev.lockstep.simulation;
 
 import com.google.common.hash.Hashing;
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;

@@ -1,16 +1,16 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.agent.Host;
-import dev.lockstep.job.AttemptId;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.GangStart;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.Output;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.SpillBuffer;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Comparator;

@@ -3,10 +3,10 @@ package dev.lockstep.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.agent.Host;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.Resources;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.WorkerInfo;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;

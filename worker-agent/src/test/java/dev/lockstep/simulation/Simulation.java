@@ -1,13 +1,13 @@
 package dev.lockstep.simulation;
 
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.StoredJobState;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.Bytes;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;

@@ -1,22 +1,22 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemorySession;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.ScheduleRecord;
-import dev.lockstep.job.StoredJobState;
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.store.ClusterFormat;
-import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
-import dev.lockstep.store.Op;
 import dev.lockstep.store.Schedules;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Bytes;
 import java.util.List;
 import java.util.Optional;
 

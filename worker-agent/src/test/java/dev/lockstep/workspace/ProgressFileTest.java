@@ -2,7 +2,7 @@ package dev.lockstep.workspace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.Progress;
+import dev.lockstep.job.protocol.Progress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

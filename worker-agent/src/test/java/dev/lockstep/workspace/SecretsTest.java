@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Maps;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -4,7 +4,7 @@ import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Signals;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import jakarta.inject.Inject;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;

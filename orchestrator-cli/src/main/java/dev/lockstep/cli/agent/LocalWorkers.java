@@ -3,7 +3,7 @@ package dev.lockstep.cli.agent;
 import com.google.common.collect.Lists;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
-import dev.lockstep.job.JobSpec;
+import dev.lockstep.job.definition.JobSpec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

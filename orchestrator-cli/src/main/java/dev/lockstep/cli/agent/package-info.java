@@ -1,4 +1,5 @@
-/** Internal. The two commands that start workers: {@code agent} on a cluster, and {@code run} on this machine alone. */
+/** The two commands that start workers: {@code agent} on a cluster, and {@code run} on this machine alone. Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.agent;
 

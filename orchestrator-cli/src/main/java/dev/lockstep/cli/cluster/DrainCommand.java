@@ -3,7 +3,7 @@ package dev.lockstep.cli.cluster;
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Subcommand;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

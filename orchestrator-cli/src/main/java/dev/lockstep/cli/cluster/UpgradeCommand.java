@@ -3,9 +3,9 @@ package dev.lockstep.cli.cluster;
 import dev.lockstep.cli.Connection;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Subcommand;
-import dev.lockstep.job.Feature;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.Feature;
 import dev.lockstep.store.ClusterFormat;
+import dev.lockstep.value.Text;
 import java.util.List;
 import picocli.CommandLine.Command;
 

@@ -1,4 +1,5 @@
-/** Internal. The commands that run, list and drain workers, and those that keep schedules. */
+/** The commands that run, list and drain workers, and those that keep schedules. Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.cluster;
 

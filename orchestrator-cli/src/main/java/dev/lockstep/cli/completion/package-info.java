@@ -1,4 +1,5 @@
-/** Internal. Completion scripts for bash and zsh, made from the commands' own definitions. */
+/** Completion scripts for bash and zsh, made from the commands' own definitions. Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.completion;
 

@@ -1,7 +1,7 @@
 package dev.lockstep.cli.coordination;
 
 import dev.lockstep.cli.HostName;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.util.List;
 

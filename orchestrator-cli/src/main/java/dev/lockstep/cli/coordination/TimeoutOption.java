@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Terminal;
 import dev.lockstep.coordination.Deadline;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

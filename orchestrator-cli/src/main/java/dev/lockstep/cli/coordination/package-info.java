@@ -1,4 +1,5 @@
-/** Internal. The commands with which scripts coordinate: gates, locks, barriers and the cluster's config. */
+/** The commands with which scripts coordinate: gates, locks, barriers and the cluster's config. Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.coordination;
 

@@ -2,12 +2,12 @@ package dev.lockstep.cli.dashboard;
 
 import dev.lockstep.cli.Json;
 import dev.lockstep.client.internal.NoSuchJobException;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
-import dev.lockstep.spec.InvalidJobFileException;
-import dev.lockstep.store.AccessDeniedException;
-import dev.lockstep.store.FencedException;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;

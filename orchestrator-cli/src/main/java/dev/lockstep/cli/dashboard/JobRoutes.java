@@ -12,7 +12,7 @@ import dev.lockstep.client.internal.Live;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.client.internal.Timeline;
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
 import io.javalin.http.BadRequestResponse;
 import java.io.ByteArrayInputStream;

@@ -2,7 +2,7 @@ package dev.lockstep.cli.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

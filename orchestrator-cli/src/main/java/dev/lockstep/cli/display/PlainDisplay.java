@@ -4,7 +4,7 @@ import dev.lockstep.cli.Hints;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;

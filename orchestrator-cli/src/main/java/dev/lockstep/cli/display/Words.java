@@ -3,7 +3,7 @@ package dev.lockstep.cli.display;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;

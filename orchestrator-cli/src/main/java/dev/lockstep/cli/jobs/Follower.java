@@ -6,7 +6,7 @@ import dev.lockstep.cli.display.Display;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Live;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.value.RefusedException;
 import java.time.Duration;
 import java.time.Instant;
 

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.lockstep.cli.Json;
 import dev.lockstep.cli.Terminal;
-import dev.lockstep.job.Limits;
+import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 

@@ -5,7 +5,7 @@ import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Subcommand;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.client.JobStatus;
-import dev.lockstep.job.Submission;
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.store.Jobs;
 import java.time.Instant;

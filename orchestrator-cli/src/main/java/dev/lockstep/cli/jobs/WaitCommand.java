@@ -6,7 +6,7 @@ import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Live;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
 import picocli.CommandLine.Command;

@@ -1,4 +1,5 @@
-/** Internal. The commands that submit, inspect and steer jobs. */
+/** The commands that submit, inspect and steer jobs. Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.jobs;
 

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.cli.Json;
 import dev.lockstep.cli.Terminal;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogQuery;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.lockstep.cli.logs;
 
 import dev.lockstep.cli.Terminal;
-import dev.lockstep.job.Limits;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogSink;
+import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

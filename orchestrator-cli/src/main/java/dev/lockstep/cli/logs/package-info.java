@@ -1,5 +1,5 @@
 /**
- * Internal. The command {@code logs}, and how it lays out the lines of many tasks.
+ * The command {@code logs}, and how it lays out the lines of many tasks. Internal.
  */
 @NullMarked
 package dev.lockstep.cli.logs;

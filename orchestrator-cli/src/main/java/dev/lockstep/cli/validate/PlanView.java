@@ -1,11 +1,11 @@
 package dev.lockstep.cli.validate;
 
 import dev.lockstep.cron.Cron;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Loop;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.spec.Plan;
+import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,15 +1,15 @@
 package dev.lockstep.cli.validate;
 
 import com.google.common.collect.Lists;
-import dev.lockstep.job.FailurePolicy;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Matrix;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Placement;
-import dev.lockstep.job.Resources;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.Matrix;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.value.Text;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,4 +1,5 @@
-/** Internal. The {@code validate} command, which checks job files and prints what they would run. */
+/** The {@code validate} command, which checks job files and prints what they would run. Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.validate;
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.scheduler.Retention;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.scheduler.state.Retention;
 import dev.lockstep.spec.JobFile;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.lockstep.cli.chaos;
 import dev.lockstep.cli.harness.Cluster;
 import dev.lockstep.cli.harness.Journal;
 import dev.lockstep.cli.harness.Sandbox;
-import dev.lockstep.spec.Durations;
+import dev.lockstep.spec.syntax.Durations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import com.google.common.collect.Multiset;
 import dev.lockstep.cli.chaos.Evidence.Fate;
 import dev.lockstep.cli.chaos.Promise.Breach;
 import dev.lockstep.cli.harness.Journal;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,7 +2,7 @@ package dev.lockstep.cli.coordination;
 
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.connection.TestZooKeeper;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A sandbox whose commands use a server in the test's own JVM, so that looking at it costs no process. */

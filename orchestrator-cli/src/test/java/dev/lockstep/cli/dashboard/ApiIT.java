@@ -18,11 +18,11 @@ import dev.lockstep.cli.harness.InProcessCluster;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestJob;
 import dev.lockstep.client.JobState;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.Limits;
 import dev.lockstep.store.Jobs;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -284,7 +284,7 @@ class ApiIT {
         String run =
                 Jobs.path(jobs.endedRuns(jobs.withId(job.id()).orElseThrow().number())
                         .get(0)
-                        .run());
+                        .runId());
 
         tree.commit(List.of(Op.delete(run + "/" + Iterables.getLast(tree.children(run)))));
         assertThatThrownBy(() -> api.get("/jobs/cut/output")).hasCauseInstanceOf(IOException.class);

@@ -9,7 +9,7 @@ import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

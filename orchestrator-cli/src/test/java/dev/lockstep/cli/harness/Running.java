@@ -2,7 +2,7 @@ package dev.lockstep.cli.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Text;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

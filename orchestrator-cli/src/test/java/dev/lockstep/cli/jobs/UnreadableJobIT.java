@@ -7,13 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.cli.harness.InProcessCluster;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestJob;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobHeader;
+import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.logs.JobLog;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
 import dev.lockstep.store.Schedules;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.Bytes;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -49,7 +49,7 @@ class UnreadableJobIT {
                 Jobs.path(new Jobs(CLUSTER.tree())
                         .endedRuns(header.number())
                         .get(0)
-                        .run());
+                        .runId());
         };
         CLUSTER.tree().commit(List.of(Op.update(path, NONSENSE)));
 

@@ -7,9 +7,9 @@ import dev.lockstep.cli.harness.TestJob;
 import dev.lockstep.cli.harness.WorkerSetup;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.client.internal.Operations;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.TaskCounts;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.TaskCounts;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
@@ -45,7 +45,7 @@ class OutputsAndInputsIT {
         return jobs
                 .endedRun(new RunId(jobs.withId(job.id()).orElseThrow().number(), run))
                 .orElseThrow()
-                .tally()
+                .counts()
                 .warnings()
                 .stream()
                 .map(TaskCounts.Warning::text)

@@ -4,10 +4,10 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.util.List;
 
 /** The first tasks of a phase that failed. They never change, and are costly to read at every change of a watched job. */
@@ -25,7 +25,7 @@ final class FirstFailures {
     }
 
     List<TaskStatus> of(PhaseRun run) {
-        List<Integer> indices = run.tally().firstFailures();
+        List<Integer> indices = run.counts().firstFailures();
         return indices.isEmpty()
                 ? List.of()
                 : known.asMap()
@@ -39,7 +39,7 @@ final class FirstFailures {
                 .map(index -> index / Results.BUCKET_TASKS)
                 .distinct()
                 .sorted()
-                .flatMap(bucket -> results.latestIn(run.run(), bucket).values().stream())
+                .flatMap(bucket -> results.latestIn(run.runId(), bucket).values().stream())
                 .filter(result -> indices.contains(result.outcome().index()))
                 .map(result -> Views.ended(run, result, TaskState.FAILED))
                 .toList();

@@ -1,11 +1,11 @@
 package dev.lockstep.client.internal;
 
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.store.ConflictException;
+import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
 import java.util.List;
 
 /** Finds the job that a user names, even one that was just submitted through another ZooKeeper server. */

@@ -1,8 +1,8 @@
 package dev.lockstep.client.internal;
 
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Text;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 
 /** No job has this id or name, or it has been deleted. */
 public final class NoSuchJobException extends RefusedException {

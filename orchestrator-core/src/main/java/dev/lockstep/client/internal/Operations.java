@@ -1,23 +1,23 @@
 package dev.lockstep.client.internal;
 
 import com.google.common.collect.Maps;
-import dev.lockstep.job.JobHeader;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.Text;
-import dev.lockstep.scheduler.Requests;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.RequestRefusal;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
 import dev.lockstep.store.StoredArchive;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
 import dev.lockstep.store.Workers;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -169,7 +169,8 @@ public final class Operations {
     /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. The job may have changed by the time that the coordinator reads the request, so it can refuse too. */
     private RequestResult ask(JobRecord job, Request request) {
 
-        Optional<String> refusal = Requests.refusal(request, job, new StoredArchive(tree));
+        Optional<String> refusal =
+                job.isStandIn() ? Optional.empty() : RequestRefusal.of(request, job, new StoredArchive(tree));
         if (refusal.isPresent()) {
             throw new RefusedException(refusal.get());
         }

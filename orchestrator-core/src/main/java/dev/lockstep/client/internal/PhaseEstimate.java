@@ -1,8 +1,8 @@
 package dev.lockstep.client.internal;
 
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.Progress;
-import dev.lockstep.job.RunningTask;
+import dev.lockstep.job.protocol.Progress;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.PhaseRun;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,7 @@ record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
         if (run.stage() != PhaseRun.Stage.RELEASED || run.halt() != null || run.unsettled() == 0) {
             return null;
         }
-        double mean = run.tally().meanMillis();
+        double mean = run.counts().meanMillis();
         double millis = mean > 0 && mean < SHORT_TASK_MILLIS && finished() > 0 && run.unsettled() > running.size()
                 ? (double) (now - run.times().openedAt()) * run.unsettled() / finished()
                 : fromRunningTasks(mean);
@@ -53,7 +53,7 @@ record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
     }
 
     private int finished() {
-        return run.tally().succeeded() + run.tally().failed();
+        return run.counts().succeeded() + run.counts().failed();
     }
 
     private double age(RunningTask task) {

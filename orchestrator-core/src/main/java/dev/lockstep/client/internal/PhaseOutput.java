@@ -2,10 +2,10 @@ package dev.lockstep.client.internal;
 
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.client.PhaseState;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.RefusedException;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.OptionalLong;
@@ -27,15 +27,15 @@ public final class PhaseOutput {
 
     /** In bytes, if the phase has succeeded in every task. Otherwise the output may grow while it is read. */
     public OptionalLong size() {
-        boolean whole = state() == PhaseState.SUCCEEDED && run.tally().succeeded() == run.total();
-        return whole ? OptionalLong.of(run.tally().yield().bytes()) : OptionalLong.empty();
+        boolean whole = state() == PhaseState.SUCCEEDED && run.counts().succeeded() == run.total();
+        return whole ? OptionalLong.of(run.counts().output().bytes()) : OptionalLong.empty();
     }
 
     /** Throws if results were deleted meanwhile, which to the store looks like tasks that wrote nothing. */
     public void writeTo(OutputStream out) throws IOException {
         CountingOutputStream counted = new CountingOutputStream(out);
         results.writeOutput(run, counted);
-        long expected = run.tally().yield().bytes();
+        long expected = run.counts().output().bytes();
         if (counted.getCount() < expected) {
             throw new RefusedException(
                     "the output of phase %s is incomplete: only %d of its %d bytes are still stored; the job was deleted, or the phase was run again, while it was being read"

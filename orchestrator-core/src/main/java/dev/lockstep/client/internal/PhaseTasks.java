@@ -6,17 +6,17 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.job.FanOut;
-import dev.lockstep.job.Items;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.SpillBuffer;
-import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
@@ -77,7 +77,7 @@ final class PhaseTasks {
         }
         Map<Integer, TaskStatus> running = running();
         Iterator<TaskStatus> ended = Iterators.transform(
-                new Results(tree).attempts(opened.run(), query.fromIndex()).iterator(), result -> {
+                new Results(tree).attempts(opened.runId(), query.fromIndex()).iterator(), result -> {
                     running.computeIfPresent(
                             result.outcome().index(), (index, task) -> isLater(task, result) ? task : null);
                     return Views.attempt(opened, result);
@@ -105,9 +105,10 @@ final class PhaseTasks {
         }
         return switch (state) {
             case PENDING, RUNNING -> !run.stage().ended();
-            case SUCCEEDED -> run.tally().succeeded() > 0;
-            case FAILED -> run.tally().failed() > 0;
-            case CANCELLED, SKIPPED -> run.tally().stopped() > 0 || (run.stage().ended() && run.unsettled() > 0);
+            case SUCCEEDED -> run.counts().succeeded() > 0;
+            case FAILED -> run.counts().failed() > 0;
+            case CANCELLED, SKIPPED ->
+                run.counts().stopped() > 0 || (run.stage().ended() && run.unsettled() > 0);
             case LOST -> false;
         };
     }
@@ -116,15 +117,15 @@ final class PhaseTasks {
         if (run == null || state == TaskState.SUCCEEDED) {
             return true;
         }
-        List<Integer> failures = run.tally().firstFailures();
-        boolean allNamed = failures.size() == run.tally().failed();
+        List<Integer> failures = run.counts().firstFailures();
+        boolean allNamed = failures.size() == run.counts().failed();
         return (state == TaskState.FAILED && allNamed)
                 ? failures.stream().anyMatch(index -> index / Results.BUCKET_TASKS == bucket)
                 : !memo.haveAllSucceeded(run.id(), bucket);
     }
 
     private List<TaskStatus> inBucket(int bucket, Map<Integer, TaskStatus> running) {
-        Map<Integer, TaskResult> latest = run == null ? Map.of() : new Results(tree).latestIn(run.run(), bucket);
+        Map<Integer, TaskResult> latest = run == null ? Map.of() : new Results(tree).latestIn(run.runId(), bucket);
         List<TaskStatus> tasks = IntStream.range(
                         bucket * Results.BUCKET_TASKS, Math.min(total, (bucket + 1) * Results.BUCKET_TASKS))
                 .mapToObj(index -> task(index, latest.get(index), running.get(index)))
@@ -171,7 +172,7 @@ final class PhaseTasks {
                 : null;
         // In a loop, the source of an earlier round may no longer be kept.
         return job.runs().stream()
-                .filter(kept -> kept.run().equals(source))
+                .filter(kept -> kept.runId().equals(source))
                 .findFirst()
                 .map(kept -> memo.items(kept, () -> linesOf(kept)))
                 .orElse(Items.NONE);

@@ -10,24 +10,24 @@ import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.coordination.DoubleBarrier;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.Text;
-import dev.lockstep.store.AccessDeniedException;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.store.Bundles;
-import dev.lockstep.store.FencedException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
-import dev.lockstep.store.Tree;
-import dev.lockstep.store.UnreachableException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -304,7 +304,7 @@ public final class ReadModel {
     private JobStatus readStatus(JobRecord stored) {
         JobRecord record = stored;
         if (record.state().finished() && awaitsRetry(record)) {
-            record = record.with(new JobRecord.Status(dev.lockstep.job.StoredJobState.PENDING, 0, 0, null));
+            record = record.with(new JobRecord.Status(dev.lockstep.job.state.StoredJobState.PENDING, 0, 0, null));
         }
         if (!record.state().finished()) {
             record = standstill().map(record::waitingFor).orElse(record);
@@ -342,13 +342,13 @@ public final class ReadModel {
 
     private JobSummary summary(JobRecord record) {
         JobSpec spec = spec(record);
-        JobRecord.JobAbort setback = record.setback();
+        JobRecord.JobAbort abort = record.abort();
         List<PhaseRun> shown = List.of();
         if (record.current() != null) {
             shown = List.of(record.current());
-        } else if (setback != null) {
+        } else if (abort != null) {
             shown = jobs.endedRuns(record.number()).stream()
-                    .filter(run -> spec.positionOf(run.phase()) == setback.position())
+                    .filter(run -> spec.positionOf(run.phase()) == abort.position())
                     .toList();
         }
         return Views.summary(new StoredJob(record, spec, shown, members(record)), System.currentTimeMillis());

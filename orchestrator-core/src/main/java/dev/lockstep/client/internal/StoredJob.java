@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import dev.lockstep.client.PhaseStatus;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.JobSpec;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.TaskCounts;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.TaskCounts;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,7 +32,7 @@ record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Membe
         List<PhaseRun> runs = new ArrayList<>(ended);
         if (open != null) {
             // The job may have moved on since its record was read.
-            runs.removeIf(run -> run.run().equals(open.run())
+            runs.removeIf(run -> run.runId().equals(open.runId())
                     || run.id().opening() > open.id().opening());
             runs.add(open);
         }
@@ -53,7 +53,7 @@ record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Membe
         Map<String, PhaseStatus.Warning> byText = new LinkedHashMap<>();
         for (PhaseRun run : runs) {
             for (TaskCounts.Warning warning :
-                    run.phase().equals(phase) ? run.tally().warnings() : List.<TaskCounts.Warning>of()) {
+                    run.phase().equals(phase) ? run.counts().warnings() : List.<TaskCounts.Warning>of()) {
                 byText.merge(
                         warning.text(),
                         new PhaseStatus.Warning(

@@ -2,8 +2,8 @@ package dev.lockstep.client.internal;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import dev.lockstep.job.Items;
-import dev.lockstep.job.PhaseId;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.value.Items;
 import java.util.function.Supplier;
 
 /** What is costly to learn about a large phase and cannot change, kept for the next page of its tasks. */

@@ -8,9 +8,9 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Comparators;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.job.PhaseRun;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.store.Results;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -64,7 +64,7 @@ final class Timelines {
 
     private List<TaskStatus> sample(PhaseRun run) {
         Set<TaskStatus> attempts = new LinkedHashSet<>();
-        new Results(tree).sample(run.run()).forEach(result -> attempts.add(Views.attempt(run, result)));
+        new Results(tree).sample(run.runId()).forEach(result -> attempts.add(Views.attempt(run, result)));
         Set<Integer> sampled = attempts.stream().map(TaskStatus::index).collect(Collectors.toSet());
         failures.apply(run).stream()
                 .filter(failure -> !sampled.contains(failure.index()))

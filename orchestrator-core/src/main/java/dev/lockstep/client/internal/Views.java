@@ -8,19 +8,19 @@ import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.cron.Cron;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Loop;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.PhaseSpec;
-import dev.lockstep.job.Progress;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.ScheduleRecord;
-import dev.lockstep.job.ScheduleSpec;
-import dev.lockstep.job.TaskResult;
-import dev.lockstep.job.Text;
+import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.ScheduleSpec;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Progress;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.DeletedException;
+import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -49,14 +49,14 @@ final class Views {
                             : opened(job, run, loop, failures.apply(run), now));
         }
         JobRecord record = job.record();
-        JobRecord.JobAbort setback = record.setback();
+        JobRecord.JobAbort abort = record.abort();
         return new JobStatus(
                 record.id(),
                 record.header().name(),
                 job.spec().description(),
                 JobState.valueOf(record.state().name()),
                 record.status().waitingFor(),
-                setback == null ? null : setback.failure(),
+                abort == null ? null : abort.failure(),
                 Instant.ofEpochMilli(record.header().submittedAt()),
                 time(record.status().startedAt()),
                 time(record.status().endedAt()),
@@ -65,16 +65,16 @@ final class Views {
 
     /** A job of which only the record can be read. It has no phases, and its reason names the problem. */
     static JobStatus unreadableStatus(JobRecord record, String problem) {
-        JobRecord.JobAbort setback = record.setback();
+        JobRecord.JobAbort abort = record.abort();
         return new JobStatus(
                 record.id(),
                 record.header().name(),
                 null,
                 JobState.valueOf(record.state().name()),
                 record.status().waitingFor(),
-                record.isStandIn() || setback == null || setback.failure() == null
+                record.isStandIn() || abort == null || abort.failure() == null
                         ? problem
-                        : setback.failure() + "; " + problem,
+                        : abort.failure() + "; " + problem,
                 Instant.ofEpochMilli(record.header().submittedAt()),
                 time(record.status().startedAt()),
                 time(record.status().endedAt()),
@@ -137,8 +137,8 @@ final class Views {
     }
 
     private static int stoppingPoint(JobRecord record, int phases) {
-        if (record.setback() != null) {
-            return Math.min(phases, record.setback().position());
+        if (record.abort() != null) {
+            return Math.min(phases, record.abort().position());
         }
         return record.state().finished()
                 ? phases
@@ -187,11 +187,11 @@ final class Views {
                 run.total(),
                 ended ? 0 : run.unsettled() - running,
                 running,
-                run.tally().succeeded(),
-                run.tally().failed(),
-                run.tally().stopped() + (ended ? run.unsettled() : 0),
+                run.counts().succeeded(),
+                run.counts().failed(),
+                run.counts().stopped() + (ended ? run.unsettled() : 0),
                 pace.fraction(),
-                job.record().state() == dev.lockstep.job.StoredJobState.RUNNING ? pace.etaSeconds() : null,
+                job.record().state() == dev.lockstep.job.state.StoredJobState.RUNNING ? pace.etaSeconds() : null,
                 time(run.times().openedAt()),
                 time(run.times().endedAt()),
                 members.stream()

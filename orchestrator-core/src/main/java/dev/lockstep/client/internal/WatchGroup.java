@@ -1,6 +1,6 @@
 package dev.lockstep.client.internal;
 
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.Tree;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;

@@ -1,13 +1,13 @@
 package dev.lockstep.client.internal;
 
 import dev.lockstep.coordination.Election;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.WorkerInfo;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Tree;
 import dev.lockstep.store.Workers;
+import dev.lockstep.store.tree.Tree;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -14,33 +14,33 @@ import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.coordination.DoubleBarrier;
-import dev.lockstep.job.Backlog;
-import dev.lockstep.job.Bytes;
-import dev.lockstep.job.JobRecord;
-import dev.lockstep.job.Limits;
-import dev.lockstep.job.Member;
-import dev.lockstep.job.Outcome;
-import dev.lockstep.job.PhaseContext;
-import dev.lockstep.job.PhaseId;
-import dev.lockstep.job.PhaseRun;
-import dev.lockstep.job.Progress;
-import dev.lockstep.job.RefusedException;
-import dev.lockstep.job.Request;
-import dev.lockstep.job.RunId;
-import dev.lockstep.job.RunningTask;
-import dev.lockstep.job.StoredJobState;
-import dev.lockstep.job.Submission;
-import dev.lockstep.job.TaskCounts;
-import dev.lockstep.job.TaskResult;
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.Progress;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.Backlog;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.job.state.TaskCounts;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Codec;
-import dev.lockstep.store.ConflictException;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.Op;
 import dev.lockstep.store.ResultWriter;
-import dev.lockstep.store.Tree;
+import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
 import java.io.ByteArrayInputStream;
 import java.io.OutputStream;
 import java.lang.reflect.Proxy;
@@ -193,7 +193,7 @@ class ReadModelTest {
     void theEtaFollowsProgressForLongTasksAndThePaceForShortOnes() throws Exception {
         PhaseRun run = open(submit("count: 3"), 3, List.of());
         RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
-        TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.yield(), 5, 0, List.of());
+        TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.output(), 5, 0, List.of());
 
         assertThat(new PhaseEstimate(run, List.of(), 10_000).etaSeconds()).isNull();
         assertThat(new PhaseEstimate(run, List.of(quarterDone), 10_000).etaSeconds())
@@ -254,20 +254,20 @@ class ReadModelTest {
                 tasks,
                 Map.of(),
                 "running");
-        TaskCounts tally = TaskCounts.ZERO;
+        TaskCounts counts = TaskCounts.ZERO;
         for (TaskResult result : results) {
-            tally = tally.plus(result);
+            counts = counts.plus(result);
         }
         PhaseRun run = new PhaseRun(
                 context,
                 PhaseRun.Stage.RELEASED,
                 Backlog.startingAt(1),
-                tally,
+                counts,
                 null,
                 null,
                 new PhaseRun.Times(1, 0, 0, 0));
-        tree.commit(List.of(Op.create(Jobs.path(run.run())), new DoubleBarrier(run.id()).open()));
-        tree.commit(new ResultWriter(tree).append(run.run(), results));
+        tree.commit(List.of(Op.create(Jobs.path(run.runId())), new DoubleBarrier(run.id()).open()));
+        tree.commit(new ResultWriter(tree).append(run.runId(), results));
         store(job.with(StoredJobState.RUNNING).with(run));
         return run;
     }
@@ -325,7 +325,7 @@ class ReadModelTest {
                 .toList();
         JobRecord job = submit("count: 3");
         PhaseRun run = open(job, 3, results);
-        store(job.with(StoredJobState.RUNNING).with(run.with(run.tally().withWarning("a host was left out"))));
+        store(job.with(StoredJobState.RUNNING).with(run.with(run.counts().withWarning("a host was left out"))));
 
         assertThat(reads.status("job").phases().get(0).warnings())
                 .containsExactly(

@@ -28,7 +28,7 @@ export function jobPage(route) {
     heading(job.id, badge(job.state), h('div.buttons', buttons(job))),
     facts(job),
     job.waiting_for && notice('paused', 'Waiting:', job.waiting_for),
-    job.reason && setback(job, route),
+    job.reason && abortNotice(job, route),
   ];
   // A job whose stored data cannot be read has no phases to show.
   if (!job.phases.length) return top;
@@ -88,7 +88,7 @@ const facts = job => h('p.facts', {key: 'facts'},
   Date.parse(job.submitted_at) > 0 && h('span', 'Submitted ', moment(job.submitted_at)),
   job.started_at && h('span', isFinished(job) ? 'Took ' : 'Running for ', elapsed(job)));
 
-function setback(job, route) {
+function abortNotice(job, route) {
   const task = job.phases.find(phase => phase.state === 'failed')?.failures[0];
   return notice('failed', capital(job.reason), task && [
     task.last_lines?.trim() && h('pre', plain(task.last_lines).trimEnd().split('\n').slice(-8).join('\n')),
@@ -127,11 +127,11 @@ function phaseTile(phase, chosen, route) {
       ['succeeded', phase.state === 'succeeded' && !phase.total ? 1 : share(phase.succeeded)],
       ['failed', share(phase.failed)],
       ['running', share(phase.running)]),
-    h('p.faint', tally(phase), phase.failed > 0 && h('span.alarm', ` · ${number(phase.failed)} failed`)),
+    h('p.faint', taskCounts(phase), phase.failed > 0 && h('span.alarm', ` · ${number(phase.failed)} failed`)),
     phase.loop && h('p.faint', `↻ ${phase.loop}, round ${phase.round}`));
 }
 
-function tally(phase) {
+function taskCounts(phase) {
   if (phase.state === 'skipped') return 'Skipped';
   if (!phase.total_known) return 'Tasks not known yet';
   if (phase.state === 'pending' || phase.succeeded === phase.total) return count(phase.total, 'task');

@@ -1,0 +1,186 @@
+package dev.lockstep.coordinator;
+
+import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.Session;
+import dev.lockstep.coordination.Election;
+import dev.lockstep.coordination.WakeSignal;
+import dev.lockstep.scheduler.state.DecisionTime;
+import dev.lockstep.scheduler.state.Retention;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.Fence;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An agent's standing for coordinator: the thread that waits to be elected, leads, and stands again. */
+public final class Candidate implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Candidate.class);
+    private static final Logger PROGRESS = LoggerFactory.getLogger("dev.lockstep.progress");
+
+    /** A deposed coordinator can write nothing, so its session can be short, and its successor quick. */
+    private static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
+    /** The longest wait without a look at the wall clock, which may have been set. */
+    private static final Duration LONGEST_SLEEP = Duration.ofSeconds(1);
+
+    private static final int FAILURES_PER_COMPLAINT = 30;
+
+    private final ClusterAddress address;
+    private final String name;
+    private final Retention retention;
+    private final WakeSignal wakeSignal = new WakeSignal();
+    private final Thread thread = new Thread(this::run, "coordinator");
+    private volatile boolean closed;
+    private volatile @Nullable Coordinator leading;
+    private final SteadyClock clock = new SteadyClock();
+    private final StallTimer stall = new StallTimer();
+    /** How often in a row it has failed to connect. */
+    private int failures;
+
+    private Candidate(ClusterAddress address, String name, Retention retention) {
+        this.address = address.withSessionTimeout(Comparators.min(address.sessionTimeout(), SESSION_TIMEOUT));
+        this.name = name;
+        this.retention = retention;
+    }
+
+    public static Candidate start(ClusterAddress address, String name, Retention retention) {
+        Candidate candidate = new Candidate(address, name, retention);
+        candidate.thread.setDaemon(true);
+        candidate.thread.start();
+        return candidate;
+    }
+
+    /** The cluster's load, if this candidate leads. */
+    public Optional<Coordinator.Load> load() {
+        return Optional.ofNullable(leading).map(Coordinator::load);
+    }
+
+    /** How long this candidate has been trying, as coordinator, to commit a decision. It is zero while all is well. */
+    public Duration stalledFor() {
+        return stall.elapsed(System.nanoTime());
+    }
+
+    private DecisionTime now() {
+        return clock.read(System.currentTimeMillis(), Math.floorDiv(System.nanoTime(), 1_000_000));
+    }
+
+    private void run() {
+        while (!closed) {
+            now();
+            try (Session session = Session.pinned(address)) {
+                failures = 0;
+                stand(session);
+            } catch (UnreachableException | FencedException | AccessDeniedException | RefusedException e) {
+                complain(e);
+                pause(Duration.ofMillis(250));
+            } catch (RuntimeException e) {
+                LOG.error("the coordinator failed, and stands down", e);
+                pause(LONGEST_SLEEP);
+            }
+        }
+    }
+
+    /** The agent's own session may be well while this second one is refused, so a lasting failure is said here too. */
+    private void complain(RuntimeException failure) {
+        if (++failures % FAILURES_PER_COMPLAINT == 2) {
+            LOG.warn("cannot stand for coordinator: {}", failure.getMessage());
+        } else {
+            LOG.debug("standing for coordinator again", failure);
+        }
+    }
+
+    /**
+     * A candidacy that loses its connection before it has won is given up with its session. The latch might otherwise
+     * leave a node that it does not know of at the head of the queue, and nobody would lead.
+     */
+    private void stand(Session session) {
+        AtomicReference<Fence> won = new AtomicReference<>();
+        AtomicBoolean interrupted = new AtomicBoolean();
+        session.listen(event -> {
+            interrupted.set(true);
+            wakeSignal.signal();
+        });
+        try (Election election = new Election(session.curator(), name, fence -> {
+            won.compareAndSet(null, fence);
+            wakeSignal.signal();
+        })) {
+            while (!closed && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
+                now();
+                wakeSignal.await(LONGEST_SLEEP);
+            }
+            Fence fence = won.get();
+            if (fence != null) {
+                lead(session, fence);
+            }
+        }
+    }
+
+    private void lead(Session session, Fence fence) {
+        PROGRESS.info("coordinator is now {}", Text.printable(name));
+        if (session.negotiatedTimeout().compareTo(address.sessionTimeout()) > 0) {
+            LOG.info(
+                    "ZooKeeper grants no session shorter than {}, so replacing a lost coordinator takes that long",
+                    Text.duration(session.negotiatedTimeout()));
+        }
+        try (Coordinator coordinator =
+                new Coordinator(session.tree(), fence, retention, PROGRESS::info, wakeSignal::signal)) {
+            leading = coordinator;
+            while (!closed) {
+                try {
+                    DecisionTime time = now();
+                    long completed = coordinator.completedSteps();
+                    stall.onAttempt(System.nanoTime());
+                    long wakeAt = coordinator.step(time);
+                    if (coordinator.completedSteps() > completed) {
+                        stall.onProgress();
+                    }
+                    sleep(session, time.millis(), wakeAt);
+                } catch (UnreachableException e) {
+                    if (!session.awaitConnected(Duration.ZERO)) {
+                        wakeSignal.await(LONGEST_SLEEP);
+                    }
+                }
+            }
+        } catch (FencedException e) {
+            stall.onProgress();
+            throw e;
+        } finally {
+            leading = null;
+            stall.onStoodDown(System.nanoTime());
+            PROGRESS.info("coordinator {} stands down", Text.printable(name));
+        }
+    }
+
+    /** Ends early when there is news, or when the clock has been set back. */
+    private void sleep(Session session, long from, long until) {
+        for (long now = now().millis(); !closed && from <= now && now < until; now = now().millis()) {
+            if (wakeSignal.await(Duration.ofMillis(Math.min(until - now, LONGEST_SLEEP.toMillis())))) {
+                return;
+            }
+            session.awaitConnected(Duration.ZERO);
+        }
+    }
+
+    private void pause(Duration duration) {
+        if (!closed) {
+            wakeSignal.await(duration);
+        }
+    }
+
+    /** Hands over leadership at once, if ZooKeeper can be reached. */
+    @Override
+    public void close() {
+        closed = true;
+        wakeSignal.signal();
+        Uninterruptibles.joinUninterruptibly(thread, LONGEST_SLEEP.multipliedBy(2));
+    }
+}

@@ -1,0 +1,49 @@
+package dev.lockstep.coordinator;
+
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.DeletionQueue;
+import dev.lockstep.store.tree.Op;
+import dev.lockstep.store.tree.Tree;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Throws away bundles that nobody holds, and empties the trash a batch at a time between decisions. */
+final class GarbageCollector {
+    private static final int BUNDLES_AT_ONCE = 500;
+
+    private final Bundles bundles;
+    private final DeletionQueue trash;
+    private final Set<String> suspects = new LinkedHashSet<>();
+    private boolean trashMayHaveContent;
+
+    GarbageCollector(Tree tree) {
+        this.bundles = new Bundles(tree);
+        this.trash = new DeletionQueue(tree);
+    }
+
+    void onHoldersChanged(String bundle) {
+        suspects.add(bundle);
+    }
+
+    void onTrash() {
+        trashMayHaveContent = true;
+    }
+
+    /** The next transaction, which is empty when there is nothing to do. */
+    List<Op> nextBatch() {
+        while (!suspects.isEmpty()) {
+            List<String> some = suspects.stream().limit(BUNDLES_AT_ONCE).toList();
+            List<String> unheld = bundles.unheld(some);
+            some.forEach(suspects::remove);
+            if (!unheld.isEmpty()) {
+                return unheld.stream()
+                        .flatMap(token -> Bundles.drop(token).stream())
+                        .toList();
+            }
+        }
+        List<Op> deletions = trashMayHaveContent ? trash.nextBatch() : List.of();
+        trashMayHaveContent = !deletions.isEmpty();
+        return deletions;
+    }
+}

@@ -1,0 +1,114 @@
+package dev.lockstep.coordinator;
+
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.value.Text;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The coordinator's log: one line per event, each starting with what it is about, so that a job, a phase or a task can
+ * be picked out with grep. A decision is logged only once it is committed.
+ */
+final class ProgressLog {
+    private final Consumer<String> lines;
+    private final Map<PhaseId, PhaseLog> phases = new LinkedHashMap<>();
+    private final Map<String, WorkerInfo> workers = new HashMap<>();
+    private final Map<String, String> scheduleProblems = new HashMap<>();
+    /** What a new coordinator finds is told as it stands, not as having just happened. */
+    private boolean takingOver = true;
+
+    ProgressLog(Consumer<String> lines) {
+        this.lines = line -> lines.accept(Text.printable(line));
+    }
+
+    void onLoaded(ClusterState state) {
+        for (String name : List.copyOf(workers.keySet())) {
+            onWorker(name, state.workers().named(name).orElse(null));
+        }
+        if (takingOver) {
+            takingOver = false;
+            List<JobRecord> jobs = state.liveRecords();
+            lines.accept("cluster has " + Text.count(workers.size(), "worker") + " and "
+                    + Text.count(jobs.size(), "unfinished job"));
+            for (JobRecord job : jobs) {
+                PhaseRun phase = job.current();
+                if (phase != null) {
+                    of(phase.context()).describe(phase, job.status().waitingFor());
+                }
+            }
+        }
+    }
+
+    void onWorker(String name, @Nullable WorkerInfo worker) {
+        WorkerInfo before = worker == null ? workers.remove(name) : workers.put(name, worker);
+        boolean same = before != null && worker != null && before.registration().equals(worker.registration());
+        if (before != null && !same) {
+            lines.accept("worker " + name + " is gone");
+        }
+        if (worker == null || takingOver) {
+            return;
+        }
+        if (!same) {
+            lines.accept("worker " + name + " joined from " + worker.host() + " with "
+                    + Text.count(worker.resources().slots(), "slot"));
+        } else if (before != null && !Objects.equals(before.trouble(), worker.trouble())) {
+            lines.accept("worker " + name
+                    + (worker.trouble() == null ? " takes work again" : " takes no work: " + worker.trouble()));
+        }
+    }
+
+    /** {@code problem} is why this coordinator cannot run the schedule, if it cannot. Each is logged once. */
+    void onSchedule(String name, @Nullable String problem) {
+        if (problem == null) {
+            scheduleProblems.remove(name);
+        } else if (!problem.equals(scheduleProblems.put(name, problem))) {
+            lines.accept("schedule " + name + " starts no jobs under this coordinator: " + problem);
+        }
+    }
+
+    void onMember(PhaseContext phase, String registration, @Nullable Member member) {
+        if (member == null) {
+            of(phase).onLeft(registration);
+        } else {
+            of(phase).onInside(member, takingOver);
+        }
+    }
+
+    void onCommitted(List<Change> changes) {
+        for (Change change : changes) {
+            if (change instanceof Change.Note note) {
+                lines.accept(note.subject() + " " + note.text());
+            } else if (change instanceof Change.AddResults added) {
+                of(added.run().context()).onResults(added.run(), added.results());
+            } else if (change instanceof Change.EndPhase end) {
+                of(end.run().context()).onClosed(end.run());
+                phases.remove(end.run().id());
+            }
+        }
+        phases.values().forEach(PhaseLog::flushLeaves);
+    }
+
+    /** Logs the progress that is due, and tells when more will be. */
+    long flushProgress(long now) {
+        return phases.values().stream()
+                .mapToLong(phase -> phase.flushProgress(now))
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
+
+    private PhaseLog of(PhaseContext phase) {
+        return phases.computeIfAbsent(phase.id(), id -> new PhaseLog(phase.subject(), lines));
+    }
+}

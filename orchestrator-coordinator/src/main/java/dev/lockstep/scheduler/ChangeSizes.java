@@ -1,0 +1,230 @@
+package dev.lockstep.scheduler;
+
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.Backlog;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.TaskCounts;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.value.Limits;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Estimates how many bytes changes add to a transaction, erring high. A job's record and a bucket of results are
+ * written once in a transaction however often they change, so they are counted once.
+ */
+final class ChangeSizes implements Change.Handler {
+    /** One operation with its path and a small value. */
+    private static final int OPERATION = 200;
+    /** A value with no part that grows. */
+    private static final int RECORD = 2 * Limits.KIB;
+    /** A value above this is compressed, which leaves little of its field names and punctuation. */
+    private static final int UNCOMPRESSED = 16 * Limits.KIB;
+
+    private final Map<Long, Integer> records = new HashMap<>();
+    private final Set<Bucket> buckets = new HashSet<>();
+    private long bytes;
+    private int largestRecord;
+
+    private record Bucket(RunId run, int number) {}
+
+    long bytes() {
+        return bytes;
+    }
+
+    int largestRecord() {
+        return largestRecord;
+    }
+
+    boolean hasResultsOf(RunId run) {
+        return buckets.stream().anyMatch(bucket -> bucket.run().equals(run));
+    }
+
+    @Override
+    public void on(Change.Note change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.CreateJob change) {
+        bytes += 2 * RECORD;
+    }
+
+    @Override
+    public void on(Change.SaveJob change) {
+        countRecord(change.job().number(), sizeOf(change.job()));
+    }
+
+    @Override
+    public void on(Change.ReviveJob change) {
+        countRecord(change.job().number(), sizeOf(change.job()));
+    }
+
+    @Override
+    public void on(Change.DeleteJob change) {
+        bytes += RECORD;
+    }
+
+    @Override
+    public void on(Change.StartPhase change) {
+        bytes += 2 * OPERATION;
+        countRecord(change.run().id().job(), sizeOf(change.run()));
+    }
+
+    @Override
+    public void on(Change.SavePhase change) {
+        countRecord(change.run().id().job(), sizeOf(change.run()));
+    }
+
+    @Override
+    public void on(Change.EndPhase change) {
+        bytes += sizeOf(change.run());
+    }
+
+    @Override
+    public void on(Change.RemoveBarrier change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.DropRun change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.AddResults change) {
+        TaskCounts counts = change.run().counts();
+        long stored = (long) Limits.KIB * (counts.succeeded() + counts.unsuccessful()) + counts.storedBytes();
+        for (TaskResult result : change.results()) {
+            bytes += result.outcome().weight();
+            // A bucket's newest results are written again with those that are added.
+            if (buckets.add(new Bucket(change.run().runId(), result.outcome().index() / TaskResult.BUCKET_TASKS))) {
+                bytes += Math.min(TaskResult.UNSEALED_BYTES, stored);
+            }
+        }
+    }
+
+    @Override
+    public void on(Change.RequireMembers change) {
+        bytes += 100L * change.registrations().size();
+    }
+
+    @Override
+    public void on(Change.Invite change) {
+        bytes += Limits.KIB
+                + sizeOf(change.invitation().phase())
+                + sizeOf(change.invitation().gang());
+    }
+
+    @Override
+    public void on(Change.Uninvite change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.MakeOffer change) {
+        bytes += 2L * OPERATION
+                + change.offer().worker().length()
+                + 16L * change.offer().tasks().ranges();
+    }
+
+    @Override
+    public void on(Change.WithdrawOffer change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.TakeReport change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.RemoveMailbox change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.RemoveDamaged change) {
+        bytes += OPERATION;
+    }
+
+    @Override
+    public void on(Change.AnswerRequest change) {
+        bytes += RECORD;
+    }
+
+    @Override
+    public void on(Change.QueueForLock change) {
+        bytes += RECORD;
+    }
+
+    @Override
+    public void on(Change.ReleaseLock change) {
+        bytes += RECORD;
+    }
+
+    @Override
+    public void on(Change.SaveSchedule change) {
+        bytes += 2 * RECORD;
+    }
+
+    @Override
+    public void on(Change.SaveLedger change) {
+        bytes += OPERATION;
+    }
+
+    private void countRecord(long job, int size) {
+        int counted = records.getOrDefault(job, 0);
+        if (size > counted) {
+            records.put(job, size);
+            bytes += size - counted;
+            largestRecord = Math.max(largestRecord, size);
+        }
+    }
+
+    private static int sizeOf(JobRecord job) {
+        return (job.current() == null ? RECORD : sizeOf(job.current()))
+                + sizeOf(job.cursor().firstAttempts().keySet(), 10);
+    }
+
+    private static int sizeOf(PhaseRun run) {
+        Backlog backlog = run.backlog();
+        int roster = sizeOf(backlog.roster(), 3);
+        int batches = withOverhead(
+                roster + 12 * backlog.ranges(), 300 * backlog.batches().size());
+        return RECORD
+                + sizeOf(run.context())
+                + sizeOf(run.gang())
+                + roster
+                + batches
+                + Limits.KIB * run.counts().warnings().size();
+    }
+
+    private static int sizeOf(PhaseContext context) {
+        return sizeOf(context.sources().keySet(), 35);
+    }
+
+    private static int sizeOf(@Nullable Gang gang) {
+        return gang == null || gang.start() == null ? 0 : sizeOf(gang.start().peers(), 3);
+    }
+
+    private static int sizeOf(Collection<String> names, int overheadEach) {
+        int text = 0;
+        for (String name : names) {
+            text += name.length() + 3;
+        }
+        return withOverhead(text, overheadEach * names.size());
+    }
+
+    private static int withOverhead(int content, int overhead) {
+        return content + Math.min(overhead, UNCOMPRESSED);
+    }
+}

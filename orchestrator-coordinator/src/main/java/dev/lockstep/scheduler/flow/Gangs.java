@@ -1,0 +1,136 @@
+package dev.lockstep.scheduler.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.protocol.AttemptCounts;
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.job.protocol.Gang.RestartCause;
+import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Report;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.OpenPhase;
+import dev.lockstep.scheduler.state.Step;
+import dev.lockstep.scheduler.state.WorkerRegistry;
+import dev.lockstep.value.Text;
+import java.util.List;
+import java.util.Optional;
+
+/** A gang's life once it has its slots: the release, its barrier calls, and starting over when a member drops out. */
+final class Gangs {
+    private Gangs() {}
+
+    /**
+     * What a report means for the gang. Any member that is no longer running breaks the barrier for the rest.
+     *
+     * @param returnedTries the report's terms, with a loss counted if its worker was lost
+     */
+    static Gang after(Report report, AttemptCounts returnedTries, Gang before, FailurePolicy policy, long now) {
+        Gang gang = before;
+        if (!report.returned().isEmpty()) {
+            String reason = "member " + report.returned().first() + " could not start on " + report.worker();
+            boolean lost = !returnedTries.equals(report.tries());
+            if (gang.start() != null) {
+                gang = restartCause(gang, reason, RetryPolicy.afterLoss(!lost, gang.tries(), policy), true, now);
+            } else if (report.outcomes().isEmpty()) {
+                gang = restartCause(
+                        gang,
+                        new RestartCause(reason, lost ? gang.tries().afterLossBeforeStart() : gang.tries(), 0, lost));
+            }
+        }
+        for (Outcome outcome : report.outcomes()) {
+            gang = gang.brokenBy("member " + outcome.index() + " has exited");
+            if (outcome.kind() == Outcome.Kind.FAILED || outcome.kind() == Outcome.Kind.LOST) {
+                String reason = "member " + outcome.index() + " failed: "
+                        + RetryPolicy.explained(outcome, gang.tries(), policy).reason();
+                gang = restartCause(
+                        gang,
+                        reason,
+                        RetryPolicy.again(outcome, gang.tries(), policy),
+                        outcome.kind() == Outcome.Kind.LOST,
+                        now);
+            }
+        }
+        return gang;
+    }
+
+    private static Gang restartCause(
+            Gang gang, String reason, Optional<RetryPolicy.Again> again, boolean loss, long now) {
+        AttemptCounts next = again.map(RetryPolicy.Again::tries).orElse(null);
+        return restartCause(
+                gang,
+                new RestartCause(
+                        reason,
+                        next,
+                        again.map(terms -> now + terms.delay().toMillis()).orElse(0L),
+                        loss));
+    }
+
+    /** The first cause counts, except that a loss outranks a failure: peers often notice a dead host before we do. */
+    private static Gang restartCause(Gang gang, RestartCause restartCause) {
+        RestartCause earlier = gang.restartCause();
+        return earlier == null || (restartCause.loss() && !earlier.loss()) ? gang.with(restartCause) : gang;
+    }
+
+    static Step next(OpenPhase phase, WorkerRegistry workers) {
+        PhaseRun run = phase.run();
+        Gang gang = requireNonNull(run.gang());
+        if (gang.restartCause() != null) {
+            return run.backlog().out() == 0 ? startOver(phase, gang.restartCause()) : Step.NONE;
+        }
+        List<Offer> claimed = phase.inFlight().offers().stream()
+                .filter(offer -> offer.claim() != null)
+                .toList();
+        if (claimed.isEmpty()
+                || claimed.stream().mapToInt(offer -> offer.tasks().size()).sum() < run.total()) {
+            return Step.NONE;
+        }
+        if (gang.start() == null) {
+            return phase.job().paused() ? Step.NONE : release(phase, gang, claimed, workers);
+        }
+        int calls = claimed.stream()
+                .mapToInt(offer -> requireNonNull(offer.claim()).arrivals())
+                .min()
+                .orElseThrow();
+        return calls > gang.passed() ? phase.save(run.with(gang.passing(calls))) : Step.NONE;
+    }
+
+    private static Step release(OpenPhase phase, Gang gang, List<Offer> claimed, WorkerRegistry workers) {
+        PhaseRun run = phase.run();
+        String[] peers = new String[run.total()];
+        int port = 0;
+        for (Offer offer : claimed) {
+            Optional<WorkerInfo> worker = workers.registered(offer.id().registration());
+            if (worker.isEmpty()) {
+                return Step.NONE;
+            }
+            offer.tasks().stream().forEach(index -> peers[index] = worker.get().host());
+            port = offer.tasks().contains(0) ? requireNonNull(offer.claim()).port() : port;
+        }
+        List<String> members = claimed.stream()
+                .map(offer -> offer.id().registration())
+                .distinct()
+                .toList();
+        return Step.of(
+                new Change.RequireMembers(phase.id(), members),
+                new Change.SavePhase(run.with(gang.started(new GangStart(List.of(peers), port)))),
+                phase.note("released: a gang of " + run.total() + " on " + Text.count(members.size(), "worker")));
+    }
+
+    private static Step startOver(OpenPhase phase, RestartCause restartCause) {
+        PhaseRun run = phase.run();
+        AttemptCounts next = restartCause.next();
+        if (next == null) {
+            return phase.save(run.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, restartCause.reason(), true)));
+        }
+        return Step.of(
+                phase.note("starts over: " + restartCause.reason()),
+                new Change.SavePhase(run.with(run.backlog().restartAt(next.attempt()))
+                        .with(run.counts().restarted())
+                        .with(Gang.forming(next, restartCause.notBefore()))));
+    }
+}

@@ -1,0 +1,74 @@
+package dev.lockstep.scheduler.flow;
+
+import dev.lockstep.scheduler.state.ClusterState;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The jobs about which a decision has gone wrong in this term, and how far each is still trusted. Nothing of this is
+ * stored: a successor that meets the same fault comes to the same end.
+ */
+public final class JobFaults {
+    private final Map<Long, Fault> faults = new HashMap<>();
+
+    /** Each further fault of a job moves it down by one. */
+    public enum Treatment {
+        /** It fails as if a task had, so its results are kept and its clean-up phases run. */
+        FAIL,
+        /** It is {@link ForcedEnd ended} without its file or its results being read. */
+        FORCE_END,
+        /** Not even that could be stored, so it is left as it is. */
+        IGNORE
+    }
+
+    /**
+     * What went wrong first.
+     *
+     * @param openings how many phases the job had opened by then, or -1 if it has not been seen unfinished since
+     */
+    public record Fault(String cause, Treatment treatment, int openings) {}
+
+    public Optional<Fault> of(long job) {
+        return Optional.ofNullable(faults.get(job));
+    }
+
+    /** Whether the ordinary rules still apply to a job. */
+    public boolean isTrusted(long job) {
+        Fault fault = faults.get(job);
+        return fault == null || fault.treatment() == Treatment.FAIL;
+    }
+
+    public boolean isIgnored(long job) {
+        return of(job).filter(fault -> fault.treatment() == Treatment.IGNORE).isPresent();
+    }
+
+    public void raise(long job, String cause) {
+        faults.merge(
+                job,
+                new Fault(cause, Treatment.FAIL, -1),
+                (before, added) -> new Fault(
+                        before.cause(),
+                        before.treatment() == Treatment.FAIL ? Treatment.FORCE_END : Treatment.IGNORE,
+                        before.openings()));
+    }
+
+    /** Takes in the jobs that are damaged, and forgets the faults of those that have ended because of them. */
+    public void update(ClusterState state) {
+        state.damagedJobs().forEach((job, cause) -> {
+            if (isTrusted(job) && state.jobs().live(job).isPresent()) {
+                faults.put(job, new Fault(cause, Treatment.FORCE_END, -1));
+            }
+        });
+        faults.entrySet()
+                .removeIf(entry -> state.jobs().live(entry.getKey()).isEmpty()
+                        && (entry.getValue().openings() >= 0
+                                || state.job(entry.getKey()).isEmpty()));
+        faults.replaceAll((number, fault) -> state.jobs()
+                .live(number)
+                .filter(job -> fault.openings() < 0)
+                .map(job -> new Fault(
+                        fault.cause(), fault.treatment(), job.record().cursor().openings()))
+                .orElse(fault));
+    }
+}

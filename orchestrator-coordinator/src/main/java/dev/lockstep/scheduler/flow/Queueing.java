@@ -1,0 +1,78 @@
+package dev.lockstep.scheduler.flow;
+
+import dev.lockstep.job.protocol.AttemptCounts;
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.job.state.Backlog;
+import dev.lockstep.job.state.Batch;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredTaskState;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.scheduler.state.DecisionContext;
+import dev.lockstep.scheduler.state.OpenPhase;
+import dev.lockstep.scheduler.state.Step;
+import dev.lockstep.value.IndexSet;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts a phase's tasks into its backlog for the first time. Usually that is one range. Where each task must be looked
+ * up, to pin it to a worker or to leave out one that has succeeded, it goes a window at a time.
+ */
+final class Queueing {
+    private static final int WINDOW = TaskResult.BUCKET_TASKS;
+
+    private Queueing() {}
+
+    static Step next(OpenPhase phase, DecisionContext at) {
+        PhaseRun run = phase.run();
+        Backlog backlog = run.backlog();
+        int from = backlog.queued();
+        if (from == run.total()
+                || backlog.batches().stream()
+                                .mapToInt(batch -> batch.tasks().size())
+                                .sum()
+                        > WINDOW) {
+            return Step.NONE;
+        }
+        Partners partners = Partners.of(phase, at).orElse(null);
+        boolean reopened = run.gang() == null && run.counts().succeeded() > 0;
+        if (partners == null && !reopened && backlog.roster().isEmpty()) {
+            return phase.save(run.with(backlog.enqueue(
+                    List.of(batch(run, IndexSet.range(from, run.total()), null)), run.total())));
+        }
+        if (partners != null && !partners.areStored()) {
+            return Step.NONE.endingTurn();
+        }
+        int most = Math.min(run.total(), from + WINDOW);
+        Partners.Window window = partners == null
+                ? new Partners.Window(
+                        most,
+                        index -> backlog.roster().isEmpty()
+                                ? null
+                                : backlog.roster().get(index),
+                        backlog.lines())
+                : partners.window(from, most, backlog.lines());
+        Map<Integer, TaskResult> own = reopened ? at.archive().results(run.runId(), from, window.to()) : Map.of();
+        Map<Optional<String>, List<Integer>> byWorker = IntStream.range(from, window.to())
+                .boxed()
+                .filter(index -> run.stateOf(own.get(index)) != StoredTaskState.SUCCEEDED)
+                .collect(Collectors.groupingBy(
+                        index -> Optional.ofNullable(window.workers().of(index))));
+        List<Batch> batches = new ArrayList<>();
+        byWorker.forEach((worker, tasks) -> batches.add(batch(run, IndexSet.of(tasks), worker.orElse(null))));
+        return phase.save(run.with(backlog.enqueue(batches, window.to()).withLines(window.lines())))
+                .endingTurn();
+    }
+
+    private static Batch batch(PhaseRun run, IndexSet tasks, @Nullable String pinnedTo) {
+        Gang gang = run.gang();
+        return gang == null
+                ? Batch.ready(tasks, AttemptCounts.first(run.backlog().firstAttempt()), pinnedTo)
+                : new Batch(tasks, gang.tries(), gang.notBefore(), null, pinnedTo);
+    }
+}

@@ -1,0 +1,162 @@
+package dev.lockstep.scheduler.flow;
+
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.protocol.AttemptCounts;
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Outcome.Failure;
+import dev.lockstep.job.protocol.Outcome.Kind;
+import dev.lockstep.job.protocol.Report;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.Batch;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.PhaseRun.Halt;
+import dev.lockstep.job.state.TaskCounts;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.scheduler.maintenance.StoreBudget;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.DecisionContext;
+import dev.lockstep.scheduler.state.OpenPhase;
+import dev.lockstep.scheduler.state.Step;
+import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
+import dev.lockstep.value.Versioned;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Takes back tasks from workers, reported or lost, and moves each into the results or the backlog. */
+public final class ReportProcessor {
+    /** Only so many of a phase's attempts keep their last lines, so that a million failures do not fill the store. */
+    private static final int FAILURES_WITH_LAST_LINES = 1_000;
+
+    private ReportProcessor() {}
+
+    /** Takes one report, or else one offer of a worker that has gone. */
+    public static Step next(OpenPhase phase, DecisionContext at) {
+        Report report = phase.inFlight().nextReport().orElse(null);
+        if (report != null) {
+            return Step.of(new Change.TakeReport(report)).plus(receive(phase, report, report.tries(), at));
+        }
+        for (Versioned<Offer> offer : phase.inFlight().versionedOffers()) {
+            if (at.workers().hasDeparted(offer.value().id().registration())) {
+                return Step.of(new Change.WithdrawOffer(offer.value().id(), offer.version()))
+                        .plus(declareLost(phase, offer.value(), at));
+            }
+        }
+        return Step.NONE;
+    }
+
+    /**
+     * Writes the report that a departed worker could not. Tasks start in order, so the lowest of a claim were running,
+     * and any of the rest may have started too. A gang's have not before its release.
+     */
+    private static Step declareLost(OpenPhase phase, Offer offer, DecisionContext at) {
+        Offer.Claim claim = offer.claim();
+        Gang gang = phase.run().gang();
+        AttemptCounts tries = offer.tries();
+        boolean started = claim != null && (gang == null || gang.start() != null);
+        if (!started && !(offer.preparing() && RetryPolicy.isLastChance(tries))) {
+            Report untouched = new Report(offer.id(), 0, offer.worker(), tries, List.of(), offer.tasks());
+            return receive(phase, untouched, offer.preparing() ? tries.afterLossBeforeStart() : tries, at);
+        }
+        IndexSet running = offer.tasks().lowest(offer.grant());
+        Failure failure = new Failure(
+                null, "worker " + offer.worker() + " was lost" + (started ? "" : " while it prepared the phase"), null);
+        List<Outcome> lost = running.stream()
+                .mapToObj(index ->
+                        new RunningTask(index, tries.attempt(), null, claim == null ? at.now() : claim.at(), null))
+                .map(task -> new Outcome(task, Kind.LOST, at.now(), failure, null))
+                .toList();
+        Report report = new Report(
+                offer.id(), 0, offer.worker(), tries, lost, offer.tasks().minus(running));
+        return receive(phase, report, tries.afterLoss(), at);
+    }
+
+    /** {@code returnedTries} are the terms on which the tasks without an outcome are queued again. */
+    private static Step receive(OpenPhase phase, Report report, AttemptCounts returnedTries, DecisionContext at) {
+        FailurePolicy policy = phase.failure();
+        PhaseRun run = phase.run().servedAt(at.now());
+        Gang gang = run.gang();
+        List<Batch> again = new ArrayList<>(List.of(Batch.ready(report.returned(), returnedTries, null)));
+        List<TaskResult> results = new ArrayList<>();
+        TaskCounts counts = run.counts();
+        for (Outcome reported : report.outcomes()) {
+            Outcome outcome = RetryPolicy.explained(reported, report.tries(), policy);
+            if (outcome.output() != null
+                    && counts.output().bytes() + outcome.output().bytes() > Limits.PHASE_DATA_BYTES) {
+                String reason = "the phase's output passes the limit of " + Text.size(Limits.PHASE_DATA_BYTES);
+                outcome = outcome.failedBy(Kind.FAILED, new Failure(null, reason, null));
+                run = run.halt() == null ? run.with(new Halt(PhaseRun.Stage.FAILED, reason, true)) : run;
+            }
+            // A halted phase starts nothing more, but a lost task that could run again has not failed.
+            Optional<RetryPolicy.Again> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
+                    ? RetryPolicy.again(outcome, report.tries(), policy)
+                    : Optional.empty();
+            if (next.isPresent()) {
+                again.add(retry(outcome, next.get(), report.worker(), at.now()));
+            }
+            TaskResult result = new TaskResult(report.worker(), trimmed(outcome, counts), next.isPresent());
+            results.add(result);
+            counts = counts.plus(result);
+        }
+        run = run.with(counts)
+                .with(run.backlog()
+                        .receive(report.size(), gang == null ? pinned(again, report.worker(), phase, at) : List.of()));
+        run = gang == null
+                ? haltedIfFailing(run, policy)
+                : run.with(Gangs.after(report, returnedTries, gang, policy, at.now()));
+        if (results.isEmpty()) {
+            return phase.save(run);
+        }
+        run = StoreBudget.haltedIfOver(phase, run, at);
+        return Step.of(new Change.AddResults(run, results), new Change.SavePhase(run));
+    }
+
+    /** Tasks that were bound to the worker that they come back from stay so. */
+    private static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, DecisionContext at) {
+        if (phase.rules().eachWorker()) {
+            return batches.stream().map(batch -> batch.pinnedTo(worker)).toList();
+        }
+        IndexSet all = phase.placement().sameWorkerAs() == null
+                ? IndexSet.EMPTY
+                : batches.stream().map(Batch::tasks).reduce(IndexSet.EMPTY, IndexSet::plus);
+        if (all.isEmpty()) {
+            return batches;
+        }
+        IndexSet free = Partners.of(phase, at)
+                .map(partners -> all.minus(partners.among(all)))
+                .orElse(all);
+        return batches.stream()
+                .flatMap(batch -> {
+                    IndexSet bound = batch.tasks().minus(free);
+                    return Stream.of(
+                            batch.with(bound).pinnedTo(worker),
+                            batch.with(batch.tasks().minus(bound)));
+                })
+                .toList();
+    }
+
+    private static PhaseRun haltedIfFailing(PhaseRun run, FailurePolicy policy) {
+        return run.halt() == null && policy.failFast()
+                ? RetryPolicy.excess(run, policy).map(run::with).orElse(run)
+                : run;
+    }
+
+    private static Batch retry(Outcome outcome, RetryPolicy.Again again, String worker, long now) {
+        IndexSet task = IndexSet.of(outcome.index());
+        return outcome.kind() == Kind.LOST
+                ? Batch.ready(task, again.tries(), null)
+                : new Batch(task, again.tries(), now + again.delay().toMillis(), worker, null);
+    }
+
+    private static Outcome trimmed(Outcome outcome, TaskCounts counts) {
+        Failure failure = outcome.failure();
+        return failure == null || counts.unsuccessful() < FAILURES_WITH_LAST_LINES
+                ? outcome
+                : outcome.failedBy(outcome.kind(), new Failure(failure.exitCode(), failure.reason(), null));
+    }
+}

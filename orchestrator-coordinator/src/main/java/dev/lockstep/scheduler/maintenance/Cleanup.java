@@ -1,0 +1,58 @@
+package dev.lockstep.scheduler.maintenance;
+
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.scheduler.state.InFlight;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+
+/** Finds what closed phases and departed workers have left. It goes by what is there, so a crash forgets nothing. */
+public final class Cleanup {
+    private Cleanup() {}
+
+    /** A job that is not {@code trusted} may have an open phase that its record does not show. */
+    public static List<Change> ofPhases(ClusterState state, LongPredicate trusted) {
+        Predicate<PhaseId> closed = phase -> state.openPhase(phase).isEmpty()
+                && (trusted.test(phase.job()) || state.jobs().live(phase.job()).isEmpty());
+        List<Change> changes = new ArrayList<>();
+        state.locks().all().stream()
+                .filter(ticket -> ticket.phase() != null && closed.test(ticket.phase()))
+                .forEach(ticket -> changes.add(new Change.ReleaseLock(ticket)));
+        for (InFlight phase : state.inFlight().values()) {
+            if (closed.test(phase.phase())) {
+                phase.reports().forEach(report -> changes.add(new Change.TakeReport(report)));
+                phase.versionedOffers()
+                        .forEach(offer -> changes.add(
+                                new Change.WithdrawOffer(offer.value().id(), offer.version())));
+                phase.invitations().keySet().forEach(worker -> changes.add(new Change.Uninvite(worker, phase.phase())));
+            }
+        }
+        state.damagedNodes().forEach((path, job) -> {
+            if (state.jobs().live(job).isEmpty()) {
+                changes.add(new Change.RemoveDamaged(path));
+            }
+        });
+        return changes;
+    }
+
+    /** A departed worker's mailbox goes once its offers have been withdrawn, which is their jobs' business. */
+    public static List<Change> ofWorkers(ClusterState state) {
+        List<Change> changes = new ArrayList<>();
+        for (String worker : state.workers().abandonedMailboxes()) {
+            boolean empty = state.damagedNodes().keySet().stream().noneMatch(path -> path.contains(worker));
+            for (InFlight phase : state.inFlight().values()) {
+                if (phase.invitations().containsKey(worker)) {
+                    changes.add(new Change.Uninvite(worker, phase.phase()));
+                }
+                empty &= !phase.hasOffersTo(worker);
+            }
+            if (empty) {
+                changes.add(new Change.RemoveMailbox(worker));
+            }
+        }
+        return changes;
+    }
+}

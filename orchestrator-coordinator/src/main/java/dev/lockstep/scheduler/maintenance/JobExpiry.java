@@ -1,0 +1,105 @@
+package dev.lockstep.scheduler.maintenance;
+
+import com.google.common.collect.Comparators;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.DecisionContext;
+import dev.lockstep.scheduler.state.JobTable;
+import dev.lockstep.scheduler.state.Step;
+import dev.lockstep.value.Text;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Deletes finished jobs, by age and to make room. */
+public final class JobExpiry {
+    /** Keeps the list of jobs far below the size of one reply. */
+    private static final int MOST_JOBS = 20_000;
+    /** For this long after its end a job is not deleted to make room, so that whoever waited for it can read its output. */
+    private static final Duration PROTECTED_FOR = Duration.ofMinutes(1);
+    /** A clock that is wrong for less than this deletes nothing. */
+    private static final Duration CLOCK_TRIAL = Duration.ofHours(1);
+
+    private final DecisionContext at;
+    private final JobTable jobs;
+    private final LongPredicate trusted;
+    private final Set<Long> asked;
+
+    public JobExpiry(DecisionContext at, LongPredicate trusted) {
+        this.at = at;
+        this.jobs = at.state().jobs();
+        this.trusted = trusted;
+        this.asked = at.state().requests().values().stream()
+                .flatMap(Optional::stream)
+                .map(Request::job)
+                .collect(Collectors.toSet());
+    }
+
+    public Step next() {
+        JobRecord oldest = deletable().findFirst().orElse(null);
+        if (oldest == null) {
+            return Step.NONE;
+        }
+        if (at.now() >= expiresAt(oldest)) {
+            return delete(oldest, "it finished " + Text.duration(at.retention().age()) + " ago");
+        }
+        if (!isCrowded()) {
+            return Step.NONE;
+        }
+        boolean spared = at.now() < protectedUntil(oldest) && jobs.finished().size() <= MOST_JOBS;
+        return (spared ? largestOfTooMany() : Optional.of(oldest))
+                .map(job -> delete(job, "the store is full"))
+                .orElse(Step.NONE);
+    }
+
+    /** When {@link #next} has something to delete, if nothing happens before. */
+    public long dueAt() {
+        return deletable()
+                .findFirst()
+                .map(oldest -> Math.min(expiresAt(oldest), isCrowded() ? protectedUntil(oldest) : Long.MAX_VALUE))
+                .orElse(Long.MAX_VALUE);
+    }
+
+    private Stream<JobRecord> deletable() {
+        return jobs.finished().stream().filter(job -> trusted.test(job.number()) && !asked.contains(job.number()));
+    }
+
+    /** The job that finished last is never in the way. */
+    private boolean isCrowded() {
+        int kept = jobs.finished().size();
+        return kept > MOST_JOBS
+                || (kept > 1 && jobs.storedBytes() > at.retention().budget());
+    }
+
+    /** The coordinator's clock is believed once it has been steady, or as far as a submitter's clock agrees. */
+    private long expiresAt(JobRecord job) {
+        Duration age = at.retention().age();
+        long expiry = job.status().endedAt() + age.toMillis();
+        return expiry <= jobs.lastSubmittedAt()
+                ? expiry
+                : Math.max(expiry, at.time().steadyAt(Comparators.min(age, CLOCK_TRIAL)));
+    }
+
+    private static long protectedUntil(JobRecord job) {
+        return job.status().endedAt() + PROTECTED_FOR.toMillis();
+    }
+
+    /** The protection has a bound: the largest job, and half the budget for all others. */
+    private Optional<JobRecord> largestOfTooMany() {
+        long largest = deletable().mapToLong(JobRecord::storedBytes).max().orElse(0);
+        return jobs.storedBytes() - jobs.liveBytes() - largest <= at.retention().budget() / 2
+                ? Optional.empty()
+                : deletable()
+                        .filter(job -> job.number() != jobs.finished().last().number())
+                        .max(Comparator.comparingLong(JobRecord::storedBytes));
+    }
+
+    private static Step delete(JobRecord job, String why) {
+        return Step.of(new Change.Note(job.id(), "deleted: " + why), new Change.DeleteJob(job.header()));
+    }
+}

@@ -1,0 +1,108 @@
+package dev.lockstep.scheduler.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.scheduler.state.OpenPhase;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** What each worker has left, while one decision hands it out. Every offer counts until it is seen to be gone. */
+final class Capacity {
+    private final Map<String, Resources> free;
+    private final Set<String> reserved;
+    private int freeSlots;
+
+    private Capacity(Map<String, Resources> free, Set<String> reserved) {
+        this.free = free;
+        this.reserved = reserved;
+        this.freeSlots = free.values().stream()
+                .mapToInt(left -> Math.max(0, left.slots()))
+                .sum();
+    }
+
+    /** These workers with nothing to do. */
+    static Capacity idle(Collection<WorkerInfo> workers) {
+        Map<String, Resources> all = new HashMap<>();
+        workers.forEach(worker -> all.put(worker.registration(), worker.resources()));
+        return new Capacity(all, new HashSet<>());
+    }
+
+    static Capacity now(ClusterState state) {
+        Capacity capacity = idle(state.workers().all());
+        for (WorkerInfo worker : state.workers().all()) {
+            if (state.workers().isSilent(worker)) {
+                capacity.take(worker.registration(), worker.resources(), 1);
+            }
+        }
+        for (OpenPhase phase : state.jobs().working()) {
+            if (phase.hasRules()) {
+                phase.inFlight()
+                        .offers()
+                        .forEach(offer -> capacity.take(
+                                offer.id().registration(), phase.placement().resources(), offer.places()));
+            }
+        }
+        // What the tasks of a damaged job hold is not known, so their workers count as full until they have stopped.
+        for (long job : state.damagedJobs().keySet()) {
+            state.inFlightOf(job).stream()
+                    .flatMap(phase ->
+                            phase.offers().stream().map(offer -> offer.id().registration()))
+                    .flatMap(registration -> state.workers().registered(registration).stream())
+                    .forEach(worker -> capacity.take(worker.registration(), worker.resources(), 1));
+        }
+        return capacity;
+    }
+
+    Capacity copy() {
+        return new Capacity(new HashMap<>(free), new HashSet<>(reserved));
+    }
+
+    boolean exhausted() {
+        return freeSlots == 0;
+    }
+
+    boolean fits(WorkerInfo worker, Resources need) {
+        Resources left = free.get(worker.registration());
+        return left != null && left.covers(need);
+    }
+
+    /** Puts last the worker with the largest share of its slots free, and among those the one with most. */
+    Comparator<WorkerInfo> byRoom() {
+        return Comparator.<WorkerInfo>comparingDouble(
+                        worker -> (double) slotsOf(worker) / worker.resources().slots())
+                .thenComparingInt(this::slotsOf);
+    }
+
+    void take(String registration, Resources need, int tasks) {
+        Resources before = free.get(registration);
+        if (before != null) {
+            Resources after = before.minus(need, tasks);
+            free.put(registration, after);
+            freeSlots += Math.max(0, after.slots()) - Math.max(0, before.slots());
+        }
+    }
+
+    /**
+     * Keeps room that is not free yet from those who come later in this decision. Nothing is held from one decision to
+     * the next, so waiters cannot deadlock; and each worker is reserved once, so they cannot idle the cluster.
+     */
+    void reserve(WorkerInfo worker, Resources need, int tasks) {
+        take(worker.registration(), need, tasks);
+        reserved.add(worker.registration());
+    }
+
+    boolean isReserved(WorkerInfo worker) {
+        return reserved.contains(worker.registration());
+    }
+
+    private int slotsOf(WorkerInfo worker) {
+        return requireNonNull(free.get(worker.registration())).slots();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.lockstep.scheduler.placement;
+
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.PhaseRun.Halt;
+import dev.lockstep.job.state.PhaseRun.Stage;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.InFlight;
+import dev.lockstep.scheduler.state.OpenPhase;
+import dev.lockstep.scheduler.state.WorkerRegistry;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps what each worker has been told about an open phase equal to what is now true of it. */
+public final class Invitations {
+    /** With this many failures allowed, a few more tasks after the decisive one are not worth slowing down for. */
+    private static final int GENEROUS_ALLOWANCE = 100;
+
+    private Invitations() {}
+
+    /** The invitations that are missing or out of date. */
+    public static List<Change> due(OpenPhase phase, WorkerRegistry workers) {
+        InFlight inFlight = phase.inFlight();
+        Set<String> invited = new LinkedHashSet<>(inFlight.invitations().keySet());
+        inFlight.offers().forEach(offer -> invited.add(offer.id().registration()));
+        if (phase.run().stage() == Stage.GATHERING
+                && phase.run().halt() == null
+                && phase.placement().minWorkers() > 1) {
+            workers.suiting(phase.placement()).forEach(worker -> invited.add(worker.registration()));
+        }
+        List<Change> changes = new ArrayList<>();
+        for (String registration : invited) {
+            workers.registered(registration).ifPresent(worker -> {
+                Invitation told = inFlight.invitations().get(registration);
+                Invitation due = invitation(phase, workers.isDrained(worker), told);
+                if (!due.equals(told)) {
+                    changes.add(new Change.Invite(registration, due, told != null));
+                }
+            });
+        }
+        return changes;
+    }
+
+    private static Invitation invitation(OpenPhase open, boolean drained, @Nullable Invitation told) {
+        PhaseRun phase = open.run();
+        Halt halt = phase.halt();
+        FailurePolicy policy = open.failure();
+        // Once draining it stays so: an offer of tasks that were handed back is invitation enough to come back in.
+        boolean allOffered =
+                phase.stage() == Stage.RELEASED && ((told != null && told.draining()) || nothingFresh(phase));
+        return new Invitation(
+                phase.context(),
+                open.placement().resources().slots(),
+                stopReason(phase),
+                halt != null || open.job().paused() || drained,
+                halt != null || allOffered || drained,
+                policy.failFast() && policy.allowFailures().outOf(phase.total()) < GENEROUS_ALLOWANCE,
+                phase.gang());
+    }
+
+    private static boolean nothingFresh(PhaseRun phase) {
+        return phase.backlog().queued() == phase.total()
+                && phase.backlog().batches().stream()
+                        .noneMatch(batch -> batch.tries().untried());
+    }
+
+    private static @Nullable String stopReason(PhaseRun phase) {
+        Halt halt = phase.halt();
+        if (halt != null && halt.stopsTasks()) {
+            return halt.reason();
+        }
+        Gang gang = phase.gang();
+        return gang == null || gang.restartCause() == null
+                ? null
+                : gang.restartCause().reason();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.lockstep.scheduler.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.OfferId;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.job.state.Backlog;
+import dev.lockstep.job.state.Batch;
+import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.OpenPhase;
+import dev.lockstep.scheduler.state.Step;
+import dev.lockstep.value.IndexSet;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Turns the places that a phase has got into offers. */
+final class Offers {
+    private static final int TASKS_PER_OFFER = 2_048;
+
+    private Offers() {}
+
+    static Step of(Demand demand, long now) {
+        OpenPhase phase = demand.phase();
+        Backlog backlog = phase.run().backlog();
+        List<Change> changes = new ArrayList<>();
+        Map<Batch, IndexSet> left = new HashMap<>();
+        Map<Batch, Integer> placesFor = new HashMap<>();
+        demand.grants().forEach((grant, places) -> placesFor.merge(grant.batch(), places, Integer::sum));
+        for (Map.Entry<Demand.Grant, Integer> entry : demand.grants().entrySet()) {
+            Batch batch = entry.getKey().batch();
+            WorkerInfo worker = entry.getKey().worker();
+            int places = entry.getValue();
+            int depth = depth(demand, batch, requireNonNull(placesFor.get(batch)));
+            IndexSet remaining = left.getOrDefault(batch, batch.tasks());
+            IndexSet tasks = remaining.lowest(Math.max(places, Math.min(places * depth, TASKS_PER_OFFER)));
+            left.put(batch, remaining.minus(tasks));
+            OfferId id = new OfferId(worker.registration(), phase.id(), backlog.offers());
+            changes.add(new Change.MakeOffer(new Offer(id, worker.name(), tasks, batch.tries(), places, null, false)));
+            backlog = backlog.offer(batch.with(tasks));
+        }
+        changes.add(new Change.SavePhase(phase.run().with(backlog).servedAt(now)));
+        return Step.of(changes).plus(phase.job().save(phase.job().record().with(StoredJobState.RUNNING)));
+    }
+
+    /**
+     * How many tasks to offer per place: enough for most of {@link Offer#PATIENCE}, so that short tasks share their round
+     * trips, but never more than half of a place's fair share of what is left, so that all places finish together.
+     * Tasks that must not be lost unstarted go one per place.
+     */
+    private static int depth(Demand demand, Batch batch, int placesGranted) {
+        OpenPhase phase = demand.phase();
+        double meanMillis = phase.run().counts().meanMillis();
+        Placement rules = phase.placement();
+        if (meanMillis == 0
+                || rules.gang()
+                || phase.failure().atMostOnce()
+                || batch.tries().losses() > 0) {
+            return 1;
+        }
+        int slots = demand.suitable().stream()
+                .mapToInt(worker -> worker.resources().slots())
+                .sum();
+        int places = Math.max(
+                placesGranted,
+                Math.min(rules.parallel(), slots / rules.resources().slots()));
+        return Math.max(
+                1,
+                Math.min(
+                        (int) (0.9 * Offer.PATIENCE.toMillis() / meanMillis),
+                        batch.tasks().size() / (2 * places)));
+    }
+}

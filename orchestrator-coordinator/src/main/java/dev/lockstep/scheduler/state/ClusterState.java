@@ -1,0 +1,224 @@
+package dev.lockstep.scheduler.state;
+
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.Ledger;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.value.Versioned;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The coordinator's picture of the store. It changes in two ways only: a {@link Change} is {@link #apply applied}, or
+ * one of the {@code on} methods is told of a node that was read. Both put the jobs that they affect on the {@link
+ * Agenda}. What others write may be out of date here; the versions that changes name make up for that.
+ */
+public final class ClusterState {
+    private final WorkerRegistry workers = new WorkerRegistry();
+    private final JobTable jobs = new JobTable();
+    private final NavigableMap<PhaseId, InFlight> inFlight = new TreeMap<>();
+    private final ScheduleTable schedules = new ScheduleTable();
+    private final LockQueues locks = new LockQueues();
+    private final Agenda agenda = new Agenda();
+    private final Map<String, Optional<Request>> requests = new LinkedHashMap<>();
+    private final Map<Long, String> damagedJobs = new HashMap<>();
+    private final Map<String, Long> damagedNodes = new TreeMap<>();
+    private final StateUpdater updater = new StateUpdater(this);
+    private boolean workersChanged;
+    private Set<String> closedGates = Set.of();
+    private Versioned<Ledger> ledger = new Versioned<>(Ledger.EMPTY, 0);
+
+    public void apply(Change change) {
+        change.accept(updater);
+    }
+
+    /** {@code rules} are those of its open phase, if it has one and they can be read. */
+    public void onLiveJob(JobRecord record, @Nullable PhaseRules rules, List<PhaseRun> ended) {
+        LiveJob job = new LiveJob(record, ended);
+        PhaseRun current = record.current();
+        if (current != null) {
+            job.setOpenPhase(new OpenPhase(job, current, rules, inFlight(current.id())));
+        }
+        jobs.putLive(job);
+        agenda.toAdvance().add(job.number());
+    }
+
+    public void onFinishedJob(JobRecord job) {
+        jobs.putFinished(job);
+    }
+
+    /** Something that a job stored cannot be read. {@code node} is set if it must be deleted once the job has ended. */
+    public void onDamage(long job, String cause, @Nullable String node) {
+        damagedJobs.putIfAbsent(job, cause);
+        if (node != null) {
+            damagedNodes.put(node, job);
+        }
+        agenda.toAdvance().add(job);
+        agenda.setMayHaveLeftovers(true);
+    }
+
+    public void onDamageGone(String node) {
+        damagedNodes.remove(node);
+    }
+
+    /** The caller changes what workers have of a phase. */
+    public InFlight onInFlight(PhaseId phase) {
+        agenda.toAdvance().add(phase.job());
+        if (openPhase(phase).isEmpty()) {
+            agenda.setMayHaveLeftovers(true);
+        }
+        return inFlight(phase);
+    }
+
+    /** The caller changes who is registered, drained or standing for coordinator, which any open phase may wait for. */
+    public WorkerRegistry onWorkers() {
+        agenda.setMayHaveLeftovers(true);
+        workersChanged = true;
+        return workers;
+    }
+
+    /** Puts on the agenda, once for any number of changes to workers, every job that has an open phase. */
+    public void settleAgenda() {
+        if (workersChanged) {
+            workersChanged = false;
+            revisit(phase -> true);
+        }
+    }
+
+    public void revisit(Predicate<OpenPhase> affected) {
+        jobs.live().stream()
+                .filter(job -> job.openPhase().filter(affected).isPresent())
+                .forEach(job -> agenda.toAdvance().add(job.number()));
+    }
+
+    /** The requests by token, oldest first. One that cannot be read is empty. */
+    public void onRequests(Map<String, Optional<Request>> waiting) {
+        requests.clear();
+        requests.putAll(waiting);
+    }
+
+    /** The tickets of all locks, oldest first. */
+    public void onTickets(List<LockQueues.Ticket> tickets) {
+        locks.replaceAll(tickets);
+        revisitOwnersOf(tickets);
+        agenda.setMayHaveLeftovers(true);
+    }
+
+    void revisitOwnersOf(List<LockQueues.Ticket> tickets) {
+        tickets.stream()
+                .map(LockQueues.Ticket::phase)
+                .filter(Objects::nonNull)
+                .forEach(phase -> agenda.toAdvance().add(phase.job()));
+    }
+
+    public void onClosedGates(Set<String> gates) {
+        closedGates = Set.copyOf(gates);
+        revisit(phase -> phase.run().stage() == PhaseRun.Stage.AT_GATE);
+    }
+
+    /** Throws if this program cannot run the schedule, which is then left out. */
+    public void onSchedule(Versioned<ScheduleRecord> schedule) {
+        schedules.put(schedule);
+    }
+
+    public void onScheduleRemoved(String name) {
+        schedules.remove(name);
+    }
+
+    public void onLedger(Versioned<Ledger> ledger) {
+        this.ledger = ledger;
+    }
+
+    public WorkerRegistry workers() {
+        return workers;
+    }
+
+    public Optional<JobRecord> job(long number) {
+        return jobs.record(number);
+    }
+
+    /** Oldest first. */
+    public List<JobRecord> liveRecords() {
+        return jobs.live().stream().map(LiveJob::record).toList();
+    }
+
+    /** The phase, if it is open. */
+    public Optional<PhaseRun> openPhase(PhaseId phase) {
+        return jobs.live(phase.job())
+                .flatMap(LiveJob::openPhase)
+                .map(OpenPhase::run)
+                .filter(run -> run.id().equals(phase));
+    }
+
+    /** The tasks of open phases that no worker has. */
+    public long queuedTasks() {
+        return jobs.queuedTasks();
+    }
+
+    public long storedBytes() {
+        return jobs.storedBytes();
+    }
+
+    public JobTable jobs() {
+        return jobs;
+    }
+
+    public InFlight inFlight(PhaseId phase) {
+        return inFlight.computeIfAbsent(phase, InFlight::new);
+    }
+
+    /** By phase, for open phases and for closed ones that have left something. */
+    public NavigableMap<PhaseId, InFlight> inFlight() {
+        return inFlight;
+    }
+
+    public Collection<InFlight> inFlightOf(long job) {
+        return inFlight.subMap(new PhaseId(job, 0), new PhaseId(job + 1, 0)).values();
+    }
+
+    public ScheduleTable schedules() {
+        return schedules;
+    }
+
+    public LockQueues locks() {
+        return locks;
+    }
+
+    public Agenda agenda() {
+        return agenda;
+    }
+
+    public Map<String, Optional<Request>> requests() {
+        return requests;
+    }
+
+    /** What cannot be read, by job. */
+    public Map<Long, String> damagedJobs() {
+        return damagedJobs;
+    }
+
+    /** The job of each node that cannot be decoded, by path. */
+    public Map<String, Long> damagedNodes() {
+        return damagedNodes;
+    }
+
+    public boolean isClosed(String gate) {
+        return closedGates.contains(gate);
+    }
+
+    public Versioned<Ledger> ledger() {
+        return ledger;
+    }
+}

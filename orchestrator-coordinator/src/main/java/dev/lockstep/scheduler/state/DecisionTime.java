@@ -1,0 +1,16 @@
+package dev.lockstep.scheduler.state;
+
+import java.time.Duration;
+
+/**
+ * The time of a decision.
+ *
+ * @param millis since the epoch
+ * @param steadyFor how long the clock is known to have run without a jump. What cannot be undone waits for that.
+ */
+public record DecisionTime(long millis, Duration steadyFor) {
+    /** When the clock will have been steady for this long. */
+    public long steadyAt(Duration needed) {
+        return millis + needed.minus(steadyFor).toMillis();
+    }
+}

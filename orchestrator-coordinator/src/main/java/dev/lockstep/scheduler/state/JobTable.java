@@ -1,0 +1,174 @@
+package dev.lockstep.scheduler.state;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.TreeMultimap;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/**
+ * All jobs, with the sums and indices that keep a decision's cost independent of their number. A live job is changed
+ * only through {@link #change}, which keeps those up to date.
+ */
+public final class JobTable {
+    /** The order in which phases with no running task are served. */
+    public static final Comparator<OpenPhase> LONGEST_WAITING = Comparator.<OpenPhase>comparingInt(
+                    phase -> phase.rules().priority())
+            .reversed()
+            .thenComparingLong(phase -> phase.run().times().servedAt())
+            .thenComparing(OpenPhase::id);
+
+    private final NavigableMap<Long, LiveJob> live = new TreeMap<>();
+    private final Map<Long, JobRecord> finished = new HashMap<>();
+    private final NavigableSet<JobRecord> finishedByAge = new TreeSet<>(
+            Comparator.<JobRecord>comparingLong(job -> job.status().endedAt()).thenComparingLong(JobRecord::number));
+    private final Set<String> ids = new HashSet<>();
+    private final TreeMultimap<String, Long> liveBySchedule = TreeMultimap.create();
+    private final NavigableSet<OpenPhase> waiting = new TreeSet<>(LONGEST_WAITING);
+    private final Set<OpenPhase> working = new TreeSet<>(Comparator.comparing(OpenPhase::id));
+    private long liveBytes;
+    private long finishedBytes;
+    private long queuedTasks;
+    private long lastSubmittedAt;
+
+    public Optional<JobRecord> record(long number) {
+        LiveJob job = live.get(number);
+        return Optional.ofNullable(job == null ? finished.get(number) : job.record());
+    }
+
+    public Optional<LiveJob> live(long number) {
+        return Optional.ofNullable(live.get(number));
+    }
+
+    /** Oldest first. */
+    public Collection<LiveJob> live() {
+        return Collections.unmodifiableCollection(live.values());
+    }
+
+    /** In the order in which they finished. */
+    public NavigableSet<JobRecord> finished() {
+        return Collections.unmodifiableNavigableSet(finishedByAge);
+    }
+
+    public boolean hasId(String id) {
+        return ids.contains(id);
+    }
+
+    /** The numbers of a schedule's unfinished runs. */
+    public NavigableSet<Long> runsOf(String schedule) {
+        return Collections.unmodifiableNavigableSet(liveBySchedule.get(schedule));
+    }
+
+    /** The phases that have tasks to offer and none with a worker, in the order of {@link #LONGEST_WAITING}. */
+    public Collection<OpenPhase> waiting() {
+        return Collections.unmodifiableCollection(waiting);
+    }
+
+    /** The phases that have tasks with workers. */
+    public Collection<OpenPhase> working() {
+        return Collections.unmodifiableCollection(working);
+    }
+
+    public long liveBytes() {
+        return liveBytes;
+    }
+
+    public long storedBytes() {
+        return liveBytes + finishedBytes;
+    }
+
+    long queuedTasks() {
+        return queuedTasks;
+    }
+
+    /** The latest time at which a user submitted a job, by that user's clock. */
+    public long lastSubmittedAt() {
+        return lastSubmittedAt;
+    }
+
+    void putLive(LiveJob job) {
+        remove(job.number());
+        live.put(job.number(), job);
+        index(job);
+        remember(job.record().header());
+        if (job.record().header().slot() != null) {
+            liveBySchedule.put(job.record().header().name(), job.number());
+        }
+    }
+
+    void putFinished(JobRecord job) {
+        remove(job.number());
+        finished.put(job.number(), job);
+        finishedByAge.add(job);
+        finishedBytes += job.storedBytes();
+        remember(job.header());
+    }
+
+    private void remember(JobHeader job) {
+        ids.add(job.id());
+        if (job.slot() == null) {
+            lastSubmittedAt = Math.max(lastSubmittedAt, job.submittedAt());
+        }
+    }
+
+    void remove(long number) {
+        record(number).ifPresent(job -> ids.remove(job.id()));
+        LiveJob unfinished = live.remove(number);
+        if (unfinished != null) {
+            unindex(unfinished);
+            liveBySchedule.remove(unfinished.record().header().name(), number);
+        }
+        JobRecord ended = finished.remove(number);
+        if (ended != null) {
+            finishedByAge.remove(ended);
+            finishedBytes -= ended.storedBytes();
+        }
+    }
+
+    void change(long number, Consumer<LiveJob> edit) {
+        LiveJob job = requireNonNull(live.get(number));
+        unindex(job);
+        edit.accept(job);
+        index(job);
+    }
+
+    private void index(LiveJob job) {
+        liveBytes += job.record().storedBytes();
+        job.openPhase().ifPresent(phase -> {
+            queuedTasks += queuedIn(phase.run());
+            if (phase.run().backlog().out() > 0) {
+                working.add(phase);
+            } else if (phase.hasTasksToOffer()) {
+                waiting.add(phase);
+            }
+        });
+    }
+
+    private void unindex(LiveJob job) {
+        liveBytes -= job.record().storedBytes();
+        job.openPhase().ifPresent(phase -> {
+            queuedTasks -= queuedIn(phase.run());
+            if (!working.remove(phase) && phase.hasTasksToOffer()) {
+                waiting.remove(phase);
+            }
+        });
+    }
+
+    private static int queuedIn(PhaseRun run) {
+        return run.unsettled() - run.backlog().out();
+    }
+}

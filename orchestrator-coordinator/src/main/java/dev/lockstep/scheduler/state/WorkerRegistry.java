@@ -1,0 +1,122 @@
+package dev.lockstep.scheduler.state;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.protocol.WorkerInfo;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Who is registered, who is drained, and which registrations have a mailbox. */
+public final class WorkerRegistry {
+    private final Map<String, WorkerInfo> byName = new TreeMap<>();
+    private final Map<String, WorkerInfo> byRegistration = new HashMap<>();
+    private final Set<String> mailboxes = new TreeSet<>();
+    /** Who is in the election, by the node that it has there. */
+    private final Map<String, String> candidacies = new HashMap<>();
+
+    private final Multiset<String> standing = HashMultiset.create();
+    private Set<String> drained = Set.of();
+
+    /** Sets who has a name now, if anyone does. */
+    public void put(String name, @Nullable WorkerInfo worker) {
+        WorkerInfo before = worker == null ? byName.remove(name) : byName.put(name, worker);
+        if (before != null) {
+            byRegistration.remove(before.registration());
+        }
+        if (worker != null) {
+            byRegistration.put(worker.registration(), worker);
+            mailboxes.add(worker.registration());
+        }
+    }
+
+    /** Sets who has a node in the election now, if anyone does. */
+    public void putCandidacy(String node, @Nullable String name) {
+        String before = name == null ? candidacies.remove(node) : candidacies.put(node, name);
+        if (before != null) {
+            standing.remove(before);
+        }
+        if (name != null) {
+            standing.add(name);
+        }
+    }
+
+    /**
+     * A candidacy's session is much shorter than a registration's, so this is the first sign of a dead host. It is no
+     * proof, and so the worker keeps its tasks; but new ones would wait in its mailbox for the rest of its session.
+     */
+    public boolean isSilent(WorkerInfo worker) {
+        return worker.candidate() && !standing.contains(worker.name());
+    }
+
+    public void addMailbox(String registration) {
+        mailboxes.add(registration);
+    }
+
+    void removeMailbox(String registration) {
+        mailboxes.remove(registration);
+    }
+
+    public void setDrained(Set<String> names) {
+        drained = Set.copyOf(names);
+    }
+
+    /** By name. */
+    public Collection<WorkerInfo> all() {
+        return Collections.unmodifiableCollection(byName.values());
+    }
+
+    /** Those whose agents do not know the newest format. */
+    public List<WorkerInfo> older() {
+        return byName.values().stream()
+                .filter(worker -> worker.format() < Feature.NEWEST_FORMAT)
+                .toList();
+    }
+
+    public Optional<WorkerInfo> named(String name) {
+        return Optional.ofNullable(byName.get(name));
+    }
+
+    public Optional<WorkerInfo> registered(String registration) {
+        return Optional.ofNullable(byRegistration.get(registration));
+    }
+
+    public boolean hasDeparted(String registration) {
+        return !byRegistration.containsKey(registration);
+    }
+
+    public List<String> abandonedMailboxes() {
+        return mailboxes.stream().filter(this::hasDeparted).toList();
+    }
+
+    public boolean isDrained(WorkerInfo worker) {
+        return drained.contains(worker.name());
+    }
+
+    /** Whether a worker could run a task of the phase once it had nothing else to do. */
+    public boolean suits(WorkerInfo worker, Placement rules) {
+        return worker.trouble() == null && !isDrained(worker) && isCapable(worker, rules);
+    }
+
+    /** Whether a worker has the phase's labels and resources. */
+    public static boolean isCapable(WorkerInfo worker, Placement rules) {
+        return hasLabels(worker, rules) && worker.resources().covers(rules.resources());
+    }
+
+    public static boolean hasLabels(WorkerInfo worker, Placement rules) {
+        return worker.labels().entrySet().containsAll(rules.labels().entrySet());
+    }
+
+    public List<WorkerInfo> suiting(Placement rules) {
+        return byName.values().stream().filter(worker -> suits(worker, rules)).toList();
+    }
+}

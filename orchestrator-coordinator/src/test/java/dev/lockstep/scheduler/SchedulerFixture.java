@@ -1,0 +1,305 @@
+package dev.lockstep.scheduler;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.Report;
+import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.job.state.Archive;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.scheduler.state.DecisionTime;
+import dev.lockstep.scheduler.state.InFlight;
+import dev.lockstep.scheduler.state.LockQueues;
+import dev.lockstep.scheduler.state.Retention;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.Versioned;
+import java.io.ByteArrayInputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Plays the store and the workers around a {@link Scheduler}, by hand and with no ZooKeeper. */
+public final class SchedulerFixture implements Archive {
+    final ClusterState state = new ClusterState();
+    final List<String> notes = new ArrayList<>();
+    long now = Instant.parse("2027-03-01T00:00:00Z").toEpochMilli();
+    long wakeAt;
+    long steadySince;
+    String refusal;
+    int filesRead;
+    /** While set, no job's results can be read. */
+    boolean resultsAreDamaged;
+
+    /** What the archive throws on purpose. Any other exception fails the test. */
+    static final class Unreadable extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Unreadable() {
+            super("it is damaged");
+        }
+    }
+
+    private final Scheduler scheduler;
+    private final Map<String, JobSpec> specs = new HashMap<>();
+    private final Map<RunId, PhaseRun> ended = new LinkedHashMap<>();
+    private final Map<RunId, Map<Integer, TaskResult>> results = new HashMap<>();
+    private final List<LockQueues.Ticket> tickets = new ArrayList<>();
+    private int serial;
+
+    public SchedulerFixture() {
+        this(Retention.DEFAULT);
+    }
+
+    public SchedulerFixture(Retention retention) {
+        scheduler = new Scheduler(this, retention, (job, exception) -> {
+            if (!(exception instanceof Unreadable)) {
+                throw exception;
+            }
+            return exception.getMessage();
+        });
+    }
+
+    public void join(String name, int slots) {
+        join(name, Map.of(Resources.SLOTS, (long) slots));
+    }
+
+    public void join(String name, Map<String, Long> resources) {
+        state.onWorkers()
+                .put(
+                        name,
+                        WorkerInfo.of(
+                                name, name + "-" + ++serial, name, null, Map.of(), new Resources(resources), false));
+        decide();
+    }
+
+    public void lose(String name) {
+        state.onWorkers().put(name, null);
+        decide();
+    }
+
+    public JobHeader.Bundle bundle(String file) {
+        String token = "bundle-" + ++serial;
+        specs.put(
+                token,
+                JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of())
+                        .spec());
+        return new JobHeader.Bundle(token, 1_000);
+    }
+
+    /** Submits a job with these phases, and returns its number. */
+    public long submit(String phases) {
+        return submitFile("phases: [" + phases + "]");
+    }
+
+    long submitFile(String file) {
+        JobHeader.Bundle bundle = bundle(file);
+        long number = state.ledger().value().lastJob() + 1;
+        JobHeader header = new JobHeader(number, "job-" + number, "job", bundle, now, null);
+        state.onLedger(new Versioned<>(state.ledger().value().admitting(header), 0));
+        state.onLiveJob(JobRecord.submitted(header), null, List.of());
+        decide();
+        return number;
+    }
+
+    public void ask(Request request) {
+        state.onRequests(Map.of("token", Optional.of(request)));
+        decide();
+    }
+
+    public void pass(Duration time) {
+        now += time.toMillis();
+        decide();
+    }
+
+    /** Decides until there is nothing more to do now. */
+    void decide() {
+        int rounds = 0;
+        while (!decideOnce().isEmpty() || wakeAt <= now) {
+            assertThat(++rounds).as("decisions in a row").isLessThan(100_000);
+        }
+    }
+
+    List<Change> decideOnce() {
+        DecisionTime time = new DecisionTime(now, Duration.ofMillis(now - steadySince));
+        Scheduler.Decision decision = scheduler.decide(state, time);
+        Scheduler.Decision ofLedger = scheduler.decideLedger(state, time);
+        ofLedger.changes().forEach(state::apply);
+        List<Change> changes = Stream.concat(decision.changes().stream(), ofLedger.changes().stream())
+                .toList();
+        changes.forEach(this::store);
+        if (changes.stream().anyMatch(Change.QueueForLock.class::isInstance)) {
+            state.onTickets(tickets);
+        }
+        wakeAt = Math.min(decision.wakeAt(), ofLedger.wakeAt());
+        return changes;
+    }
+
+    private void store(Change change) {
+        if (change instanceof Change.Note note) {
+            notes.add(note.subject() + " " + note.text());
+        } else if (change instanceof Change.StartPhase open) {
+            ended.remove(open.run().runId());
+        } else if (change instanceof Change.EndPhase close) {
+            ended.put(close.run().runId(), close.run());
+        } else if (change instanceof Change.AnswerRequest answer) {
+            refusal = answer.refusal();
+        } else if (change instanceof Change.DropRun drop) {
+            ended.remove(drop.run());
+        } else if (change instanceof Change.AddResults added) {
+            Map<Integer, TaskResult> ofRun = results.computeIfAbsent(added.run().runId(), run -> new TreeMap<>());
+            added.results().forEach(result -> ofRun.put(result.outcome().index(), result));
+        } else if (change instanceof Change.QueueForLock queue) {
+            tickets.add(new LockQueues.Ticket(queue.lock(), queue.phase(), ++serial));
+        } else if (change instanceof Change.ReleaseLock release) {
+            tickets.remove(release.ticket());
+        }
+    }
+
+    public JobRecord job(long number) {
+        return state.job(number).orElseThrow();
+    }
+
+    String waitingFor(long job) {
+        return job(job).status().waitingFor();
+    }
+
+    InFlight inFlight(long job) {
+        return state.onInFlight(job(job).current().id());
+    }
+
+    public List<Offer> offers(long job) {
+        return job(job).current() == null ? List.of() : inFlight(job).offers();
+    }
+
+    /** The tasks that are offered, as {@code index@worker}. */
+    public List<String> offered(long job) {
+        return offers(job).stream()
+                .flatMap(offer -> offer.tasks().stream().mapToObj(index -> index + "@" + offer.worker()))
+                .sorted()
+                .toList();
+    }
+
+    int places(long job) {
+        return offers(job).stream().mapToInt(Offer::places).sum();
+    }
+
+    public void claimAll(long job) {
+        offers(job)
+                .forEach(offer -> inFlight(job)
+                        .putOffer(new Versioned<>(offer.with(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
+        decide();
+    }
+
+    public void succeed(long job, int index) {
+        end(job, index, Outcome.Kind.SUCCEEDED, 0, null);
+    }
+
+    public void fail(long job, int index, int exitCode) {
+        end(job, index, Outcome.Kind.FAILED, exitCode, null);
+    }
+
+    /** Ends every task that is offered now in the same way. */
+    void endAll(long job, Outcome.Kind kind, String output) {
+        offers(job).stream()
+                .flatMapToInt(offer -> offer.tasks().stream())
+                .boxed()
+                .toList()
+                .forEach(index -> end(job, index, kind, 1, output));
+    }
+
+    public void succeedAll(long job) {
+        endAll(job, Outcome.Kind.SUCCEEDED, null);
+    }
+
+    void end(long job, int index, Outcome.Kind kind, int exitCode, String output) {
+        Outcome.Failure failure =
+                kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(exitCode, "exit " + exitCode, null);
+        end(job, index, kind, failure, output == null ? null : Output.of(output.getBytes(UTF_8)));
+    }
+
+    void end(long job, int index, Outcome.Kind kind, Outcome.Failure failure, Output output) {
+        InFlight inFlight = inFlight(job);
+        Offer offer = offers(job).stream()
+                .filter(each -> each.tasks().contains(index))
+                .findFirst()
+                .orElseThrow();
+        IndexSet left = offer.tasks().minus(IndexSet.of(index));
+        inFlight.removeOffer(offer.id());
+        if (!left.isEmpty()) {
+            inFlight.putOffer(new Versioned<>(offer.with(left, new Offer.Claim(now, 4_000, 0)), 1));
+        }
+        RunningTask task = new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null);
+        Outcome outcome = new Outcome(task, kind, now, failure, output);
+        inFlight.addReport(
+                new Report(offer.id(), ++serial, offer.worker(), offer.tries(), List.of(outcome), IndexSet.EMPTY));
+        decide();
+    }
+
+    List<Long> finished() {
+        return state.jobs().finished().stream().map(JobRecord::number).toList();
+    }
+
+    /** Lets all tasks succeed, and returns the phases that ran, each with its round. */
+    public List<String> runToEnd(long job) {
+        List<String> phases = new ArrayList<>();
+        while (!offers(job).isEmpty()) {
+            phases.add(job(job).current().phase() + job(job).current().round());
+            succeedAll(job);
+        }
+        return phases;
+    }
+
+    @Override
+    public JobSpec spec(JobHeader.Bundle bundle) {
+        filesRead++;
+        return Optional.ofNullable(specs.get(bundle.token())).orElseThrow(Unreadable::new);
+    }
+
+    void damageFileOf(long job) {
+        specs.remove(job(job).header().bundle().token());
+    }
+
+    @Override
+    public List<PhaseId> barriers(long job) {
+        return Stream.ofNullable(job(job).current()).map(PhaseRun::id).toList();
+    }
+
+    @Override
+    public List<PhaseRun> endedRuns(long job) {
+        return ended.values().stream()
+                .filter(run -> run.runId().job() == job)
+                .sorted(Comparator.comparingInt(run -> run.runId().firstOpening()))
+                .toList();
+    }
+
+    @Override
+    public Map<Integer, TaskResult> results(RunId run, int from, int to) {
+        if (resultsAreDamaged) {
+            throw new Unreadable();
+        }
+        return new TreeMap<>(results.getOrDefault(run, Map.of())).subMap(from, to);
+    }
+}

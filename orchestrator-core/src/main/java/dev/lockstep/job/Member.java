@@ -1,6 +1,0 @@
-package dev.lockstep.job;
-
-import java.util.List;
-
-/** A worker inside a phase's barrier, and what it runs there. */
-public record Member(String worker, String registration, long enteredAt, List<RunningTask> running) {}

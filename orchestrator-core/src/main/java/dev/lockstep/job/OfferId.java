@@ -1,4 +1,0 @@
-package dev.lockstep.job;
-
-/** Names an offer to one registration. It is never reused. */
-public record OfferId(String registration, PhaseId phase, int number) {}

@@ -1,0 +1,25 @@
+package dev.lockstep.job.definition;
+
+import java.util.List;
+import java.util.Map;
+
+/** Which tasks a phase has, before its matrix multiplies them. */
+public sealed interface FanOut {
+    /** Tasks told apart by their index. A phase with no fan-out has a count of one. */
+    record Count(int count) implements FanOut {}
+
+    /** {@code items} or {@code items_file}. The items are stored apart; the digest tells whether they changed. */
+    record Listed(int count, String digest) implements FanOut {}
+
+    /** One task per non-blank line of an earlier phase's output. */
+    record ItemsFrom(String phase) implements FanOut {}
+
+    /** Different commands side by side. */
+    record Tasks(List<NamedTask> tasks) implements FanOut {}
+
+    /** One task on each matching worker. */
+    record EachWorker() implements FanOut {}
+
+    /** An entry of {@code tasks}. */
+    record NamedTask(String name, Command command, Map<String, String> env) {}
+}

@@ -1,0 +1,49 @@
+package dev.lockstep.job.definition;
+
+import dev.lockstep.value.RefusedException;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** What a cluster can do only from a certain format on, because an older agent would get it wrong. */
+public enum Feature {
+    LINGER(
+            2,
+            "the key 'linger'",
+            job -> job.phases().stream().anyMatch(phase -> phase.failure().linger() != null)),
+    CRON_DIALECTS(
+            2,
+            "a cron line with ?, L, W, #, a full name, a range that wraps or a step as long as its field",
+            job -> job.schedule() != null
+                    && !FirstFormatCron.reads(job.schedule().cron()));
+
+    /** The format of the first release. An agent that names no format knows only this one. */
+    public static final int FIRST_FORMAT = 1;
+    /** The highest format that this program knows, in which a new cluster starts. */
+    public static final int NEWEST_FORMAT = 2;
+
+    private final int format;
+    private final String description;
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final Predicate<JobSpec> usedBy;
+
+    Feature(int format, String description, Predicate<JobSpec> usedBy) {
+        this.format = format;
+        this.description = description;
+        this.usedBy = usedBy;
+    }
+
+    /** The features that a job uses. */
+    public static List<Feature> of(JobSpec job) {
+        return Stream.of(values()).filter(feature -> feature.usedBy.test(job)).toList();
+    }
+
+    /** Refuses unless a cluster in this format has the feature. */
+    public void requireIn(int clusterFormat) {
+        if (clusterFormat < format) {
+            throw new RefusedException(description + " needs format " + format + ", and this cluster is in format "
+                    + clusterFormat + "; once every agent runs this version of Lockstep, run: lockstep upgrade");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package dev.lockstep.job.definition;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A checked job file, with its parameters and defaults filled in.
+ *
+ * @param env the variables of every task: {@code params} as they were set, and {@code env}
+ * @param given the names of the parameters that were set with {@code -p}
+ * @param folder the absolute path of the job file's folder, or null for a job that has none
+ * @param phases all phases in order, those of loops included
+ */
+public record JobSpec(
+        String name,
+        @Nullable String description,
+        Map<String, String> env,
+        List<String> given,
+        @Nullable String folder,
+        boolean shipsFiles,
+        int priority,
+        @Nullable Duration timeout,
+        @Nullable ScheduleSpec schedule,
+        List<PhaseSpec> phases,
+        List<Loop> loops) {
+
+    /** The place of the named phase in {@link #phases}, or -1. */
+    public int positionOf(String phase) {
+        for (int position = 0; position < phases.size(); position++) {
+            if (phases.get(position).name().equals(phase)) {
+                return position;
+            }
+        }
+        return -1;
+    }
+
+    public PhaseSpec phase(String phase) {
+        return phases.get(positionOf(phase));
+    }
+
+    public Optional<Loop> loopAt(int position) {
+        return loops.stream().filter(loop -> loop.contains(position)).findFirst();
+    }
+}

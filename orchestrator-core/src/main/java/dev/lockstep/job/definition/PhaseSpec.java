@@ -1,0 +1,72 @@
+package dev.lockstep.job.definition;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One phase of a job.
+ *
+ * @param command null only with {@link FanOut.Tasks}, whose entries each have their own
+ * @param workdir the absolute path that the phase, its defaults or the job asked for, if any
+ */
+public record PhaseSpec(
+        String name,
+        @Nullable Command command,
+        Map<String, String> env,
+        @Nullable String workdir,
+        List<String> secrets,
+        List<String> inputs,
+        FanOut fanOut,
+        Matrix matrix,
+        Placement placement,
+        FailurePolicy failure,
+        When when) {
+
+    /** In which states of its job a phase runs. */
+    public enum When {
+        SUCCESS,
+        FAILURE,
+        ALWAYS
+    }
+
+    /** The number of tasks, unless it depends on an output or on the workers. */
+    public OptionalInt knownTasks() {
+        if (fanOut instanceof FanOut.Count count) {
+            return OptionalInt.of(count.count() * matrix.size());
+        }
+        if (fanOut instanceof FanOut.Listed listed) {
+            return OptionalInt.of(listed.count() * matrix.size());
+        }
+        return fanOut instanceof FanOut.Tasks named
+                ? OptionalInt.of(named.tasks().size())
+                : OptionalInt.empty();
+    }
+
+    public boolean onEachWorker() {
+        return fanOut instanceof FanOut.EachWorker;
+    }
+
+    /** The task at an index, given the phase's items if it has any. */
+    public Task task(int index, Items items) {
+        if (fanOut instanceof FanOut.Tasks named) {
+            FanOut.NamedTask task = named.tasks().get(index);
+            return new Task(task.command(), task.env(), null, task.name());
+        }
+        int combinations = matrix.size();
+        Map<String, String> variables = matrix.combination(index % combinations);
+        Bytes item = items.size() == 0 ? null : items.get(index / combinations);
+        List<String> label = new ArrayList<>();
+        if (item != null) {
+            label.add(item.text());
+        }
+        variables.forEach((variable, value) -> label.add(variable + "=" + value));
+        return new Task(requireNonNull(command), variables, item, label.isEmpty() ? null : String.join(" ", label));
+    }
+}

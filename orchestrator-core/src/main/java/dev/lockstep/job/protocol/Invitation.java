@@ -1,0 +1,28 @@
+package dev.lockstep.job.protocol;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the coordinator tells one worker about one open phase. Only the coordinator writes it, and every claim checks
+ * its version, so no task is claimed against an order that the worker has not seen.
+ *
+ * @param stopReason why running tasks must be stopped, if they must
+ * @param holding whether it must start nothing more and hand back the rest
+ * @param draining whether it leaves the barrier as soon as it has no work
+ * @param cautious whether a failure may end the phase, so that it starts nothing after one until offered anew
+ * @param gang null unless the phase is a gang
+ */
+public record Invitation(
+        PhaseContext phase,
+        int slotsPerTask,
+        @Nullable String stopReason,
+        boolean holding,
+        boolean draining,
+        boolean cautious,
+        @Nullable Gang gang) {
+
+    /** The same, with the order to stop everything and leave. */
+    public Invitation stopping(String reason) {
+        return new Invitation(phase, slotsPerTask, reason, true, true, cautious, gang);
+    }
+}

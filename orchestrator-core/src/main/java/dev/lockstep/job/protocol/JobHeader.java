@@ -1,0 +1,39 @@
+package dev.lockstep.job.protocol;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a job was given when it was stored.
+ *
+ * @param number unique in the cluster and never reused; the store knows jobs by it
+ * @param id how users know it
+ * @param bundle the stored {@link Submission}, which only a retry with a corrected file replaces
+ * @param slot the schedule's slot that started it, if one did
+ */
+public record JobHeader(
+        long number,
+        String id,
+        String name,
+        Bundle bundle,
+        long submittedAt,
+        @Nullable Slot slot) {
+    /** A stored {@link Submission} and its size. */
+    public record Bundle(String token, long bytes) {}
+
+    /**
+     * A firing of the schedule that has the job's name.
+     *
+     * @param time in ISO 8601, with the schedule's offset
+     * @param queued whether it waits for the schedule's earlier runs
+     */
+    public record Slot(String time, boolean queued) {}
+
+    /** The name of the job's folder on workers. The time keeps it apart from a namesake of a wiped cluster. */
+    public String folder() {
+        return number + "-" + submittedAt;
+    }
+
+    public JobHeader withBundle(Bundle bundle) {
+        return new JobHeader(number, id, name, bundle, submittedAt, slot);
+    }
+}

@@ -1,0 +1,48 @@
+package dev.lockstep.job.protocol;
+
+import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.Since;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tasks that are addressed to one worker and have no stored outcome. The worker claims the offer by writing it, takes
+ * tasks out as it reports them, and deletes it when none is left.
+ *
+ * @param grant how many of them may run at once
+ * @param claim null until it is claimed
+ * @param preparing whether its worker is fetching what the phase needs, before the claim. If the worker is lost
+ *     meanwhile, that counts as a loss of the tasks, since the fetching may be what brought it down.
+ */
+public record Offer(
+        OfferId id,
+        String worker,
+        IndexSet tasks,
+        AttemptCounts tries,
+        int grant,
+        @Nullable Claim claim,
+        @Since(2) boolean preparing) {
+    /** Tasks that have not started this long after their claim are handed back, so that nobody hoards. */
+    public static final Duration PATIENCE = Duration.ofSeconds(1);
+
+    /**
+     * The worker's part of an offer.
+     *
+     * @param port with a gang's first member, a port that is free there
+     * @param arrivals in a gang, how many calls of {@code lockstep barrier} each of its tasks has made at least
+     */
+    public record Claim(long at, int port, int arrivals) {}
+
+    /** How many tasks' resources it holds. */
+    public int places() {
+        return Math.min(grant, tasks.size());
+    }
+
+    public Offer whilePreparing() {
+        return new Offer(id, worker, tasks, tries, grant, claim, true);
+    }
+
+    public Offer with(IndexSet tasks, Claim claim) {
+        return new Offer(id, worker, tasks, tries, grant, claim, false);
+    }
+}

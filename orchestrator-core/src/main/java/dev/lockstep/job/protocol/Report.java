@@ -1,0 +1,18 @@
+package dev.lockstep.job.protocol;
+
+import dev.lockstep.value.IndexSet;
+import java.util.List;
+
+/**
+ * Tasks on their way back from an offer. The coordinator deletes it in the transaction that folds it.
+ *
+ * @param sequence tells the reports of one offer apart
+ * @param returned tasks that never started
+ */
+public record Report(
+        OfferId offer, int sequence, String worker, AttemptCounts tries, List<Outcome> outcomes, IndexSet returned) {
+
+    public int size() {
+        return outcomes.size() + returned.size();
+    }
+}

@@ -1,0 +1,79 @@
+package dev.lockstep.job.protocol;
+
+import org.jspecify.annotations.Nullable;
+
+/** What a user asks the coordinator to do with a job. */
+public sealed interface Request {
+    /** The job's number. */
+    long job();
+
+    <R> R accept(Visitor<R> visitor);
+
+    /** Handles every kind of request, so that a new kind does not compile until each visitor knows it. */
+    interface Visitor<R> {
+        R on(Cancel request);
+
+        R on(Abandon request);
+
+        R on(Pause request);
+
+        R on(Resume request);
+
+        R on(Delete request);
+
+        R on(Retry request);
+    }
+
+    /** Stops the job; a second one also stops its {@code when: always} phases. */
+    record Cancel(long job) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /** Ends, with no further phase, a job that a local run left behind when it was killed. */
+    record Abandon(long job) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /** Starts no more tasks. */
+    record Pause(long job) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /** Goes on after a pause. */
+    record Resume(long job) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /** Removes a finished job. */
+    record Delete(long job) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /**
+     * Runs what did not succeed, and every later phase.
+     *
+     * @param corrected the job's new file, if it has one
+     * @param force whether tasks with {@code on_lost: fail} may run again
+     */
+    record Retry(long job, JobHeader.@Nullable Bundle corrected, boolean force) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package dev.lockstep.job.protocol;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task that is running now.
+ *
+ * @param label the task's label, cut to {@link #LABEL_CHARACTERS}
+ */
+public record RunningTask(
+        int index,
+        int attempt,
+        @Nullable String label,
+        long startedAt,
+        @Nullable Progress progress) {
+    public static final int LABEL_CHARACTERS = 100;
+}

@@ -1,0 +1,50 @@
+package dev.lockstep.job.protocol;
+
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.Resources;
+import dev.lockstep.value.Since;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A registered worker.
+ *
+ * @param registration unique to this registration: letters, digits and dashes. The name may return, this never does.
+ * @param host where other hosts reach it
+ * @param logUrl the base URL of its logs, or null for a worker of a local run, whose files are read directly
+ * @param trouble why it takes no work for now, such as a full disk
+ * @param candidate whether it stands for coordinator, so that its absence from the election is a sign of its death
+ * @param format the newest stored format that its agent knows
+ */
+public record WorkerInfo(
+        String name,
+        String registration,
+        String host,
+        @Nullable String logUrl,
+        Map<String, String> labels,
+        Resources resources,
+        @Nullable String trouble,
+        boolean candidate,
+        @Since(2) int format) {
+
+    public WorkerInfo {
+        format = Math.max(format, Feature.FIRST_FORMAT);
+    }
+
+    /** A worker that runs this program, and has no trouble. */
+    public static WorkerInfo of(
+            String name,
+            String registration,
+            String host,
+            @Nullable String logUrl,
+            Map<String, String> labels,
+            Resources resources,
+            boolean candidate) {
+        return new WorkerInfo(
+                name, registration, host, logUrl, labels, resources, null, candidate, Feature.NEWEST_FORMAT);
+    }
+
+    public WorkerInfo withTrouble(@Nullable String trouble) {
+        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate, format);
+    }
+}

@@ -1,0 +1,36 @@
+package dev.lockstep.job.state;
+
+import dev.lockstep.job.protocol.AttemptCounts;
+import dev.lockstep.value.IndexSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tasks that wait for a worker on the same terms.
+ *
+ * @param notBefore the end of their retry delay, or zero
+ * @param failedOn the worker that they had better avoid
+ * @param pinnedTo the only worker that may run them
+ */
+public record Batch(
+        IndexSet tasks,
+        AttemptCounts tries,
+        long notBefore,
+        @Nullable String failedOn,
+        @Nullable String pinnedTo) {
+    public static Batch ready(IndexSet tasks, AttemptCounts tries, @Nullable String pinnedTo) {
+        return new Batch(tasks, tries, 0, null, pinnedTo);
+    }
+
+    public Batch with(IndexSet tasks) {
+        return new Batch(tasks, tries, notBefore, failedOn, pinnedTo);
+    }
+
+    public Batch pinnedTo(String worker) {
+        return new Batch(tasks, tries, notBefore, failedOn, worker);
+    }
+
+    /** What it is without its tasks: equal for batches that can be merged. */
+    public Batch terms() {
+        return with(IndexSet.EMPTY);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.lockstep.job.state;
+
+import dev.lockstep.job.protocol.Gang;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.value.StoredAs;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One phase in one round, open or ended.
+ *
+ * @param halt why it starts no more tasks, if so
+ * @param gang null unless the phase is a gang
+ */
+public record PhaseRun(
+        PhaseContext context,
+        Stage stage,
+        Backlog backlog,
+        @StoredAs("tally") TaskCounts counts,
+        @Nullable Halt halt,
+        @Nullable Gang gang,
+        Times times) {
+
+    /** A phase passes the first four in order, and ends in one of the last three. */
+    public enum Stage {
+        AT_GATE,
+        AT_LOCK,
+        GATHERING,
+        RELEASED,
+        SUCCEEDED,
+        FAILED,
+        CANCELLED;
+
+        public boolean ended() {
+            return compareTo(RELEASED) > 0;
+        }
+    }
+
+    /**
+     * The decision to end a phase early.
+     *
+     * @param endsAs failed or cancelled
+     * @param stopsTasks whether running tasks are stopped, rather than left to finish
+     */
+    public record Halt(Stage endsAs, String reason, boolean stopsTasks) {}
+
+    /**
+     * Its clocks, each zero until it applies.
+     *
+     * @param servedAt when it last got slots or gave some back; the phase that has waited longest goes first
+     * @param blockedSince since when it has lacked suitable workers, its gate or its lock
+     */
+    public record Times(long openedAt, long servedAt, long blockedSince, long endedAt) {}
+
+    public PhaseId id() {
+        return context.id();
+    }
+
+    public RunId runId() {
+        return context.runId();
+    }
+
+    public String phase() {
+        return context.phase();
+    }
+
+    public int round() {
+        return context.round();
+    }
+
+    public int total() {
+        return context.count();
+    }
+
+    /** The tasks that have no final outcome yet. */
+    public int unsettled() {
+        return total() - counts.succeeded() - counts.failed() - counts.stopped();
+    }
+
+    /** A task's state, given its latest stored result. Whether a pending one is running, its worker knows. */
+    public StoredTaskState stateOf(@Nullable TaskResult latest) {
+        StoredTaskState unsettled = stage.ended() ? StoredTaskState.SKIPPED : StoredTaskState.PENDING;
+        if (latest == null) {
+            return unsettled;
+        }
+        Outcome outcome = latest.outcome();
+        boolean superseded = outcome.task().attempt() < backlog.firstAttempt();
+        if (outcome.kind() == Outcome.Kind.SUCCEEDED && gang == null) {
+            return StoredTaskState.SUCCEEDED;
+        }
+        if (superseded || latest.retried()) {
+            return stage.ended() ? StoredTaskState.CANCELLED : StoredTaskState.PENDING;
+        }
+        return switch (outcome.kind()) {
+            // A gang's outcomes are accepted as a whole.
+            case SUCCEEDED ->
+                stage.ended() && stage != Stage.SUCCEEDED ? StoredTaskState.CANCELLED : StoredTaskState.SUCCEEDED;
+            case FAILED, LOST -> StoredTaskState.FAILED;
+            case STOPPED -> StoredTaskState.CANCELLED;
+        };
+    }
+
+    public PhaseRun with(Stage stage) {
+        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
+    }
+
+    public PhaseRun with(Backlog backlog) {
+        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
+    }
+
+    public PhaseRun with(TaskCounts counts) {
+        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
+    }
+
+    public PhaseRun with(Halt halt) {
+        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
+    }
+
+    public PhaseRun with(Gang gang) {
+        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
+    }
+
+    public PhaseRun with(Times times) {
+        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
+    }
+
+    /** Fixes the workers of an {@code each_worker} phase, and with them its tasks. */
+    public PhaseRun withRoster(List<String> workers) {
+        PhaseContext counted = new PhaseContext(
+                context.job(), id(), runId(), phase(), round(), workers.size(), context.sources(), context.jobState());
+        return new PhaseRun(counted, stage, backlog.withRoster(workers), counts, halt, gang, times);
+    }
+
+    public PhaseRun servedAt(long now) {
+        return with(new Times(times.openedAt(), now, 0, 0));
+    }
+
+    public PhaseRun blockedSince(long since) {
+        return with(new Times(times.openedAt(), times.servedAt(), since, 0));
+    }
+
+    public PhaseRun endedAs(Stage end, long now) {
+        return with(end).with(backlog.emptied()).with(new Times(times.openedAt(), times.servedAt(), 0, now));
+    }
+}

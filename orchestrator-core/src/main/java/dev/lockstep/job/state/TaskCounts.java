@@ -1,0 +1,161 @@
+package dev.lockstep.job.state;
+
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.Progress;
+import dev.lockstep.value.Since;
+import dev.lockstep.value.StoredAs;
+import dev.lockstep.value.Text;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sums over a phase's results.
+ *
+ * @param failed tasks that failed for good
+ * @param stopped tasks that were stopped, and members that succeeded in a gang that did not
+ * @param unsuccessful attempts that did not succeed, whether or not they were retried
+ * @param firstFailures the indices of the first tasks that failed for good, for {@code status} to show
+ * @param output the sums over its output
+ * @param meanMillis how long its recent attempts took, or zero before the first has ended
+ * @param storedBytes roughly what its results take in the store
+ * @param warnings the first few different ones
+ */
+public record TaskCounts(
+        int succeeded,
+        int failed,
+        int stopped,
+        @StoredAs("mishaps") int unsuccessful,
+        List<Integer> firstFailures,
+        @StoredAs("yield") OutputTotals output,
+        double meanMillis,
+        long storedBytes,
+        @Since(2) List<Warning> warnings) {
+
+    public static final TaskCounts ZERO = new TaskCounts(0, 0, 0, 0, List.of(), OutputTotals.NONE, 0, 0, List.of());
+
+    private static final int FAILURES_SHOWN = 10;
+    private static final int WARNINGS_SHOWN = 5;
+    /** A compressed result without its texts. */
+    private static final int RESULT_BYTES = 20;
+
+    /**
+     * Something that the user should know about a phase.
+     *
+     * @param attempts how many attempts it applies to; zero if it is about the phase as a whole
+     * @param firstTask the index of the first of them
+     */
+    public record Warning(String text, int attempts, int firstTask) {}
+
+    /** The sums over a phase's output, as in {@link Output}. */
+    public record OutputTotals(
+            long bytes, int items, boolean done, @Since(2) boolean masked) {
+        static final OutputTotals NONE = new OutputTotals(0, 0, false, false);
+
+        OutputTotals plus(@Nullable Output output) {
+            return output == null
+                    ? this
+                    : new OutputTotals(
+                            bytes + output.bytes(),
+                            items + output.items(),
+                            done || output.done(),
+                            masked || output.masked());
+        }
+    }
+
+    public TaskCounts plus(TaskResult result) {
+        Outcome outcome = result.outcome();
+        boolean success = outcome.kind() == Outcome.Kind.SUCCEEDED;
+        boolean stop = outcome.kind() == Outcome.Kind.STOPPED;
+        boolean failure = !success && !stop && !result.retried();
+        List<Integer> shown = failure && firstFailures.size() < FAILURES_SHOWN
+                ? Stream.concat(firstFailures.stream(), Stream.of(outcome.index()))
+                        .toList()
+                : firstFailures;
+        return new TaskCounts(
+                succeeded + (success ? 1 : 0),
+                failed + (failure ? 1 : 0),
+                stopped + (stop ? 1 : 0),
+                unsuccessful + (success ? 0 : 1),
+                shown,
+                output.plus(outcome.output()),
+                meanWith(outcome),
+                storedBytes + bytesOf(outcome),
+                warningsWith(outcome.warnings(), 1, outcome.index()));
+    }
+
+    /** Adds a warning about the phase as a whole. */
+    public TaskCounts withWarning(String text) {
+        return new TaskCounts(
+                succeeded,
+                failed,
+                stopped,
+                unsuccessful,
+                firstFailures,
+                output,
+                meanMillis,
+                storedBytes,
+                warningsWith(List.of(Text.abbreviate(text, Outcome.WARNING_CHARACTERS)), 0, 0));
+    }
+
+    private List<Warning> warningsWith(List<String> texts, int attempts, int task) {
+        if (texts.isEmpty()) {
+            return warnings;
+        }
+        Map<String, Warning> byText = new LinkedHashMap<>();
+        warnings.forEach(known -> byText.put(known.text(), known));
+        texts.forEach(text -> byText.merge(
+                text,
+                new Warning(text, attempts, task),
+                (known, added) -> new Warning(text, known.attempts() + attempts, known.firstTask())));
+        return byText.values().stream().limit(WARNINGS_SHOWN).toList();
+    }
+
+    /** For a user's retry: only successes still count. */
+    public TaskCounts successesOnly() {
+        return new TaskCounts(succeeded, 0, 0, 0, List.of(), output, meanMillis, storedBytes, warnings);
+    }
+
+    /** For a gang that starts over: nothing counts, though its results stay stored. */
+    public TaskCounts restarted() {
+        return new TaskCounts(0, 0, 0, unsuccessful, List.of(), OutputTotals.NONE, meanMillis, storedBytes, warnings);
+    }
+
+    /** For a gang that did not succeed as a whole: its members' successes do not count. */
+    public TaskCounts withoutSuccesses() {
+        return new TaskCounts(
+                0,
+                failed,
+                stopped + succeeded,
+                unsuccessful,
+                firstFailures,
+                OutputTotals.NONE,
+                meanMillis,
+                storedBytes,
+                warnings);
+    }
+
+    private double meanWith(Outcome outcome) {
+        if (outcome.kind() == Outcome.Kind.LOST || outcome.kind() == Outcome.Kind.STOPPED) {
+            return meanMillis;
+        }
+        double took = Math.max(1, outcome.endedAt() - outcome.task().startedAt());
+        return meanMillis == 0 ? took : 0.9 * meanMillis + 0.1 * took;
+    }
+
+    private static long bytesOf(Outcome outcome) {
+        Outcome.Failure failure = outcome.failure();
+        Progress progress = outcome.task().progress();
+        return RESULT_BYTES
+                + (outcome.output() == null ? 0L : outcome.output().bytes())
+                + (failure == null || failure.lastLines() == null
+                        ? 0
+                        : failure.lastLines().length())
+                + (progress == null || progress.message() == null
+                        ? 0
+                        : progress.message().length());
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * Internal. Lockstep's own ZooKeeper servers: alone, in an ensemble, and as the local state of {@code lockstep run}.
- * They admit only those who have the cluster's key.
- */
-@NullMarked
-package dev.lockstep.server;
-
-import org.jspecify.annotations.NullMarked;

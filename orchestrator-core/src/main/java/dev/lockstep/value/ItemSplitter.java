@@ -1,0 +1,128 @@
+package dev.lockstep.value;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
+import java.util.Arrays;
+
+/**
+ * Splits one task's output into items: its lines, but for those of only spaces and tabs. The worker that stores an
+ * output counts with it and the workers that read the output split with it, so the count and the items agree.
+ *
+ * <p>By the rules of an items file, a byte-order mark is dropped, or selects UTF-16, and a lone CR ends a line. By
+ * format 1's, both are part of an item. Either way, bytes that are not UTF-8 pass unchanged, since a file's name may hold
+ * them. A line that no variable can hold, for its length or a NUL, is still an item, and its task fails.
+ */
+public final class ItemSplitter {
+
+    private static final byte[] UTF_8_MARK = {(byte) 0xEF, (byte) 0xBB, (byte) 0xBF};
+    private static final int CHUNK_BYTES = 8 * Limits.KIB;
+
+    /** A longer line is cut here, where it is over the limit even without a last CR. */
+    private static final int LINE_BYTES = Limits.VALUE_BYTES + 2;
+
+    private final boolean fileRules;
+    private final Sink sink;
+    private byte[] line = new byte[64];
+    private int length;
+    private boolean blank = true;
+    private boolean afterReturn;
+    private boolean rulesDiffer;
+    private int items;
+
+    /** Takes each item, as the start of an array that is used again for the next. */
+    public interface Sink {
+        void accept(byte[] item, int length) throws IOException;
+    }
+
+    /**
+     * What a split found.
+     *
+     * @param rulesDiffer whether the other rules might give other items
+     */
+    public record Summary(int items, boolean rulesDiffer) {}
+
+    private ItemSplitter(boolean fileRules, Sink sink) {
+        this.fileRules = fileRules;
+        this.sink = sink;
+    }
+
+    public static Summary split(InputStream output, boolean fileRules, Sink sink) throws IOException {
+        ItemSplitter splitter = new ItemSplitter(fileRules, sink);
+        splitter.read(output);
+        splitter.endLine();
+        return new Summary(splitter.items, splitter.rulesDiffer);
+    }
+
+    private void read(InputStream output) throws IOException {
+        byte[] start = output.readNBytes(UTF_8_MARK.length);
+        boolean utf8Mark = Arrays.equals(start, UTF_8_MARK);
+        boolean utf16Mark =
+                start.length >= 2 && ((start[0] == -1 && start[1] == -2) || (start[0] == -2 && start[1] == -1));
+        rulesDiffer = utf8Mark || utf16Mark;
+        if (fileRules && utf16Mark) {
+            readUtf16(start, output);
+            return;
+        }
+        accept(start, fileRules && utf8Mark ? 0 : start.length);
+        byte[] chunk = new byte[CHUNK_BYTES];
+        for (int read = output.read(chunk); read >= 0; read = output.read(chunk)) {
+            accept(chunk, read);
+        }
+    }
+
+    /**
+     * A reader would not do: the newline that ends every stored output is half a character here, and must be left
+     * over. A broken character becomes a NUL, so that its task fails.
+     */
+    private void readUtf16(byte[] start, InputStream rest) throws IOException {
+        CharsetDecoder decoder =
+                UTF_16.newDecoder().onMalformedInput(CodingErrorAction.REPLACE).replaceWith("\0");
+        ByteBuffer encoded = ByteBuffer.allocate(2 * CHUNK_BYTES).put(start);
+        CharBuffer decoded = CharBuffer.allocate(CHUNK_BYTES);
+        byte[] chunk;
+        do {
+            chunk = rest.readNBytes(CHUNK_BYTES);
+            decoder.decode(encoded.put(chunk).flip(), decoded.clear(), false);
+            encoded.compact();
+            byte[] text = decoded.flip().toString().getBytes(UTF_8);
+            accept(text, text.length);
+        } while (chunk.length > 0);
+    }
+
+    private void accept(byte[] bytes, int count) throws IOException {
+        for (int at = 0; at < count; at++) {
+            byte next = bytes[at];
+            rulesDiffer |= afterReturn && next != '\n';
+            afterReturn = next == '\r';
+            if (next == '\n' || (fileRules && afterReturn)) {
+                endLine();
+            } else {
+                blank &= next == ' ' || next == '\t' || next == '\r';
+                append(next);
+            }
+        }
+    }
+
+    private void append(byte next) {
+        if (length < LINE_BYTES) {
+            line = length == line.length ? Arrays.copyOf(line, 2 * length) : line;
+            line[length++] = next;
+        }
+    }
+
+    private void endLine() throws IOException {
+        if (!blank) {
+            items++;
+            sink.accept(line, line[length - 1] == '\r' ? length - 1 : length);
+        }
+        length = 0;
+        blank = true;
+    }
+}
