@@ -1,7 +1,10 @@
 package dev.lockstep.cli;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -30,19 +33,22 @@ class ArchitectureTest {
 
     @ParameterizedTest(name = "{0} imports only {1}")
     @CsvSource({
-        "job, job",
-        "cron, job",
-        "spec, job cron",
-        "scheduler, job cron",
-        "store, job",
-        "connection, job store",
-        "server, job store connection",
-        "coordination, job store connection",
-        "logs, job store connection coordination",
-        "coordinator, job cron scheduler store connection coordination",
-        "client, job cron spec scheduler store connection coordination",
-        "process, job",
-        "workspace, job spec logs",
+        "value, value",
+        "job.definition, value",
+        "job.protocol, value job.definition",
+        "job, value",
+        "cron, value job",
+        "spec, value job cron",
+        "scheduler, value job cron",
+        "store, value job",
+        "connection, value job store",
+        "server, value job store connection",
+        "coordination, value job store connection",
+        "logs, value job store connection coordination",
+        "coordinator, value job cron scheduler store connection coordination",
+        "client, value job cron spec store connection coordination",
+        "process, value job",
+        "workspace, value job spec logs",
     })
     void importsRunOneWay(String importer, String allowed) {
         String[] packages = Stream.of((importer + " " + allowed).split(" "))
@@ -63,13 +69,32 @@ class ArchitectureTest {
     }
 
     @Test
+    void rulesReadTheStateAndOnlyChangesAlterIt() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..scheduler.flow", "..scheduler.placement", "..scheduler.maintenance")
+                .should()
+                .callMethodWhere(target(owner(resideInAPackage("..scheduler.state")))
+                        .and(target(nameMatching("apply|agenda|revisit|(on|put|set|add|remove)([A-Z].*)?"))))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void noTwoClassesShareAName() {
+        assertThat(PRODUCT.stream().filter(JavaClass::isTopLevelClass).map(JavaClass::getSimpleName))
+                .filteredOn(name -> !name.equals("package-info"))
+                .isNotEmpty()
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
     void recordsNeedOnlyTheJdk() {
         classes()
                 .that()
-                .resideInAPackage("dev.lockstep.job")
+                .resideInAnyPackage("dev.lockstep.value", "dev.lockstep.job..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("dev.lockstep.job", "java..", "org.jspecify..")
+                .resideInAnyPackage("dev.lockstep.value", "dev.lockstep.job..", "java..", "org.jspecify..")
                 .check(PRODUCT);
     }
 

@@ -22,7 +22,7 @@ final class JobLoader {
     void add(ClusterState into, JobRecord job) {
         if (job.isStandIn() && job.status().endedAt() == 0) {
             // It may have had running tasks, so it counts as unfinished until they are known to have stopped.
-            into.onLiveJob(job.with(StoredJobState.RUNNING), null, List.of());
+            into.onLiveJob(job.withState(StoredJobState.RUNNING), null, List.of());
             into.onDamage(
                     job.number(), requireNonNull(requireNonNull(job.abort()).failure()), null);
         } else if (job.state().finished()) {

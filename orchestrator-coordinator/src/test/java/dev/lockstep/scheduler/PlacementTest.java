@@ -48,8 +48,8 @@ class PlacementTest {
         long job = cluster.submit("{name: p, count: 10000000, run: x}");
         assertThat(cluster.offered(job)).hasSize(1);
         PhaseRun phase = cluster.job(job).current();
-        cluster.state.apply(new Change.SavePhase(
-                phase.with(new TaskCounts(0, 0, 0, 0, List.of(), phase.counts().output(), 2, 0, List.of()))));
+        cluster.state.apply(new Change.SavePhase(phase.withCounts(
+                new TaskCounts(0, 0, 0, 0, List.of(), phase.counts().output(), 2, 0, List.of()))));
 
         cluster.join("b", 1);
 

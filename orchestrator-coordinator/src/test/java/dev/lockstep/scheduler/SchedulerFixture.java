@@ -209,7 +209,7 @@ public final class SchedulerFixture implements Archive {
     public void claimAll(long job) {
         offers(job)
                 .forEach(offer -> inFlight(job)
-                        .putOffer(new Versioned<>(offer.with(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
+                        .putOffer(new Versioned<>(offer.claimed(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
         decide();
     }
 
@@ -249,7 +249,7 @@ public final class SchedulerFixture implements Archive {
         IndexSet left = offer.tasks().minus(IndexSet.of(index));
         inFlight.removeOffer(offer.id());
         if (!left.isEmpty()) {
-            inFlight.putOffer(new Versioned<>(offer.with(left, new Offer.Claim(now, 4_000, 0)), 1));
+            inFlight.putOffer(new Versioned<>(offer.claimed(left, new Offer.Claim(now, 4_000, 0)), 1));
         }
         RunningTask task = new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null);
         Outcome outcome = new Outcome(task, kind, now, failure, output);

@@ -64,10 +64,6 @@ public final class EmbeddedZooKeeper implements Server {
         }
     }
 
-    StandaloneServer server() {
-        return server;
-    }
-
     @Override
     public int port() {
         return clients.getLocalPort();

@@ -191,7 +191,7 @@ final class OfferClaim {
         }
         if (claim == null && prepared) {
             int port = terms.gang() != null && stored.tasks().contains(0) ? host.freePort() : 0;
-            Offer claimed = stored.with(stored.tasks(), new Offer.Claim(wallMillis, port, 0));
+            Offer claimed = stored.claimed(stored.tasks(), new Offer.Claim(wallMillis, port, 0));
             draft.add(write(claimed), now -> {
                 onStored(claimed);
                 claimedAt = now;
@@ -199,7 +199,7 @@ final class OfferClaim {
             return Step.CLAIMS;
         }
         if (claim != null && hasNewArrivals(terms)) {
-            Offer arrived = stored.with(
+            Offer arrived = stored.claimed(
                     stored.tasks(), new Offer.Claim(claim.at(), claim.port(), calls.madeByAll(stored.tasks())));
             draft.add(write(arrived), now -> onStored(arrived));
         }
@@ -231,7 +231,7 @@ final class OfferClaim {
             draft.add(new Op.Delete(Mailboxes.path(id()), version), now -> onFinished.run());
             return Step.FINISHES;
         }
-        Offer rest = stored.with(left, requireNonNull(stored.claim()));
+        Offer rest = stored.claimed(left, requireNonNull(stored.claim()));
         draft.add(write(rest), now -> onStored(rest));
         return Step.REPORTS;
     }

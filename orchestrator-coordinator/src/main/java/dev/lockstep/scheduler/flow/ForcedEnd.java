@@ -37,18 +37,18 @@ public final class ForcedEnd {
                 ? Step.NONE
                 : Step.of(
                         job.note("is set aside: " + fault.cause()),
-                        new Change.SaveJob(unpaused(record).with(failure(record, reason))));
+                        new Change.SaveJob(unpaused(record).withAbort(failure(record, reason))));
         return step.plus(job.openPhase()
                 .filter(phase ->
                         phase.id().opening() <= fault.openings() || fault.treatment() != JobFaults.Treatment.FAIL)
                 .filter(phase ->
                         phase.run().halt() == null || !phase.run().halt().stopsTasks())
-                .map(phase -> phase.save(phase.run().with(new Halt(Stage.FAILED, reason, true))))
+                .map(phase -> phase.save(phase.run().withHalt(new Halt(Stage.FAILED, reason, true))))
                 .orElse(Step.NONE));
     }
 
     private static JobRecord unpaused(JobRecord record) {
-        return record.state() == StoredJobState.PAUSED ? record.with(StoredJobState.RUNNING) : record;
+        return record.state() == StoredJobState.PAUSED ? record.withState(StoredJobState.RUNNING) : record;
     }
 
     private static JobAbort failure(JobRecord record, String reason) {
@@ -100,7 +100,7 @@ public final class ForcedEnd {
         changes.add(job.note("failed: " + requireNonNull(record.abort()).failure()));
         changes.add(new Change.SaveJob(record.betweenPhases(
                         record.storedBytes() - record.header().bundle().bytes())
-                .with(new JobRecord.Status(
+                .withStatus(new JobRecord.Status(
                         StoredJobState.FAILED, startedAt == 0 ? at.now() : startedAt, at.now(), null))));
         return Step.of(changes);
     }

@@ -73,7 +73,7 @@ final class Gangs {
     /** The first cause counts, except that a loss outranks a failure: peers often notice a dead host before we do. */
     private static Gang restartCause(Gang gang, RestartCause restartCause) {
         RestartCause earlier = gang.restartCause();
-        return earlier == null || (restartCause.loss() && !earlier.loss()) ? gang.with(restartCause) : gang;
+        return earlier == null || (restartCause.loss() && !earlier.loss()) ? gang.withRestartCause(restartCause) : gang;
     }
 
     static Step next(OpenPhase phase, WorkerRegistry workers) {
@@ -96,7 +96,7 @@ final class Gangs {
                 .mapToInt(offer -> requireNonNull(offer.claim()).arrivals())
                 .min()
                 .orElseThrow();
-        return calls > gang.passed() ? phase.save(run.with(gang.passing(calls))) : Step.NONE;
+        return calls > gang.passed() ? phase.save(run.withGang(gang.passing(calls))) : Step.NONE;
     }
 
     private static Step release(OpenPhase phase, Gang gang, List<Offer> claimed, WorkerRegistry workers) {
@@ -117,7 +117,7 @@ final class Gangs {
                 .toList();
         return Step.of(
                 new Change.RequireMembers(phase.id(), members),
-                new Change.SavePhase(run.with(gang.started(new GangStart(List.of(peers), port)))),
+                new Change.SavePhase(run.withGang(gang.started(new GangStart(List.of(peers), port)))),
                 phase.note("released: a gang of " + run.total() + " on " + Text.count(members.size(), "worker")));
     }
 
@@ -125,12 +125,12 @@ final class Gangs {
         PhaseRun run = phase.run();
         AttemptCounts next = restartCause.next();
         if (next == null) {
-            return phase.save(run.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, restartCause.reason(), true)));
+            return phase.save(run.withHalt(new PhaseRun.Halt(PhaseRun.Stage.FAILED, restartCause.reason(), true)));
         }
         return Step.of(
                 phase.note("starts over: " + restartCause.reason()),
-                new Change.SavePhase(run.with(run.backlog().restartAt(next.attempt()))
-                        .with(run.counts().restarted())
-                        .with(Gang.forming(next, restartCause.notBefore()))));
+                new Change.SavePhase(run.withBacklog(run.backlog().restartAt(next.attempt()))
+                        .withCounts(run.counts().restarted())
+                        .withGang(Gang.forming(next, restartCause.notBefore()))));
     }
 }

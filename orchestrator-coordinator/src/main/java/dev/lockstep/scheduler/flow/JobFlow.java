@@ -47,7 +47,7 @@ public final class JobFlow {
         if (record.abort() == null && CronScheduler.runAhead(record, at.state()).isPresent()) {
             return Step.NONE;
         }
-        return job.save(record.with(new JobRecord.Status(record.state(), at.now(), 0, null)))
+        return job.save(record.withStatus(new JobRecord.Status(record.state(), at.now(), 0, null)))
                 .plus(job.note("accepted: " + Text.count(at.spec(job).phases().size(), "phase")));
     }
 
@@ -65,13 +65,13 @@ public final class JobFlow {
 
     /** Fails or cancels a job, ends any pause, and halts its open phase unless that is one that runs even so. */
     static Step interrupt(LiveJob job, JobAbort abort, Halt halt) {
-        JobRecord record = job.record().with(abort);
-        return job.save(job.paused() ? record.with(StoredJobState.RUNNING) : record)
+        JobRecord record = job.record().withAbort(abort);
+        return job.save(job.paused() ? record.withState(StoredJobState.RUNNING) : record)
                 .plus(job.openPhase()
                         .filter(phase ->
                                 phase.run().unsettled() > 0 || phase.run().stage() != Stage.RELEASED)
                         .filter(phase -> !runsAfter(abort, phase.rules().when()))
-                        .map(phase -> phase.save(phase.run().with(halt)))
+                        .map(phase -> phase.save(phase.run().withHalt(halt)))
                         .orElse(Step.NONE));
     }
 
@@ -97,13 +97,13 @@ public final class JobFlow {
         }
         PhaseSpec phase = spec.phases().get(cursor.position());
         if (!runsAfter(record.abort(), phase.when())) {
-            return job.save(record.with(after(cursor, spec, job.ended()::latest, record.abort() == null)));
+            return job.save(record.withCursor(after(cursor, spec, job.ended()::latest, record.abort() == null)));
         }
         if (job.paused()) {
             return Step.NONE;
         }
         if (phase.placement().pauseBefore() && !cursor.approved() && !isCancelled(record)) {
-            return job.save(record.with(cursor.approve()).with(StoredJobState.PAUSED));
+            return job.save(record.withCursor(cursor.approve()).withState(StoredJobState.PAUSED));
         }
         return PhaseOpening.open(record, spec, job.ended(), null, at.now());
     }
@@ -148,7 +148,8 @@ public final class JobFlow {
             // It was open when the job was interrupted, and has succeeded all the same. A retry must go on after it.
             abort = abort.at(after(cursor, spec, latest, true));
         }
-        return (abort == null ? record : record.with(abort)).with(after(cursor, spec, latest, abort == null));
+        return (abort == null ? record : record.withAbort(abort))
+                .withCursor(after(cursor, spec, latest, abort == null));
     }
 
     /** Where the job goes after the phase at the cursor. One that is failing or cancelled starts no further round. */
@@ -170,9 +171,9 @@ public final class JobFlow {
         if (loop.until() != null && !loop.continueOnLimit() && record.abort() == null) {
             String reason = "loop %s reached its limit of %s, and %s never wrote the line done"
                     .formatted(loop.name(), Text.count(loop.repeat(), "round"), loop.until());
-            record = record.with(JobAbort.failure(reason, record.cursor()));
+            record = record.withAbort(JobAbort.failure(reason, record.cursor()));
         }
-        return job.save(record.with(record.cursor().at(loop.last() + 1, 0)));
+        return job.save(record.withCursor(record.cursor().at(loop.last() + 1, 0)));
     }
 
     private static Step finish(LiveJob job, long now) {
@@ -186,6 +187,6 @@ public final class JobFlow {
                         Text.duration(Duration.ofMillis(now - startedAt)),
                         abort == null || abort.failure() == null ? "" : ": " + abort.failure());
         return Step.of(
-                job.note(line), new Change.SaveJob(record.with(new JobRecord.Status(end, startedAt, now, null))));
+                job.note(line), new Change.SaveJob(record.withStatus(new JobRecord.Status(end, startedAt, now, null))));
     }
 }

@@ -97,7 +97,7 @@ final class PhaseFlow {
 
     private static Step releaseOn(List<String> roster, OpenPhase phase, WorkerRegistry workers) {
         PhaseRun run = PhaseOpening.tooMany(phase.placement(), roster.size())
-                .map(phase.run()::with)
+                .map(phase.run()::withHalt)
                 .orElseGet(() -> phase.run().withRoster(roster));
         List<String> leftOut = workers.all().stream()
                 .filter(worker -> WorkerRegistry.isCapable(worker, phase.placement())
@@ -110,12 +110,12 @@ final class PhaseFlow {
         int unnamed = leftOut.size() - NAMES_SHOWN;
         String warning = "each_worker leaves out " + String.join(", ", Iterables.limit(leftOut, NAMES_SHOWN))
                 + (unnamed > 0 ? " and " + unnamed + " more" : "");
-        return enter(run.with(run.counts().withWarning(warning)), Stage.RELEASED)
+        return enter(run.withCounts(run.counts().withWarning(warning)), Stage.RELEASED)
                 .plus(phase.note("warning: " + warning));
     }
 
     private static Step enter(PhaseRun run, Stage stage) {
-        return Step.of(new Change.SavePhase(run.with(stage).blockedSince(0)));
+        return Step.of(new Change.SavePhase(run.withStage(stage).blockedSince(0)));
     }
 
     /**
@@ -132,7 +132,7 @@ final class PhaseFlow {
         }
         // Tasks that were left to finish may have added to the failures.
         if (run.halt() == null || !run.halt().stopsTasks()) {
-            run = RetryPolicy.excess(run, phase.failure()).map(run::with).orElse(run);
+            run = RetryPolicy.excess(run, phase.failure()).map(run::withHalt).orElse(run);
         }
         return Optional.of(ended(run, now));
     }
@@ -142,6 +142,6 @@ final class PhaseFlow {
         if (halt == null) {
             return run.endedAs(Stage.SUCCEEDED, now);
         }
-        return (run.gang() == null ? run : run.with(run.counts().withoutSuccesses())).endedAs(halt.endsAs(), now);
+        return (run.gang() == null ? run : run.withCounts(run.counts().withoutSuccesses())).endedAs(halt.endsAs(), now);
     }
 }

@@ -69,7 +69,7 @@ final class PhaseOpening {
         boolean uncounted = spec.onEachWorker() && tasks == 0;
         return Step.of(
                 new Change.StartPhase(run, PhaseRules.of(jobSpec, spec)),
-                new Change.SaveJob(job.with(cursor).waitingFor(null)),
+                new Change.SaveJob(job.withCursor(cursor).waitingFor(null)),
                 new Change.Note(
                         context.subject(),
                         "opened: " + (uncounted ? "a task on each worker" : Text.count(run.unsettled(), "task"))));

@@ -42,7 +42,7 @@ final class Queueing {
         Partners partners = Partners.of(phase, at).orElse(null);
         boolean reopened = run.gang() == null && run.counts().succeeded() > 0;
         if (partners == null && !reopened && backlog.roster().isEmpty()) {
-            return phase.save(run.with(backlog.enqueue(
+            return phase.save(run.withBacklog(backlog.enqueue(
                     List.of(batch(run, IndexSet.range(from, run.total()), null)), run.total())));
         }
         if (partners != null && !partners.areStored()) {
@@ -65,7 +65,7 @@ final class Queueing {
                         index -> Optional.ofNullable(window.workers().of(index))));
         List<Batch> batches = new ArrayList<>();
         byWorker.forEach((worker, tasks) -> batches.add(batch(run, IndexSet.of(tasks), worker.orElse(null))));
-        return phase.save(run.with(backlog.enqueue(batches, window.to()).withLines(window.lines())))
+        return phase.save(run.withBacklog(backlog.enqueue(batches, window.to()).withLines(window.lines())))
                 .endingTurn();
     }
 

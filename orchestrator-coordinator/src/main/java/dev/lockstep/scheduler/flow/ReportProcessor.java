@@ -90,7 +90,7 @@ public final class ReportProcessor {
                     && counts.output().bytes() + outcome.output().bytes() > Limits.PHASE_DATA_BYTES) {
                 String reason = "the phase's output passes the limit of " + Text.size(Limits.PHASE_DATA_BYTES);
                 outcome = outcome.failedBy(Kind.FAILED, new Failure(null, reason, null));
-                run = run.halt() == null ? run.with(new Halt(PhaseRun.Stage.FAILED, reason, true)) : run;
+                run = run.halt() == null ? run.withHalt(new Halt(PhaseRun.Stage.FAILED, reason, true)) : run;
             }
             // A halted phase starts nothing more, but a lost task that could run again has not failed.
             Optional<RetryPolicy.Again> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
@@ -103,12 +103,12 @@ public final class ReportProcessor {
             results.add(result);
             counts = counts.plus(result);
         }
-        run = run.with(counts)
-                .with(run.backlog()
+        run = run.withCounts(counts)
+                .withBacklog(run.backlog()
                         .receive(report.size(), gang == null ? pinned(again, report.worker(), phase, at) : List.of()));
         run = gang == null
                 ? haltedIfFailing(run, policy)
-                : run.with(Gangs.after(report, returnedTries, gang, policy, at.now()));
+                : run.withGang(Gangs.after(report, returnedTries, gang, policy, at.now()));
         if (results.isEmpty()) {
             return phase.save(run);
         }
@@ -134,15 +134,15 @@ public final class ReportProcessor {
                 .flatMap(batch -> {
                     IndexSet bound = batch.tasks().minus(free);
                     return Stream.of(
-                            batch.with(bound).pinnedTo(worker),
-                            batch.with(batch.tasks().minus(bound)));
+                            batch.withTasks(bound).pinnedTo(worker),
+                            batch.withTasks(batch.tasks().minus(bound)));
                 })
                 .toList();
     }
 
     private static PhaseRun haltedIfFailing(PhaseRun run, FailurePolicy policy) {
         return run.halt() == null && policy.failFast()
-                ? RetryPolicy.excess(run, policy).map(run::with).orElse(run)
+                ? RetryPolicy.excess(run, policy).map(run::withHalt).orElse(run)
                 : run;
     }
 

@@ -76,12 +76,13 @@ public final class Requests {
 
         @Override
         public Step on(Request.Pause request) {
-            return Step.of(new Change.SaveJob(job.with(StoredJobState.PAUSED)));
+            return Step.of(new Change.SaveJob(job.withState(StoredJobState.PAUSED)));
         }
 
         @Override
         public Step on(Request.Resume request) {
-            return Step.of(new Change.Note(job.id(), "resumed"), new Change.SaveJob(job.with(StoredJobState.RUNNING)));
+            return Step.of(
+                    new Change.Note(job.id(), "resumed"), new Change.SaveJob(job.withState(StoredJobState.RUNNING)));
         }
 
         @Override

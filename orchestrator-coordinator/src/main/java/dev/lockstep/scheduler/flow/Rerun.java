@@ -53,7 +53,7 @@ final class Rerun {
         }
         if (dropped.size() < doomed.size()) {
             return Step.of(drops)
-                    .plus(new Change.SaveJob(record.with(cursor).betweenPhases(resultBytes)))
+                    .plus(new Change.SaveJob(record.withCursor(cursor).betweenPhases(resultBytes)))
                     .endingTurn();
         }
         return Step.of(drops).plus(revive(cursor, now));

@@ -37,7 +37,7 @@ public final class StoreBudget {
         String reason =
                 "unfinished jobs pass the store's budget of %s, and this one takes %s; write less output, or start the agents with a larger --store-budget"
                         .formatted(Text.size(budget), Text.size(own));
-        return grown.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true));
+        return grown.withHalt(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true));
     }
 
     /** Submits write the ledger too, so it is corrected only when it is off by enough to matter. */

@@ -64,7 +64,7 @@ final class Demand {
         for (Batch batch : batches) {
             if (Deadlines.ofRetryDelay(phase, batch, at.now()) <= at.now()
                     && (retries < WAITING_RETRIES || !batch.tries().untried())) {
-                ready.add(batch.with(
+                ready.add(batch.withTasks(
                         batch.tasks().minus(IndexSet.range(batch.tasks().first() + SPAN, Integer.MAX_VALUE))));
             }
         }

@@ -41,10 +41,10 @@ final class Offers {
             left.put(batch, remaining.minus(tasks));
             OfferId id = new OfferId(worker.registration(), phase.id(), backlog.offers());
             changes.add(new Change.MakeOffer(new Offer(id, worker.name(), tasks, batch.tries(), places, null, false)));
-            backlog = backlog.offer(batch.with(tasks));
+            backlog = backlog.offer(batch.withTasks(tasks));
         }
-        changes.add(new Change.SavePhase(phase.run().with(backlog).servedAt(now)));
-        return Step.of(changes).plus(phase.job().save(phase.job().record().with(StoredJobState.RUNNING)));
+        changes.add(new Change.SavePhase(phase.run().withBacklog(backlog).servedAt(now)));
+        return Step.of(changes).plus(phase.job().save(phase.job().record().withState(StoredJobState.RUNNING)));
     }
 
     /**

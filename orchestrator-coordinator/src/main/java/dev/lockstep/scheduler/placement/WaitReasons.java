@@ -62,7 +62,7 @@ public final class WaitReasons {
         }
         String reason = "gave up after waiting "
                 + Text.duration(requireNonNull(phase.placement().waitTimeout())) + ": " + sentence;
-        return step.plus(phase.save(run.with(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true))))
+        return step.plus(phase.save(run.withHalt(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true))))
                 .endingTurn();
     }
 

@@ -52,7 +52,7 @@ public final class LiveJob {
     }
 
     void update(JobRecord changed) {
-        record = changed.with(open == null ? null : open.run());
+        record = changed.withCurrent(open == null ? null : open.run());
     }
 
     void setOpenPhase(@Nullable OpenPhase phase) {

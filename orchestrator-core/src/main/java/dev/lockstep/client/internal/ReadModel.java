@@ -304,7 +304,7 @@ public final class ReadModel {
     private JobStatus readStatus(JobRecord stored) {
         JobRecord record = stored;
         if (record.state().finished() && awaitsRetry(record)) {
-            record = record.with(new JobRecord.Status(dev.lockstep.job.state.StoredJobState.PENDING, 0, 0, null));
+            record = record.withStatus(new JobRecord.Status(dev.lockstep.job.state.StoredJobState.PENDING, 0, 0, null));
         }
         if (!record.state().finished()) {
             record = standstill().map(record::waitingFor).orElse(record);

@@ -1,6 +1,7 @@
 package dev.lockstep.job.protocol;
 
 import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
 
 /**
  * A task's history, which travels with it.
@@ -10,8 +11,9 @@ import dev.lockstep.value.Since;
  * @param losses how many workers were lost with it
  * @param interruptions how often it was lost for a reason that it cannot have caused
  */
+@Withers
 public record AttemptCounts(
-        int attempt, int failures, int losses, @Since(2) int interruptions) {
+        int attempt, int failures, int losses, @Since(2) int interruptions) implements AttemptCountsBuilder.With {
     public static AttemptCounts first(int attempt) {
         return new AttemptCounts(attempt, 0, 0, 0);
     }
@@ -21,18 +23,18 @@ public record AttemptCounts(
     }
 
     public AttemptCounts afterFailure() {
-        return new AttemptCounts(attempt + 1, failures + 1, losses, interruptions);
+        return withAttempt(attempt + 1).withFailures(failures + 1);
     }
 
     public AttemptCounts afterLoss() {
-        return new AttemptCounts(attempt + 1, failures, losses + 1, interruptions);
+        return withAttempt(attempt + 1).withLosses(losses + 1);
     }
 
     public AttemptCounts afterLossBeforeStart() {
-        return new AttemptCounts(attempt, failures, losses + 1, interruptions);
+        return withLosses(losses + 1);
     }
 
     public AttemptCounts afterInterruption() {
-        return new AttemptCounts(attempt + 1, failures, losses, interruptions + 1);
+        return withAttempt(attempt + 1).withInterruptions(interruptions + 1);
     }
 }

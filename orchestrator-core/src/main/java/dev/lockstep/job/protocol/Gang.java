@@ -1,6 +1,7 @@
 package dev.lockstep.job.protocol;
 
 import dev.lockstep.value.StoredAs;
+import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,13 +13,15 @@ import org.jspecify.annotations.Nullable;
  * @param broken why no further call can pass
  * @param restartCause why this attempt is being stopped
  */
+@Withers
 public record Gang(
         AttemptCounts tries,
         long notBefore,
         @Nullable GangStart start,
         int passed,
         @Nullable String broken,
-        @StoredAs("upset") @Nullable RestartCause restartCause) {
+        @StoredAs("upset") @Nullable RestartCause restartCause)
+        implements GangBuilder.With {
 
     /**
      * What ended an attempt early.
@@ -33,18 +36,14 @@ public record Gang(
     }
 
     public Gang started(GangStart start) {
-        return new Gang(tries, notBefore, start, passed, broken, restartCause);
+        return withStart(start);
     }
 
     public Gang passing(int calls) {
-        return new Gang(tries, notBefore, start, calls, broken, restartCause);
+        return withPassed(calls);
     }
 
     public Gang brokenBy(String reason) {
-        return new Gang(tries, notBefore, start, passed, broken == null ? reason : broken, restartCause);
-    }
-
-    public Gang with(RestartCause restartCause) {
-        return new Gang(tries, notBefore, start, passed, broken, restartCause);
+        return withBroken(broken == null ? reason : broken);
     }
 }

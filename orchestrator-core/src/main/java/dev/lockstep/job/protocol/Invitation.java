@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param cautious whether a failure may end the phase, so that it starts nothing after one until offered anew
  * @param gang null unless the phase is a gang
  */
+@Withers
 public record Invitation(
         PhaseContext phase,
         int slotsPerTask,
@@ -19,10 +21,11 @@ public record Invitation(
         boolean holding,
         boolean draining,
         boolean cautious,
-        @Nullable Gang gang) {
+        @Nullable Gang gang)
+        implements InvitationBuilder.With {
 
     /** The same, with the order to stop everything and leave. */
     public Invitation stopping(String reason) {
-        return new Invitation(phase, slotsPerTask, reason, true, true, cautious, gang);
+        return withStopReason(reason).withHolding(true).withDraining(true);
     }
 }

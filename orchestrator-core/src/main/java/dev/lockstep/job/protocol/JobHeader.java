@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,13 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param bundle the stored {@link Submission}, which only a retry with a corrected file replaces
  * @param slot the schedule's slot that started it, if one did
  */
+@Withers
 public record JobHeader(
         long number,
         String id,
         String name,
         Bundle bundle,
         long submittedAt,
-        @Nullable Slot slot) {
+        @Nullable Slot slot) implements JobHeaderBuilder.With {
     /** A stored {@link Submission} and its size. */
     public record Bundle(String token, long bytes) {}
 
@@ -31,9 +33,5 @@ public record JobHeader(
     /** The name of the job's folder on workers. The time keeps it apart from a namesake of a wiped cluster. */
     public String folder() {
         return number + "-" + submittedAt;
-    }
-
-    public JobHeader withBundle(Bundle bundle) {
-        return new JobHeader(number, id, name, bundle, submittedAt, slot);
     }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.job.protocol;
 
 import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param preparing whether its worker is fetching what the phase needs, before the claim. If the worker is lost
  *     meanwhile, that counts as a loss of the tasks, since the fetching may be what brought it down.
  */
+@Withers
 public record Offer(
         OfferId id,
         String worker,
@@ -21,7 +23,8 @@ public record Offer(
         AttemptCounts tries,
         int grant,
         @Nullable Claim claim,
-        @Since(2) boolean preparing) {
+        @Since(2) boolean preparing)
+        implements OfferBuilder.With {
     /** Tasks that have not started this long after their claim are handed back, so that nobody hoards. */
     public static final Duration PATIENCE = Duration.ofSeconds(1);
 
@@ -39,10 +42,10 @@ public record Offer(
     }
 
     public Offer whilePreparing() {
-        return new Offer(id, worker, tasks, tries, grant, claim, true);
+        return withPreparing(true);
     }
 
-    public Offer with(IndexSet tasks, Claim claim) {
-        return new Offer(id, worker, tasks, tries, grant, claim, false);
+    public Offer claimed(IndexSet tasks, Claim claim) {
+        return withTasks(tasks).withClaim(claim).withPreparing(false);
     }
 }

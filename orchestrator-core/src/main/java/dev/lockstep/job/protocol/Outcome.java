@@ -2,6 +2,7 @@ package dev.lockstep.job.protocol;
 
 import dev.lockstep.value.Since;
 import dev.lockstep.value.Text;
+import dev.lockstep.value.Withers;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +16,15 @@ import org.jspecify.annotations.Nullable;
  * @param warnings what the user should know although the attempt may have succeeded. Each is a phrase that is the same
  *     for every task that it applies to, so that {@code status} can count them.
  */
+@Withers
 public record Outcome(
         RunningTask task,
         Kind kind,
         long endedAt,
         @Nullable Failure failure,
         @Nullable Output output,
-        @Since(2) List<String> warnings) {
+        @Since(2) List<String> warnings)
+        implements OutcomeBuilder.With {
     public static final int WARNING_CHARACTERS = 300;
 
     public Outcome(RunningTask task, Kind kind, long endedAt, @Nullable Failure failure, @Nullable Output output) {
@@ -69,22 +72,12 @@ public record Outcome(
 
     /** The same attempt, ended otherwise. */
     public Outcome failedBy(Kind kind, Failure failure) {
-        return new Outcome(task, kind, endedAt, failure, null, warnings);
-    }
-
-    public Outcome withOutput(Output output) {
-        return new Outcome(task, kind, endedAt, failure, output, warnings);
+        return withKind(kind).withFailure(failure).withOutput(null);
     }
 
     public Outcome withWarning(String warning) {
-        return new Outcome(
-                task,
-                kind,
-                endedAt,
-                failure,
-                output,
-                Stream.concat(warnings.stream(), Stream.of(Text.abbreviate(warning, WARNING_CHARACTERS)))
-                        .toList());
+        return withWarnings(Stream.concat(warnings.stream(), Stream.of(Text.abbreviate(warning, WARNING_CHARACTERS)))
+                .toList());
     }
 
     /** Roughly what it takes to store, at most. */

@@ -5,6 +5,7 @@ import dev.lockstep.value.ItemSplitter;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.SpillBuffer;
+import dev.lockstep.value.Withers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -22,6 +23,7 @@ import java.util.function.BooleanSupplier;
  * @param fileRules whether it is split into items by the rules of an items file rather than by format 1's; see {@link
  *     ItemSplitter}. It is set only where the two differ, and only in a cluster that no older agent can join.
  */
+@Withers
 public record Output(
         Bytes content,
         int pages,
@@ -29,7 +31,8 @@ public record Output(
         int items,
         boolean done,
         @Since(2) boolean masked,
-        @Since(2) boolean fileRules) {
+        @Since(2) boolean fileRules)
+        implements OutputBuilder.With {
 
     /** An output up to this size is stored with its result; a larger one as pages of its own. */
     public static final int INLINE_BYTES = 64 * Limits.KIB;
@@ -85,6 +88,6 @@ public record Output(
     }
 
     public Output withoutContent() {
-        return new Output(Bytes.EMPTY, pages, bytes, items, done, masked, fileRules);
+        return withContent(Bytes.EMPTY);
     }
 }

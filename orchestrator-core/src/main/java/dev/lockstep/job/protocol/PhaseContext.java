@@ -1,6 +1,7 @@
 package dev.lockstep.job.protocol;
 
 import dev.lockstep.value.StoredAs;
+import dev.lockstep.value.Withers;
 import java.util.Map;
 
 /**
@@ -11,6 +12,7 @@ import java.util.Map;
  *     is missing here has not run, and reads as empty.
  * @param jobState the value of {@code LOCKSTEP_JOB_STATE}
  */
+@Withers
 public record PhaseContext(
         JobHeader job,
         PhaseId id,
@@ -19,7 +21,8 @@ public record PhaseContext(
         int round,
         int count,
         Map<String, RunId> sources,
-        String jobState) {
+        String jobState)
+        implements PhaseContextBuilder.With {
 
     /** Whether the job had already failed or been cancelled when this phase opened. */
     public boolean followsAbort() {

@@ -3,6 +3,7 @@ package dev.lockstep.job.protocol;
 import dev.lockstep.job.definition.Feature;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param candidate whether it stands for coordinator, so that its absence from the election is a sign of its death
  * @param format the newest stored format that its agent knows
  */
+@Withers
 public record WorkerInfo(
         String name,
         String registration,
@@ -25,7 +27,8 @@ public record WorkerInfo(
         Resources resources,
         @Nullable String trouble,
         boolean candidate,
-        @Since(2) int format) {
+        @Since(2) int format)
+        implements WorkerInfoBuilder.With {
 
     public WorkerInfo {
         format = Math.max(format, Feature.FIRST_FORMAT);
@@ -42,9 +45,5 @@ public record WorkerInfo(
             boolean candidate) {
         return new WorkerInfo(
                 name, registration, host, logUrl, labels, resources, null, candidate, Feature.NEWEST_FORMAT);
-    }
-
-    public WorkerInfo withTrouble(@Nullable String trouble) {
-        return new WorkerInfo(name, registration, host, logUrl, labels, resources, trouble, candidate, format);
     }
 }

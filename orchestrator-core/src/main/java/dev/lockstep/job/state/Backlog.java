@@ -2,6 +2,7 @@ package dev.lockstep.job.state;
 
 import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param roster with {@code each_worker}, the worker of each task
  * @param lines how far the output has been counted, where tasks run on the worker that wrote their item
  */
+@Withers
 public record Backlog(
         List<Batch> batches,
         int queued,
@@ -31,7 +33,8 @@ public record Backlog(
         int firstAttempt,
         int topAttempt,
         List<String> roster,
-        @Since(2) @Nullable LineCount lines) {
+        @Since(2) @Nullable LineCount lines)
+        implements BacklogBuilder.With {
 
     /** The first so many tasks of an earlier phase wrote so many lines. */
     public record LineCount(int tasks, int lines) {}
@@ -47,7 +50,7 @@ public record Backlog(
 
     /** Adds tasks for the first time, having looked at all indices below {@code upTo}. */
     public Backlog enqueue(List<Batch> fresh, int upTo) {
-        return new Backlog(merged(fresh), upTo, out, offers, firstAttempt, topAttempt, roster, lines);
+        return withBatches(merged(fresh)).withQueued(upTo);
     }
 
     /** Moves some of a batch's tasks into an offer. */
@@ -55,18 +58,21 @@ public record Backlog(
         List<Batch> left = new ArrayList<>();
         for (Batch batch : batches) {
             boolean source = batch.tasks().contains(taken.tasks().first());
-            Batch rest = source ? batch.with(batch.tasks().minus(taken.tasks())) : batch;
+            Batch rest = source ? batch.withTasks(batch.tasks().minus(taken.tasks())) : batch;
             if (!rest.tasks().isEmpty()) {
                 left.add(rest);
             }
         }
         int top = Math.max(topAttempt, taken.tries().attempt());
-        return new Backlog(left, queued, out + taken.tasks().size(), offers + 1, firstAttempt, top, roster, lines);
+        return withBatches(left)
+                .withOut(out + taken.tasks().size())
+                .withOffers(offers + 1)
+                .withTopAttempt(top);
     }
 
     /** Notes that {@code count} tasks came back from workers, of which those in {@code again} must still run. */
     public Backlog receive(int count, List<Batch> again) {
-        return new Backlog(merged(again), queued, out - count, offers, firstAttempt, topAttempt, roster, lines);
+        return withBatches(merged(again)).withOut(out - count);
     }
 
     /** Starts over with no task queued and none out. */
@@ -74,16 +80,8 @@ public record Backlog(
         return new Backlog(List.of(), 0, 0, offers, attempt, topAttempt, roster, null);
     }
 
-    public Backlog withLines(@Nullable LineCount counted) {
-        return new Backlog(batches, queued, out, offers, firstAttempt, topAttempt, roster, counted);
-    }
-
-    Backlog withRoster(List<String> workers) {
-        return new Backlog(batches, queued, out, offers, firstAttempt, topAttempt, workers, lines);
-    }
-
     Backlog emptied() {
-        return new Backlog(List.of(), queued, out, offers, firstAttempt, topAttempt, roster, lines);
+        return withBatches(List.of());
     }
 
     private List<Batch> merged(List<Batch> added) {
@@ -95,7 +93,7 @@ public record Backlog(
                 .filter(batch -> !batch.tasks().isEmpty())
                 .forEach(batch -> byTerms.merge(batch.terms(), batch.tasks(), IndexSet::plus));
         return byTerms.entrySet().stream()
-                .map(entry -> entry.getKey().with(entry.getValue()))
+                .map(entry -> entry.getKey().withTasks(entry.getValue()))
                 .sorted(Comparator.comparingInt(batch -> batch.tasks().first()))
                 .toList();
     }

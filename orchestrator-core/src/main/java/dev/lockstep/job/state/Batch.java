@@ -2,6 +2,7 @@ package dev.lockstep.job.state;
 
 import dev.lockstep.job.protocol.AttemptCounts;
 import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,26 +12,23 @@ import org.jspecify.annotations.Nullable;
  * @param failedOn the worker that they had better avoid
  * @param pinnedTo the only worker that may run them
  */
+@Withers
 public record Batch(
         IndexSet tasks,
         AttemptCounts tries,
         long notBefore,
         @Nullable String failedOn,
-        @Nullable String pinnedTo) {
+        @Nullable String pinnedTo) implements BatchBuilder.With {
     public static Batch ready(IndexSet tasks, AttemptCounts tries, @Nullable String pinnedTo) {
         return new Batch(tasks, tries, 0, null, pinnedTo);
     }
 
-    public Batch with(IndexSet tasks) {
-        return new Batch(tasks, tries, notBefore, failedOn, pinnedTo);
-    }
-
     public Batch pinnedTo(String worker) {
-        return new Batch(tasks, tries, notBefore, failedOn, worker);
+        return withPinnedTo(worker);
     }
 
     /** What it is without its tasks: equal for batches that can be merged. */
     public Batch terms() {
-        return with(IndexSet.EMPTY);
+        return withTasks(IndexSet.EMPTY);
     }
 }

@@ -3,6 +3,7 @@ package dev.lockstep.job.state;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.StoredAs;
+import dev.lockstep.value.Withers;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param current the open phase, if there is one
  * @param resultBytes roughly what the results of its ended phases take in the store
  */
+@Withers
 public record JobRecord(
         JobHeader header,
         Status status,
         Cursor cursor,
         @Nullable PhaseRun current,
         @StoredAs("setback") @Nullable JobAbort abort,
-        long resultBytes) {
+        long resultBytes)
+        implements JobRecordBuilder.With {
 
     /**
      * What users see first.
@@ -29,11 +32,12 @@ public record JobRecord(
      * @param endedAt zero until it has finished
      * @param waitingFor why it is not moving, in a sentence
      */
+    @Withers
     public record Status(
             StoredJobState state,
             long startedAt,
             long endedAt,
-            @Nullable String waitingFor) {}
+            @Nullable String waitingFor) implements JobRecordStatusBuilder.With {}
 
     /**
      * The phase that is open, or opens next.
@@ -44,13 +48,15 @@ public record JobRecord(
      * @param firstAttempts by phase, where attempts start after a user's retry discarded earlier ones
      * @param attemptFloor the same for the phases that {@code firstAttempts} has no room for
      */
+    @Withers
     public record Cursor(
             int position,
             int round,
             boolean approved,
             int openings,
             Map<String, Integer> firstAttempts,
-            @Since(2) @Nullable AttemptFloor attemptFloor) {
+            @Since(2) @Nullable AttemptFloor attemptFloor)
+            implements JobRecordCursorBuilder.With {
         private static final int FIRST_ATTEMPTS_KEPT = 100;
 
         /** The attempt that the tasks of the phase at this cursor start with. */
@@ -67,29 +73,23 @@ public record JobRecord(
             if (firstAttempts.size() < FIRST_ATTEMPTS_KEPT || firstAttempts.containsKey(phase)) {
                 Map<String, Integer> raised = new TreeMap<>(firstAttempts);
                 raised.merge(phase, top + 1, Math::max);
-                return new Cursor(position, round, approved, openings, raised, attemptFloor);
+                return withFirstAttempts(raised);
             }
             AttemptFloor before = attemptFloor == null ? new AttemptFloor(1, 0) : attemptFloor;
-            return new Cursor(
-                    position,
-                    round,
-                    approved,
-                    openings,
-                    firstAttempts,
-                    new AttemptFloor(
-                            Math.max(before.attempt(), top + 1), Math.max(before.lastPosition(), itsPosition)));
+            return withAttemptFloor(new AttemptFloor(
+                    Math.max(before.attempt(), top + 1), Math.max(before.lastPosition(), itsPosition)));
         }
 
         public Cursor at(int position, int round) {
-            return new Cursor(position, round, false, openings, firstAttempts, attemptFloor);
+            return withPosition(position).withRound(round).withApproved(false);
         }
 
         public Cursor approve() {
-            return new Cursor(position, round, true, openings, firstAttempts, attemptFloor);
+            return withApproved(true);
         }
 
         public Cursor opened() {
-            return new Cursor(position, round, approved, openings + 1, firstAttempts, attemptFloor);
+            return withOpenings(openings + 1);
         }
     }
 
@@ -129,7 +129,7 @@ public record JobRecord(
     /** Takes the place of a record that cannot be decoded: a failed job with no phases, of which only this much is known. */
     public static JobRecord standIn(long number, String id, String bundle, String cause) {
         JobRecord empty = submitted(new JobHeader(number, id, id, new JobHeader.Bundle(bundle, 0), 0, null));
-        return empty.with(StoredJobState.FAILED).with(JobAbort.failure(cause, empty.cursor()));
+        return empty.withState(StoredJobState.FAILED).withAbort(JobAbort.failure(cause, empty.cursor()));
     }
 
     /** Whether this is a {@link #standIn}, which has no time of submission. */
@@ -155,31 +155,15 @@ public record JobRecord(
                 + (current == null ? 0 : current.counts().storedBytes());
     }
 
-    public JobRecord with(Status status) {
-        return new JobRecord(header, status, cursor, current, abort, resultBytes);
-    }
-
-    public JobRecord with(StoredJobState state) {
-        return with(new Status(state, status.startedAt(), status.endedAt(), status.waitingFor()));
-    }
-
-    public JobRecord with(Cursor cursor) {
-        return new JobRecord(header, status, cursor, current, abort, resultBytes);
-    }
-
-    public JobRecord with(@Nullable PhaseRun current) {
-        return new JobRecord(header, status, cursor, current, abort, resultBytes);
-    }
-
-    public JobRecord with(JobAbort abort) {
-        return new JobRecord(header, status, cursor, current, abort, resultBytes);
+    public JobRecord withState(StoredJobState state) {
+        return withStatus(status.withState(state));
     }
 
     public JobRecord waitingFor(@Nullable String reason) {
-        return with(new Status(status.state(), status.startedAt(), status.endedAt(), reason));
+        return withStatus(status.withWaitingFor(reason));
     }
 
     public JobRecord betweenPhases(long resultBytes) {
-        return new JobRecord(header, status, cursor, null, abort, resultBytes);
+        return withCurrent(null).withResultBytes(resultBytes);
     }
 }

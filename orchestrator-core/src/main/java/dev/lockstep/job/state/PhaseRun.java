@@ -6,6 +6,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.value.StoredAs;
+import dev.lockstep.value.Withers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param halt why it starts no more tasks, if so
  * @param gang null unless the phase is a gang
  */
+@Withers
 public record PhaseRun(
         PhaseContext context,
         Stage stage,
@@ -22,7 +24,8 @@ public record PhaseRun(
         @StoredAs("tally") TaskCounts counts,
         @Nullable Halt halt,
         @Nullable Gang gang,
-        Times times) {
+        Times times)
+        implements PhaseRunBuilder.With {
 
     /** A phase passes the first four in order, and ends in one of the last three. */
     public enum Stage {
@@ -53,7 +56,9 @@ public record PhaseRun(
      * @param servedAt when it last got slots or gave some back; the phase that has waited longest goes first
      * @param blockedSince since when it has lacked suitable workers, its gate or its lock
      */
-    public record Times(long openedAt, long servedAt, long blockedSince, long endedAt) {}
+    @Withers
+    public record Times(long openedAt, long servedAt, long blockedSince, long endedAt)
+            implements PhaseRunTimesBuilder.With {}
 
     public PhaseId id() {
         return context.id();
@@ -103,46 +108,22 @@ public record PhaseRun(
         };
     }
 
-    public PhaseRun with(Stage stage) {
-        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
-    }
-
-    public PhaseRun with(Backlog backlog) {
-        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
-    }
-
-    public PhaseRun with(TaskCounts counts) {
-        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
-    }
-
-    public PhaseRun with(Halt halt) {
-        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
-    }
-
-    public PhaseRun with(Gang gang) {
-        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
-    }
-
-    public PhaseRun with(Times times) {
-        return new PhaseRun(context, stage, backlog, counts, halt, gang, times);
-    }
-
     /** Fixes the workers of an {@code each_worker} phase, and with them its tasks. */
     public PhaseRun withRoster(List<String> workers) {
-        PhaseContext counted = new PhaseContext(
-                context.job(), id(), runId(), phase(), round(), workers.size(), context.sources(), context.jobState());
-        return new PhaseRun(counted, stage, backlog.withRoster(workers), counts, halt, gang, times);
+        return withContext(context.withCount(workers.size())).withBacklog(backlog.withRoster(workers));
     }
 
     public PhaseRun servedAt(long now) {
-        return with(new Times(times.openedAt(), now, 0, 0));
+        return withTimes(times.withServedAt(now).withBlockedSince(0));
     }
 
     public PhaseRun blockedSince(long since) {
-        return with(new Times(times.openedAt(), times.servedAt(), since, 0));
+        return withTimes(times.withBlockedSince(since));
     }
 
     public PhaseRun endedAs(Stage end, long now) {
-        return with(end).with(backlog.emptied()).with(new Times(times.openedAt(), times.servedAt(), 0, now));
+        return withStage(end)
+                .withBacklog(backlog.emptied())
+                .withTimes(times.withBlockedSince(0).withEndedAt(now));
     }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.job.state;
 
 import dev.lockstep.job.definition.ScheduleSpec;
 import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastSlot the last slot that started a job, in ISO 8601
  * @param lastJob that job's id
  */
+@Withers
 public record ScheduleRecord(
         String name,
         JobHeader.Bundle bundle,
@@ -19,21 +21,18 @@ public record ScheduleRecord(
         boolean paused,
         long handledUntil,
         @Nullable String lastSlot,
-        @Nullable String lastJob) {
+        @Nullable String lastJob)
+        implements ScheduleRecordBuilder.With {
 
     public ScheduleRecord passed(long slot) {
-        return new ScheduleRecord(name, bundle, spec, paused, Math.max(handledUntil, slot), lastSlot, lastJob);
+        return withHandledUntil(Math.max(handledUntil, slot));
     }
 
     public ScheduleRecord rewound(long now) {
-        return new ScheduleRecord(name, bundle, spec, paused, now, lastSlot, lastJob);
+        return withHandledUntil(now);
     }
 
     public ScheduleRecord started(String slot, String job) {
-        return new ScheduleRecord(name, bundle, spec, paused, handledUntil, slot, job);
-    }
-
-    public ScheduleRecord withPaused(boolean paused) {
-        return new ScheduleRecord(name, bundle, spec, paused, handledUntil, lastSlot, lastJob);
+        return withLastSlot(slot).withLastJob(job);
     }
 }

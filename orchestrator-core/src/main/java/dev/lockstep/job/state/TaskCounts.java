@@ -6,6 +6,7 @@ import dev.lockstep.job.protocol.Progress;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.StoredAs;
 import dev.lockstep.value.Text;
+import dev.lockstep.value.Withers;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param storedBytes roughly what its results take in the store
  * @param warnings the first few different ones
  */
+@Withers
 public record TaskCounts(
         int succeeded,
         int failed,
@@ -33,7 +35,8 @@ public record TaskCounts(
         @StoredAs("yield") OutputTotals output,
         double meanMillis,
         long storedBytes,
-        @Since(2) List<Warning> warnings) {
+        @Since(2) List<Warning> warnings)
+        implements TaskCountsBuilder.With {
 
     public static final TaskCounts ZERO = new TaskCounts(0, 0, 0, 0, List.of(), OutputTotals.NONE, 0, 0, List.of());
 
@@ -89,16 +92,7 @@ public record TaskCounts(
 
     /** Adds a warning about the phase as a whole. */
     public TaskCounts withWarning(String text) {
-        return new TaskCounts(
-                succeeded,
-                failed,
-                stopped,
-                unsuccessful,
-                firstFailures,
-                output,
-                meanMillis,
-                storedBytes,
-                warningsWith(List.of(Text.abbreviate(text, Outcome.WARNING_CHARACTERS)), 0, 0));
+        return withWarnings(warningsWith(List.of(Text.abbreviate(text, Outcome.WARNING_CHARACTERS)), 0, 0));
     }
 
     private List<Warning> warningsWith(List<String> texts, int attempts, int task) {
@@ -116,7 +110,7 @@ public record TaskCounts(
 
     /** For a user's retry: only successes still count. */
     public TaskCounts successesOnly() {
-        return new TaskCounts(succeeded, 0, 0, 0, List.of(), output, meanMillis, storedBytes, warnings);
+        return withFailed(0).withStopped(0).withUnsuccessful(0).withFirstFailures(List.of());
     }
 
     /** For a gang that starts over: nothing counts, though its results stay stored. */
@@ -126,16 +120,7 @@ public record TaskCounts(
 
     /** For a gang that did not succeed as a whole: its members' successes do not count. */
     public TaskCounts withoutSuccesses() {
-        return new TaskCounts(
-                0,
-                failed,
-                stopped + succeeded,
-                unsuccessful,
-                firstFailures,
-                OutputTotals.NONE,
-                meanMillis,
-                storedBytes,
-                warnings);
+        return withSucceeded(0).withStopped(stopped + succeeded).withOutput(OutputTotals.NONE);
     }
 
     private double meanWith(Outcome outcome) {

@@ -160,7 +160,7 @@ class ReadModelTest {
     @Test
     void aQueuedRetryKeepsAJobFromLookingFinished() throws Exception {
         JobRecord job = submit("count: 1");
-        store(job.with(StoredJobState.FAILED));
+        store(job.withState(StoredJobState.FAILED));
         new Inbox(tree).send(new Request.Retry(job.number(), null, false), "token");
 
         assertThat(reads.awaitEnd("job", Duration.ZERO).state().isFinished()).isFalse();
@@ -182,7 +182,7 @@ class ReadModelTest {
         await().atMost(PATIENCE).until(() -> events.contains(Session.Event.RECONNECTED));
         zooKeeper.expire(session);
         tree = zooKeeper.renewing().tree();
-        store(job.with(StoredJobState.SUCCEEDED));
+        store(job.withState(StoredJobState.SUCCEEDED));
 
         assertThat(watched.get().state().isFinished()).isTrue();
         assertThat(awaited.get().state().isFinished()).isTrue();
@@ -198,7 +198,7 @@ class ReadModelTest {
         assertThat(new PhaseEstimate(run, List.of(), 10_000).etaSeconds()).isNull();
         assertThat(new PhaseEstimate(run, List.of(quarterDone), 10_000).etaSeconds())
                 .isEqualTo(30 + 2 * 40);
-        assertThat(new PhaseEstimate(run.with(third), List.of(), 10_001).etaSeconds())
+        assertThat(new PhaseEstimate(run.withCounts(third), List.of(), 10_001).etaSeconds())
                 .isEqualTo(20);
     }
 
@@ -268,7 +268,7 @@ class ReadModelTest {
                 new PhaseRun.Times(1, 0, 0, 0));
         tree.commit(List.of(Op.create(Jobs.path(run.runId())), new DoubleBarrier(run.id()).open()));
         tree.commit(new ResultWriter(tree).append(run.runId(), results));
-        store(job.with(StoredJobState.RUNNING).with(run));
+        store(job.withState(StoredJobState.RUNNING).withCurrent(run));
         return run;
     }
 
@@ -325,7 +325,8 @@ class ReadModelTest {
                 .toList();
         JobRecord job = submit("count: 3");
         PhaseRun run = open(job, 3, results);
-        store(job.with(StoredJobState.RUNNING).with(run.with(run.counts().withWarning("a host was left out"))));
+        store(job.withState(StoredJobState.RUNNING)
+                .withCurrent(run.withCounts(run.counts().withWarning("a host was left out"))));
 
         assertThat(reads.status("job").phases().get(0).warnings())
                 .containsExactly(
