@@ -1,6 +1,8 @@
 package dev.lockstep.cli;
 
 import com.google.common.base.Throwables;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
 import dev.lockstep.store.tree.AccessDeniedException;
 import dev.lockstep.store.tree.FencedException;

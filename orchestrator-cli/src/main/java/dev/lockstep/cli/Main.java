@@ -2,6 +2,9 @@ package dev.lockstep.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.cli.common.RootCommand;
+import dev.lockstep.cli.common.Startup;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.spec.syntax.Durations;
 import dev.lockstep.value.RefusedException;
 import java.io.PrintWriter;

@@ -1,5 +1,8 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Startup;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.server.EmbeddedZooKeeper;
 import dev.lockstep.server.ServerSettings;

@@ -65,7 +65,7 @@ class ArchitectureTest {
 
     @Test
     void noPackagesDependOnEachOther() {
-        slices().matching("dev.lockstep.(*)..").should().beFreeOfCycles().check(PRODUCT);
+        slices().matching("dev.lockstep.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 
     @Test
@@ -94,7 +94,12 @@ class ArchitectureTest {
                 .resideInAnyPackage("dev.lockstep.value", "dev.lockstep.job..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("dev.lockstep.value", "dev.lockstep.job..", "java..", "org.jspecify..")
+                .resideInAnyPackage(
+                        "dev.lockstep.value",
+                        "dev.lockstep.job..",
+                        "java..",
+                        "org.jspecify..",
+                        "io.soabase.recordbuilder..")
                 .check(PRODUCT);
     }
 

@@ -1,10 +1,10 @@
 package dev.lockstep.cli.agent;
 
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.HostName;
-import dev.lockstep.cli.Injectors;
-import dev.lockstep.cli.ListenAddress;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.HostName;
+import dev.lockstep.cli.common.Injectors;
+import dev.lockstep.cli.common.ListenAddress;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.coordination.NodeNames;
 import dev.lockstep.daemon.AgentSettings;

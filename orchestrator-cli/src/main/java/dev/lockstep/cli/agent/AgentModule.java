@@ -2,7 +2,7 @@ package dev.lockstep.cli.agent;
 
 import com.google.inject.AbstractModule;
 import com.google.inject.Provides;
-import dev.lockstep.cli.Logging;
+import dev.lockstep.cli.common.Logging;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.lockstep.cli.agent;
 
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Signals;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Signals;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.value.Text;

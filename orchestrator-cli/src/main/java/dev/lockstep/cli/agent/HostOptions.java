@@ -2,7 +2,7 @@ package dev.lockstep.cli.agent;
 
 import com.google.common.base.Splitter;
 import com.sun.management.OperatingSystemMXBean;
-import dev.lockstep.cli.Assignments;
+import dev.lockstep.cli.common.Assignments;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.spec.syntax.Sizes;

@@ -1,17 +1,17 @@
 package dev.lockstep.cli.agent;
 
 import com.google.common.io.CountingOutputStream;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Hints;
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.Signals;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Hints;
+import dev.lockstep.cli.common.Signals;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.jobs.Follower;
 import dev.lockstep.cli.jobs.JsonArray;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;

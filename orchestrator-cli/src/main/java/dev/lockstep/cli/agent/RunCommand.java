@@ -1,9 +1,9 @@
 package dev.lockstep.cli.agent;
 
 import com.google.common.collect.Maps;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.Logging;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.Logging;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.jobs.JobFileArguments;
 import dev.lockstep.connection.ClusterAddress;

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.cluster;
 
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.value.Text;
 import java.util.Map;
 import picocli.CommandLine.Command;

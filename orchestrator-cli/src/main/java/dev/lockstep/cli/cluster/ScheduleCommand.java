@@ -1,9 +1,9 @@
 package dev.lockstep.cli.cluster;
 
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Subcommand;
-import dev.lockstep.cli.Table;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
+import dev.lockstep.cli.common.Table;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.cli.jobs.JobFileArguments;
 import dev.lockstep.client.internal.Operations;

@@ -1,12 +1,12 @@
 package dev.lockstep.cli.cluster;
 
 import com.google.common.collect.Maps;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.Subcommand;
-import dev.lockstep.cli.Table;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
+import dev.lockstep.cli.common.Table;
 import dev.lockstep.cli.display.Words;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.Live;
 import dev.lockstep.client.internal.WorkerView;
 import dev.lockstep.store.ClusterFormat;

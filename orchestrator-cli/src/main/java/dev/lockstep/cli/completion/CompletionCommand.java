@@ -1,8 +1,8 @@
 package dev.lockstep.cli.completion;
 
-import dev.lockstep.cli.ExitCode;
 import dev.lockstep.cli.Main;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;

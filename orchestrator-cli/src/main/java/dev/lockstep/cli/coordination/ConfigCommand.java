@@ -1,10 +1,10 @@
 package dev.lockstep.cli.coordination;
 
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.Subcommand;
-import dev.lockstep.cli.Table;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
+import dev.lockstep.cli.common.Table;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.coordination.ClusterConfig;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.RefusedException;

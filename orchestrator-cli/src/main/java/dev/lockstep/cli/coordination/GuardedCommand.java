@@ -1,9 +1,9 @@
 package dev.lockstep.cli.coordination;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
 import dev.lockstep.store.tree.FencedException;

@@ -2,8 +2,8 @@ package dev.lockstep.cli.coordination;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.coordination.Deadline;
 import dev.lockstep.value.Text;
 import java.time.Duration;

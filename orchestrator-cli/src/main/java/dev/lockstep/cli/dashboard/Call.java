@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.ByteStreams;
 import com.google.common.primitives.Ints;
-import dev.lockstep.cli.Json;
 import dev.lockstep.cli.dashboard.Route.Parameter;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import io.javalin.http.BadRequestResponse;

@@ -1,6 +1,6 @@
 package dev.lockstep.cli.dashboard;
 
-import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.dashboard.Route.Reply;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;

@@ -1,15 +1,15 @@
 package dev.lockstep.cli.dashboard;
 
 import com.google.common.net.HostAndPort;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.HostName;
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.ListenAddress;
-import dev.lockstep.cli.Logging;
-import dev.lockstep.cli.Signals;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.HostName;
+import dev.lockstep.cli.common.ListenAddress;
+import dev.lockstep.cli.common.Logging;
+import dev.lockstep.cli.common.Signals;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.logs.LogsCommand;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.connection.Tls;
 import dev.lockstep.logs.Logs;
 import dev.lockstep.value.Text;

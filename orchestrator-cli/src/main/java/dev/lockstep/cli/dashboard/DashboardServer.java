@@ -2,7 +2,7 @@ package dev.lockstep.cli.dashboard;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.common.Connection;
 import dev.lockstep.logs.Logs;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;

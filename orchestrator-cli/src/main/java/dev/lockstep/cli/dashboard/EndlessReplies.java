@@ -3,7 +3,7 @@ package dev.lockstep.cli.dashboard;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
-import dev.lockstep.cli.Json;
+import dev.lockstep.client.internal.Json;
 import io.javalin.http.TooManyRequestsResponse;
 import java.io.IOException;
 import java.io.OutputStream;

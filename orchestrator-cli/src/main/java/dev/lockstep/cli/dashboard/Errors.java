@@ -1,6 +1,6 @@
 package dev.lockstep.cli.dashboard;
 
-import dev.lockstep.cli.Json;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.NoSuchJobException;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
 import dev.lockstep.store.tree.AccessDeniedException;

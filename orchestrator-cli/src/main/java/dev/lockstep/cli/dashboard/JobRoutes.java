@@ -1,8 +1,8 @@
 package dev.lockstep.cli.dashboard;
 
 import com.google.common.net.UrlEscapers;
-import dev.lockstep.cli.Assignments;
-import dev.lockstep.cli.Connection;
+import dev.lockstep.cli.common.Assignments;
+import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.dashboard.Route.Parameter;
 import dev.lockstep.cli.dashboard.Route.Reply;
 import dev.lockstep.client.JobState;

@@ -3,14 +3,14 @@ package dev.lockstep.cli.dashboard;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Iterables;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.Json;
+import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.dashboard.Route.Parameter;
 import dev.lockstep.cli.dashboard.Route.Reply;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.cli.logs.LogPrinter;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.PhaseOutput;
 import dev.lockstep.client.internal.TaskQuery;
 import dev.lockstep.logs.LogChunk;

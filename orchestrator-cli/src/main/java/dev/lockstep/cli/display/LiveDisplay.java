@@ -1,7 +1,7 @@
 package dev.lockstep.cli.display;
 
-import dev.lockstep.cli.Hints;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Hints;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.client.JobStatus;
 import java.time.Instant;
 import java.util.List;

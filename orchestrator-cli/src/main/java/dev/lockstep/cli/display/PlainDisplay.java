@@ -1,6 +1,6 @@
 package dev.lockstep.cli.display;
 
-import dev.lockstep.cli.Hints;
+import dev.lockstep.cli.common.Hints;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;

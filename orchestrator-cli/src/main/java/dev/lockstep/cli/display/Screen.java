@@ -2,7 +2,7 @@ package dev.lockstep.cli.display;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.cli.Signals;
+import dev.lockstep.cli.common.Signals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;

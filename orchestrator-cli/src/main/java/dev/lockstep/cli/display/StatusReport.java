@@ -1,7 +1,7 @@
 package dev.lockstep.cli.display;
 
 import com.google.common.base.Strings;
-import dev.lockstep.cli.Hints;
+import dev.lockstep.cli.common.Hints;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;

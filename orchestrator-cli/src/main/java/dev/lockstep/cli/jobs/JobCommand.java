@@ -1,6 +1,6 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.Subcommand;
 import picocli.CommandLine.Parameters;
 
 /** A command whose first argument is a job. */

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.Assignments;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Assignments;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.spec.Plan;

@@ -3,8 +3,8 @@ package dev.lockstep.cli.jobs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Terminal;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;

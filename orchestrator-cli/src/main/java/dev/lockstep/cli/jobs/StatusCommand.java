@@ -1,7 +1,7 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobStatus;
 import java.time.Instant;

@@ -1,7 +1,7 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.server.LocalState;

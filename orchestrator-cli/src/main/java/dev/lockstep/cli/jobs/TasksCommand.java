@@ -1,9 +1,9 @@
 package dev.lockstep.cli.jobs;
 
 import com.google.common.collect.Iterators;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Table;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Table;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;

@@ -1,10 +1,10 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.Json;
+import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.Live;
 import java.time.Instant;
 import picocli.CommandLine.Command;

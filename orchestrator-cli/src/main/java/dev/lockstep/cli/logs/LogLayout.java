@@ -2,8 +2,8 @@ package dev.lockstep.cli.logs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Terminal;
+import dev.lockstep.client.internal.Json;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.logs.LogChunk.Origin;

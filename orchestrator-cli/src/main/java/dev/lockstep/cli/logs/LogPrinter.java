@@ -1,6 +1,6 @@
 package dev.lockstep.cli.logs;
 
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogSink;

@@ -1,9 +1,9 @@
 package dev.lockstep.cli.logs;
 
-import dev.lockstep.cli.CommonOptions;
-import dev.lockstep.cli.Connection;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Subcommand;
+import dev.lockstep.cli.common.CommonOptions;
+import dev.lockstep.cli.common.Connection;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.client.internal.NoSuchJobException;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.connection.Tls;

@@ -1,9 +1,9 @@
 package dev.lockstep.cli.validate;
 
-import dev.lockstep.cli.Assignments;
-import dev.lockstep.cli.ExitCode;
-import dev.lockstep.cli.Subcommand;
-import dev.lockstep.cli.Table;
+import dev.lockstep.cli.common.Assignments;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
+import dev.lockstep.cli.common.Table;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.spec.Warnings;

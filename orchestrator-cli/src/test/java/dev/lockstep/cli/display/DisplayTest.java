@@ -2,7 +2,7 @@ package dev.lockstep.cli.display;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.cli.Hints;
+import dev.lockstep.cli.common.Hints;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;

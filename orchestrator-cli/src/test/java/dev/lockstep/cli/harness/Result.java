@@ -3,7 +3,7 @@ package dev.lockstep.cli.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.lockstep.cli.Json;
+import dev.lockstep.client.internal.Json;
 import java.io.IOException;
 import java.util.List;
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
-import dev.lockstep.cli.Hints;
+import dev.lockstep.cli.common.Hints;
 import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;

@@ -3,8 +3,8 @@ package dev.lockstep.cli.jobs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.cli.Json;
-import dev.lockstep.cli.Terminal;
+import dev.lockstep.cli.common.Terminal;
+import dev.lockstep.client.internal.Json;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

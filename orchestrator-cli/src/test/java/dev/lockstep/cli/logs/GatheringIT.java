@@ -5,7 +5,7 @@ import static dev.lockstep.cli.harness.WorkerSetup.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
-import dev.lockstep.cli.Logging;
+import dev.lockstep.cli.common.Logging;
 import dev.lockstep.cli.harness.InProcessCluster;
 import dev.lockstep.cli.harness.InProcessCommand;
 import dev.lockstep.cli.harness.Result;

@@ -1,5 +1,7 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.cluster;
 
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.value.Text;
 import java.nio.file.Path;
@@ -12,7 +14,7 @@ import picocli.CommandLine.Command;
             "Copy it to every host, for one user to read: it grants a shell on every worker. An existing key is never"
                     + " replaced."
         })
-final class KeygenCommand extends Subcommand {
+public final class KeygenCommand extends Subcommand {
     record Made(String keyFile, String fingerprint) {}
 
     @Override

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import com.google.inject.Guice;
 import com.google.inject.Injector;

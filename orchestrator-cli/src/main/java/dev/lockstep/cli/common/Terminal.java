@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,7 +17,7 @@ public final class Terminal {
     private final PrintStream err;
 
     /** The reader of standard output has gone, as {@code head} does. The command ends without a word. */
-    static final class ClosedException extends RuntimeException {
+    public static final class ClosedException extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
 
@@ -26,7 +26,7 @@ public final class Terminal {
         this.err = new PrintStream(err, true, UTF_8);
     }
 
-    static Terminal standard() {
+    public static Terminal standard() {
         return new Terminal(new StandardOutput(), new FileOutputStream(FileDescriptor.err));
     }
 

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 /** The exit codes that users rely on. */
 public final class ExitCode {
@@ -16,7 +16,7 @@ public final class ExitCode {
     public static final int TIMED_OUT = 124;
 
     /** What a shell reports for any program whose reader went away. */
-    static final int CLOSED_PIPE = 141;
+    public static final int CLOSED_PIPE = 141;
 
     private ExitCode() {}
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import com.google.common.base.Suppliers;
 import dev.lockstep.client.internal.Operations;

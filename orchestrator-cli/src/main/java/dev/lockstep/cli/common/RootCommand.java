@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
             "3 cluster unreachable or access denied, 124 timed out.",
             "Start with: lockstep run job.yaml"
         })
-final class RootCommand {
+public final class RootCommand {
     final Terminal terminal;
 
     @Mixin
@@ -31,7 +31,7 @@ final class RootCommand {
             description = "Print the version.")
     boolean version;
 
-    RootCommand(Terminal terminal) {
+    public RootCommand(Terminal terminal) {
         this.terminal = terminal;
     }
 

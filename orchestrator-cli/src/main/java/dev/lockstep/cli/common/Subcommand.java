@@ -1,5 +1,6 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
+import dev.lockstep.client.internal.Json;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

@@ -1,6 +1,10 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.cluster;
 
 import com.google.common.net.HostAndPort;
+import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Logging;
+import dev.lockstep.cli.common.Signals;
+import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.server.EmbeddedZooKeeper;
@@ -24,7 +28,7 @@ import picocli.CommandLine.Option;
             "Run a ZooKeeper server, alone or in an ensemble.",
             "It admits only those who have the cluster's key. A lone server makes the key if there is none."
         })
-final class ZooKeeperCommand extends Subcommand {
+public final class ZooKeeperCommand extends Subcommand {
     @Option(
             names = "--listen",
             paramLabel = "HOST:PORT",

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.client.internal;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.util.DefaultIndenter;

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import static picocli.CommandLine.ScopeType.INHERIT;
 

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 /**
  * Completes the commands that output suggests, so that they reach the same jobs as the command that printed them.

@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.util.LogbackMDCAdapter;
@@ -28,7 +28,7 @@ public final class Startup {
 
     private Startup() {}
 
-    static void hasten(List<String> arguments) {
+    public static void hasten(List<String> arguments) {
         System.setProperty("picocli.disable.closures", "true");
         System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
         System.setProperty("slf4j.provider", KnownLogback.class.getName());

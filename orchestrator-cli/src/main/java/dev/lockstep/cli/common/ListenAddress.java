@@ -1,4 +1,4 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.common;
 
 import com.google.common.net.HostAndPort;
 import dev.lockstep.value.RefusedException;

@@ -1,0 +1,5 @@
+/** What every command builds on: the common options, the connection, the terminal, exit codes and logging. Internal. */
+@NullMarked
+package dev.lockstep.cli.common;
+
+import org.jspecify.annotations.NullMarked;
