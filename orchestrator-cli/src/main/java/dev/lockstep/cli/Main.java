@@ -27,7 +27,7 @@ public final class Main {
         System.exit(execute(Terminal.standard(), arguments));
     }
 
-    /** The whole tree of commands, for completion scripts and the manual. */
+    /** The whole tree of commands, for checking the manual against it. */
     public static CommandLine allCommands() {
         return commandLine(Terminal.standard(), List.of());
     }

@@ -78,11 +78,14 @@ final class Subcommands {
 
     private Subcommands() {}
 
-    /** Reading a command's annotations is much of start-up, so all are built only for help or a misspelt name. */
+    /**
+     * The subcommands to load. Reading their annotations takes much of the start-up time, so all are loaded only for
+     * help, for completion scripts and to suggest a name for a misspelt one.
+     */
     static Collection<Class<?>> namedIn(List<String> arguments) {
         Map<String, Class<?>> named = new LinkedHashMap<>(ALL);
         named.keySet().retainAll(arguments);
         boolean asksForHelp = !arguments.isEmpty() && List.of("--help", "-h").contains(arguments.get(0));
-        return named.isEmpty() || asksForHelp ? ALL.values() : named.values();
+        return named.isEmpty() || asksForHelp || named.containsKey("completion") ? ALL.values() : named.values();
     }
 }

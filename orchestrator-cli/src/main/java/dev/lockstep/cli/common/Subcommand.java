@@ -40,7 +40,12 @@ public abstract class Subcommand implements Callable<Integer> {
         }
     }
 
+    /** The definition of {@code lockstep} itself, with the subcommands that were loaded for this command line. */
+    protected final CommandSpec rootSpec() {
+        return spec.root();
+    }
+
     private RootCommand root() {
-        return (RootCommand) spec.root().userObject();
+        return (RootCommand) rootSpec().userObject();
     }
 }

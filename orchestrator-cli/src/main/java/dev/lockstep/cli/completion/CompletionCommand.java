@@ -1,6 +1,5 @@
 package dev.lockstep.cli.completion;
 
-import dev.lockstep.cli.Main;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import picocli.CommandLine.Command;
@@ -26,7 +25,7 @@ public final class CompletionCommand extends Subcommand {
 
     @Override
     protected int execute() {
-        CommandSpec root = Main.allCommands().getCommandSpec();
+        CommandSpec root = rootSpec();
         terminal()
                 .print(
                         switch (shell) {
