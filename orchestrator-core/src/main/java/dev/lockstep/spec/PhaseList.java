@@ -134,7 +134,7 @@ final class PhaseList {
             undecided.add(name);
         }
         boolean goesOn = onLimit.orElse(OnLimit.FAIL) == OnLimit.CONTINUE;
-        loops.add(new Loop(name, first, phases.size() - 1, repeat.orElse(1), until.orElse(null), goesOn));
+        loops.add(new Loop(name, first, phases.size() - 1, repeat.orElse(1), until.orElse(null), goesOn, null));
     }
 
     /** A name that breaks the rules is still given back, so that keys which refer to it are not blamed too. */

@@ -68,7 +68,9 @@ final class PhaseReader {
                 matrix,
                 placement,
                 FailureReader.read(phase, placement.gang()),
-                phase.get("when").choice(PhaseSpec.When.class).orElse(PhaseSpec.When.SUCCESS));
+                phase.get("when").choice(PhaseSpec.When.class).orElse(PhaseSpec.When.SUCCESS),
+                null,
+                null);
         checkPlacement(phase, spec);
         return spec;
     }

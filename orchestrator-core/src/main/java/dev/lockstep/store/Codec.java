@@ -209,6 +209,7 @@ public final class Codec {
         @JsonSubTypes.Type(name = "count", value = FanOut.Count.class),
         @JsonSubTypes.Type(name = "listed", value = FanOut.Listed.class),
         @JsonSubTypes.Type(name = "itemsFrom", value = FanOut.ItemsFrom.class),
+        @JsonSubTypes.Type(name = "follows", value = FanOut.Follows.class),
         @JsonSubTypes.Type(name = "tasks", value = FanOut.Tasks.class),
         @JsonSubTypes.Type(name = "eachWorker", value = FanOut.EachWorker.class)
     })

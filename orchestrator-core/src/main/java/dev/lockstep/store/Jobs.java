@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class Jobs {
     private static final int READ_AT_ONCE = 200;
 
+    private static final Comparator<PhaseRun> OLDEST_FIRST =
+            Comparator.comparingInt(run -> run.runId().firstOpening());
+
     private final Tree tree;
 
     public Jobs(Tree tree) {
@@ -169,14 +172,31 @@ public final class Jobs {
                         .flatMap(node -> read(Long.parseLong(node.data().text())));
     }
 
-    /** A job's phases that have ended and are still kept, oldest first. The open one is in its record. */
-    public List<PhaseRun> endedRuns(long number) {
-        return Codec.decodeAll(tree.read(Layout.below(runs(number), tree.children(runs(number)))), PhaseRun.class)
-                .stream()
-                .sorted(Comparator.comparingInt(run -> run.runId().firstOpening()))
+    /** A job's phases that are open, and those that have ended and are still kept, oldest first. */
+    public List<PhaseRun> runs(JobRecord job) {
+        PhaseRun open = job.current();
+        // The record may be older than the nodes, one of which then has its open phase as ended.
+        return Stream.concat(
+                        storedRuns(job.number()).stream()
+                                .filter(run -> open == null || !run.runId().equals(open.runId())),
+                        Stream.ofNullable(open))
+                .sorted(OLDEST_FIRST)
                 .toList();
     }
 
+    /** The phases that are in nodes of their own, oldest first: those that have ended, and a graph's open ones. */
+    public List<PhaseRun> storedRuns(long number) {
+        return Codec.decodeAll(tree.read(Layout.below(runs(number), tree.children(runs(number)))), PhaseRun.class)
+                .stream()
+                .sorted(OLDEST_FIRST)
+                .toList();
+    }
+
+    public List<PhaseRun> endedRuns(long number) {
+        return storedRuns(number).stream().filter(run -> run.stage().ended()).toList();
+    }
+
+    /** The phase in a run's own node: one that has ended, or an open one of a graph. */
     public Optional<PhaseRun> endedRun(RunId run) {
         return Codec.decodeAll(List.of(tree.read(path(run))), PhaseRun.class).stream()
                 .findFirst();
@@ -187,7 +207,7 @@ public final class Jobs {
         return Layout.JOBS + "/" + number;
     }
 
-    /** The node of a phase's results. Once the phase has ended, its data is the {@link PhaseRun}. */
+    /** The node of a phase's results. Once the phase has ended, or from its start in a graph, its data is the {@link PhaseRun}. */
     public static String path(RunId run) {
         return runs(run.job()) + "/" + run.firstOpening();
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.coordination;
 
+import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;

@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class JobLogTest {
     private static final JobHeader JOB = new JobHeader(1, "job-1", "job", new JobHeader.Bundle("token", 0), 2, null);
     private static final PhaseContext PHASE =
-            new PhaseContext(JOB, new PhaseId(1, 1), new RunId(1, 1), "work", 0, 1, Map.of(), "running");
+            new PhaseContext(JOB, new PhaseId(1, 1), new RunId(1, 1), "work", 0, 1, Map.of(), "running", null);
 
     @TempDir
     Path agent;

@@ -66,7 +66,9 @@ class JobFileTest {
                 Matrix.NONE,
                 anywhere,
                 FailurePolicy.DEFAULT,
-                PhaseSpec.When.SUCCESS);
+                PhaseSpec.When.SUCCESS,
+                null,
+                null);
         JobSpec job = new JobSpec(
                 "nightly v1.2",
                 null,
@@ -111,7 +113,7 @@ class JobFileTest {
         assertThat(job.schedule())
                 .isEqualTo(new ScheduleSpec(
                         "0 6 * * *", "Asia/Tokyo", ScheduleSpec.Overlap.QUEUE, ScheduleSpec.CatchUp.NONE));
-        assertThat(job.loops()).containsExactly(new Loop("train", 1, 2, 7, "check", true));
+        assertThat(job.loops()).containsExactly(new Loop("train", 1, 2, 7, "check", true, null));
         assertThat(job.phases()).extracting(PhaseSpec::workdir).containsExactly("/opt", "/opt", "/var");
         assertThat(job.phase("first").command()).isEqualTo(new Command.Direct(List.of("echo", "a b", "")));
         assertThat(job.phase("step").inputs()).containsExactly("first", "step", "check");

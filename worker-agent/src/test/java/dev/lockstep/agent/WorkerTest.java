@@ -43,7 +43,7 @@ class WorkerTest {
     @BeforeEach
     void offerTasks() {
         JobHeader job = new JobHeader(1, "job-1", "job", new JobHeader.Bundle("b", 0), 0, null);
-        PhaseContext phase = new PhaseContext(job, PHASE, new RunId(1, 1), "p", 0, 100, Map.of(), "running");
+        PhaseContext phase = new PhaseContext(job, PHASE, new RunId(1, 1), "p", 0, 100, Map.of(), "running", null);
         worker.onInvitation(new Versioned<>(new Invitation(phase, 1, null, false, false, false, null), 0), 0);
         worker.onOffer(
                 new Offer(

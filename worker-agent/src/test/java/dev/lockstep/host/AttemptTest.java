@@ -51,7 +51,7 @@ class AttemptTest {
                             UUID.randomUUID().toString(),
                             1);
             PhaseContext phase =
-                    new PhaseContext(job, new PhaseId(1, 1), new RunId(1, 1), "p", 0, 1, Map.of(), "running");
+                    new PhaseContext(job, new PhaseId(1, 1), new RunId(1, 1), "p", 0, 1, Map.of(), "running", null);
             Host host = machine.open(tree, new ThrowingOnProgress());
             host.extendLease(System.nanoTime() + TimeUnit.HOURS.toNanos(1));
             host.prepare(phase);

@@ -62,7 +62,7 @@ abstract class HostContract {
     void openHost() throws IOException {
         // With this time, the output of task 0 is large.
         JobHeader job = new JobHeader(1, "job-1", "job", bundle(), 300 - 31, null);
-        phase = new PhaseContext(job, new PhaseId(1, 1), new RunId(1, 1), "p", 0, TASKS, Map.of(), "running");
+        phase = new PhaseContext(job, new PhaseId(1, 1), new RunId(1, 1), "p", 0, TASKS, Map.of(), "running", null);
         host = open(phase, new Recorder());
         renewLease();
         host.prepare(phase);

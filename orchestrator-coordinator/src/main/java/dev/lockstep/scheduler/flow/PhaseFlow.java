@@ -41,7 +41,7 @@ final class PhaseFlow {
             case AT_GATE -> passGate(phase, at.state());
             case AT_LOCK -> passLock(phase, at.state());
             case GATHERING -> release(phase, at.workers());
-            case RELEASED, SUCCEEDED, FAILED, CANCELLED -> Step.NONE;
+            case RELEASED, SUCCEEDED, FAILED, CANCELLED, SKIPPED -> Step.NONE;
         };
     }
 

@@ -52,7 +52,8 @@ final class PhaseOpening {
                 cursor.round(),
                 tasks > Limits.TASKS ? 0 : (int) tasks,
                 new TreeMap<>(Maps.transformValues(sources, PhaseRun::runId)),
-                job.abort() == null ? "running" : job.abort().endState().name().toLowerCase(Locale.ROOT));
+                job.abort() == null ? "running" : job.abort().endState().name().toLowerCase(Locale.ROOT),
+                null);
         Backlog backlog = earlier == null
                 ? Backlog.startingAt(cursor.firstAttemptOf(spec.name()))
                 : earlier.backlog().restartAt(earlier.backlog().topAttempt() + 1);
@@ -65,7 +66,8 @@ final class PhaseOpening {
                         .or(() -> maskedItems(itemSource))
                         .orElse(null),
                 spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
-                new PhaseRun.Times(now, now, 0, 0));
+                new PhaseRun.Times(now, now, 0, 0),
+                null);
         boolean uncounted = spec.onEachWorker() && tasks == 0;
         return Step.of(
                 new Change.StartPhase(run, PhaseRules.of(jobSpec, spec)),

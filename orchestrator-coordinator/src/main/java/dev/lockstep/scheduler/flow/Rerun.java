@@ -74,7 +74,8 @@ final class Rerun {
                 kept.stream()
                         .filter(run -> !run.equals(incomplete))
                         .mapToLong(run -> run.counts().storedBytes())
-                        .sum());
+                        .sum(),
+                null);
         Step step = Step.of(
                 new Change.Note(
                         record.id(), request.corrected() == null ? "retrying" : "retrying with a corrected file"),

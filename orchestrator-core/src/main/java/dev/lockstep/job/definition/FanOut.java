@@ -14,6 +14,9 @@ public sealed interface FanOut {
     /** One task per non-blank line of an earlier phase's output. */
     record ItemsFrom(String phase) implements FanOut {}
 
+    /** One task per task of an earlier phase, with its item and variables, as soon as that task has succeeded. */
+    record Follows(String phase) implements FanOut {}
+
     /** Different commands side by side. */
     record Tasks(List<NamedTask> tasks) implements FanOut {}
 

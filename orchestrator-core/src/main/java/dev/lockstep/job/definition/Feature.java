@@ -15,7 +15,8 @@ public enum Feature {
             2,
             "a cron line with ?, L, W, #, a full name, a range that wraps or a step as long as its field",
             job -> job.schedule() != null
-                    && !FirstFormatCron.reads(job.schedule().cron()));
+                    && !FirstFormatCron.reads(job.schedule().cron())),
+    GRAPH(2, "a job with the key 'needs', 'follows' or 'if'", JobSpec::isGraph);
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;

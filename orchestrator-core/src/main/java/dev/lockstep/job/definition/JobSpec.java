@@ -44,4 +44,26 @@ public record JobSpec(
     public Optional<Loop> loopAt(int position) {
         return loops.stream().filter(loop -> loop.contains(position)).findFirst();
     }
+
+    /** The phase that gives this one its tasks: itself, or the first of the chain that it follows. */
+    public PhaseSpec origin(PhaseSpec phase) {
+        PhaseSpec origin = phase;
+        for (int position = phases.size() - 1;
+                position >= 0 && origin.followed().isPresent();
+                position--) {
+            if (phases.get(position).name().equals(origin.followed().get())) {
+                origin = phases.get(position);
+            }
+        }
+        return origin;
+    }
+
+    /** Whether it uses {@code needs}, {@code follows} or {@code if}. Otherwise its phases run one after another. */
+    public boolean isGraph() {
+        return loops.stream().anyMatch(loop -> loop.needs() != null)
+                || phases.stream()
+                        .anyMatch(phase -> phase.needs() != null
+                                || phase.condition() != null
+                                || phase.followed().isPresent());
+    }
 }

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Items;
+import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param command null only with {@link FanOut.Tasks}, whose entries each have their own
  * @param workdir the absolute path that the phase, its defaults or the job asked for, if any
+ * @param needs null if the key is absent
+ * @param condition its {@code if}
  */
+@Withers
 public record PhaseSpec(
         String name,
         @Nullable Command command,
@@ -27,7 +33,10 @@ public record PhaseSpec(
         Matrix matrix,
         Placement placement,
         FailurePolicy failure,
-        When when) {
+        When when,
+        @Since(2) @Nullable Needs needs,
+        @Since(2) @Nullable Condition condition)
+        implements PhaseSpecBuilder.With {
 
     /** In which states of its job a phase runs. */
     public enum When {
@@ -47,6 +56,11 @@ public record PhaseSpec(
         return fanOut instanceof FanOut.Tasks named
                 ? OptionalInt.of(named.tasks().size())
                 : OptionalInt.empty();
+    }
+
+    /** The name of the phase that this one follows, if it has {@code follows}. */
+    public Optional<String> followed() {
+        return fanOut instanceof FanOut.Follows follows ? Optional.of(follows.phase()) : Optional.empty();
     }
 
     public boolean onEachWorker() {

@@ -1,8 +1,10 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Since;
 import dev.lockstep.value.StoredAs;
 import dev.lockstep.value.Withers;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a worker needs to know of an open phase, beyond the job's file.
@@ -11,6 +13,8 @@ import java.util.Map;
  * @param sources the runs whose output it reads through {@code inputs} or {@code items_from}, by phase. A phase that
  *     is missing here has not run, and reads as empty.
  * @param jobState the value of {@code LOCKSTEP_JOB_STATE}
+ * @param followed with {@code follows}, the run of the tasks' partners. It may still be open. {@code sources} then also
+ *     has the run that the first phase of the chain took its items from.
  */
 @Withers
 public record PhaseContext(
@@ -21,10 +25,11 @@ public record PhaseContext(
         int round,
         int count,
         Map<String, RunId> sources,
-        String jobState)
+        String jobState,
+        @Since(2) @Nullable RunId followed)
         implements PhaseContextBuilder.With {
 
-    /** Whether the job had already failed or been cancelled when this phase opened. */
+    /** Whether the job had been cancelled, or it or a phase that leads here had failed, when this phase opened. */
     public boolean followsAbort() {
         return !jobState.equals("running");
     }

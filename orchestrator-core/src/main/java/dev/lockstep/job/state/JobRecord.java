@@ -12,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  * A job's stored state. Its size does not grow with its tasks, phases or rounds: a phase that ends moves to a node of
  * its own.
  *
- * @param current the open phase, if there is one
- * @param resultBytes roughly what the results of its ended phases take in the store
+ * @param current the open phase, if there is one and the job is not a graph
+ * @param resultBytes roughly what the results of its phases other than {@code current} take in the store
+ * @param graph set from its start if the job is a graph. Its open phases are then in nodes of their own too, and of
+ *     the cursor only the openings and attempts count.
  */
 @Withers
 public record JobRecord(
@@ -22,7 +24,8 @@ public record JobRecord(
         Cursor cursor,
         @Nullable PhaseRun current,
         @StoredAs("setback") @Nullable JobAbort abort,
-        long resultBytes)
+        long resultBytes,
+        @Since(2) @Nullable GraphRecord graph)
         implements JobRecordBuilder.With {
 
     /**
@@ -123,7 +126,8 @@ public record JobRecord(
                 new Cursor(0, 0, false, 0, Map.of(), null),
                 null,
                 null,
-                0);
+                0,
+                null);
     }
 
     /** Takes the place of a record that cannot be decoded: a failed job with no phases, of which only this much is known. */

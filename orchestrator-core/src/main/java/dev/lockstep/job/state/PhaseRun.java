@@ -5,6 +5,7 @@ import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.value.Since;
 import dev.lockstep.value.StoredAs;
 import dev.lockstep.value.Withers;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param halt why it starts no more tasks, if so
  * @param gang null unless the phase is a gang
+ * @param waitingFor in a graph, why it is not moving. Other jobs have one open phase, and say so in their status.
  */
 @Withers
 public record PhaseRun(
@@ -24,10 +26,11 @@ public record PhaseRun(
         @StoredAs("tally") TaskCounts counts,
         @Nullable Halt halt,
         @Nullable Gang gang,
-        Times times)
+        Times times,
+        @Since(2) @Nullable String waitingFor)
         implements PhaseRunBuilder.With {
 
-    /** A phase passes the first four in order, and ends in one of the last three. */
+    /** A phase passes the first four in order, and ends in one of the others. */
     public enum Stage {
         AT_GATE,
         AT_LOCK,
@@ -35,7 +38,9 @@ public record PhaseRun(
         RELEASED,
         SUCCEEDED,
         FAILED,
-        CANCELLED;
+        CANCELLED,
+        /** Only in a graph. It ran no task, for the reason in its {@link Halt}. */
+        SKIPPED;
 
         public boolean ended() {
             return compareTo(RELEASED) > 0;
@@ -45,7 +50,7 @@ public record PhaseRun(
     /**
      * The decision to end a phase early.
      *
-     * @param endsAs failed or cancelled
+     * @param endsAs failed, cancelled or skipped
      * @param stopsTasks whether running tasks are stopped, rather than left to finish
      */
     public record Halt(Stage endsAs, String reason, boolean stopsTasks) {}

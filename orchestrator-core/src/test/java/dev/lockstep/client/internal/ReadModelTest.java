@@ -253,7 +253,8 @@ class ReadModelTest {
                 0,
                 tasks,
                 Map.of(),
-                "running");
+                "running",
+                null);
         TaskCounts counts = TaskCounts.ZERO;
         for (TaskResult result : results) {
             counts = counts.plus(result);
@@ -265,7 +266,8 @@ class ReadModelTest {
                 counts,
                 null,
                 null,
-                new PhaseRun.Times(1, 0, 0, 0));
+                new PhaseRun.Times(1, 0, 0, 0),
+                null);
         tree.commit(List.of(Op.create(Jobs.path(run.runId())), new DoubleBarrier(run.id()).open()));
         tree.commit(new ResultWriter(tree).append(run.runId(), results));
         store(job.withState(StoredJobState.RUNNING).withCurrent(run));
