@@ -49,6 +49,8 @@ class ArchitectureTest {
         "client, value job cron spec store connection coordination",
         "process, value job",
         "workspace, value job spec logs",
+        "cleanup, value job store logs workspace",
+        "host, value job store logs agent process workspace cleanup",
     })
     void importsRunOneWay(String importer, String allowed) {
         String[] packages = Stream.of((importer + " " + allowed).split(" "))

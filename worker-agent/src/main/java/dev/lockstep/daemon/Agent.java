@@ -7,6 +7,7 @@ import com.google.common.collect.Comparators;
 import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.agent.Clocks;
 import dev.lockstep.agent.WorkerSession;
+import dev.lockstep.cleanup.ClusterCheck;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.ClusterConfig;
@@ -14,9 +15,9 @@ import dev.lockstep.coordination.Lease;
 import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.coordinator.Candidate;
 import dev.lockstep.coordinator.Coordinator;
-import dev.lockstep.host.AgentMetrics;
-import dev.lockstep.host.ClusterCheck;
+import dev.lockstep.daemon.http.AgentMetrics;
 import dev.lockstep.host.Machine;
+import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.AccessDeniedException;
@@ -25,6 +26,7 @@ import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.Text;
+import dev.lockstep.workspace.JobFolders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -139,7 +141,8 @@ public final class Agent implements AutoCloseable {
     /** Waits for as long as a namesake is registered. It is empty if the agent is closed meanwhile. */
     private Optional<WorkerSession> register(Session session) {
         Tree tree = session.tree();
-        ClusterCheck.run(tree, settings.machine());
+        MachineSettings local = settings.machine();
+        ClusterCheck.run(tree, new JobFolders(local.folder(), local.logLimit()), local.local());
         noteTimeout(session.negotiatedTimeout());
         WorkerInfo info = endpoint.describe(session.localAddress());
         WorkerSession.Setting setting = new WorkerSession.Setting(

@@ -1,8 +1,8 @@
 package dev.lockstep.daemon;
 
 import dev.lockstep.connection.Tls;
-import dev.lockstep.host.AgentMetrics;
-import dev.lockstep.host.AgentServer;
+import dev.lockstep.daemon.http.AgentMetrics;
+import dev.lockstep.daemon.http.AgentServer;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;

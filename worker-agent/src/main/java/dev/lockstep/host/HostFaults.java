@@ -1,9 +1,12 @@
 package dev.lockstep.host;
 
+import dev.lockstep.host.capacity.AttemptQueue;
+import dev.lockstep.host.capacity.HostHealth;
+import dev.lockstep.host.capacity.ProcessHistory;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Outcome;
-import dev.lockstep.process.KernelLimits;
 import dev.lockstep.process.Supervisor;
+import dev.lockstep.process.os.KernelLimits;
 import dev.lockstep.workspace.Disk;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;

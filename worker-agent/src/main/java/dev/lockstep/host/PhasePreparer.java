@@ -3,6 +3,8 @@ package dev.lockstep.host;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.agent.Host;
+import dev.lockstep.cleanup.JobFolderCleaner;
+import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.store.tree.FencedException;

@@ -1,6 +1,9 @@
 package dev.lockstep.host;
 
 import dev.lockstep.agent.Host;
+import dev.lockstep.cleanup.JobFolderCleaner;
+import dev.lockstep.host.capacity.AttemptQueue;
+import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.Outcome;
@@ -41,7 +44,7 @@ final class ProcessHost implements Host {
         MachineSettings settings = machine.settings();
         Scratch scratch = new Scratch(settings.folder().resolve("scratch"));
         HostHealth trouble = new HostHealth(machine.disk(), supervisor, tree, events, timer);
-        AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), trouble, timer);
+        AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), trouble, ThreadPools.pool("task"), timer);
         tools = new Attempt.Tools(
                 machine,
                 supervisor,

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** Pools of threads that come and go with the work, so that an idle agent has none. */
-final class ThreadPools {
+public final class ThreadPools {
     /** Short, because an idle thread counts against the limit on processes. */
     private static final int IDLE_SECONDS = 2;
 
@@ -52,7 +52,7 @@ final class ThreadPools {
     }
 
     /** Refuses what finds all threads busy. */
-    static ThreadPoolExecutor bounded(String name, int threads) {
+    public static ThreadPoolExecutor bounded(String name, int threads) {
         return new ThreadPoolExecutor(
                 0, threads, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), named(name));
     }

@@ -1,5 +1,5 @@
 /**
- * The real machine behind a worker: it turns attempts into processes and files, and serves logs and metrics. Internal.
+ * Carries out a worker's decisions on a real machine: prepares phases, and runs each attempt as processes. Internal.
  */
 @NullMarked
 package dev.lockstep.host;

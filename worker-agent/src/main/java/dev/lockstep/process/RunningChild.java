@@ -1,5 +1,8 @@
 package dev.lockstep.process;
 
+import dev.lockstep.process.launch.Exit;
+import dev.lockstep.process.launch.RootProcess;
+import dev.lockstep.process.tree.ProcessTree;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;

@@ -1,5 +1,16 @@
 package dev.lockstep.process;
 
+import dev.lockstep.process.launch.CannotRunException;
+import dev.lockstep.process.launch.Launcher;
+import dev.lockstep.process.launch.NativeLauncher;
+import dev.lockstep.process.launch.PortableLauncher;
+import dev.lockstep.process.launch.ProcessSpec;
+import dev.lockstep.process.launch.RootProcess;
+import dev.lockstep.process.os.KernelLimits;
+import dev.lockstep.process.tree.ProcTable;
+import dev.lockstep.process.tree.ProcessTable;
+import dev.lockstep.process.tree.ProcessTag;
+import dev.lockstep.process.tree.ProcessTree;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.lockstep.process;
 
+import dev.lockstep.process.launch.Exit;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;

@@ -3,6 +3,9 @@ package dev.lockstep.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.process.launch.Shell;
+import dev.lockstep.process.os.ProcNumber;
+import dev.lockstep.process.os.TaskLimits;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,4 +1,6 @@
-/** Starts processes, stops them with all their descendants, and kills them when a lease runs out. Internal.
+/**
+ * Runs processes under a lease: stops each with all its descendants, and kills them all when the lease runs out. Start
+ * at {@link dev.lockstep.process.Supervisor}. Internal.
  */
 @NullMarked
 package dev.lockstep.process;

@@ -22,6 +22,10 @@ public final class JobFolders {
         this.logLimit = logLimit;
     }
 
+    public Path agentFolder() {
+        return agentFolder;
+    }
+
     JobFolder of(JobHeader job) {
         return used.computeIfAbsent(job.folder(), name -> new JobFolder(root.resolve(name), logLimit));
     }

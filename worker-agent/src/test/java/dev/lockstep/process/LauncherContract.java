@@ -10,6 +10,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.util.concurrent.Futures;
+import dev.lockstep.process.launch.Exit;
+import dev.lockstep.process.launch.ProcessSpec;
+import dev.lockstep.process.os.ProcFiles;
+import dev.lockstep.process.os.TaskLimits;
 import dev.lockstep.value.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
@@ -311,14 +315,14 @@ abstract class LauncherContract {
         threads.shutdown();
 
         assertThat(seen).doesNotHaveDuplicates().allMatch(line -> line.matches(TaskLimits.OOM_SCORE + " \\d{18}"));
-        assertThat(ProcTable.read("self/oom_score_adj")).isEqualTo(TaskLimits.AGENT_OOM_SCORE + "\n");
-        assertThat(seen).noneMatch(line -> ProcTable.read("self/limits").contains(line.substring(line.indexOf(' '))));
+        assertThat(ProcFiles.read("self/oom_score_adj")).isEqualTo(TaskLimits.AGENT_OOM_SCORE + "\n");
+        assertThat(seen).noneMatch(line -> ProcFiles.read("self/limits").contains(line.substring(line.indexOf(' '))));
     }
 
     @Test
     void aSuspendedProcessIsResumedSoThatItHearsItsTerm() throws Exception {
         Child child = supervisor.start(script(folder, "trap 'exit 5' TERM; kill -STOP $$; sleep 120"));
-        SupervisorFixture.eventually(() -> ProcTable.read(child.pid() + "/stat").contains(") T "));
+        SupervisorFixture.eventually(() -> ProcFiles.read(child.pid() + "/stat").contains(") T "));
 
         child.stop(Duration.ofHours(1));
 

@@ -1,5 +1,6 @@
 package dev.lockstep.process;
 
+import dev.lockstep.process.launch.Exit;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;

@@ -4,6 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.lockstep.process.launch.Launcher;
+import dev.lockstep.process.launch.NativeLauncher;
+import dev.lockstep.process.launch.PortableLauncher;
+import dev.lockstep.process.launch.ProcessSpec;
+import dev.lockstep.process.os.ProcFiles;
+import dev.lockstep.process.tree.ProcTable;
+import dev.lockstep.process.tree.PsTable;
 import dev.lockstep.value.Bytes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,16 +23,16 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
 /** The ways to supervise, and what tests need to look at real processes. */
-enum SupervisorFixture {
+public enum SupervisorFixture {
     NATIVE,
     PORTABLE,
     /** As on macOS. */
     PORTABLE_WITHOUT_PROC,
     TERMINAL;
 
-    static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    Supervisor open(Path scratch) throws IOException {
+    public Supervisor open(Path scratch) throws IOException {
         return switch (this) {
             case NATIVE -> {
                 Optional<Launcher> launcher = NativeLauncher.load(scratch);
@@ -38,7 +45,7 @@ enum SupervisorFixture {
         };
     }
 
-    static ProcessSpec command(Path directory, String... arguments) {
+    public static ProcessSpec command(Path directory, String... arguments) {
         return new ProcessSpec(Stream.of(arguments).map(Bytes::of).toList(), Map.of(), Bytes.of(directory.toString()));
     }
 
@@ -80,7 +87,7 @@ enum SupervisorFixture {
 
     static List<ProcessHandle> watchdogsOf(ProcessHandle jvm) {
         return jvm.children()
-                .filter(child -> ProcTable.read(child.pid() + "/cmdline").contains("\0task-watchdog\0"))
+                .filter(child -> ProcFiles.read(child.pid() + "/cmdline").contains("\0task-watchdog\0"))
                 .toList();
     }
 }

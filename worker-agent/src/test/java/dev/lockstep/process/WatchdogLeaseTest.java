@@ -4,6 +4,9 @@ import static dev.lockstep.process.SupervisorFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.process.launch.Exit;
+import dev.lockstep.process.launch.ProcessSpec;
+import dev.lockstep.process.tree.ProcessTag;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;

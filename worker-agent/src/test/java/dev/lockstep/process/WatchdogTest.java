@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
+import dev.lockstep.process.os.ProcFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -129,7 +130,7 @@ class WatchdogTest {
     }
 
     private static String pageFaultsOfChildren(long pid) {
-        return Splitter.on(' ').splitToList(ProcTable.read(pid + "/stat")).get(10);
+        return Splitter.on(' ').splitToList(ProcFiles.read(pid + "/stat")).get(10);
     }
 
     private List<ProcessHandle> processesInFolder() {

@@ -10,7 +10,7 @@ import dev.lockstep.coordination.NodeNames;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.logs.JobLog;
-import dev.lockstep.process.KernelLimits;
+import dev.lockstep.process.os.KernelLimits;
 import dev.lockstep.scheduler.state.Retention;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;

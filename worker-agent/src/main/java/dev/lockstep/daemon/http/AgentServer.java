@@ -1,0 +1,148 @@
+package dev.lockstep.daemon.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Suppliers;
+import com.google.common.net.HostAndPort;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.host.ThreadPools;
+import dev.lockstep.logs.LogProtocol;
+import dev.lockstep.value.RefusedException;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/** An agent's HTTP server: logs for those who have the cluster's key, metrics and health for anyone. */
+public final class AgentServer implements AutoCloseable {
+    private static final String TEXT = "text/plain; charset=utf-8";
+    private static final int THREADS = 96;
+
+    /** Fewer than the threads, so that slow readers never keep out a health check. */
+    private static final int LOG_READERS = 64;
+
+    static {
+        // The JDK's server has no other settings. Without them a short answer waits 40 ms, and a mute caller for ever.
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+        System.setProperty("sun.net.httpserver.maxReqTime", "20");
+    }
+
+    private final HttpServer server;
+    private final ExecutorService threads = ThreadPools.bounded("http", THREADS);
+    private final Semaphore logReaders = new Semaphore(LOG_READERS);
+    private final Path agentFolder;
+    private final ClusterKey key;
+    private final Supplier<AgentMetrics> metrics;
+    private final Supplier<MetricsPage> page;
+
+    private AgentServer(HttpServer server, Path agentFolder, ClusterKey key, Supplier<AgentMetrics> metrics) {
+        this.server = server;
+        this.agentFolder = agentFolder;
+        this.key = key;
+        this.metrics = metrics;
+        this.page = Suppliers.memoize(() -> new MetricsPage(metrics.get()));
+    }
+
+    /** Starts to listen; on a free port if that of {@code listen} is zero. */
+    public static AgentServer start(
+            InetSocketAddress listen,
+            Path agentFolder,
+            ClusterKey key,
+            @Nullable SSLContext tls,
+            Supplier<AgentMetrics> metrics)
+            throws IOException {
+        HttpServer server = tls == null ? HttpServer.create() : secure(tls);
+        try {
+            server.bind(listen, 0);
+        } catch (IOException e) {
+            server.stop(0);
+            throw new RefusedException(
+                    "cannot listen on " + listen.getHostString() + ":" + listen.getPort() + ": " + e.getMessage(), e);
+        }
+        AgentServer agent = new AgentServer(server, agentFolder, key, metrics);
+        server.createContext("/", agent::serve);
+        server.setExecutor(agent.threads);
+        server.start();
+        return agent;
+    }
+
+    private static HttpsServer secure(SSLContext tls) throws IOException {
+        HttpsServer server = HttpsServer.create();
+        server.setHttpsConfigurator(new HttpsConfigurator(tls));
+        return server;
+    }
+
+    /** The base URL for those who reach this host by that name. */
+    public String url(String host) {
+        String scheme = server instanceof HttpsServer ? "https://" : "http://";
+        return scheme + HostAndPort.fromParts(host, server.getAddress().getPort());
+    }
+
+    private void serve(HttpExchange exchange) throws IOException {
+        try (exchange) {
+            switch (exchange.getRequestURI().getPath()) {
+                case LogProtocol.PATH -> serveLogs(exchange);
+                case "/metrics" ->
+                    reply(
+                            exchange,
+                            HttpURLConnection.HTTP_OK,
+                            MetricsPage.CONTENT_TYPE,
+                            page.get().render(metrics.get()));
+                case "/healthz" -> {
+                    Optional<String> ailment = metrics.get().ailment();
+                    int status = ailment.isEmpty() ? HttpURLConnection.HTTP_OK : HttpURLConnection.HTTP_UNAVAILABLE;
+                    reply(exchange, status, TEXT, ailment.orElse("ok") + "\n");
+                }
+                default -> reply(exchange, HttpURLConnection.HTTP_NOT_FOUND, TEXT, "try /metrics or /healthz\n");
+            }
+        }
+    }
+
+    private void serveLogs(HttpExchange exchange) throws IOException {
+        String signature = exchange.getRequestHeaders().getFirst(LogProtocol.SIGNATURE_HEADER);
+        byte[] request = exchange.getRequestBody().readNBytes(LogProtocol.REQUEST_BYTES);
+        if (!LogProtocol.isSigned(key, request, signature, Instant.now())) {
+            reply(exchange, HttpURLConnection.HTTP_FORBIDDEN, TEXT, "logs need the cluster's key: use lockstep logs\n");
+        } else if (!logReaders.tryAcquire()) {
+            reply(exchange, HttpURLConnection.HTTP_UNAVAILABLE, TEXT, "too many readers of logs\n");
+        } else {
+            try {
+                exchange.sendResponseHeaders(HttpURLConnection.HTTP_OK, 0);
+                OutputStream body = new BufferedOutputStream(exchange.getResponseBody());
+                LogProtocol.answer(agentFolder, request, body);
+                body.flush();
+            } finally {
+                logReaders.release();
+            }
+        }
+    }
+
+    private static void reply(HttpExchange exchange, int status, String type, String text) throws IOException {
+        byte[] body = text.getBytes(UTF_8);
+        boolean head = exchange.getRequestMethod().equals("HEAD");
+        exchange.getResponseHeaders().set("Content-Type", type);
+        exchange.sendResponseHeaders(status, head ? -1 : body.length);
+        if (!head) {
+            exchange.getResponseBody().write(body);
+        }
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+}

@@ -1,0 +1,243 @@
+package dev.lockstep.process.launch;
+
+import com.sun.jna.LastErrorException;
+import dev.lockstep.process.os.Environment;
+import dev.lockstep.process.os.KernelLimits;
+import dev.lockstep.process.os.ProcFiles;
+import dev.lockstep.process.os.TaskLimits;
+import dev.lockstep.process.tree.ProcessTable;
+import dev.lockstep.process.tree.ProcessTag;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts the program itself with {@code posix_spawn}, where the portable launcher goes through four others. */
+public final class NativeLauncher implements Launcher {
+    private static final Logger LOG = LoggerFactory.getLogger(NativeLauncher.class);
+    private static final Set<String> ARCHITECTURES = Set.of("amd64", "aarch64");
+    private static final Bytes DEFAULT_PATH = Bytes.of("/usr/local/bin:/usr/bin:/bin");
+    private static final byte[] DEV_NULL = terminated(Bytes.of("/dev/null"));
+    private static final Bytes SH = Bytes.of("/bin/sh");
+    private static final List<Bytes> LIMITING_SHELL =
+            Shell.attached("-c", TaskLimits.openFilesCommand() + "exec -- \"$@\"", "lockstep").stream()
+                    .map(Bytes::of)
+                    .toList();
+
+    /** Generously, how many files an agent has open apart from its tasks'. */
+    private static final int OWN_FILES = 200;
+
+    private final byte[] attributes = new byte[Libc.SPAWNATTR_BYTES];
+
+    private NativeLauncher() {
+        byte[] everySignal = new byte[Libc.SIGSET_BYTES];
+        Arrays.fill(everySignal, (byte) -1);
+        Libc.posixSpawnattrInit(attributes);
+        Libc.posixSpawnattrSetsigdefault(attributes, everySignal);
+        Libc.posixSpawnattrSetflags(attributes, (short)
+                (Libc.POSIX_SPAWN_SETSID | Libc.POSIX_SPAWN_SETSIGDEF | Libc.POSIX_SPAWN_SETSIGMASK));
+    }
+
+    /** Empty where it cannot work. */
+    public static Optional<Launcher> load(Path scratch) throws IOException {
+        if (!ProcFiles.isAvailable() || !ARCHITECTURES.contains(System.getProperty("os.arch"))) {
+            return Optional.empty();
+        }
+        if (!Files.isWritable(Files.createDirectories(scratch))) {
+            return unavailable(scratch + " is not writable");
+        }
+        // Left alone, JNA would unpack itself in the home folder, and run ldconfig to find libraries that we never
+        // load.
+        System.getProperties()
+                .putIfAbsent("jna.tmpdir", scratch.toAbsolutePath().toString());
+        System.getProperties().putIfAbsent("jna.platform.library.path", "");
+        try {
+            int trial = Libc.pidfdOpen(ProcessTable.JVM);
+            if (trial < 0) {
+                return unavailable("this kernel offers no pidfd_open");
+            }
+            Libc.close(trial);
+            return Optional.of(new NativeLauncher());
+        } catch (LinkageError e) {
+            return unavailable(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static Optional<Launcher> unavailable(String reason) {
+        LOG.info("Tasks start by the slower, portable launcher: {}", reason);
+        return Optional.empty();
+    }
+
+    @Override
+    public RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce)
+            throws CannotRunException, IOException {
+        Bytes program = locate(spec);
+        int[] pipe = new int[2];
+        try {
+            Libc.pipe2(pipe, Libc.O_CLOEXEC);
+        } catch (LastErrorException e) {
+            throw new IOException("cannot make a pipe: " + Libc.strerror(e.getErrorCode()), e);
+        }
+        try {
+            Spawned spawned = spawn(program, spec.arguments(), spec, mark, pipe[1]);
+            if (spawned.error() == Libc.ENOEXEC) {
+                // As for every shell, an executable file with no #! line is a script.
+                List<Bytes> arguments = new ArrayList<>(spec.arguments());
+                arguments.set(0, program);
+                arguments.add(0, SH);
+                spawned = spawn(SH, arguments, spec, mark, pipe[1]);
+            }
+            if (spawned.error() != 0) {
+                throw new CannotRunException(explain(spawned.error(), program, spec));
+            }
+            if (!spawned.marked()) {
+                announce.accept(spawned.pid());
+            }
+            return new NativeRootProcess(spawned.pid(), pipe[0]);
+        } catch (CannotRunException | IOException | RuntimeException | OutOfMemoryError e) {
+            Libc.close(pipe[0]);
+            throw e;
+        } finally {
+            Libc.close(pipe[1]);
+        }
+    }
+
+    @Override
+    public long openFilesLimit() {
+        return SpawnLock.INSTANCE.openFilesLimit();
+    }
+
+    /** {@code error} is the error's number, or zero. */
+    private record Spawned(int error, int pid, boolean marked) {}
+
+    private Spawned spawn(Bytes program, List<Bytes> arguments, ProcessSpec spec, ProcessTag mark, int output) {
+        if (!isNearTasksLimit(output)) {
+            return spawn(program, arguments, spec, mark, output, true);
+        }
+        // The JVM could open no file while it had the task's limit, so a shell sets that instead.
+        List<Bytes> wrapped =
+                Stream.concat(LIMITING_SHELL.stream(), arguments.stream()).toList();
+        return spawn(wrapped.get(0), wrapped, spec, mark, output, false);
+    }
+
+    private static boolean isNearTasksLimit(int newestDescriptor) {
+        Long limit = TaskLimits.OPEN_FILES;
+        long open = OWN_FILES + (long) KernelLimits.FILES_PER_TASK * NativeRootProcess.count();
+        return limit != null
+                && Math.max(open, newestDescriptor + OWN_FILES) > limit
+                && limit < SpawnLock.INSTANCE.openFilesLimit();
+    }
+
+    private Spawned spawn(
+            Bytes program,
+            List<Bytes> arguments,
+            ProcessSpec spec,
+            ProcessTag mark,
+            int output,
+            boolean lowerOpenFiles) {
+        byte[] actions = new byte[Libc.FILE_ACTIONS_BYTES];
+        Libc.posixSpawnFileActionsInit(actions);
+        try (ExecBlock block = new ExecBlock(arguments, spec.variables())) {
+            Bytes directory = spec.directory();
+            byte[] path = terminated(program);
+            int[] pid = new int[1];
+            SpawnLock.Holder holder = SpawnLock.INSTANCE.acquire(mark, lowerOpenFiles);
+            try {
+                // Inside the lock, because glibc refuses a descriptor above the limit of the moment.
+                int refused = Libc.posixSpawnFileActionsAdddup2(actions, output, 1)
+                        | Libc.posixSpawnFileActionsAdddup2(actions, output, 2)
+                        | Libc.posixSpawnFileActionsAddopen(actions, 0, DEV_NULL, 0, 0)
+                        | (directory == null ? 0 : Libc.posixSpawnFileActionsAddchdirNp(actions, terminated(directory)))
+                        | Libc.posixSpawnFileActionsAddclosefromNp(actions, 3);
+                int error = refused != 0
+                        ? Libc.ENOMEM
+                        : Libc.posixSpawn(pid, path, actions, attributes, block.argv(), block.envp());
+                return new Spawned(error, pid[0], holder.marks());
+            } finally {
+                SpawnLock.INSTANCE.release(holder);
+            }
+        } finally {
+            Libc.posixSpawnFileActionsDestroy(actions);
+        }
+    }
+
+    /** {@code posix_spawnp} would search the JVM's PATH rather than the task's. */
+    private static Bytes locate(ProcessSpec spec) throws CannotRunException {
+        Bytes program = spec.program();
+        if (program.text().contains("/")) {
+            return program;
+        }
+        Bytes path = spec.variables()
+                .getOrDefault("PATH", Environment.inherited("PATH").orElse(DEFAULT_PATH));
+        boolean unusable = false;
+        for (int from = 0, to = 0; to <= path.size(); to++) {
+            if (to < path.size() && path.array()[to] != ':') {
+                continue;
+            }
+            Bytes candidate = from == to ? program : resolve(path.slice(from, to), program);
+            from = to + 1;
+            Bytes file = seenFromHere(candidate, spec);
+            if (can(Libc.F_OK, file) && !isEnterable(file)) {
+                if (can(Libc.X_OK, file)) {
+                    return candidate;
+                }
+                unusable = true;
+            }
+        }
+        Exit ofProgram = unusable ? Exit.notExecutable(program) : Exit.notFound(program);
+        throw new CannotRunException(directoryProblem(spec).orElse(ofProgram));
+    }
+
+    private static Exit explain(int error, Bytes program, ProcessSpec spec) throws IOException {
+        Exit ofProgram = switch (error) {
+            case Libc.EAGAIN, Libc.ENOMEM, Libc.ENFILE, Libc.EMFILE ->
+                throw new IOException("cannot start a process: " + Libc.strerror(error));
+            case Libc.ENOENT ->
+                can(Libc.F_OK, seenFromHere(program, spec)) ? Exit.noInterpreter(program) : Exit.notFound(program);
+            case Libc.EACCES -> Exit.notExecutable(program);
+            case Libc.E2BIG -> Exit.tooLarge();
+            default -> Exit.cannotRun(Text.printable(program.text()) + ": " + Libc.strerror(error));
+        };
+        return directoryProblem(spec).orElse(ofProgram);
+    }
+
+    private static Optional<Exit> directoryProblem(ProcessSpec spec) {
+        return Optional.ofNullable(spec.directory())
+                .filter(directory -> !isEnterable(directory))
+                .map(Exit::noDirectory);
+    }
+
+    private static boolean isEnterable(Bytes path) {
+        return can(Libc.X_OK, resolve(path, Bytes.of(".")));
+    }
+
+    private static boolean can(int mode, Bytes path) {
+        return Libc.access(terminated(path), mode) == 0;
+    }
+
+    private static Bytes seenFromHere(Bytes path, ProcessSpec spec) {
+        Bytes directory = spec.directory();
+        return directory == null || path.text().startsWith("/") ? path : resolve(directory, path);
+    }
+
+    private static Bytes resolve(Bytes folder, Bytes name) {
+        byte[] path = Arrays.copyOf(folder.array(), folder.size() + 1 + name.size());
+        path[folder.size()] = '/';
+        System.arraycopy(name.array(), 0, path, folder.size() + 1, name.size());
+        return Bytes.wrap(path);
+    }
+
+    private static byte[] terminated(Bytes text) {
+        return Arrays.copyOf(text.array(), text.size() + 1);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.lockstep.process.launch;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A child of this JVM that the JDK knows nothing of. One {@code poll} waits for its output and its end together. */
+final class NativeRootProcess implements RootProcess {
+    private static final int CLOSED = -1;
+    private static final int BUFFER_BYTES = 32 * 1024;
+
+    /** Enough for the largest pipe, which is 1 MiB. */
+    private static final int LAST_READS = 64;
+
+    private static final ThreadLocal<byte[]> BUFFER = ThreadLocal.withInitial(() -> new byte[BUFFER_BYTES]);
+
+    private static final AtomicInteger OPEN = new AtomicInteger();
+
+    private final int pid;
+    private int output;
+
+    /** Readable once the process has ended. Without one, for lack of descriptors, every pump asks. */
+    private int pidfd;
+
+    private @Nullable Exit exit;
+
+    NativeRootProcess(int pid, int output) {
+        this.pid = pid;
+        this.output = output;
+        this.pidfd = Libc.pidfdOpen(pid);
+        OPEN.incrementAndGet();
+    }
+
+    /** How many of these the JVM has that are not closed. */
+    static int count() {
+        return OPEN.get();
+    }
+
+    @Override
+    public long pid() {
+        return pid;
+    }
+
+    @Override
+    public void pump(int millis, OutputStream log) throws IOException {
+        poll(millis, log);
+    }
+
+    /** Returns whether there was output. */
+    private boolean poll(int millis, OutputStream log) throws IOException {
+        int[] watched = {output, Libc.POLLIN, pidfd, Libc.POLLIN};
+        Libc.poll(watched, 2, millis);
+        if (exit == null && (pidfd < 0 || watched[3] >>> 16 != 0)) {
+            reap();
+        }
+        int events = watched[1] >>> 16;
+        if ((events & Libc.POLLIN) != 0) {
+            byte[] buffer = BUFFER.get();
+            log.write(buffer, 0, (int) Math.max(0, Libc.read(output, buffer, buffer.length)));
+            return true;
+        }
+        if (events != 0) {
+            output = closed(output);
+        }
+        return false;
+    }
+
+    private void reap() {
+        int[] status = new int[1];
+        int reaped = Libc.waitpid(pid, status, Libc.WNOHANG);
+        if (reaped == 0) {
+            return;
+        }
+        int signal = status[0] & 0x7f;
+        exit = reaped < 0
+                ? Exit.cannotRun("something else in this JVM took its exit code")
+                : Exit.of(signal == 0 ? status[0] >> 8 & 0xff : 128 + signal);
+        pidfd = closed(pidfd);
+    }
+
+    @Override
+    public @Nullable Exit exit() {
+        return exit;
+    }
+
+    @Override
+    public void drain(OutputStream log) throws IOException {
+        boolean flowing = output != CLOSED;
+        for (int reads = 0; flowing && reads < LAST_READS; reads++) {
+            flowing = poll(0, log);
+        }
+    }
+
+    @Override
+    public void close() {
+        OPEN.decrementAndGet();
+        output = closed(output);
+    }
+
+    private static int closed(int descriptor) {
+        if (descriptor >= 0) {
+            Libc.close(descriptor);
+        }
+        return CLOSED;
+    }
+}

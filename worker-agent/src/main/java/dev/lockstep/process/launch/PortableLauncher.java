@@ -1,0 +1,134 @@
+package dev.lockstep.process.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.process.os.Environment;
+import dev.lockstep.process.os.TaskLimits;
+import dev.lockstep.process.tree.ProcessTag;
+import dev.lockstep.value.Bytes;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts processes wherever there is a bash. {@link ProcessBuilder} takes only text, so it starts a script that sets
+ * the bytes in place and then becomes the program.
+ */
+public final class PortableLauncher implements Launcher {
+    /** Begins the line in which the script says why it could not run the program. */
+    static final String COMPLAINT = "lockstep: ";
+
+    private static final String RAISE_OOM_SCORE =
+            "{ echo " + TaskLimits.OOM_SCORE + " >" + TaskLimits.OOM_SCORE_FILE + "; } 2>/dev/null\n";
+
+    /**
+     * Replaces $1 with its file on the PATH, preferring one that is executable. It does not fork, since at the limit on
+     * processes that would pass for a missing program.
+     */
+    private static final String LOOK_UP = """
+            lockstep_rest=$PATH: lockstep_found=
+            while [[ $lockstep_rest ]]; do
+              lockstep_file=${lockstep_rest%%:*} lockstep_rest=${lockstep_rest#*:}
+              lockstep_file=${lockstep_file:-.}/$1
+              [[ -f $lockstep_file ]] && lockstep_found=$lockstep_file && [[ -x $lockstep_file ]] && break
+            done
+            set -- "$lockstep_found"
+            """;
+
+    /** Null if processes share the JVM's terminal. */
+    private final @Nullable List<String> detachedShell;
+
+    private PortableLauncher(@Nullable List<String> detachedShell) {
+        this.detachedShell = detachedShell;
+    }
+
+    public static Launcher capturing() {
+        return new PortableLauncher(Shell.join(Shell.signalReset(), Shell.detached("-s")));
+    }
+
+    public static Launcher onTerminal() {
+        return new PortableLauncher(null);
+    }
+
+    @Override
+    public RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce)
+            throws CannotRunException, IOException {
+        if (detachedShell == null) {
+            Process process =
+                    start(new ProcessBuilder(Shell.attached("-c", script(spec, mark, "", ""))).inheritIO(), spec);
+            announce.accept(process.pid());
+            return PortableRootProcess.uncaptured(process);
+        }
+        // On standard input, the script shows no secret to ps, and does nothing before the watchdog knows of it.
+        Process process = start(new ProcessBuilder(detachedShell), spec);
+        announce.accept(process.pid());
+        RootProcess leader;
+        try {
+            leader = PortableRootProcess.captured(process);
+        } catch (OutOfMemoryError noThread) {
+            process.destroyForcibly();
+            throw new IOException("cannot start a thread: " + noThread.getMessage(), noThread);
+        }
+        try (OutputStream in = process.getOutputStream()) {
+            in.write(script(spec, mark, RAISE_OOM_SCORE, " </dev/null 2>&1").getBytes(UTF_8));
+        } catch (IOException killedAlready) {
+            process.toHandle().destroyForcibly();
+        }
+        return leader;
+    }
+
+    private static Process start(ProcessBuilder builder, ProcessSpec spec) throws CannotRunException, IOException {
+        Environment.restoreLocale(builder.environment());
+        // What can go this way does, because a script cannot set bash's own variables, such as UID.
+        spec.variables().forEach((name, value) -> {
+            if (isAscii(value)) {
+                builder.environment().put(name, value.text());
+            }
+        });
+        try {
+            return builder.start();
+        } catch (IOException e) {
+            // The JDK gives the number of E2BIG only in its message.
+            if (String.valueOf(e.getMessage()).matches("(?s).*error(=|: )7\\b.*")) {
+                throw new CannotRunException(Exit.tooLarge());
+            }
+            throw e;
+        }
+    }
+
+    /** In braces, so that nothing runs if only a part arrives. */
+    private static String script(ProcessSpec spec, ProcessTag mark, String prelude, String redirections) {
+        StringBuilder script = new StringBuilder("{\nulimit -S -x " + mark.limit() + " 2>/dev/null\n");
+        script.append(prelude).append(TaskLimits.openFilesCommand());
+        spec.variables().forEach((name, value) -> {
+            if (!isAscii(value)) {
+                script.append("export " + Shell.quote(Bytes.of(name + "=")) + Shell.quote(value) + "\n");
+            }
+        });
+        Bytes directory = spec.directory();
+        if (directory != null) {
+            script.append("cd -- " + Shell.quote(directory) + " 2>/dev/null || " + fail(Exit.noDirectory(directory)));
+        }
+        Bytes program = spec.program();
+        String word = Shell.quote(program);
+        script.append("set -- " + word + "\n").append(program.text().contains("/") ? "" : LOOK_UP);
+        script.append("[[ -e $1 ]] || " + fail(Exit.notFound(program)));
+        script.append("[[ -f $1 && -x $1 ]] || " + fail(Exit.notExecutable(program)));
+        script.append("{ read -r -n 256 lockstep_line; } 2>/dev/null <\"$1\"\n");
+        script.append("[[ ! $lockstep_line =~ ^#!\\ *([^\\ $'\\t']+) || -e ${BASH_REMATCH[1]} ]] || ");
+        script.append(fail(Exit.noInterpreter(program)));
+        script.append("exec --");
+        spec.arguments().forEach(argument -> script.append(' ').append(Shell.quote(argument)));
+        return script + redirections + "\n}\n";
+    }
+
+    private static String fail(Exit exit) {
+        return "{ echo " + Shell.quote(Bytes.of(COMPLAINT + exit.reason())) + " >&2; exit " + exit.code() + "; }\n";
+    }
+
+    private static boolean isAscii(Bytes value) {
+        return value.text().chars().allMatch(c -> c < 128);
+    }
+}

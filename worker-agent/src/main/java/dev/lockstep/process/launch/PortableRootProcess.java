@@ -1,0 +1,148 @@
+package dev.lockstep.process.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.value.Bytes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Arrays;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Process}. Its output cannot be read with a timeout, so a second thread reads it. */
+final class PortableRootProcess implements RootProcess {
+    private static final int CHUNK_BYTES = 16 * 1024;
+    private static final int QUEUED_CHUNKS = 4;
+
+    /** More than the largest pipe and the queue hold together. */
+    private static final int LAST_CHUNKS = 128;
+
+    private static final int LAST_CHUNK_MILLIS = 1_000;
+
+    private final Process process;
+    private final BlockingQueue<Bytes> chunks = new ArrayBlockingQueue<>(QUEUED_CHUNKS);
+    private @Nullable Thread reader;
+    private boolean moreOutput;
+    private @Nullable Exit exit;
+
+    private PortableRootProcess(Process process) {
+        this.process = process;
+    }
+
+    static RootProcess uncaptured(Process process) {
+        return new PortableRootProcess(process);
+    }
+
+    static RootProcess captured(Process process) {
+        PortableRootProcess leader = new PortableRootProcess(process);
+        CountDownLatch reading = new CountDownLatch(1);
+        leader.moreOutput = true;
+        leader.reader = new Thread(() -> leader.read(reading), "output-" + process.pid());
+        leader.reader.setDaemon(true);
+        leader.reader.start();
+        Uninterruptibles.awaitUninterruptibly(reading);
+        return leader;
+    }
+
+    /** Queues the output, and then an empty chunk. */
+    private void read(CountDownLatch reading) {
+        InputStream output = process.getInputStream();
+        // Given the stream's lock, the JDK would close the pipe when the leader ends, though its descendants write on.
+        synchronized (output) {
+            reading.countDown();
+            try (output) {
+                byte[] buffer = new byte[CHUNK_BYTES];
+                for (int count = 1; count > 0; ) {
+                    count = Math.max(0, output.read(buffer));
+                    chunks.put(Bytes.wrap(Arrays.copyOf(buffer, count)));
+                }
+            } catch (IOException | InterruptedException abandoned) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    @Override
+    public long pid() {
+        return process.pid();
+    }
+
+    @Override
+    public void pump(int millis, OutputStream log) throws IOException {
+        // The caller has to see the processes to their end, interrupted or not.
+        boolean interrupted = Thread.interrupted();
+        try {
+            if (moreOutput) {
+                copyChunk(millis, log);
+            } else if (exit == null) {
+                process.waitFor(millis, TimeUnit.MILLISECONDS);
+            } else {
+                Thread.sleep(millis);
+            }
+        } catch (InterruptedException e) {
+            interrupted = true;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        if (exit == null && !process.isAlive()) {
+            exit = explain(process.exitValue());
+        }
+    }
+
+    private boolean copyChunk(int millis, OutputStream log) throws IOException, InterruptedException {
+        Bytes chunk = chunks.poll(millis, TimeUnit.MILLISECONDS);
+        if (chunk == null) {
+            return false;
+        }
+        moreOutput = !chunk.isEmpty();
+        if (moreOutput) {
+            log.write(chunk.array(), 0, chunk.size());
+        }
+        return moreOutput;
+    }
+
+    /** Only the launching script writes to this stream; the program's errors go with its output. */
+    private Exit explain(int code) {
+        try (InputStream errors = process.getErrorStream()) {
+            return new String(errors.readNBytes(errors.available()), UTF_8)
+                    .lines()
+                    .filter(line -> line.startsWith(PortableLauncher.COMPLAINT))
+                    .map(line -> new Exit(code, line.substring(PortableLauncher.COMPLAINT.length()), false))
+                    .findFirst()
+                    .orElseGet(() -> Exit.of(code));
+        } catch (IOException e) {
+            return Exit.of(code);
+        }
+    }
+
+    @Override
+    public @Nullable Exit exit() {
+        return exit;
+    }
+
+    @Override
+    public void drain(OutputStream log) throws IOException {
+        try {
+            boolean flowing = moreOutput;
+            for (int chunk = 0; flowing && chunk < LAST_CHUNKS; chunk++) {
+                flowing = copyChunk(LAST_CHUNK_MILLIS, log);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (reader != null) {
+            reader.interrupt();
+        }
+    }
+}

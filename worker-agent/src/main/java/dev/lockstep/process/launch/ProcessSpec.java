@@ -1,0 +1,55 @@
+package dev.lockstep.process.launch;
+
+import dev.lockstep.process.tree.ProcessTag;
+import dev.lockstep.value.Bytes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to start. Values are bytes, so that they arrive unchanged whatever the JVM's locale.
+ *
+ * @param arguments the program, which is looked up on the new process's PATH, and its arguments
+ * @param variables set on top of the JVM's own
+ * @param directory where it starts; null for where the JVM did
+ */
+public record ProcessSpec(
+        List<Bytes> arguments,
+        Map<String, Bytes> variables,
+        @Nullable Bytes directory) {
+    Bytes program() {
+        return arguments.get(0);
+    }
+
+    /** Adds the mark, and a PWD that is true of the directory rather than of the JVM. */
+    public ProcessSpec completedWith(ProcessTag mark) {
+        Map<String, Bytes> more = new HashMap<>(variables);
+        more.put(mark.variable(), Bytes.of(mark.value()));
+        if (directory != null && directory.text().startsWith("/")) {
+            more.putIfAbsent("PWD", directory);
+        }
+        return new ProcessSpec(arguments, more, directory);
+    }
+
+    /** The operating system would take a NUL for the end of the value, and cut it silently. */
+    public void requireNoNul() throws CannotRunException {
+        for (Bytes argument : arguments) {
+            requireNoNul(argument, "an argument");
+        }
+        for (Map.Entry<String, Bytes> variable : variables.entrySet()) {
+            requireNoNul(variable.getValue(), variable.getKey());
+        }
+        if (directory != null) {
+            requireNoNul(directory, "the workdir");
+        }
+    }
+
+    private static void requireNoNul(Bytes value, String what) throws CannotRunException {
+        for (byte each : value.array()) {
+            if (each == 0) {
+                throw new CannotRunException(Exit.cannotRun(what + " holds a NUL byte, which no process can be given"));
+            }
+        }
+    }
+}

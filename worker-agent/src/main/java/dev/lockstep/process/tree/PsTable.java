@@ -1,0 +1,45 @@
+package dev.lockstep.process.tree;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** What {@code ps} shows, for systems with no /proc. It shows no marks, so only groups and ancestry count. */
+public final class PsTable implements ProcessTable {
+    @Override
+    public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException {
+        list("-A").forEach(visitor);
+    }
+
+    @Override
+    public Optional<Entry> find(long pid) throws IOException {
+        return list("-p" + pid).stream().findFirst();
+    }
+
+    @Override
+    public boolean bears(long pid, ProcessTag mark) {
+        return false;
+    }
+
+    private static List<Entry> list(String selection) throws IOException {
+        Process ps =
+                new ProcessBuilder("ps", selection, "-opid=", "-oppid=", "-opgid=", "-ostat=", "-olstart=").start();
+        try (InputStream out = ps.getInputStream()) {
+            return new String(out.readAllBytes(), UTF_8)
+                    .lines()
+                    .map(line -> line.strip().split(" +", 5))
+                    .filter(fields -> !fields[3].startsWith("Z"))
+                    .map(fields -> new Entry(
+                            Long.parseLong(fields[0]),
+                            Long.parseLong(fields[1]),
+                            Long.parseLong(fields[2]),
+                            fields[4],
+                            fields[3].startsWith("T")))
+                    .toList();
+        }
+    }
+}
