@@ -17,9 +17,6 @@ final class CommandReader {
     }
 
     static Command run(Value run, List<String> shell) {
-        if (run.isNull()) {
-            run.refuse("has no value");
-        }
         return run.isList()
                 ? new Command.Direct(arguments(run))
                 : new Command.Script(run.text().orElse(""), shell);

@@ -55,6 +55,16 @@ class WarningsTest {
         assertThat(of(phaseWith(key)).ofTheFile()).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"phases: [{name: a, run: null}]", "{\"phases\": [{\"name\": \"a\", \"run\": null}]}"})
+    void aNullCommandIsTextAndNotRefused(String file) {
+        assertThat(of(file).ofTheFile())
+                .singleElement()
+                .extracting(Problem::message)
+                .asString()
+                .startsWith("'run' is the text 'null'");
+    }
+
     @Test
     void warnsOnceOfWhatEveryPhaseInheritsInTheOrderOfTheFile() {
         assertThat(of("""
