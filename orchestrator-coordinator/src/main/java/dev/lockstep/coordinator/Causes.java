@@ -1,40 +1,35 @@
 package dev.lockstep.coordinator;
 
-import dev.lockstep.store.DeletedException;
-import dev.lockstep.store.tree.AccessDeniedException;
-import dev.lockstep.store.tree.FencedException;
-import dev.lockstep.store.tree.UnreachableException;
-import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.ClassifiedError;
+import dev.lockstep.value.ExpectedException;
 import dev.lockstep.value.Text;
-import java.io.UncheckedIOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the faults of one job or schedule from those of the connection. */
+/** Turns an exception about one job or schedule into the reason that its user sees. */
 final class Causes {
     private static final Logger LOG = LoggerFactory.getLogger(Causes.class);
     private static final int CHARACTERS = 300;
 
     private Causes() {}
 
-    /** Logs the exception and returns it in words; or throws it on, if it says nothing about its subject. */
+    /**
+     * Logs the exception if it is unexpected. A connection failure is rethrown, since it is not the subject's fault.
+     */
     static String of(String subject, RuntimeException exception) {
-        if (exception instanceof UnreachableException
-                || exception instanceof FencedException
-                || exception instanceof AccessDeniedException) {
-            throw exception;
-        }
-        if (exception instanceof DeletedException) {
-            return "some of its stored data is missing";
-        }
-        if (exception instanceof RefusedException) {
-            return String.valueOf(exception.getMessage());
-        }
+        ClassifiedError error = ClassifiedError.of(exception);
+        return switch (error.kind()) {
+            case UNREACHABLE, FENCED, ACCESS_DENIED -> throw (ExpectedException) error.exception();
+            case DATA_DELETED -> "some of its stored data is missing";
+            case REFUSED, NO_SUCH_JOB -> error.message();
+            // The wrapper says which stored value is damaged; its cause is only the parser's complaint.
+            case IO -> logged(subject, exception, String.valueOf(exception.getMessage()));
+            case INTERNAL -> logged(subject, exception, error.message());
+        };
+    }
+
+    private static String logged(String subject, RuntimeException exception, String message) {
         LOG.error("cannot handle {}", Text.printable(subject), exception);
-        return Text.abbreviate(
-                exception instanceof UncheckedIOException
-                        ? String.valueOf(exception.getMessage())
-                        : exception.toString(),
-                CHARACTERS);
+        return Text.abbreviate(message, CHARACTERS);
     }
 }

@@ -1,19 +1,14 @@
 package dev.lockstep.client;
 
 import dev.lockstep.client.LockstepException.Kind;
-import dev.lockstep.client.internal.Live;
-import dev.lockstep.client.internal.NoSuchJobException;
-import dev.lockstep.client.internal.Operations;
-import dev.lockstep.client.internal.ReadModel;
+import dev.lockstep.client.spi.ClientBackend;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.connection.Session;
 import dev.lockstep.connection.Tls;
+import dev.lockstep.coordination.Deadline;
 import dev.lockstep.spec.JobFile;
-import dev.lockstep.store.tree.AccessDeniedException;
-import dev.lockstep.store.tree.FencedException;
-import dev.lockstep.store.tree.UnreachableException;
-import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.ExpectedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -42,13 +37,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockstepClient implements AutoCloseable {
     private final Session session;
-    private final ReadModel reads;
-    private final Operations operations;
+    private final ClientBackend<JobStatus> backend;
 
+    @SuppressWarnings("unchecked") // The only backend's status is JobStatus.
     private LockstepClient(ClusterAddress address) {
+        ClientBackend.Provider provider = ClientBackend.Provider.load();
         this.session = Session.renewing(address);
-        this.reads = new ReadModel(session.tree());
-        this.operations = new Operations(session.tree());
+        this.backend = (ClientBackend<JobStatus>) provider.create(session.tree());
     }
 
     /**
@@ -75,17 +70,17 @@ public final class LockstepClient implements AutoCloseable {
 
     /** Checks and stores a job, with values for its {@code params}, and returns its id. It is then never lost. */
     public String submit(Path jobFile, Map<String, String> params) {
-        return call(() -> operations.submit(JobFile.read(jobFile, params), null));
+        return call(() -> backend.submit(JobFile.read(jobFile, params), null));
     }
 
     /** Submits under an id of the caller's choice. The same id twice is one job, so the call is safe to repeat. */
     public String submit(Path jobFile, Map<String, String> params, String id) {
-        return call(() -> operations.submit(JobFile.read(jobFile, params), id));
+        return call(() -> backend.submit(JobFile.read(jobFile, params), id));
     }
 
     /** Reads where a job stands. */
     public JobStatus status(String job) {
-        return call(() -> reads.status(job));
+        return call(() -> backend.status(job));
     }
 
     /**
@@ -95,16 +90,12 @@ public final class LockstepClient implements AutoCloseable {
      * @return the last status, which the listener has also seen
      */
     public JobStatus watch(String job, Consumer<JobStatus> listener) throws InterruptedException {
-        return call(() -> {
-            try (Live<JobStatus> live = reads.watch(job)) {
-                return live.untilTelling(status -> status.state().isFinished(), listener);
-            }
-        });
+        return call(() -> backend.watch(job, listener));
     }
 
     /** Waits until a job has ended, through any outage of ZooKeeper, and returns its status. */
     public JobStatus waitFor(String job) throws InterruptedException {
-        return call(() -> reads.awaitEnd(job, Live.FOREVER));
+        return call(() -> backend.awaitEnd(job, Deadline.FOREVER));
     }
 
     /**
@@ -113,7 +104,7 @@ public final class LockstepClient implements AutoCloseable {
      * @throws TimeoutException if it has not ended by then; it goes on
      */
     public JobStatus waitFor(String job, Duration timeout) throws InterruptedException, TimeoutException {
-        JobStatus status = call(() -> reads.awaitEnd(job, timeout));
+        JobStatus status = call(() -> backend.awaitEnd(job, timeout));
         if (!status.state().isFinished()) {
             throw new TimeoutException(status.id() + " has not ended after " + Text.duration(timeout));
         }
@@ -121,21 +112,33 @@ public final class LockstepClient implements AutoCloseable {
     }
 
     /**
-     * Has a job's tasks stopped, and does not wait for that. Its {@code when: always} phases still run, unless it is
-     * cancelled again. A job that has ended is refused.
+     * Asks for a job's tasks to be stopped, and does not wait until they are. Its {@code when: always} phases still
+     * run, unless it is cancelled again. A job that has ended is refused.
      */
     public void cancel(String job) {
-        call(() -> operations.cancel(job));
+        try {
+            backend.cancel(job);
+        } catch (ExpectedException e) {
+            throw toPublic(e);
+        }
     }
 
     /** Writes the output of a job's last phase that has no {@code when}. The stream is left open. */
     public void output(String job, OutputStream out) throws IOException {
-        call(() -> reads.output(job, null, null, out));
+        writeOutput(job, null, out);
     }
 
     /** Writes what a phase's successful tasks have written so far, in index order. The stream is left open. */
     public void output(String job, String phase, OutputStream out) throws IOException {
-        call(() -> reads.output(job, phase, null, out));
+        writeOutput(job, phase, out);
+    }
+
+    private void writeOutput(String job, @Nullable String phase, OutputStream out) throws IOException {
+        try {
+            backend.output(job, phase, out);
+        } catch (ExpectedException e) {
+            throw toPublic(e);
+        }
     }
 
     /** Disconnects. Jobs go on. */
@@ -151,14 +154,18 @@ public final class LockstepClient implements AutoCloseable {
     private static <T, E extends Exception> T call(Call<T, E> call) throws E {
         try {
             return call.run();
-        } catch (NoSuchJobException e) {
-            throw new LockstepException(Kind.NO_SUCH_JOB, e);
-        } catch (RefusedException e) {
-            throw new LockstepException(Kind.REFUSED, e);
-        } catch (UnreachableException | FencedException e) {
-            throw new LockstepException(Kind.UNREACHABLE, e);
-        } catch (AccessDeniedException e) {
-            throw new LockstepException(Kind.ACCESS_DENIED, e);
+        } catch (ExpectedException e) {
+            throw toPublic(e);
         }
+    }
+
+    private static RuntimeException toPublic(ExpectedException e) {
+        return switch (e.kind()) {
+            case REFUSED, DATA_DELETED -> new LockstepException(Kind.REFUSED, e);
+            case NO_SUCH_JOB -> new LockstepException(Kind.NO_SUCH_JOB, e);
+            case UNREACHABLE, FENCED -> new LockstepException(Kind.UNREACHABLE, e);
+            case ACCESS_DENIED -> new LockstepException(Kind.ACCESS_DENIED, e);
+            case IO, INTERNAL -> e;
+        };
     }
 }

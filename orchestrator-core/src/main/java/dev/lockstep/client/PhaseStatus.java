@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param totalKnown false while the total, then 0, depends on an output or on the workers
  * @param skipped tasks that were stopped, or never started, when the phase failed or was cancelled
  * @param fraction how much is done, from 0 to 1, counting the progress of running tasks
- * @param etaSeconds the time left at the pace so far, once there is a pace
+ * @param etaSeconds the estimated time left; null until there is something to estimate it from
  * @param members the workers inside its barrier
- * @param runningTasks the running tasks that their workers have told of; very short ones may be missing
+ * @param runningTasks the running tasks that their workers have reported; very short ones may be missing
  * @param failures the first few tasks that failed
  * @param warnings what the user should know, even if it succeeded; for a phase of a loop, those of all rounds that are kept
  */

@@ -6,6 +6,7 @@ import dev.lockstep.store.tree.AccessDeniedException;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,5 +1,6 @@
 package dev.lockstep.connection;
 
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -38,13 +38,13 @@ final class ZooKeeperTree implements Tree {
     private final ConnectionMonitor link;
     private final CuratorFramework curator;
     private final String root;
-    private final Watches watches;
+    private final WatchRegistry watches;
 
     ZooKeeperTree(ConnectionMonitor link, CuratorFramework curator, String root) {
         this.link = link;
         this.curator = curator;
         this.root = root;
-        this.watches = new Watches(link, root);
+        this.watches = new WatchRegistry(link, root);
         link.listeners().add(watches::onSessionEvent);
     }
 

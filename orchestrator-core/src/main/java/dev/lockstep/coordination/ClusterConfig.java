@@ -44,11 +44,11 @@ public final class ClusterConfig {
             throw new RefusedException("a config value may be at most " + Text.size(Limits.VALUE_BYTES));
         }
         // Another round is needed only when others have both created and deleted the key meanwhile.
-        while (!PatientCalls.commit(tree, Op.update(path, data))) {
+        while (!StoreCalls.tryCommit(tree, Op.update(path, data))) {
             if (tree.children(Layout.CONFIG).size() >= KEYS) {
                 throw new RefusedException("the config may have at most " + Text.count(KEYS, "key"));
             }
-            if (PatientCalls.commit(tree, Op.create(path, data))) {
+            if (StoreCalls.tryCommit(tree, Op.create(path, data))) {
                 return;
             }
         }
@@ -60,7 +60,7 @@ public final class ClusterConfig {
 
     /** Returns whether there was such a key. */
     public boolean delete(String key) {
-        return PatientCalls.commit(tree, Op.delete(path(key)));
+        return StoreCalls.tryCommit(tree, Op.delete(path(key)));
     }
 
     /** All keys, in order, with their values. */

@@ -1,106 +1,91 @@
 package dev.lockstep.coordination;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.ImmutableSortedMap;
-import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a copy of the config current: it reads only the keys that changed, and all of them after a disconnect. */
-final class ConfigWatch implements Tree.Watch, Tree.Watcher {
+/** Gives a listener the whole config after each change. It reads only the keys that {@link ChangedPaths} reports. */
+final class ConfigWatch implements Tree.Watch {
     private static final Logger LOG = LoggerFactory.getLogger(ConfigWatch.class);
+    private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
 
     private final ClusterConfig config;
+    private final ChangedPaths changes;
     private final Consumer<Map<String, String>> listener;
-    private final Set<String> staleKeys = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean allStale = new AtomicBoolean();
-    private final Semaphore wakeUps = new Semaphore(0);
-    private final Thread thread = new Thread(this::follow, "config-watch");
-    private Tree.@Nullable Watch changes;
     private Map<String, String> delivered = Map.of();
-    private volatile boolean closed;
+    private boolean closed;
 
-    private ConfigWatch(ClusterConfig config, Consumer<Map<String, String>> listener) {
-        this.config = config;
+    private ConfigWatch(Tree tree, Consumer<Map<String, String>> listener) {
+        this.config = new ClusterConfig(tree);
+        this.changes =
+                new ChangedPaths(tree, List.of(Layout.CONFIG), (path, change) -> !path.equals(Layout.CONFIG), () -> {});
         this.listener = listener;
     }
 
     static ConfigWatch start(Tree tree, Consumer<Map<String, String>> listener) {
-        ConfigWatch watch = new ConfigWatch(new ClusterConfig(tree), listener);
-        watch.changes = tree.watch(Layout.CONFIG, watch);
+        ConfigWatch watch = new ConfigWatch(tree, listener);
         try {
-            watch.deliver(watch.config.list());
+            watch.deliver(watch.read());
         } catch (RuntimeException e) {
             watch.close();
             throw e;
         }
-        watch.thread.setDaemon(true);
-        watch.thread.start();
+        // Not a service: the thread lives only as long as this watch, and close() must not wait for a read in an
+        // outage.
+        Thread thread = new Thread(watch::follow, "config-watch");
+        thread.setDaemon(true);
+        thread.start();
         return watch;
     }
 
-    @Override
-    public void onChange(String path, Tree.Change change) {
-        if (!path.equals(Layout.CONFIG)) {
-            staleKeys.add(Layout.unescape(Layout.lastSegment(path)));
-            wakeUps.release();
-        }
-    }
-
-    @Override
-    public void onReconnected() {
-        allStale.set(true);
-        wakeUps.release();
-    }
-
     private void follow() {
-        while (awaitChange()) {
-            try {
-                Map<String, String> current = allStale.getAndSet(false) ? config.list() : withStaleKeysRead();
-                if (!current.equals(delivered)) {
-                    deliver(current);
+        try {
+            while (changes.await(Deadline.never())) {
+                if (!tryUpdate()) {
+                    changes.await(Deadline.after(RETRY_PAUSE));
+                    changes.forget();
                 }
-            } catch (UnreachableException e) {
-                allStale.set(true);
-            } catch (FencedException e) {
-                return;
-            } catch (RuntimeException e) {
-                LOG.warn("cannot apply a change of the config: {}", e.toString());
-                allStale.set(true);
             }
+        } catch (FencedException | InterruptedException e) {
+            LOG.debug("the watch on the config has ended", e);
         }
     }
 
-    /** Returns false once closed. What has failed is tried again after a second. */
-    private boolean awaitChange() {
-        if (closed) {
+    /** Returns false if the read or the listener failed in a way that may pass. */
+    private boolean tryUpdate() {
+        try {
+            Map<String, String> current = read();
+            if (!current.equals(delivered)) {
+                deliver(current);
+            }
+            return true;
+        } catch (UnreachableException e) {
+            return false;
+        } catch (FencedException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            LOG.warn("cannot apply a change of the config: {}", e.toString());
             return false;
         }
-        long seconds = allStale.get() ? 1 : Long.MAX_VALUE;
-        if (Uninterruptibles.tryAcquireUninterruptibly(wakeUps, seconds, TimeUnit.SECONDS)) {
-            wakeUps.drainPermits();
-        }
-        return !closed;
     }
 
-    private Map<String, String> withStaleKeysRead() {
-        List<String> keys = List.copyOf(staleKeys);
-        keys.forEach(staleKeys::remove);
+    private Map<String, String> read() {
+        return changes.take().map(this::readChanged).orElseGet(config::list);
+    }
+
+    private Map<String, String> readChanged(Set<String> paths) {
+        List<String> keys =
+                paths.stream().map(Layout::lastSegment).map(Layout::unescape).toList();
         Map<String, String> current = new HashMap<>(delivered);
         keys.forEach(current::remove);
         current.putAll(config.read(keys));
@@ -120,7 +105,6 @@ final class ConfigWatch implements Tree.Watch, Tree.Watcher {
         synchronized (this) {
             closed = true;
         }
-        wakeUps.release();
-        requireNonNull(changes).close();
+        changes.close();
     }
 }

@@ -59,15 +59,15 @@ public final class Gate {
 
     /** Ends a {@link #hold}. The gate opens unless others have closed it too. */
     public void release() {
-        PatientCalls.commit(tree, Op.delete(path + "/" + ownCloser));
-        openIfDeserted();
+        StoreCalls.tryCommit(tree, Op.delete(path + "/" + ownCloser));
+        openIfNoClosers();
     }
 
     /** Opens the gate, whoever closed it. Returns false if it was open. */
     public boolean open() {
         while (tree.read(path).isPresent()) {
             List<String> closers = Layout.below(path, tree.children(path));
-            if (PatientCalls.commit(
+            if (StoreCalls.tryCommit(
                     tree,
                     Stream.concat(closers.stream(), Stream.of(path))
                             .map(Op::delete)
@@ -84,10 +84,12 @@ public final class Gate {
 
     /** Returns false if the gate is still closed at the deadline. */
     public boolean awaitOpen(Deadline deadline) throws InterruptedException {
-        return PatientCalls.throughOutages(deadline, () -> {
-            Tree.Watch folderCleaner = tree.watch(path, new Sweeper());
-            try (folderCleaner) {
-                openIfDeserted();
+        return StoreCalls.retryUntil(deadline, () -> {
+            // An external ZooKeeper may take a minute to remove an empty container, so waiters delete it themselves.
+            Tree.Watch closers =
+                    new ChangedPaths(tree, List.of(path), this::isCloserRemoved, this::openIfNoClosersAsync).start();
+            try (closers) {
+                openIfNoClosers();
                 return barrier.waitOnBarrier(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
             } catch (InterruptedException e) {
                 throw e;
@@ -102,15 +104,15 @@ public final class Gate {
         Op gate = new Op.Create(path, Bytes.EMPTY, Op.Mode.CONTAINER);
         boolean added = false;
         while (!added) {
-            added = PatientCalls.commit(tree, gate, closer)
-                    || PatientCalls.commit(tree, closer)
+            added = StoreCalls.tryCommit(tree, gate, closer)
+                    || StoreCalls.tryCommit(tree, closer)
                     || tree.read(closer.path()).isPresent();
         }
     }
 
     /** ZooKeeper refuses to delete a node that has children. */
-    private void openIfDeserted() {
-        PatientCalls.commit(tree, Op.delete(path));
+    private void openIfNoClosers() {
+        StoreCalls.tryCommit(tree, Op.delete(path));
     }
 
     private static List<String> closedBy(Tree tree, String path) {
@@ -121,26 +123,17 @@ public final class Gate {
                 .toList();
     }
 
-    /** Someone else's server may take a minute to remove an empty container, so those who wait do it for it. */
-    private final class Sweeper implements Tree.Watcher {
-        @Override
-        public void onChange(String changed, Tree.Change change) {
-            if (change == Tree.Change.DELETED && !changed.equals(path)) {
-                sweep();
-            }
-        }
+    /** Whether a change is the deletion of one of the gate's children. */
+    private boolean isCloserRemoved(String changed, Tree.Change change) {
+        return change == Tree.Change.DELETED && !changed.equals(path);
+    }
 
-        @Override
-        public void onReconnected() {
-            sweep();
-        }
-
-        private void sweep() {
-            try {
-                session.curator().delete().quietly().inBackground().forPath(path);
-            } catch (Exception e) {
-                throw session.translate(e);
-            }
+    /** For ZooKeeper's event thread, which must not block. */
+    private void openIfNoClosersAsync() {
+        try {
+            session.curator().delete().quietly().inBackground().forPath(path);
+        } catch (Exception e) {
+            throw session.translate(e);
         }
     }
 }

@@ -37,9 +37,9 @@ public final class Locks {
         String owner = UUID.randomUUID().toString();
         Op request = LockTicket.request(NodeNames.check("lock", name), owner, who, Op.Mode.EPHEMERAL_SEQUENTIAL);
         AtomicBoolean sent = new AtomicBoolean();
-        return PatientCalls.throughOutages(deadline, () -> {
+        return StoreCalls.retryUntil(deadline, () -> {
             if (!sent.getAndSet(true) || !hasArrived(name, owner)) {
-                PatientCalls.commit(tree, request);
+                StoreCalls.tryCommit(tree, request);
             }
             return ticketOf(name, owner).orElseThrow(() -> lost(name));
         });
@@ -47,19 +47,19 @@ public final class Locks {
 
     /** Reads may lag behind a request whose reply was lost, but not behind a write that was sent after it. */
     private boolean hasArrived(String name, String owner) {
-        PatientCalls.commit(tree, Op.exists(Layout.LOCKS));
+        StoreCalls.tryCommit(tree, Op.exists(Layout.LOCKS));
         return ticketOf(name, owner).isPresent();
     }
 
     /** Returns whether the ticket holds the lock. It watches only the ticket before it, so a release wakes one. */
     public boolean awaitTurn(LockTicket ticket, Deadline deadline) throws InterruptedException {
         while (true) {
-            List<LockTicket> ahead = PatientCalls.throughOutages(deadline, () -> ahead(ticket));
+            List<LockTicket> ahead = StoreCalls.retryUntil(deadline, () -> ahead(ticket));
             if (ahead.isEmpty()) {
                 return true;
             }
             String before = ahead.get(ahead.size() - 1).path();
-            if (!NodeWaiter.await(
+            if (!ChangedPaths.awaitCondition(
                     tree,
                     List.of(before),
                     deadline,
@@ -71,7 +71,7 @@ public final class Locks {
 
     /** Who holds the lock that this ticket is for, unless the ticket itself does. */
     public Optional<String> blocker(LockTicket ticket, Deadline deadline) throws InterruptedException {
-        return PatientCalls.throughOutages(deadline, () -> owners(ahead(ticket))).stream()
+        return StoreCalls.retryUntil(deadline, () -> owners(ahead(ticket))).stream()
                 .findFirst();
     }
 

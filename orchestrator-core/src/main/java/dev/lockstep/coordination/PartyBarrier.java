@@ -81,19 +81,18 @@ public final class PartyBarrier {
     private Optional<PartyNode> arrive(boolean stays, Deadline deadline) throws InterruptedException {
         String ticket = Layout.PARTIES + "/" + prefix + party + "~" + parties + "~" + stays + "~";
         // If this is sent twice, the seat makes the second fail.
-        PatientCalls.throughOutages(
+        StoreCalls.retryUntil(
                 deadline,
-                () -> PatientCalls.commit(
+                () -> StoreCalls.tryCommit(
                         tree,
                         Op.createEphemeral(PartyNode.path(party), new PartyNode(PartyNode.State.WAITING).encode()),
                         new Op.Create(ticket, Bytes.EMPTY, Op.Mode.EPHEMERAL_SEQUENTIAL)));
-        boolean released = PatientCalls.throughOutages(deadline, this::releaseFullRounds)
-                || NodeWaiter.await(tree, List.of(PartyNode.path(party)), deadline, changed -> isReleased());
+        boolean released = StoreCalls.retryUntil(deadline, this::releaseFullRounds)
+                || ChangedPaths.awaitCondition(tree, List.of(PartyNode.path(party)), deadline, changed -> isReleased());
         if (!released && withdraw()) {
             return Optional.empty();
         }
-        PartyNode seat =
-                PatientCalls.throughOutages(Deadline.never(), () -> PartyNode.decode(PartyNode.own(tree, party)));
+        PartyNode seat = StoreCalls.retryUntil(Deadline.never(), () -> PartyNode.decode(PartyNode.own(tree, party)));
         // A round can break before a slow party has seen it begin. Such a party has nobody left to watch.
         return Optional.of(seat.state() == PartyNode.State.INSIDE ? seat : new PartyNode(seat.state(), List.of(party)));
     }
@@ -119,7 +118,7 @@ public final class PartyBarrier {
             if (round.size() < parties) {
                 return false;
             }
-            PatientCalls.commit(tree, release(round));
+            StoreCalls.tryCommit(tree, release(round));
         }
     }
 
@@ -143,7 +142,8 @@ public final class PartyBarrier {
     /** Returns false if it is too late, because the party has been released. */
     private boolean withdraw() {
         return own(line())
-                .filter(ticket -> PatientCalls.commit(tree, Op.delete(ticket.path()), Op.delete(PartyNode.path(party))))
+                .filter(ticket ->
+                        StoreCalls.tryCommit(tree, Op.delete(ticket.path()), Op.delete(PartyNode.path(party))))
                 .isPresent();
     }
 

@@ -44,7 +44,7 @@ public final class PartyRound {
         // The version keeps this from overwriting the news that the round has broken.
         Op finish = new Op.Update(
                 PartyNode.path(party), new PartyNode(PartyNode.State.FINISHED).encode(), VERSION_ON_ENTRY);
-        PatientCalls.throughOutages(Deadline.never(), () -> PatientCalls.commit(tree, finish));
+        StoreCalls.retryUntil(Deadline.never(), () -> StoreCalls.tryCommit(tree, finish));
     }
 
     /**
@@ -54,7 +54,8 @@ public final class PartyRound {
      * @return who was lost: nobody, if all have finished
      */
     public List<String> awaitEnd() throws InterruptedException {
-        NodeWaiter.await(tree, watched.stream().map(PartyNode::path).toList(), Deadline.never(), this::hasEnded);
+        ChangedPaths.awaitCondition(
+                tree, watched.stream().map(PartyNode::path).toList(), Deadline.never(), this::hasEnded);
         return lost.stream().map(PartyNode::who).toList();
     }
 
@@ -88,7 +89,7 @@ public final class PartyRound {
         PartyNode end = lost.isEmpty()
                 ? new PartyNode(PartyNode.State.DISMISSED)
                 : new PartyNode(PartyNode.State.BROKEN, firstLost());
-        return PatientCalls.commit(
+        return StoreCalls.tryCommit(
                 tree,
                 watched.stream()
                         .filter(other -> !lost.contains(other))

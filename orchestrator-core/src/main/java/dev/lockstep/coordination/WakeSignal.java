@@ -4,19 +4,19 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 
-/** Wakes one thread's loop. A ring is kept until it is heard, and many count as one. */
+/** Wakes one thread's loop. A signal is kept until the loop next waits, and several signals count as one. */
 public final class WakeSignal {
-    private final Semaphore rings = new Semaphore(0);
+    private final Semaphore signals = new Semaphore(0);
 
     public void signal() {
-        if (rings.availablePermits() == 0) {
-            rings.release();
+        if (signals.availablePermits() == 0) {
+            signals.release();
         }
     }
 
-    /** Waits for a ring, at most so long, and tells whether there was one. */
-    public boolean await(Duration patience) {
-        boolean rung = Uninterruptibles.tryAcquireUninterruptibly(rings, patience);
-        return rings.drainPermits() > 0 || rung;
+    /** Waits for a signal until the timeout, and returns whether there was one. */
+    public boolean await(Duration timeout) {
+        boolean signalled = Uninterruptibles.tryAcquireUninterruptibly(signals, timeout);
+        return signals.drainPermits() > 0 || signalled;
     }
 }

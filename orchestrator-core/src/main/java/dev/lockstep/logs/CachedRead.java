@@ -1,58 +1,49 @@
 package dev.lockstep.logs;
 
+import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
-/** Reads part of the store again only when it may have changed, and rides out a short loss of the connection. */
-final class CachedRead implements Tree.Watcher, AutoCloseable {
-    /** A connection that is lost for good raises no event, so silence is checked now and then. */
-    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(5);
+/** Lets a polling loop skip a read unless {@link ChangedPaths} reports a change, and tolerates a short outage. */
+final class CachedRead implements AutoCloseable {
+    /** A connection that never comes back raises no event, so a value this old is read again anyway. */
+    private static final Duration MAX_AGE = Duration.ofSeconds(5);
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration MAX_OUTAGE = Duration.ofSeconds(30);
 
-    private final AtomicBoolean changed = new AtomicBoolean(true);
-    private final Tree.Watch watch;
+    private final ChangedPaths changes;
     private long readAt = System.nanoTime();
 
     CachedRead(Tree tree, String path) {
-        watch = tree.watch(path, this);
+        changes = new ChangedPaths(tree, List.of(path)).start();
     }
 
-    /** The new value, or nothing if the old one has to do. */
+    /** The new value; empty if nothing has changed, or if ZooKeeper has been unreachable for only a short time. */
     <T> Optional<T> read(Supplier<T> reader) {
         Duration age = Duration.ofNanos(System.nanoTime() - readAt);
-        if (!changed.getAndSet(false) && age.compareTo(LONGEST_SILENCE) < 0) {
+        if (changes.isEmpty() && age.compareTo(MAX_AGE) < 0) {
             return Optional.empty();
         }
+        changes.take();
         try {
             T value = reader.get();
             readAt = System.nanoTime();
             return Optional.of(value);
         } catch (UnreachableException e) {
-            if (age.compareTo(PATIENCE) > 0) {
+            if (age.compareTo(MAX_OUTAGE) > 0) {
                 throw e;
             }
-            changed.set(true);
+            changes.forget();
             return Optional.empty();
         }
     }
 
     @Override
-    public void onChange(String path, Tree.Change change) {
-        changed.set(true);
-    }
-
-    @Override
-    public void onReconnected() {
-        changed.set(true);
-    }
-
-    @Override
     public void close() {
-        watch.close();
+        changes.close();
     }
 }

@@ -3,7 +3,7 @@ package dev.lockstep.spec;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.definition.Submission;
-import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
@@ -69,7 +69,7 @@ public final class JobFile {
                     : Path.of("");
             return new JobReader(in, file.toString(), folder.toRealPath(), params, earlier);
         } catch (IOException e) {
-            throw new RefusedException(Text.printable(Wording.cannotRead(file, e)), e);
+            throw new RefusedException(Text.printable(FileErrors.cannotRead(file, e)), e);
         }
     }
 

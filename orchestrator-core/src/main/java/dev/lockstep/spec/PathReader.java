@@ -3,6 +3,7 @@ package dev.lockstep.spec;
 import dev.lockstep.spec.syntax.Value;
 import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Bytes;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -59,7 +60,7 @@ final class PathReader {
         try {
             return ItemList.read(file);
         } catch (IOException e) {
-            throw new RefusedException(Wording.cannotRead(file, e), e);
+            throw new RefusedException(FileErrors.cannotRead(file, e), e);
         } catch (RefusedException e) {
             throw new RefusedException(file + ": " + e.getMessage(), e);
         }
@@ -83,7 +84,7 @@ final class PathReader {
         } catch (IOException e) {
             value.report("files: "
                     + (e instanceof FileSystemException
-                            ? Wording.cannotRead(folder, e)
+                            ? FileErrors.cannotRead(folder, e)
                             : "a file changed or failed while it was read: " + e.getMessage()));
         } catch (RefusedException e) {
             value.report(String.valueOf(e.getMessage()));
@@ -129,7 +130,7 @@ final class PathReader {
                 return Files.walkFileTree(path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, this);
             } catch (IOException e) {
                 String hint = text.contains("*") ? "; patterns are not expanded, so name the folder" : "";
-                throw new RefusedException(Wording.cannotRead(path, e) + hint, e);
+                throw new RefusedException(FileErrors.cannotRead(path, e) + hint, e);
             }
         }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.store;
 
+import dev.lockstep.value.ErrorKind;
 import dev.lockstep.value.RefusedException;
 
 /** A job's data was deleted between the read that led to it and the read of it. */
@@ -8,5 +9,10 @@ public final class DeletedException extends RefusedException {
 
     DeletedException() {
         super("the job's data was deleted while it was being read");
+    }
+
+    @Override
+    public ErrorKind kind() {
+        return ErrorKind.DATA_DELETED;
     }
 }

@@ -276,7 +276,7 @@ class JobFileTest {
     @Test
     void saysWhyAFileCannotBeRead(@TempDir Path folder) {
         assertThatThrownBy(() -> JobFile.read(folder.resolve("gone.yaml"), Map.of()))
-                .hasMessageEndingWith("gone.yaml: no such file");
+                .hasMessageEndingWith("gone.yaml: no such file or folder");
         assertThatThrownBy(() -> JobFile.read(folder, Map.of())).hasMessageEndingWith(": it is a folder");
     }
 

@@ -1,6 +1,6 @@
 package dev.lockstep.server;
 
-import dev.lockstep.connection.FileErrors;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.net.BindException;

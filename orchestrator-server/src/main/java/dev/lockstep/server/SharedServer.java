@@ -2,8 +2,8 @@ package dev.lockstep.server;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.connection.ClusterKey;
-import dev.lockstep.connection.FileErrors;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -7,7 +7,7 @@ import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.client.internal.Json;
-import dev.lockstep.client.internal.Live;
+import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.client.internal.WorkerView;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.value.Text;
@@ -88,12 +88,12 @@ public final class WorkersCommand extends Subcommand {
     }
 
     private void watch(Connection connection) throws InterruptedException {
-        try (Live<Map<String, WorkerView>> workers = connection.reads().watchWorkers()) {
+        try (WatchedValue<Map<String, WorkerView>> workers = connection.reads().watchWorkers()) {
             connection.noteOutages(terminal()::note);
             announce(Map.of(), workers.latest(), "present");
             while (true) {
                 Map<String, WorkerView> before = workers.latest();
-                announce(before, workers.next(Live.FOREVER), "joined");
+                announce(before, workers.next(WatchedValue.FOREVER), "joined");
             }
         }
     }

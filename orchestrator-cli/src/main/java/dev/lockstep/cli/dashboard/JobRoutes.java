@@ -8,10 +8,10 @@ import dev.lockstep.cli.dashboard.Route.Reply;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.JobSummary;
-import dev.lockstep.client.internal.Live;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.client.internal.Timeline;
+import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
 import io.javalin.http.BadRequestResponse;
@@ -140,7 +140,7 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
 
     private void watch(Call call) throws IOException {
         endless.send(call, out -> {
-            try (Live<JobStatus> live = connection.reads().watch(call.job())) {
+            try (WatchedValue<JobStatus> live = connection.reads().watch(call.job())) {
                 JobStatus sent = live.latest();
                 EndlessReplies.event(out, "status", sent);
                 while (!sent.state().isFinished()) {

@@ -5,7 +5,7 @@ import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
-import dev.lockstep.client.internal.Live;
+import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.value.RefusedException;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,7 +20,7 @@ public final class Follower {
     /** Returns the job's last status, once it has ended. */
     public static JobStatus follow(Connection connection, String job, Display display) throws InterruptedException {
         connection.noteOutages(display::note);
-        try (Live<JobStatus> live = connection.reads().watch(job)) {
+        try (WatchedValue<JobStatus> live = connection.reads().watch(job)) {
             while (!live.latest().state().isFinished()) {
                 display.show(live.latest(), Instant.now());
                 live.next(FRAME);

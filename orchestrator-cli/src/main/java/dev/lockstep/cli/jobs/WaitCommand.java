@@ -5,7 +5,7 @@ import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.cli.display.Words;
 import dev.lockstep.client.JobStatus;
-import dev.lockstep.client.internal.Live;
+import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
         description = {"Wait until a job ends, and show its status.", "Exits 1 unless the job succeeds."})
 public final class WaitCommand extends JobCommand {
     @Option(names = "--timeout", paramLabel = "D", description = "Give up after this long, with exit code 124.")
-    private Duration timeout = Live.FOREVER;
+    private Duration timeout = WatchedValue.FOREVER;
 
     @Override
     protected int execute() throws InterruptedException {

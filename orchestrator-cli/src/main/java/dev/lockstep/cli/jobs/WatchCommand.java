@@ -5,7 +5,7 @@ import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Json;
-import dev.lockstep.client.internal.Live;
+import dev.lockstep.client.internal.WatchedValue;
 import java.time.Instant;
 import picocli.CommandLine.Command;
 
@@ -35,8 +35,8 @@ public final class WatchCommand extends JobCommand {
 
     private JobStatus printChanges(Connection connection) throws InterruptedException {
         connection.noteOutages(terminal()::note);
-        try (Live<JobStatus> live = connection.reads().watch(job)) {
-            return live.untilTelling(
+        try (WatchedValue<JobStatus> live = connection.reads().watch(job)) {
+            return live.forEachUntil(
                     status -> status.state().isFinished(), status -> terminal().println(Json.line(status)));
         }
     }

@@ -60,7 +60,7 @@ class ValidateIT {
         assertThat(result.err().lines())
                 .containsExactly(
                         "bad.yaml:2:23: unknown key 'retires' in a phase; did you mean 'retries'?",
-                        "lockstep: cannot read gone.yaml: no such file");
+                        "lockstep: cannot read gone.yaml: no such file or folder");
         JsonNode json = result.json();
         assertThat(json.findValuesAsText("valid")).containsExactly("false", "false", "true");
         assertThat(json.at("/0/problems/0/column").asInt()).isEqualTo(23);

@@ -10,12 +10,12 @@ import dev.lockstep.store.Results;
 import dev.lockstep.store.tree.Tree;
 import java.util.List;
 
-/** The first tasks of a phase that failed. They never change, and are costly to read at every change of a watched job. */
+/** Caches the first failed tasks of each phase, which never change and are costly to read for every status. */
 final class FirstFailures {
     private static final int CACHED = 2_000;
 
     private final Results results;
-    private final Cache<Key, List<TaskStatus>> known =
+    private final Cache<Key, List<TaskStatus>> cache =
             CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
 
     private record Key(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
@@ -28,7 +28,7 @@ final class FirstFailures {
         List<Integer> indices = run.counts().firstFailures();
         return indices.isEmpty()
                 ? List.of()
-                : known.asMap()
+                : cache.asMap()
                         .computeIfAbsent(
                                 new Key(run.context(), run.backlog().firstAttempt(), indices),
                                 key -> read(run, indices));

@@ -25,13 +25,14 @@ final class JobLookup {
 
     /**
      * ZooKeeper's leader answers a sync at once, even if it has yet to apply a write that a follower has confirmed. A
-     * transaction waits its turn on every server, but goes to disk, so it is kept for a job that seems not to exist.
+     * transaction is ordered after all earlier writes on every server. It costs a disk write, so it is sent only when
+     * the job seems not to exist.
      */
     private static void waitForEarlierWrites(Tree tree) {
         try {
             tree.commit(List.of(Op.exists(Layout.JOBS)));
         } catch (ConflictException e) {
-            // A transaction that fails has waited its turn too.
+            // A rejected transaction is ordered after earlier writes too.
         }
     }
 }

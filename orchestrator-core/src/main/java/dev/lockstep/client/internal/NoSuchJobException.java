@@ -1,5 +1,6 @@
 package dev.lockstep.client.internal;
 
+import dev.lockstep.value.ErrorKind;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
@@ -10,5 +11,10 @@ public final class NoSuchJobException extends RefusedException {
 
     public NoSuchJobException(String job) {
         super("no job has the id or name '" + Text.printable(Text.abbreviate(job, Limits.NAME_CHARACTERS)) + "'");
+    }
+
+    @Override
+    public ErrorKind kind() {
+        return ErrorKind.NO_SUCH_JOB;
     }
 }

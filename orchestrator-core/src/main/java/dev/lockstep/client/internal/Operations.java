@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Everything that users can do to jobs, workers and schedules. Safe for use by many threads. */
 public final class Operations {
     /** Long enough for a coordinator that was killed to be replaced. */
-    private static final Duration COORDINATOR_PATIENCE = Duration.ofSeconds(15);
+    private static final Duration COORDINATOR_TIMEOUT = Duration.ofSeconds(15);
 
     private final Tree tree;
 
@@ -55,19 +55,19 @@ public final class Operations {
     }
 
     public RequestResult cancel(String job) {
-        return ask(job, Request.Cancel::new);
+        return send(job, Request.Cancel::new);
     }
 
     public RequestResult pause(String job) {
-        return ask(job, Request.Pause::new);
+        return send(job, Request.Pause::new);
     }
 
     public RequestResult resume(String job) {
-        return ask(job, Request.Resume::new);
+        return send(job, Request.Resume::new);
     }
 
     public RequestResult delete(String job) {
-        return ask(job, Request.Delete::new);
+        return send(job, Request.Delete::new);
     }
 
     /**
@@ -79,12 +79,12 @@ public final class Operations {
     public RequestResult retry(String job, @Nullable Submission corrected, boolean force) {
         JobRecord record = find(job);
         if (corrected == null) {
-            return ask(record, new Request.Retry(record.number(), null, force));
+            return send(record, new Request.Retry(record.number(), null, force));
         }
         Bundles bundles = new Bundles(tree);
         JobHeader.Bundle bundle = bundles.upload(corrected, token());
         try {
-            return ask(record, new Request.Retry(record.number(), bundle, force));
+            return send(record, new Request.Retry(record.number(), bundle, force));
         } catch (RefusedException e) {
             bundles.discard(bundle.token());
             throw e;
@@ -101,17 +101,19 @@ public final class Operations {
                 .orElse(Map.of());
     }
 
-    /** Ends the jobs that a local run left behind, as soon as a coordinator starts, and before any of their tasks do. */
+    /**
+     * Asks the next coordinator to end the jobs that an earlier local run left unfinished, before it starts any task.
+     */
     public void abandonUnfinished() {
-        askOfUnfinished(Request.Abandon::new);
+        sendToUnfinished(Request.Abandon::new);
     }
 
     /** Cancels every job that has not ended, without waiting. */
     public void cancelUnfinished() {
-        askOfUnfinished(Request.Cancel::new);
+        sendToUnfinished(Request.Cancel::new);
     }
 
-    private void askOfUnfinished(Function<Long, Request> request) {
+    private void sendToUnfinished(Function<Long, Request> request) {
         new Jobs(tree)
                 .newestFirst()
                 .filter(job -> !job.state().finished())
@@ -120,10 +122,9 @@ public final class Operations {
 
     /** Waits until a coordinator has carried out every request. */
     public void awaitEmptyInbox() throws InterruptedException {
-        try (Live<List<String>> inbox = new Live<>(
-                listener -> WatchGroup.below(tree, List.of(Layout.INBOX), listener),
-                () -> tree.children(Layout.INBOX))) {
-            inbox.until(List::isEmpty, Live.FOREVER);
+        try (WatchedValue<List<String>> inbox =
+                new WatchedValue<>(tree, List.of(Layout.INBOX), () -> tree.children(Layout.INBOX))) {
+            inbox.until(List::isEmpty, WatchedValue.FOREVER);
         }
     }
 
@@ -161,13 +162,16 @@ public final class Operations {
         return JobLookup.find(tree, job);
     }
 
-    private RequestResult ask(String job, Function<Long, Request> request) {
+    private RequestResult send(String job, Function<Long, Request> request) {
         JobRecord record = find(job);
-        return ask(record, request.apply(record.number()));
+        return send(record, request.apply(record.number()));
     }
 
-    /** Waits for the coordinator, if there is one, so that whatever the user does next sees the change. The job may have changed by the time that the coordinator reads the request, so it can refuse too. */
-    private RequestResult ask(JobRecord job, Request request) {
+    /**
+     * Sends a request and waits for the coordinator, if there is one, so that the user's next command sees the change.
+     * The request is checked here and again by the coordinator, since the job may change in between.
+     */
+    private RequestResult send(JobRecord job, Request request) {
 
         Optional<String> refusal =
                 job.isStandIn() ? Optional.empty() : RequestRefusal.of(request, job, new StoredArchive(tree));
@@ -180,7 +184,7 @@ public final class Operations {
         try {
             refusal = inbox.takeRefusal(token);
         } catch (UnreachableException e) {
-            // A request that is still waiting can be reported as such without an answer.
+            // A request that no coordinator has handled yet is reported as pending, even during an outage.
             if (handled) {
                 throw e;
             }
@@ -194,11 +198,10 @@ public final class Operations {
     }
 
     private boolean awaitRemoval(String request) {
-        Duration patience = tree.children(Layout.ELECTION).isEmpty() ? Duration.ZERO : COORDINATOR_PATIENCE;
-        try (Live<Boolean> gone = new Live<>(
-                listener -> WatchGroup.below(tree, List.of(request), listener),
-                () -> tree.read(request).isEmpty())) {
-            return gone.until(Boolean::booleanValue, patience);
+        Duration timeout = tree.children(Layout.ELECTION).isEmpty() ? Duration.ZERO : COORDINATOR_TIMEOUT;
+        try (WatchedValue<Boolean> gone = new WatchedValue<>(
+                tree, List.of(request), () -> tree.read(request).isEmpty())) {
+            return gone.until(Boolean::booleanValue, timeout);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;

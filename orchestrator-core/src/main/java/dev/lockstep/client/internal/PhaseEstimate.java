@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How far an open phase has come, and how long it will still take. */
 record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
-    /** Workers do not tell of every task that is shorter than this, so only the phase's own pace can be trusted. */
+    /** Workers may not report tasks shorter than this as running, so the estimate then uses the phase's throughput. */
     private static final double SHORT_TASK_MILLIS = 1_000;
 
     double fraction() {
@@ -32,7 +32,7 @@ record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
         return millis > 0 ? (long) Math.ceil(millis / 1000) : null;
     }
 
-    /** Zero if nothing runs, or if nothing tells how long a task takes. */
+    /** The milliseconds left, judged from the running tasks. Zero if nothing runs, or no task's duration is known. */
     private double fromRunningTasks(double mean) {
         double typical = mean > 0
                 ? mean

@@ -31,7 +31,9 @@ public final class PhaseOutput {
         return whole ? OptionalLong.of(run.counts().output().bytes()) : OptionalLong.empty();
     }
 
-    /** Throws if results were deleted meanwhile, which to the store looks like tasks that wrote nothing. */
+    /**
+     * Throws if results were deleted meanwhile. Only the byte count shows that, since a missing result reads as empty.
+     */
     public void writeTo(OutputStream out) throws IOException {
         CountingOutputStream counted = new CountingOutputStream(out);
         results.writeOutput(run, counted);

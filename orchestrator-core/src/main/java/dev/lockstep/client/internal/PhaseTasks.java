@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the tasks of one phase, a bucket at a time, so that ten million take the memory of a few thousand. */
 final class PhaseTasks {
     private final Tree tree;
-    private final TaskCache memo;
+    private final TaskCache taskCache;
     private final StoredJob job;
     private final int position;
     private final PhaseSpec spec;
@@ -40,9 +40,9 @@ final class PhaseTasks {
     private final Supplier<Items> items = Suppliers.memoize(this::readItems);
 
     /** The run is null for a phase that has not been opened. */
-    PhaseTasks(Tree tree, TaskCache memo, StoredJob job, int position, @Nullable PhaseRun run) {
+    PhaseTasks(Tree tree, TaskCache taskCache, StoredJob job, int position, @Nullable PhaseRun run) {
         this.tree = tree;
-        this.memo = memo;
+        this.taskCache = taskCache;
         this.job = job;
         this.position = position;
         this.spec = job.spec().phases().get(position);
@@ -91,14 +91,16 @@ final class PhaseTasks {
                 .map(this::withWholeItem);
     }
 
-    /** An attempt's record has the start of its item, which spares reading a million items unless it was cut. */
+    /**
+     * An attempt stores only the start of its item, so the list of items is read only if the item may have been cut.
+     */
     private TaskStatus withWholeItem(TaskStatus task) {
         return task.item() != null && task.item().length() < RunningTask.LABEL_CHARACTERS / 2
                 ? task
                 : Views.withItem(task, spec.task(task.index(), items.get()).label());
     }
 
-    /** Spares reading a million results to find that none has failed. */
+    /** Whether any task can be in this state, judged from the phase's counts so that no results need be read. */
     private boolean mayHave(TaskState state) {
         if (run == null) {
             return state == (job.isPast(position) ? TaskState.SKIPPED : TaskState.PENDING);
@@ -121,7 +123,7 @@ final class PhaseTasks {
         boolean allNamed = failures.size() == run.counts().failed();
         return (state == TaskState.FAILED && allNamed)
                 ? failures.stream().anyMatch(index -> index / Results.BUCKET_TASKS == bucket)
-                : !memo.haveAllSucceeded(run.id(), bucket);
+                : !taskCache.haveAllSucceeded(run.id(), bucket);
     }
 
     private List<TaskStatus> inBucket(int bucket, Map<Integer, TaskStatus> running) {
@@ -130,9 +132,9 @@ final class PhaseTasks {
                         bucket * Results.BUCKET_TASKS, Math.min(total, (bucket + 1) * Results.BUCKET_TASKS))
                 .mapToObj(index -> task(index, latest.get(index), running.get(index)))
                 .toList();
-        // A gang's successes do not last if it starts over.
+        // Not cached for a gang, whose successful tasks run again when it restarts.
         if (run != null && run.gang() == null && tasks.stream().allMatch(task -> task.state() == TaskState.SUCCEEDED)) {
-            memo.noteAllSucceeded(run.id(), bucket);
+            taskCache.noteAllSucceeded(run.id(), bucket);
         }
         return tasks;
     }
@@ -165,7 +167,7 @@ final class PhaseTasks {
     private Items readItems() {
         if (spec.fanOut() instanceof FanOut.Listed) {
             String bundle = job.record().header().bundle().token();
-            return memo.items(List.of(bundle, spec.name()), () -> new Bundles(tree).items(bundle, spec.name()));
+            return taskCache.items(List.of(bundle, spec.name()), () -> new Bundles(tree).items(bundle, spec.name()));
         }
         RunId source = run != null && spec.fanOut() instanceof FanOut.ItemsFrom from
                 ? run.context().sources().get(from.phase())
@@ -174,7 +176,7 @@ final class PhaseTasks {
         return job.runs().stream()
                 .filter(kept -> kept.runId().equals(source))
                 .findFirst()
-                .map(kept -> memo.items(kept, () -> linesOf(kept)))
+                .map(kept -> taskCache.items(kept, () -> linesOf(kept)))
                 .orElse(Items.NONE);
     }
 

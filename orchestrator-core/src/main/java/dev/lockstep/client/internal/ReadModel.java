@@ -9,6 +9,7 @@ import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.TaskStatus;
+import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
@@ -17,15 +18,15 @@ import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
-import dev.lockstep.store.tree.AccessDeniedException;
-import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.ClassifiedError;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
@@ -49,7 +50,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that users can see of jobs, workers and schedules. A job is named by its id, or by its name for its latest
- * run. Only tasks and outputs cost more for a larger phase, and they stream. Each call starts with a {@link Tree#sync}. Safe for use by many threads.
+ * run. Only tasks and outputs cost more for a larger phase, and they are streamed. Each call starts with a {@link
+ * Tree#sync}. Safe for use by many threads.
  */
 public final class ReadModel {
     private static final int CACHED = 2_000;
@@ -58,20 +60,23 @@ public final class ReadModel {
     private final Jobs jobs;
     private final BooleanSupplier interrupted;
 
-    /** What never changes, and is costly to read again at every change of a watched job. */
+    /** Job definitions by bundle. They never change, and are costly to read at every change of a watched job. */
     private final Cache<String, JobSpec> specs =
             CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
 
     private final FirstFailures failures;
 
-    private final TaskCache memo = new TaskCache();
+    private final TaskCache taskCache = new TaskCache();
     private final Timelines timelines;
 
     public ReadModel(Tree tree) {
         this(tree, () -> false);
     }
 
-    /** For local state, where {@code interrupted} tells that no run is going, whatever one that was killed left behind. */
+    /**
+     * For local state. {@code interrupted} is true when no run is alive, so that nodes which a killed run left behind
+     * are ignored.
+     */
     public ReadModel(Tree tree, BooleanSupplier interrupted) {
         this.tree = tree;
         this.jobs = new Jobs(tree);
@@ -88,7 +93,7 @@ public final class ReadModel {
     /** A page of the jobs in these states, newest first. */
     public List<JobSummary> jobs(Set<JobState> states, int offset, int limit) {
         tree.sync();
-        Optional<String> standstill = standstill();
+        Optional<String> clusterWaitReason = clusterWaitReason();
         List<JobSummary> summaries = new ArrayList<>();
         Stream<JobRecord> wanted = jobs.newestFirst()
                 .filter(record ->
@@ -100,7 +105,7 @@ public final class ReadModel {
                         job -> summary(
                                 job.state().finished()
                                         ? job
-                                        : standstill.map(job::waitingFor).orElse(job)),
+                                        : clusterWaitReason.map(job::waitingFor).orElse(job)),
                         Views::unreadableSummary));
             } catch (NoSuchJobException deletedMeanwhile) {
                 // It no longer belongs in the list.
@@ -122,32 +127,32 @@ public final class ReadModel {
         return status(find(job));
     }
 
-    /** Follows the job that this name means now. */
-    public Live<JobStatus> watch(String job) {
+    /** Watches a job. A name is resolved once, so a later job of the same name is not followed. */
+    public WatchedValue<JobStatus> watch(String job) {
         JobRecord first = find(job);
         String barriers = Layout.BARRIERS + "/" + first.number() + "-";
-        return new Live<>(
-                listener -> WatchGroup.below(
+        return new WatchedValue<>(
+                new ChangedPaths(
                         tree,
                         List.of(Jobs.path(first.number()), Layout.INBOX, Layout.ELECTION, Layout.BARRIERS),
-                        path -> !path.startsWith(Layout.BARRIERS) || path.startsWith(barriers),
-                        listener),
+                        (path, change) -> !path.startsWith(Layout.BARRIERS) || path.startsWith(barriers),
+                        () -> {}),
                 () -> status(reread(first)));
     }
 
     /** The job's status once it has ended, or when the time is up. Until then it reads no more than the job's record. */
     public JobStatus awaitEnd(String job, Duration timeout) throws InterruptedException {
         JobRecord first = find(job);
-        JobStatus atFirst = status(first);
-        if (atFirst.state().isFinished()) {
-            return atFirst;
+        JobStatus initial = status(first);
+        if (initial.state().isFinished()) {
+            return initial;
         }
         Supplier<JobStatus> read = () -> {
             JobRecord record = reread(first);
-            return record.state().finished() ? status(record) : atFirst;
+            return record.state().finished() ? status(record) : initial;
         };
-        try (Live<JobStatus> live = new Live<>(
-                listener -> WatchGroup.below(tree, List.of(Jobs.path(first.number()), Layout.INBOX), listener), read)) {
+        try (WatchedValue<JobStatus> live =
+                new WatchedValue<>(tree, List.of(Jobs.path(first.number()), Layout.INBOX), read)) {
             JobStatus last = live.until(status -> status.state().isFinished(), timeout);
             try {
                 return last.state().isFinished() ? last : status(reread(first));
@@ -162,7 +167,7 @@ public final class ReadModel {
         return inEachPhase(job, query, null, PhaseTasks::tasks);
     }
 
-    /** The same from one task on: phases before {@code first} are left out, and the query's index is that phase's. */
+    /** Like {@link #tasks}, starting at phase {@code first}. The query's start index applies to that phase only. */
     public Stream<TaskStatus> tasksFrom(String job, TaskQuery query, String first) {
         return inEachPhase(job, query, first, PhaseTasks::tasks);
     }
@@ -189,7 +194,7 @@ public final class ReadModel {
         return output.state();
     }
 
-    /** The same output, not read yet. */
+    /** The same output, for the caller to stream later. */
     public PhaseOutput output(String job, @Nullable String phase, @Nullable Integer round) {
         return new PhaseOutput(tree, load(find(job)).outputRun(phase, round));
     }
@@ -203,10 +208,8 @@ public final class ReadModel {
     }
 
     /** Follows who is registered and who coordinates, by registration. It leaves the counts of running tasks at 0. */
-    public Live<Map<String, WorkerView>> watchWorkers() {
-        return new Live<>(
-                listener -> WatchGroup.below(tree, List.of(Layout.WORKERS, Layout.ELECTION), listener),
-                new WorkerViews(tree)::withoutLoad);
+    public WatchedValue<Map<String, WorkerView>> watchWorkers() {
+        return new WatchedValue<>(tree, List.of(Layout.WORKERS, Layout.ELECTION), new WorkerViews(tree)::withoutLoad);
     }
 
     /** By name. */
@@ -226,18 +229,16 @@ public final class ReadModel {
 
     /** Runs the listener, which must not block, whenever any job, worker, schedule, gate or lock may have changed. */
     public Tree.Watch onChange(Runnable listener) {
-        return WatchGroup.below(
-                tree,
-                List.of(
-                        Layout.JOBS,
-                        Layout.BARRIERS,
-                        Layout.WORKERS,
-                        Layout.ELECTION,
-                        Layout.DRAINED,
-                        Layout.SCHEDULES,
-                        Layout.GATES,
-                        Layout.LOCKS),
-                listener);
+        List<String> roots = List.of(
+                Layout.JOBS,
+                Layout.BARRIERS,
+                Layout.WORKERS,
+                Layout.ELECTION,
+                Layout.DRAINED,
+                Layout.SCHEDULES,
+                Layout.GATES,
+                Layout.LOCKS);
+        return new ChangedPaths(tree, roots, (path, change) -> true, listener).start();
     }
 
     private int slotsPerTask(PhaseId phase) {
@@ -272,9 +273,10 @@ public final class ReadModel {
         }
         try {
             return read.apply(record);
-        } catch (UnreachableException | FencedException | AccessDeniedException e) {
-            throw e;
         } catch (RuntimeException e) {
+            if (ClassifiedError.of(e).kind().isConnectionFailure()) {
+                throw e;
+            }
             // The job may only have been deleted meanwhile, or retried with another file.
             JobRecord now = reread(record);
             return now.header().bundle().equals(record.header().bundle())
@@ -304,23 +306,25 @@ public final class ReadModel {
     private JobStatus readStatus(JobRecord stored) {
         JobRecord record = stored;
         if (record.state().finished() && awaitsRetry(record)) {
-            record = record.withStatus(new JobRecord.Status(dev.lockstep.job.state.StoredJobState.PENDING, 0, 0, null));
+            record = record.withStatus(new JobRecord.Status(StoredJobState.PENDING, 0, 0, null));
         }
         if (!record.state().finished()) {
-            record = standstill().map(record::waitingFor).orElse(record);
+            record = clusterWaitReason().map(record::waitingFor).orElse(record);
         }
         return Views.status(read(record), failures::of, System.currentTimeMillis());
     }
 
-    /** Otherwise a wait that follows a retry could report the failure from before it. */
+    /** A job with a retry in the inbox is shown as pending, or a wait after the retry could report the old failure. */
     private boolean awaitsRetry(JobRecord record) {
         return new Inbox(tree)
                 .read().values().stream()
                         .anyMatch(request -> request instanceof Request.Retry && request.job() == record.number());
     }
 
-    /** Why no job can move, which no coordinator is there to say. */
-    private Optional<String> standstill() {
+    /**
+     * Why no job at all can make progress. The coordinator stores all other reasons, but in these cases there is none.
+     */
+    private Optional<String> clusterWaitReason() {
         if (interrupted.getAsBoolean()) {
             return Optional.of("its run was interrupted; continue it with 'lockstep run FILE --retry'");
         }
@@ -373,7 +377,7 @@ public final class ReadModel {
                 .mapToObj(position -> read.apply(
                                 new PhaseTasks(
                                         tree,
-                                        memo,
+                                        taskCache,
                                         job,
                                         position,
                                         runs.get(phases.get(position).name())),
@@ -384,7 +388,9 @@ public final class ReadModel {
         return Streams.stream(Iterators.concat(Iterators.concat(byPhase), requireStillStored(job.record())));
     }
 
-    /** Has no elements, and throws if the job is gone. The tasks of a job that is being deleted look as if they never ran. */
+    /**
+     * An empty iterator that throws if the job is gone, since tasks of a half-deleted job look as if they never ran.
+     */
     private Iterator<TaskStatus> requireStillStored(JobRecord job) {
         return new AbstractIterator<>() {
             @Override

@@ -68,7 +68,9 @@ record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Membe
         return List.copyOf(byText.values());
     }
 
-    /** Whether a phase that has no run will never have one, short of a retry. */
+    /**
+     * Whether the job has passed this position, so that a phase there without a run is skipped unless it is retried.
+     */
     boolean isPast(int position) {
         return record.state().finished() || position < record.cursor().position();
     }

@@ -6,7 +6,7 @@ import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.value.Items;
 import java.util.function.Supplier;
 
-/** What is costly to learn about a large phase and cannot change, kept for the next page of its tasks. */
+/** Caches a large phase's items, and which of its buckets hold only successes, for the next page of its tasks. */
 final class TaskCache {
     private static final int ITEM_LISTS = 4;
     private static final int BUCKETS = 20_000;
@@ -19,9 +19,9 @@ final class TaskCache {
 
     private record Bucket(PhaseId opening, int number) {}
 
-    /** The origin is whatever tells these items from all others. */
-    Items items(Object origin, Supplier<Items> read) {
-        return items.asMap().computeIfAbsent(origin, any -> read.get());
+    /** The key identifies where the items come from: a bundle's list, or the run whose output they are. */
+    Items items(Object key, Supplier<Items> read) {
+        return items.asMap().computeIfAbsent(key, any -> read.get());
     }
 
     void noteAllSucceeded(PhaseId opening, int bucket) {

@@ -18,7 +18,7 @@ public record Timeline(List<Phase> phases, int omittedPhases) {
      * A phase from its opening to its barrier.
      *
      * @param stragglerMillis an attempt that takes longer is a straggler: twice the median, and a second more
-     * @param attempts by start; where there are {@code crowds}, only running ones and some that stand out
+     * @param attempts by start; where there are {@code crowds}, only running ones and some that failed, were retried or were slow
      * @param crowds empty unless the phase has too many attempts to list
      */
     public record Phase(
@@ -30,7 +30,7 @@ public record Timeline(List<Phase> phases, int omittedPhases) {
             @Nullable Instant endedAt,
             @Nullable Long stragglerMillis,
             List<Attempt> attempts,
-            List<Crowd> crowds) {}
+            List<BusyPeriod> crowds) {}
 
     /**
      * One start of a task.
@@ -47,5 +47,5 @@ public record Timeline(List<Phase> phases, int omittedPhases) {
             @Nullable Instant endedAt) {}
 
     /** When a worker was busy with a large phase, judged from a sample of its results. */
-    public record Crowd(String worker, Instant startedAt, Instant endedAt) {}
+    public record BusyPeriod(String worker, Instant startedAt, Instant endedAt) {}
 }

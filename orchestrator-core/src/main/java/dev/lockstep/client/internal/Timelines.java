@@ -27,17 +27,17 @@ import java.util.stream.Stream;
 final class Timelines {
     private static final int PHASES = 50;
 
-    /** A screen has no room to tell more attempts apart. */
+    /** The most attempts in a whole timeline; more could not be told apart on a screen. */
     private static final int ATTEMPTS = 3_000;
 
     private static final int ATTEMPTS_PER_PHASE = 600;
-    private static final int STANDING_OUT = 50;
-    private static final int FEWEST_FOR_MEDIAN = 3;
+    private static final int OUTLIERS = 50;
+    private static final int MIN_FOR_MEDIAN = 3;
 
     private final Tree tree;
     private final Function<PhaseRun, List<TaskStatus>> failures;
 
-    /** A run's record changes whenever its results do. */
+    /** The sampled attempts of ended runs. The run's record is the key, since it changes whenever its results do. */
     private final Cache<PhaseRun, List<TaskStatus>> ended =
             CacheBuilder.newBuilder().maximumSize(2 * PHASES).softValues().build();
 
@@ -49,14 +49,14 @@ final class Timelines {
     Timeline of(StoredJob job, Instant now) {
         int omitted = Math.max(0, job.runs().size() - PHASES);
         List<PhaseRun> runs = job.runs().subList(omitted, job.runs().size());
-        int room = Math.min(ATTEMPTS_PER_PHASE, ATTEMPTS / Math.max(1, runs.size()));
+        int maxAttempts = Math.min(ATTEMPTS_PER_PHASE, ATTEMPTS / Math.max(1, runs.size()));
         return new Timeline(
                 runs.stream()
                         .map(run -> phase(
                                 run,
                                 run.stage().ended() ? ended.asMap().computeIfAbsent(run, this::sample) : sample(run),
                                 Views.runningIn(run, job.membersIn(run)),
-                                room,
+                                maxAttempts,
                                 now))
                         .toList(),
                 omitted);
@@ -69,26 +69,29 @@ final class Timelines {
         failures.apply(run).stream()
                 .filter(failure -> !sampled.contains(failure.index()))
                 .forEach(attempts::add);
-        // A task that was stopped or lost before it started has no place in time.
+        // An attempt that was stopped or lost before it started has no start time to draw it at.
         return attempts.stream().filter(task -> task.startedAt() != null).toList();
     }
 
-    static Timeline.Phase phase(PhaseRun run, List<TaskStatus> ended, List<TaskStatus> running, int room, Instant now) {
+    static Timeline.Phase phase(
+            PhaseRun run, List<TaskStatus> ended, List<TaskStatus> running, int maxAttempts, Instant now) {
         // Workers are read before results, so an attempt may be among both.
-        Set<List<Integer>> over = ended.stream()
+        Set<List<Integer>> endedAttempts = ended.stream()
                 .map(task -> List.of(task.index(), task.attempt()))
                 .collect(Collectors.toSet());
-        Stream<TaskStatus> going = running.stream()
-                .filter(task -> !over.contains(List.of(task.index(), task.attempt())))
-                .limit(room);
-        long usual = longestUsualMillis(ended, now);
-        boolean crowded = ended.size() > room || run.total() - run.unsettled() > ended.size() + room;
-        Stream<TaskStatus> listed = !crowded
+        Stream<TaskStatus> stillRunning = running.stream()
+                .filter(task -> !endedAttempts.contains(List.of(task.index(), task.attempt())))
+                .limit(maxAttempts);
+        long threshold = stragglerMillis(ended, now);
+        boolean tooManyToList =
+                ended.size() > maxAttempts || run.total() - run.unsettled() > ended.size() + maxAttempts;
+        Stream<TaskStatus> listed = !tooManyToList
                 ? ended.stream()
                 : ended.stream()
-                        .filter(task ->
-                                task.state() != TaskState.SUCCEEDED || task.attempt() > 1 || millis(task, now) > usual)
-                        .limit(STANDING_OUT);
+                        .filter(task -> task.state() != TaskState.SUCCEEDED
+                                || task.attempt() > 1
+                                || millis(task, now) > threshold)
+                        .limit(OUTLIERS);
         return new Timeline.Phase(
                 run.phase(),
                 run.round(),
@@ -96,31 +99,31 @@ final class Timelines {
                 run.total(),
                 Instant.ofEpochMilli(run.times().openedAt()),
                 run.stage().ended() ? Instant.ofEpochMilli(run.times().endedAt()) : null,
-                usual == Long.MAX_VALUE ? null : usual,
-                Stream.concat(listed, going)
+                threshold == Long.MAX_VALUE ? null : threshold,
+                Stream.concat(listed, stillRunning)
                         .map(Timelines::attempt)
                         .sorted(Comparator.comparing(Timeline.Attempt::startedAt))
                         .toList(),
-                crowded ? crowds(ended) : List.of());
+                tooManyToList ? busyPeriods(ended) : List.of());
     }
 
-    private static long longestUsualMillis(List<TaskStatus> ended, Instant now) {
+    private static long stragglerMillis(List<TaskStatus> ended, Instant now) {
         long[] millis = ended.stream()
                 .filter(task -> task.state() == TaskState.SUCCEEDED)
                 .mapToLong(task -> millis(task, now))
                 .sorted()
                 .toArray();
-        return millis.length < FEWEST_FOR_MEDIAN ? Long.MAX_VALUE : 2 * millis[millis.length / 2] + 1_000;
+        return millis.length < MIN_FOR_MEDIAN ? Long.MAX_VALUE : 2 * millis[millis.length / 2] + 1_000;
     }
 
-    private static List<Timeline.Crowd> crowds(List<TaskStatus> ended) {
-        Map<String, Timeline.Crowd> byWorker = new TreeMap<>();
+    private static List<Timeline.BusyPeriod> busyPeriods(List<TaskStatus> ended) {
+        Map<String, Timeline.BusyPeriod> byWorker = new TreeMap<>();
         for (TaskStatus task : ended) {
             Timeline.Attempt attempt = attempt(task);
             byWorker.merge(
                     attempt.worker(),
-                    new Timeline.Crowd(attempt.worker(), attempt.startedAt(), requireNonNull(attempt.endedAt())),
-                    (one, other) -> new Timeline.Crowd(
+                    new Timeline.BusyPeriod(attempt.worker(), attempt.startedAt(), requireNonNull(attempt.endedAt())),
+                    (one, other) -> new Timeline.BusyPeriod(
                             one.worker(),
                             Comparators.min(one.startedAt(), other.startedAt()),
                             Comparators.max(one.endedAt(), other.endedAt())));

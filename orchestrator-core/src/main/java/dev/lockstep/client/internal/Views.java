@@ -18,8 +18,10 @@ import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.job.state.TaskResult;
-import dev.lockstep.store.DeletedException;
+import dev.lockstep.value.ClassifiedError;
+import dev.lockstep.value.ErrorKind;
 import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -104,12 +106,12 @@ final class Views {
 
     /** An exception as a phrase for users. */
     static String describe(RuntimeException failure) {
-        return failure instanceof DeletedException
+        return ClassifiedError.of(failure).kind() == ErrorKind.DATA_DELETED
                 ? "part of it is missing"
                 : Text.abbreviate(Objects.requireNonNullElse(failure.getMessage(), failure.toString()), 200);
     }
 
-    /** The job needs to hold no run but the one that it is in, or failed in. */
+    /** Of the job's runs, this needs only the open one or the one that failed. */
     static JobSummary summary(StoredJob job, long now) {
         JobRecord record = job.record();
         int phases = job.spec().phases().size();
@@ -171,12 +173,12 @@ final class Views {
     private static PhaseStatus opened(
             StoredJob job, PhaseRun run, @Nullable String loop, List<TaskStatus> failures, long now) {
         List<Member> members = job.membersIn(run);
-        PhaseEstimate pace = new PhaseEstimate(
+        PhaseEstimate estimate = new PhaseEstimate(
                 run,
                 members.stream().flatMap(member -> member.running().stream()).toList(),
                 now);
         // The members were read after the counts, and may be ahead of them.
-        int running = Math.min(pace.running().size(), run.unsettled());
+        int running = Math.min(estimate.running().size(), run.unsettled());
         boolean ended = run.stage().ended();
         return new PhaseStatus(
                 run.phase(),
@@ -190,8 +192,8 @@ final class Views {
                 run.counts().succeeded(),
                 run.counts().failed(),
                 run.counts().stopped() + (ended ? run.unsettled() : 0),
-                pace.fraction(),
-                job.record().state() == dev.lockstep.job.state.StoredJobState.RUNNING ? pace.etaSeconds() : null,
+                estimate.fraction(),
+                job.record().state() == StoredJobState.RUNNING ? estimate.etaSeconds() : null,
                 time(run.times().openedAt()),
                 time(run.times().endedAt()),
                 members.stream()

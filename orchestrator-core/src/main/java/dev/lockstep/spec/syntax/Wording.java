@@ -1,13 +1,6 @@
 package dev.lockstep.spec.syntax;
 
 import dev.lockstep.value.Text;
-import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileSystemException;
-import java.nio.file.FileSystemLoopException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -36,22 +29,6 @@ public final class Wording {
     static String either(List<String> words) {
         int last = words.size() - 1;
         return last == 0 ? words.get(0) : String.join(", ", words.subList(0, last)) + " or " + words.get(last);
-    }
-
-    /** "cannot read /data/list: no such file". */
-    public static String cannotRead(Path path, IOException failure) {
-        if (!(failure instanceof FileSystemException known)) {
-            return "cannot read " + path + ": " + (Files.isDirectory(path) ? "it is a folder" : failure.getMessage());
-        }
-        String reason = known.getReason();
-        if (known instanceof NoSuchFileException) {
-            reason = "no such file";
-        } else if (known instanceof AccessDeniedException) {
-            reason = "permission denied";
-        } else if (known instanceof FileSystemLoopException) {
-            reason = "its links form a loop";
-        }
-        return "cannot read " + known.getFile() + ": " + reason;
     }
 
     /** "; did you mean 'retries'?", or nothing if no candidate is near. */

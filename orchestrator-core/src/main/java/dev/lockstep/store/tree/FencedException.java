@@ -1,10 +1,18 @@
 package dev.lockstep.store.tree;
 
+import dev.lockstep.value.ErrorKind;
+import dev.lockstep.value.ExpectedException;
+
 /** A writer's authority is gone for good: its session, its registration or its leadership has ended. */
-public final class FencedException extends RuntimeException {
+public final class FencedException extends ExpectedException {
     private static final long serialVersionUID = 1;
 
     public FencedException(String message) {
-        super(message);
+        super(message, null);
+    }
+
+    @Override
+    public ErrorKind kind() {
+        return ErrorKind.FENCED;
     }
 }

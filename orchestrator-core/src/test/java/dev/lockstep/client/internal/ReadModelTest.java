@@ -173,7 +173,7 @@ class ReadModelTest {
         List<Session.Event> events = Collections.synchronizedList(new ArrayList<>());
         session.listen(events::add);
         ReadModel follower = new ReadModel(session.tree());
-        Live<JobStatus> live = follower.watch("job");
+        WatchedValue<JobStatus> live = follower.watch("job");
         FutureTask<JobStatus> watched =
                 inBackground(() -> live.until(status -> status.state().isFinished(), PATIENCE));
         FutureTask<JobStatus> awaited = inBackground(() -> follower.awaitEnd("job", PATIENCE));
@@ -190,7 +190,7 @@ class ReadModelTest {
     }
 
     @Test
-    void theEtaFollowsProgressForLongTasksAndThePaceForShortOnes() throws Exception {
+    void theEtaFollowsProgressForLongTasksAndThroughputForShortOnes() throws Exception {
         PhaseRun run = open(submit("count: 3"), 3, List.of());
         RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
         TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.output(), 5, 0, List.of());
@@ -208,7 +208,7 @@ class ReadModelTest {
         Thread thread = new Thread(task);
         thread.start();
         await().atMost(PATIENCE)
-                .until(() -> Arrays.toString(thread.getStackTrace()).contains("Live.next"));
+                .until(() -> Arrays.toString(thread.getStackTrace()).contains("WatchedValue.next"));
         return task;
     }
 

@@ -17,7 +17,7 @@ import org.apache.zookeeper.Watcher.WatcherType;
  * A session's recursive watches. The server keeps one per path and session, so those on one path share it, and the
  * last to close removes it. Requests are sent under the lock, so that the server sees them in the order of our changes.
  */
-final class Watches implements Watcher {
+final class WatchRegistry implements Watcher {
     private static final Map<Event.EventType, Tree.Change> CHANGES = Map.of(
             Event.EventType.NodeCreated, Tree.Change.CREATED,
             Event.EventType.NodeDataChanged, Tree.Change.UPDATED,
@@ -27,7 +27,7 @@ final class Watches implements Watcher {
     private final String root;
     private final Map<String, List<Subscription>> byPath = new ConcurrentHashMap<>();
 
-    Watches(ConnectionMonitor link, String root) {
+    WatchRegistry(ConnectionMonitor link, String root) {
         this.link = link;
         this.root = root;
     }

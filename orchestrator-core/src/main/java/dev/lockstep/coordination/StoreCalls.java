@@ -7,19 +7,19 @@ import dev.lockstep.store.tree.UnreachableException;
 import java.time.Duration;
 import java.util.List;
 
-/** Calls to the store by those who would rather wait out a disconnect than lose their place. */
-final class PatientCalls {
+/** Helpers for the calls that locks, gates and barriers make to the store. */
+final class StoreCalls {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
-    /** Something that is safe to do again after an unclear reply. */
+    /** A call that is safe to repeat when it is unknown whether it took effect. */
     interface Repeatable<T> {
         T call() throws InterruptedException;
     }
 
-    private PatientCalls() {}
+    private StoreCalls() {}
 
-    /** Repeats a call until it is answered. The deadline ends that, and so does the loss of the session. */
-    static <T> T throughOutages(Deadline deadline, Repeatable<T> call) throws InterruptedException {
+    /** Repeats a call while ZooKeeper is unreachable. It throws once the deadline has passed or the session is lost. */
+    static <T> T retryUntil(Deadline deadline, Repeatable<T> call) throws InterruptedException {
         while (true) {
             try {
                 return call.call();
@@ -33,7 +33,7 @@ final class PatientCalls {
     }
 
     /** Returns whether the transaction was applied, rather than rejected. */
-    static boolean commit(Tree tree, List<Op> operations) {
+    static boolean tryCommit(Tree tree, List<Op> operations) {
         try {
             tree.commit(operations);
             return true;
@@ -42,7 +42,7 @@ final class PatientCalls {
         }
     }
 
-    static boolean commit(Tree tree, Op... operations) {
-        return commit(tree, List.of(operations));
+    static boolean tryCommit(Tree tree, Op... operations) {
+        return tryCommit(tree, List.of(operations));
     }
 }
