@@ -15,6 +15,7 @@
     <module>orchestrator-core</module>
     <module>orchestrator-coordinator</module>
     <module>orchestrator-server</module>
+    <module>orchestrator-dashboard</module>
     <module>worker-agent</module>
     <module>orchestrator-cli</module>
   </modules>
@@ -52,6 +53,11 @@
       <dependency>
         <groupId>dev.lockstep</groupId>
         <artifactId>orchestrator-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.lockstep</groupId>
+        <artifactId>orchestrator-dashboard</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

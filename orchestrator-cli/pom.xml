@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>orchestrator-cli</artifactId>
-  <description>The lockstep command, the dashboard, the distribution and whole-system tests.</description>
+  <description>The lockstep command, the distribution and whole-system tests.</description>
 
   <dependencies>
     <dependency>
@@ -23,6 +23,10 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
+      <artifactId>orchestrator-dashboard</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
       <artifactId>worker-agent</artifactId>
     </dependency>
     <dependency>
@@ -32,11 +36,6 @@
     <dependency>
       <groupId>com.google.inject</groupId>
       <artifactId>guice</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.javalin</groupId>
-      <artifactId>javalin</artifactId>
-      <version>7.3.0</version>
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>

@@ -26,7 +26,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
+    private static final String TEST_CLASSES = ArchitectureTest.class
+            .getProtectionDomain()
+            .getCodeSource()
+            .getLocation()
+            .getPath();
+
     private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(location -> !location.contains(TEST_CLASSES))
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(location -> !location.contains("-tests.jar") && !location.contains("/benchmarks/"))
             .importPackages("dev.lockstep");
@@ -47,27 +54,45 @@ class ArchitectureTest {
         "logs, value job store connection coordination",
         "coordinator, value job cron scheduler store connection coordination",
         "client, value job cron spec store connection coordination",
+        "logformat, value logs client",
+        "dashboard, value job spec store connection coordination client logs logformat",
         "process, value job",
         "workspace, value job spec logs",
         "cleanup, value job store logs workspace",
         "host, value job store logs agent process workspace cleanup",
     })
     void importsRunOneWay(String importer, String allowed) {
-        String[] packages = Stream.of((importer + " " + allowed).split(" "))
-                .map(name -> "dev.lockstep." + name + "..")
-                .toArray(String[]::new);
+
         noClasses()
                 .that()
                 .resideInAPackage("dev.lockstep." + importer + "..")
                 .should()
                 .dependOnClassesThat(resideInAPackage("dev.lockstep..")
-                        .and(resideInAnyPackage(packages).negate()))
+                        .and(resideInAnyPackage(packages(importer + " " + allowed))
+                                .negate()))
                 .check(PRODUCT);
     }
 
     @Test
     void noPackagesDependOnEachOther() {
         slices().matching("dev.lockstep.(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    /** This keeps web servers away from users of the Java client, and out of the start-up of short commands. */
+    @ParameterizedTest(name = "{0} is used only in {1}")
+    @CsvSource({
+        "org.eclipse.jetty, dashboard",
+        "com.sun.net.httpserver, daemon",
+        "dev.lockstep.dashboard, dashboard cli.dashboard",
+    })
+    void webServersStayAtTheEdge(String server, String users) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packages(users))
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(server + "..")
+                .check(PRODUCT);
     }
 
     @Test
@@ -155,5 +180,11 @@ class ArchitectureTest {
         assertThat(shown)
                 .contains("dev.lockstep.client")
                 .allMatch(name -> name.equals("dev.lockstep.client") || name.startsWith("java."));
+    }
+
+    private static String[] packages(String names) {
+        return Stream.of(names.split(" "))
+                .map(name -> "dev.lockstep." + name + "..")
+                .toArray(String[]::new);
     }
 }

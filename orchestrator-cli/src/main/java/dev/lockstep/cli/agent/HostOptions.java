@@ -2,10 +2,10 @@ package dev.lockstep.cli.agent;
 
 import com.google.common.base.Splitter;
 import com.sun.management.OperatingSystemMXBean;
-import dev.lockstep.cli.common.Assignments;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.spec.syntax.Sizes;
+import dev.lockstep.value.Assignments;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;

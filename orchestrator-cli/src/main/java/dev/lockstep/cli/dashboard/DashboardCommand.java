@@ -11,12 +11,14 @@ import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.logs.LogsCommand;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.connection.Tls;
+import dev.lockstep.dashboard.Backend;
+import dev.lockstep.dashboard.DashboardServer;
+import dev.lockstep.dashboard.Token;
 import dev.lockstep.logs.Logs;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.concurrent.CountDownLatch;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -44,26 +46,34 @@ public final class DashboardCommand extends Subcommand {
     private @Nullable Path tokenFile;
 
     @Override
-    protected int execute() throws IOException, InterruptedException {
+    protected int execute() throws IOException {
         InetSocketAddress address = ListenAddress.parse(listen);
         SSLContext tls = options().tls().map(Tls::serverContext).orElse(null);
-        Token token = tokenFile == null ? Token.random() : Token.keptIn(tokenFile);
+        Token token = tokenFile == null ? Token.random() : Token.readOrCreate(tokenFile);
         Logging.toStandardError();
-        try (Connection connection = Connection.toInspect(options());
-                DashboardServer server = DashboardServer.start(
-                        address, tls, token, connection, new Logs(connection.tree(), LogsCommand.access(options())))) {
-            CountDownLatch stop = new CountDownLatch(1);
-            Signals.onStop(stop::countDown);
-            connection.noteOutages(terminal()::note);
-            if (tls == null && !address.getAddress().isLoopbackAddress()) {
-                terminal().note("lockstep: without TLS, whoever can see this network's traffic can take the token");
+        try (Connection connection = Connection.toInspect(options())) {
+            DashboardServer server = new DashboardServer(address, tls, token, backend(connection));
+            server.startAsync().awaitRunning();
+            try {
+                Signals.onStop(server::stopAsync);
+                connection.noteOutages(terminal()::note);
+                if (tls == null && !address.getAddress().isLoopbackAddress()) {
+                    terminal().note("lockstep: without TLS, whoever can see this network's traffic can take the token");
+                }
+                String host = address.getAddress().isAnyLocalAddress() ? HostName.get() : address.getHostString();
+                announce((tls == null ? "http://" : "https://") + HostAndPort.fromParts(host, server.port()), token);
+                server.awaitTerminated();
+                return ExitCode.SUCCESS;
+            } finally {
+                server.stopAsync().awaitTerminated();
             }
-            String host = address.getAddress().isAnyLocalAddress() ? HostName.get() : address.getHostString();
-            String url = (tls == null ? "http://" : "https://") + HostAndPort.fromParts(host, server.port());
-            announce(url, token);
-            stop.await();
-            return ExitCode.SUCCESS;
         }
+    }
+
+    private Backend backend(Connection connection) {
+        Logs logs = new Logs(connection.tree(), LogsCommand.access(options()));
+        return new Backend(
+                connection.address(), connection.session(), connection.reads(), logs, connection::lacksItsRun);
     }
 
     /** A token from a file is not printed: it outlasts the process, and a service's output goes to a log that others read. */

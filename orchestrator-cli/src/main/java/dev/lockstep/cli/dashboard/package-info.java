@@ -1,7 +1,4 @@
-/**
- * {@code lockstep dashboard}: the HTTP API, and the pages that are built on it. Only {@link
- * dev.lockstep.cli.dashboard.DashboardCommand} may be loaded by other commands, so it names no class of the server's libraries.
- */
+/** The command {@code dashboard}, which runs the server of {@code dev.lockstep.dashboard}. Internal. */
 @NullMarked
 package dev.lockstep.cli.dashboard;
 

@@ -1,6 +1,5 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.common.Assignments;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.job.definition.Submission;
@@ -8,6 +7,7 @@ import dev.lockstep.spec.JobFile;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.spec.Warnings;
 import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
+import dev.lockstep.value.Assignments;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -9,6 +9,9 @@ import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.connection.Tls;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.logformat.JsonLogLayout;
+import dev.lockstep.logformat.LogLayout;
+import dev.lockstep.logformat.LogPrinter;
 import dev.lockstep.logs.LogAccess;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogQuery;
@@ -78,8 +81,8 @@ public final class LogsCommand extends Subcommand {
             LogQuery query = new LogQuery(phase, index, round, attempt, tail);
             JobSpec spec = new Bundles(tree).spec(header.bundle().token());
             LogLayout layout =
-                    options().json() ? new LogLayout.AsJson(terminal()) : new LogLayout.AsText(terminal(), spec, query);
-            LogPrinter printer = new LogPrinter(layout, terminal(), follow, () -> !connection.lacksItsRun());
+                    options().json() ? new JsonLogLayout(terminal().out()) : new TextLogLayout(terminal(), spec, query);
+            LogPrinter printer = new LogPrinter(layout, follow, () -> !connection.lacksItsRun());
             Logs logs = new Logs(tree, access(options()));
             List<MissingLogs> missing =
                     follow ? logs.follow(header.id(), query, printer) : logs.read(header.id(), query, printer);

@@ -1,6 +1,5 @@
 package dev.lockstep.cli.validate;
 
-import dev.lockstep.cli.common.Assignments;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
@@ -9,6 +8,7 @@ import dev.lockstep.spec.Plan;
 import dev.lockstep.spec.Warnings;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
 import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
+import dev.lockstep.value.Assignments;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.nio.file.Path;

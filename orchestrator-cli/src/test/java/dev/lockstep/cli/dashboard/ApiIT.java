@@ -18,6 +18,7 @@ import dev.lockstep.cli.harness.InProcessCluster;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestJob;
 import dev.lockstep.client.JobState;
+import dev.lockstep.dashboard.DashboardServer;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
@@ -221,7 +222,7 @@ class ApiIT {
     @Test
     void streamsAreLimitedAndAVanishedReaderFreesItsOwn() throws IOException {
         List<HttpResponse<InputStream>> streams = Stream.generate(() -> api.stream("/events"))
-                .limit(EndlessReplies.AT_ONCE + 1)
+                .limit(DashboardServer.MAX_STREAMS + 1)
                 .toList();
         assertThat(streams).extracting(HttpResponse::statusCode).startsWith(200).endsWith(429);
         api.get("/jobs").is(200);

@@ -1,4 +1,4 @@
-package dev.lockstep.cli.dashboard;
+package dev.lockstep.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -13,10 +13,10 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** The secret that lets a browser or a script in. It needs no escaping in a link, a header or a cookie. */
-final class Token {
+/** The secret that gives access to the dashboard. It needs no escaping in a link, a header or a cookie. */
+public final class Token {
     private static final int RANDOM_BYTES = 24;
-    private static final int LONGEST = 256;
+    private static final int MAX_LENGTH = 256;
 
     private final String text;
 
@@ -24,13 +24,14 @@ final class Token {
         this.text = text;
     }
 
-    static Token random() {
+    public static Token random() {
         byte[] bytes = new byte[RANDOM_BYTES];
         new SecureRandom().nextBytes(bytes);
         return new Token(HexFormat.of().formatHex(bytes));
     }
 
-    static Token keptIn(Path file) throws IOException {
+    /** Reads the token from the file, which is first created with a random one if it is missing. */
+    public static Token readOrCreate(Path file) throws IOException {
         if (Files.notExists(file)) {
             Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             Files.writeString(file, random().text + "\n");
@@ -39,20 +40,20 @@ final class Token {
             throw new RefusedException("others have access to the token file " + file + "; run: chmod 600 " + file);
         }
         try (InputStream in = Files.newInputStream(file)) {
-            String text = new String(in.readNBytes(2 * LONGEST), UTF_8).strip();
-            if (!text.matches("[\\w-]{16," + LONGEST + "}")) {
+            String text = new String(in.readNBytes(2 * MAX_LENGTH), UTF_8).strip();
+            if (!text.matches("[\\w-]{16," + MAX_LENGTH + "}")) {
                 throw new RefusedException(
-                        "the token in " + file + " must be 16 to " + LONGEST + " letters, digits, '-' and '_'");
+                        "the token in " + file + " must be 16 to " + MAX_LENGTH + " letters, digits, '-' and '_'");
             }
             return new Token(text);
         }
     }
 
-    String text() {
+    public String text() {
         return text;
     }
 
-    /** Takes the same time however much of a guess is right. */
+    /** Compares in constant time, so that timing reveals nothing about the token. */
     boolean matches(@Nullable String offered) {
         return offered != null && MessageDigest.isEqual(text.getBytes(UTF_8), offered.getBytes(UTF_8));
     }

@@ -1,9 +1,8 @@
-package dev.lockstep.cli.dashboard;
+package dev.lockstep.dashboard;
 
-import io.javalin.http.Context;
-import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.util.List;
+import org.eclipse.jetty.http.HttpMethod;
 
 /**
  * An operation of the API. Routing, the check of its parameters and the OpenAPI description are all made from this.
@@ -13,7 +12,7 @@ import java.util.List;
  */
 record Route(
         String name,
-        HandlerType method,
+        HttpMethod method,
         String path,
         String summary,
         List<Parameter> parameters,
@@ -25,7 +24,7 @@ record Route(
     /** A query parameter. Its type is String, Integer, Boolean, an enum or an array of those, which may be repeated. */
     record Parameter(String name, Class<?> type, String description) {}
 
-    /** What a success is: for a stream, the type is that of each event or line. */
+    /** The reply on success. For a stream, the type is that of each event or line. */
     record Reply(int status, String mediaType, Class<?> type) {
         static Reply json(Class<?> type) {
             return new Reply(200, Call.JSON, type);
@@ -41,11 +40,11 @@ record Route(
     }
 
     static Route get(String name, String path, String summary, Reply reply, Action action, Parameter... parameters) {
-        return new Route(name, HandlerType.GET, path, summary, List.of(parameters), false, reply, action);
+        return new Route(name, HttpMethod.GET, path, summary, List.of(parameters), false, reply, action);
     }
 
     static Route post(String name, String path, String summary, Reply reply, Action action, Parameter... parameters) {
-        return new Route(name, HandlerType.POST, path, summary, List.of(parameters), false, reply, action);
+        return new Route(name, HttpMethod.POST, path, summary, List.of(parameters), false, reply, action);
     }
 
     Route withJobFile() {
@@ -53,17 +52,17 @@ record Route(
     }
 
     Route asDelete() {
-        return new Route(name, HandlerType.DELETE, path, summary, parameters, takesJobFile, reply, action);
+        return new Route(name, HttpMethod.DELETE, path, summary, parameters, takesJobFile, reply, action);
     }
 
     String fullPath() {
         return PREFIX + path;
     }
 
-    void handle(Context context) throws IOException, InterruptedException {
-        Call call = new Call(context);
-        call.allowOnly(parameters);
-        context.status(reply.status()).contentType(reply.mediaType());
+    void handle(Call call) throws IOException, InterruptedException {
+        call.query().allowOnly(parameters);
+        call.response().setStatus(reply.status());
+        call.setHeader("Content-Type", reply.mediaType());
         action.run(call);
     }
 }

@@ -1,16 +1,14 @@
-package dev.lockstep.cli.dashboard;
+package dev.lockstep.dashboard;
 
-import dev.lockstep.cli.common.Connection;
-import dev.lockstep.cli.dashboard.Route.Reply;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
 import dev.lockstep.client.internal.WorkerView;
 import dev.lockstep.connection.Servers;
 import dev.lockstep.coordination.Gate;
 import dev.lockstep.coordination.Locks;
+import dev.lockstep.dashboard.Route.Reply;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.RefusedException;
-import io.javalin.http.NotFoundResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,15 +20,15 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The API of everything but jobs: workers, schedules, gates, locks, and news of any change. */
-record ClusterRoutes(Connection connection, EndlessReplies endless) {
+/** The routes for workers, schedules, gates and locks, and the stream of change events. */
+record ClusterRoutes(Backend backend, StreamingReplies streams) {
     /** A busy cluster changes thousands of times a second, and each event makes a page read again. */
     private static final Duration BETWEEN_EVENTS = Duration.ofMillis(250);
 
     /**
-     * What the dashboard looks at.
+     * The cluster or local state that the dashboard shows.
      *
-     * @param readOnly whether it is local state on which no run is going
+     * @param readOnly whether it is local state with no run in progress
      * @param now the server's clock, for a browser whose own is wrong
      */
     record Source(String address, boolean local, boolean connected, boolean readOnly, Instant now) {}
@@ -45,9 +43,9 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
                         "events",
                         "/events",
                         "A 'change' event now and whenever anything may have changed; otherwise a 'heartbeat'",
-                        Reply.stream(EndlessReplies.EVENTS, Source.class),
+                        Reply.stream(StreamingReplies.EVENTS, Source.class),
                         this::events),
-                list("listWorkers", "/workers", "Workers, by name", WorkerView[].class, connection.reads()::workers),
+                list("listWorkers", "/workers", "Workers, by name", WorkerView[].class, backend.reads()::workers),
                 drain("drain", "Let a worker finish its tasks, and give it no more", Operations::drain, true),
                 drain("undrain", "Give a worker tasks again", Operations::undrain, false),
                 list(
@@ -55,7 +53,7 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
                         "/schedules",
                         "Schedules, by name",
                         ScheduleView[].class,
-                        connection.reads()::schedules),
+                        backend.reads()::schedules),
                 schedule("pause", "Start no jobs from a schedule", Operations::pauseSchedule),
                 schedule("resume", "Start jobs from a schedule again", Operations::resumeSchedule),
                 list("listGates", "/gates", "Closed gates", Gate.Closed[].class, () -> Gate.list(synced())),
@@ -69,8 +67,8 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
     }
 
     private Tree synced() {
-        connection.tree().sync();
-        return connection.tree();
+        backend.tree().sync();
+        return backend.tree();
     }
 
     private static <T> Route list(String name, String path, String summary, Class<T[]> type, Supplier<List<T>> read) {
@@ -79,7 +77,7 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
 
     private Route drain(String verb, String summary, BiConsumer<Operations, String> change, boolean drained) {
         return Route.post(verb, "/workers/{name}/" + verb, summary, Reply.json(Drain.class), call -> {
-            change(call, change, () -> connection.reads().workers().stream().map(WorkerView::name));
+            change(call, change, () -> backend.reads().workers().stream().map(WorkerView::name));
             call.reply(new Drain(call.name(), drained));
         });
     }
@@ -90,34 +88,36 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
                     change(
                             call,
                             change,
-                            () -> connection.reads().schedules().stream().map(ScheduleView::name));
-                    call.reply(connection.reads().schedule(call.name()));
+                            () -> backend.reads().schedules().stream().map(ScheduleView::name));
+                    call.reply(backend.reads().schedule(call.name()));
                 });
     }
 
-    /** Tells a wrong name from a wrong state, which the store refuses alike. */
+    /** The store refuses an unknown name and a wrong state with the same exception. This makes the first a 404. */
     private void change(Call call, BiConsumer<Operations, String> change, Supplier<Stream<String>> names) {
         try {
-            change.accept(connection.operations(), call.name());
+            change.accept(backend.operations(), call.name());
         } catch (RefusedException e) {
-            throw names.get().anyMatch(call.name()::equals) ? e : new NotFoundResponse(String.valueOf(e.getMessage()));
+            throw names.get().anyMatch(call.name()::equals)
+                    ? e
+                    : HttpStatusException.notFound(String.valueOf(e.getMessage()));
         }
     }
 
-    private void openGate(Call call) {
-        new Gate(connection.session(), call.name()).open();
+    private void openGate(Call call) throws IOException {
+        new Gate(backend.session(), call.name()).open();
         call.reply(new GateState(call.name(), true));
     }
 
-    private void events(Call call) throws IOException {
-        endless.send(call, out -> {
+    private void events(Call call) throws IOException, InterruptedException {
+        streams.send(call, out -> {
             BlockingQueue<Boolean> wakeSignal = new ArrayBlockingQueue<>(1);
-            Tree.Watch changes = connection.reads().onChange(() -> wakeSignal.offer(true));
+            Tree.Watch changes = backend.reads().onChange(() -> wakeSignal.offer(true));
             try (changes) {
                 for (boolean changed = true; ; ) {
-                    EndlessReplies.event(out, changed ? "change" : "heartbeat", source());
+                    StreamingReplies.event(out, changed ? "change" : "heartbeat", source());
                     Thread.sleep(BETWEEN_EVENTS.toMillis());
-                    changed = wakeSignal.poll(EndlessReplies.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS) != null;
+                    changed = wakeSignal.poll(StreamingReplies.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS) != null;
                 }
             }
         });
@@ -125,10 +125,10 @@ record ClusterRoutes(Connection connection, EndlessReplies endless) {
 
     private Source source() {
         return new Source(
-                connection.address().connectString(),
-                connection.address().servers() instanceof Servers.Local,
-                connection.session().isConnected(),
-                connection.lacksItsRun(),
+                backend.address().connectString(),
+                backend.address().servers() instanceof Servers.Local,
+                backend.session().isConnected(),
+                backend.isReadOnly(),
                 Instant.ofEpochMilli(System.currentTimeMillis()));
     }
 }

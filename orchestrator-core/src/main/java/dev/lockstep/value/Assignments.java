@@ -1,7 +1,5 @@
-package dev.lockstep.cli.common;
+package dev.lockstep.value;
 
-import dev.lockstep.value.RefusedException;
-import dev.lockstep.value.Text;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

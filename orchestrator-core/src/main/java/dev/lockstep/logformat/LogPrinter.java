@@ -1,39 +1,29 @@
-package dev.lockstep.cli.logs;
+package dev.lockstep.logformat;
 
-import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogSink;
 import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 
 /** Cuts chunks into lines, so that tasks that print at the same time do not mix within one. */
 public final class LogPrinter implements LogSink {
-    /** A longer line goes out in pieces. */
-    private static final int HELD_BYTES = 64 * Limits.KIB;
+    /** A longer line is printed in pieces, to bound memory. */
+    private static final int MAX_LINE_BYTES = 64 * Limits.KIB;
 
     private final LogLayout layout;
-    private final Terminal terminal;
     private final boolean following;
-    private final BooleanSupplier jobCanMove;
+    private final BooleanSupplier jobCanProgress;
     private final Map<Origin, ByteArrayOutputStream> unfinished = new LinkedHashMap<>();
 
-    LogPrinter(LogLayout layout, Terminal terminal, boolean following, BooleanSupplier jobCanMove) {
+    public LogPrinter(LogLayout layout, boolean following, BooleanSupplier jobCanProgress) {
         this.layout = layout;
-        this.terminal = terminal;
         this.following = following;
-        this.jobCanMove = jobCanMove;
-    }
-
-    /** Writes what {@code lockstep logs -o json} prints. */
-    public static LogPrinter asJson(OutputStream out, boolean following, BooleanSupplier jobCanMove) {
-        Terminal terminal = new Terminal(out, OutputStream.nullOutputStream());
-        return new LogPrinter(new LogLayout.AsJson(terminal), terminal, following, jobCanMove);
+        this.jobCanProgress = jobCanProgress;
     }
 
     @Override
@@ -52,7 +42,7 @@ public final class LogPrinter implements LogSink {
         for (int at = 0; at < bytes.length; at++) {
             int held = line.size() + at - start;
             boolean startsCharacter = (bytes[at] & 0xc0) != 0x80;
-            if (bytes[at] == '\n' || (held >= HELD_BYTES && startsCharacter) || held >= 2 * HELD_BYTES) {
+            if (bytes[at] == '\n' || (held >= MAX_LINE_BYTES && startsCharacter) || held >= 2 * MAX_LINE_BYTES) {
                 int end = bytes[at] == '\n' ? at + 1 : at;
                 line.write(bytes, start, end - start);
                 print(origin, line);
@@ -81,18 +71,18 @@ public final class LogPrinter implements LogSink {
     }
 
     @Override
-    public void onCaughtUp() {
-        terminal.flush();
+    public void onCaughtUp() throws IOException {
+        layout.flush();
     }
 
     @Override
     public boolean expectsMore() {
-        return jobCanMove.getAsBoolean();
+        return jobCanProgress.getAsBoolean();
     }
 
     public void finish() throws IOException {
         printUnfinished();
         layout.finish();
-        terminal.flush();
+        layout.flush();
     }
 }

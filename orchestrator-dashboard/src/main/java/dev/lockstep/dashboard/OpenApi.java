@@ -1,4 +1,4 @@
-package dev.lockstep.cli.dashboard;
+package dev.lockstep.dashboard;
 
 import com.google.common.base.CaseFormat;
 import com.google.common.collect.ImmutableMap;
@@ -16,7 +16,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Describes the routes in OpenAPI 3.1. Schemas come from the records that are sent, so they cannot fall behind. */
+/** Describes the routes in OpenAPI 3.1. Schemas are derived from the records that are sent, so they stay current. */
 final class OpenApi {
     private static final Map<Class<?>, Map<String, Object>> SCALARS = Map.of(
             String.class, Map.of("type", "string"),
@@ -81,7 +81,7 @@ final class OpenApi {
                         Integer.toString(reply.status()),
                         body(route.summary(), reply.mediaType(), reply.type()),
                         "default",
-                        body("What went wrong.", Call.JSON, Errors.Failure.class)));
+                        body("What went wrong.", Call.JSON, ErrorReplies.Failure.class)));
         return operation;
     }
 

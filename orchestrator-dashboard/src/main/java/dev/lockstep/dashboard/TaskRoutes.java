@@ -1,33 +1,31 @@
-package dev.lockstep.cli.dashboard;
+package dev.lockstep.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Iterables;
-import dev.lockstep.cli.common.Connection;
-import dev.lockstep.cli.dashboard.Route.Parameter;
-import dev.lockstep.cli.dashboard.Route.Reply;
-import dev.lockstep.cli.display.Words;
-import dev.lockstep.cli.logs.LogPrinter;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.PhaseOutput;
 import dev.lockstep.client.internal.TaskQuery;
+import dev.lockstep.dashboard.Route.Parameter;
+import dev.lockstep.dashboard.Route.Reply;
+import dev.lockstep.logformat.JsonLogLayout;
+import dev.lockstep.logformat.LogPrinter;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogQuery;
 import dev.lockstep.logs.LogSink;
-import dev.lockstep.logs.Logs;
 import dev.lockstep.logs.MissingLogs;
-import io.javalin.http.BadRequestResponse;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** The API of what is inside a job: its tasks, their logs and their output. */
-record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
+/** The routes for a job's tasks, their logs and their output. */
+record TaskRoutes(Backend backend, StreamingReplies streams) {
     private static final Parameter PHASE = new Parameter("phase", String.class, "Only this phase.");
     private static final Parameter ROUND = new Parameter("round", Integer.class, "This round of a loop, from 0.");
     private static final Parameter STATE = new Parameter("state", TaskState.class, "Only tasks in this state.");
@@ -41,7 +39,7 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
             new Parameter("tail", Integer.class, "Only this many last lines of each attempt.");
     private static final Parameter FOLLOW = new Parameter("follow", Boolean.class, "Go on until the tasks have ended.");
 
-    /** The last lines of a reply of logs, one for each worker that could not be asked. */
+    /** A reply with logs ends with one such line for each worker that could not be reached. */
     private record Missing(String worker, String error) {}
 
     List<Route> routes() {
@@ -57,7 +55,7 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
                         STATE,
                         FROM,
                         FROM_PHASE,
-                        Call.LIMIT),
+                        QueryParameters.LIMIT),
                 Route.get(
                         "logs",
                         "/jobs/{job}/logs",
@@ -80,35 +78,40 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
                         ROUND));
     }
 
-    private void tasks(Call call) {
+    private void tasks(Call call) throws IOException {
         TaskQuery query = new TaskQuery(
-                call.text(PHASE),
-                call.number(ROUND),
-                Iterables.getOnlyElement(call.choices(STATE, List.of(TaskState.values())), null),
-                Objects.requireNonNullElse(call.number(FROM), 0));
-        String first = query.phase() != null ? query.phase() : call.text(FROM_PHASE);
+                call.query().text(PHASE),
+                call.query().number(ROUND),
+                Iterables.getOnlyElement(call.query().choices(STATE, List.of(TaskState.values())), null),
+                Objects.requireNonNullElse(call.query().number(FROM), 0));
+        String first = query.phase() != null ? query.phase() : call.query().text(FROM_PHASE);
         if (first == null && query.fromIndex() > 0) {
-            throw new BadRequestResponse("from needs phase or from_phase");
+            throw HttpStatusException.badRequest("from needs phase or from_phase");
         }
         Stream<TaskStatus> tasks = first == null
-                ? connection.reads().tasks(call.job(), query)
-                : connection.reads().tasksFrom(call.job(), query, first);
+                ? backend.reads().tasks(call.job(), query)
+                : backend.reads().tasksFrom(call.job(), query, first);
         call.replyPage(
-                tasks.limit(call.limit() + 1L).toList(),
+                tasks.limit(call.query().limit() + 1L).toList(),
                 next -> query.phase() == null
                         ? Map.of(FROM_PHASE, next.phase(), FROM, next.index())
                         : Map.of(FROM, next.index()));
     }
 
-    private void logs(Call call) throws IOException {
+    private void logs(Call call) throws IOException, InterruptedException {
         LogQuery query = new LogQuery(
-                call.text(PHASE), call.number(INDEX), call.number(ROUND), call.number(ATTEMPT), call.number(TAIL));
-        boolean follow = call.flag(FOLLOW);
-        String job = connection.reads().status(call.job()).id();
-        endless.send(call, out -> {
-            LogPrinter printer = LogPrinter.asJson(out, follow, () -> !connection.lacksItsRun());
-            List<MissingLogs> missing =
-                    follow ? logs.follow(job, query, new Heartbeats(printer, out)) : logs.read(job, query, printer);
+                call.query().text(PHASE),
+                call.query().number(INDEX),
+                call.query().number(ROUND),
+                call.query().number(ATTEMPT),
+                call.query().number(TAIL));
+        boolean follow = call.query().flag(FOLLOW);
+        String job = backend.reads().status(call.job()).id();
+        streams.send(call, out -> {
+            LogPrinter printer = new LogPrinter(new JsonLogLayout(out), follow, () -> !backend.isReadOnly());
+            List<MissingLogs> missing = follow
+                    ? backend.logs().follow(job, query, new Heartbeats(printer, out))
+                    : backend.logs().read(job, query, printer);
             for (MissingLogs worker : missing) {
                 for (LogChunk stored : worker.lastLines()) {
                     printer.accept(stored);
@@ -121,18 +124,19 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
         });
     }
 
-    private void output(Call call) throws IOException {
-        endless.send(call, out -> {
-            PhaseOutput output = connection.reads().output(call.job(), call.text(PHASE), call.number(ROUND));
-            call.context().header("Lockstep-Phase-State", Words.of(output.state()));
+    private void output(Call call) throws IOException, InterruptedException {
+        streams.send(call, out -> {
+            PhaseOutput output = backend.reads()
+                    .output(call.job(), call.query().text(PHASE), call.query().number(ROUND));
+            call.setHeader("Lockstep-Phase-State", output.state().name().toLowerCase(Locale.ROOT));
             // Without a length, a reader that speaks HTTP/1.0, as some proxies do, cannot tell a broken connection from
             // the end.
-            output.size().ifPresent(call.context().res()::setContentLengthLong);
+            output.size().ifPresent(size -> call.setHeader("Content-Length", Long.toString(size)));
             output.writeTo(out);
         });
     }
 
-    /** Finds out that the reader of a silent task has gone. */
+    /** Writes heartbeats while tasks print nothing, so that a client that has gone is noticed. */
     private static final class Heartbeats implements LogSink {
         private final LogSink sink;
         private final OutputStream out;
@@ -152,8 +156,8 @@ record TaskRoutes(Connection connection, Logs logs, EndlessReplies endless) {
         public void onCaughtUp() throws IOException {
             sink.onCaughtUp();
             if (System.nanoTime() - due >= 0) {
-                EndlessReplies.heartbeat(out);
-                due = System.nanoTime() + EndlessReplies.HEARTBEAT.toNanos();
+                StreamingReplies.heartbeat(out);
+                due = System.nanoTime() + StreamingReplies.HEARTBEAT.toNanos();
             }
         }
 

@@ -1,10 +1,6 @@
-package dev.lockstep.cli.dashboard;
+package dev.lockstep.dashboard;
 
 import com.google.common.net.UrlEscapers;
-import dev.lockstep.cli.common.Assignments;
-import dev.lockstep.cli.common.Connection;
-import dev.lockstep.cli.dashboard.Route.Parameter;
-import dev.lockstep.cli.dashboard.Route.Reply;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.JobSummary;
@@ -12,9 +8,11 @@ import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.client.internal.Timeline;
 import dev.lockstep.client.internal.WatchedValue;
+import dev.lockstep.dashboard.Route.Parameter;
+import dev.lockstep.dashboard.Route.Reply;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
-import io.javalin.http.BadRequestResponse;
+import dev.lockstep.value.Assignments;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;
@@ -23,8 +21,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
 
-/** The API of jobs as a whole: listing, submitting, following and steering them. */
-record JobRoutes(Connection connection, EndlessReplies endless) {
+/** The routes that list, submit, watch and control jobs. */
+record JobRoutes(Backend backend, StreamingReplies streams) {
     private static final Parameter STATE = new Parameter("state", JobState[].class, "Only jobs in these states.");
     private static final Parameter OFFSET = new Parameter("offset", Integer.class, "How many jobs to leave out.");
     private static final Parameter ID =
@@ -46,7 +44,7 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
                         this::list,
                         STATE,
                         OFFSET,
-                        Call.LIMIT),
+                        QueryParameters.LIMIT),
                 Route.post(
                                 "submit",
                                 "/jobs",
@@ -61,23 +59,23 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
                         "/jobs/{job}",
                         "A job's status",
                         Reply.json(JobStatus.class),
-                        call -> call.reply(connection.reads().status(call.job()))),
+                        call -> call.reply(backend.reads().status(call.job()))),
                 Route.get(
                         "watch",
                         "/jobs/{job}/events",
                         "A 'status' event now and at each change, until the job has ended",
-                        Reply.stream(EndlessReplies.EVENTS, JobStatus.class),
+                        Reply.stream(StreamingReplies.EVENTS, JobStatus.class),
                         this::watch),
                 Route.get(
                         "timeline",
                         "/jobs/{job}/timeline",
                         "Who ran what, and when",
                         Reply.json(Timeline.class),
-                        call -> call.reply(connection.reads().timeline(call.job()))),
-                steering("cancel", "/cancel", "Stop a job's tasks, and end it", Operations::cancel),
-                steering("pause", "/pause", "Start no more of a job's tasks", Operations::pause),
-                steering("resume", "/resume", "Let a paused job go on", Operations::resume),
-                steering("delete", "", "Delete a job that has ended", Operations::delete)
+                        call -> call.reply(backend.reads().timeline(call.job()))),
+                control("cancel", "/cancel", "Stop a job's tasks, and end it", Operations::cancel),
+                control("pause", "/pause", "Start no more of a job's tasks", Operations::pause),
+                control("resume", "/resume", "Let a paused job go on", Operations::resume),
+                control("delete", "", "Delete a job that has ended", Operations::delete)
                         .asDelete(),
                 Route.post(
                                 "retry",
@@ -90,65 +88,71 @@ record JobRoutes(Connection connection, EndlessReplies endless) {
                         .withJobFile());
     }
 
-    private Route steering(
+    private Route control(
             String name, String path, String summary, BiFunction<Operations, String, RequestResult> request) {
         return Route.post(
                 name,
                 "/jobs/{job}" + path,
                 summary,
                 Reply.json(RequestResult.class),
-                call -> call.reply(request.apply(connection.operations(), call.job())));
+                call -> call.reply(request.apply(backend.operations(), call.job())));
     }
 
-    private void list(Call call) {
+    private void list(Call call) throws IOException {
         List<JobState> all = List.of(JobState.values());
-        List<JobState> chosen = call.choices(STATE, all);
-        int offset = Objects.requireNonNullElse(call.number(OFFSET), 0);
+        List<JobState> chosen = call.query().choices(STATE, all);
+        int offset = Objects.requireNonNullElse(call.query().number(OFFSET), 0);
         call.replyPage(
-                connection.reads().jobs(Set.copyOf(chosen.isEmpty() ? all : chosen), offset, call.limit() + 1),
-                next -> Map.of(OFFSET, offset + call.limit()));
+                backend.reads()
+                        .jobs(
+                                Set.copyOf(chosen.isEmpty() ? all : chosen),
+                                offset,
+                                call.query().limit() + 1),
+                next -> Map.of(OFFSET, offset + call.query().limit()));
     }
 
-    private void submit(Call call) {
+    private void submit(Call call) throws IOException {
         byte[] file = call.jobFile();
         if (file.length == 0) {
-            throw new BadRequestResponse("send the job file, in YAML or JSON, as the request's body");
+            throw HttpStatusException.badRequest("send the job file, in YAML or JSON, as the request's body");
         }
-        String id = connection.operations().submit(read(file, call), call.text(ID));
-        call.context()
-                .header(
-                        "Location",
-                        Route.PREFIX + "/jobs/"
-                                + UrlEscapers.urlPathSegmentEscaper().escape(id));
+        String id = backend.operations().submit(read(file, call), call.query().text(ID));
+        call.setHeader(
+                "Location",
+                Route.PREFIX + "/jobs/" + UrlEscapers.urlPathSegmentEscaper().escape(id));
         call.reply(new Submitted(id));
     }
 
-    private void retry(Call call) {
+    private void retry(Call call) throws IOException {
         byte[] file = call.jobFile();
-        if (file.length == 0 && !call.texts(PARAM).isEmpty()) {
-            throw new BadRequestResponse("param needs the job file as the request's body");
+        if (file.length == 0 && !call.query().texts(PARAM).isEmpty()) {
+            throw HttpStatusException.badRequest("param needs the job file as the request's body");
         }
-        call.reply(connection
-                .operations()
-                .retry(call.job(), file.length == 0 ? null : read(file, call), call.flag(FORCE)));
+        call.reply(backend.operations()
+                .retry(
+                        call.job(),
+                        file.length == 0 ? null : read(file, call),
+                        call.query().flag(FORCE)));
     }
 
     private static Submission read(byte[] file, Call call) {
         return JobFile.readDetached(
-                new ByteArrayInputStream(file), "job.yaml", Assignments.parse(PARAM.name(), call.texts(PARAM)));
+                new ByteArrayInputStream(file),
+                "job.yaml",
+                Assignments.parse(PARAM.name(), call.query().texts(PARAM)));
     }
 
-    private void watch(Call call) throws IOException {
-        endless.send(call, out -> {
-            try (WatchedValue<JobStatus> live = connection.reads().watch(call.job())) {
+    private void watch(Call call) throws IOException, InterruptedException {
+        streams.send(call, out -> {
+            try (WatchedValue<JobStatus> live = backend.reads().watch(call.job())) {
                 JobStatus sent = live.latest();
-                EndlessReplies.event(out, "status", sent);
+                StreamingReplies.event(out, "status", sent);
                 while (!sent.state().isFinished()) {
-                    if (live.next(EndlessReplies.HEARTBEAT).equals(sent)) {
-                        EndlessReplies.heartbeat(out);
+                    if (live.next(StreamingReplies.HEARTBEAT).equals(sent)) {
+                        StreamingReplies.heartbeat(out);
                     } else {
                         sent = live.latest();
-                        EndlessReplies.event(out, "status", sent);
+                        StreamingReplies.event(out, "status", sent);
                     }
                 }
             }

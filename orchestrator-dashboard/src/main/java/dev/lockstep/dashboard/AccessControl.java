@@ -1,0 +1,78 @@
+package dev.lockstep.dashboard;
+
+import org.eclipse.jetty.http.HttpCookie;
+import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.server.Request;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the token and the origin of every request before it is routed, and adds the security headers. */
+record AccessControl(Token token) {
+    static final String HEALTH = "/healthz";
+
+    /** With trusted types required, the browser refuses to parse text as HTML even if one of our scripts asks it to. */
+    private static final String CONTENT_POLICY =
+            "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none';"
+                    + " frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+    private static final String BEARER = "Bearer ";
+    private static final Route.Parameter TOKEN = new Route.Parameter("token", String.class, "The token, in a link.");
+
+    void check(Call call) {
+        call.setHeader("Content-Security-Policy", CONTENT_POLICY);
+        call.setHeader("X-Content-Type-Options", "nosniff");
+        call.setHeader("Referrer-Policy", "same-origin");
+        call.setHeader("Cache-Control", "no-store");
+        if (call.path().equals(HEALTH)) {
+            return;
+        }
+        boolean startPage = call.path().equals("/") && call.is(HttpMethod.GET);
+        if (isFromAnotherOrigin(call, startPage)) {
+            throw new HttpStatusException(HttpStatus.FORBIDDEN_403, "requests from another origin are refused");
+        }
+        if (startPage && token.matches(call.query().text(TOKEN))) {
+            call.setHeader(
+                    "Set-Cookie",
+                    cookieName(call) + "=" + token.text() + "; Path=/; HttpOnly; SameSite=Strict"
+                            + (call.request().isSecure() ? "; Secure" : ""));
+        } else if (!token.matches(bearer(call)) && !token.matches(cookie(call))) {
+            call.setHeader("WWW-Authenticate", "Bearer");
+            throw new HttpStatusException(
+                    HttpStatus.UNAUTHORIZED_401,
+                    "this needs the token: open the link that 'lockstep dashboard' printed,"
+                            + " or send its token, or that of its --token-file, as 'Authorization: Bearer TOKEN'");
+        }
+    }
+
+    /**
+     * A SameSite cookie is not enough, because browsers treat all ports of a host as one site. Other sites may link to
+     * the start page.
+     */
+    private static boolean isFromAnotherOrigin(Call call, boolean startPage) {
+        String origin = call.header("Origin");
+        String site = call.header("Sec-Fetch-Site");
+        // The scheme is not compared, because a proxy in front may have added TLS.
+        return (origin != null && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(call.header("Host")))
+                || (site != null && !startPage && !site.equals("same-origin") && !site.equals("none"));
+    }
+
+    private static @Nullable String bearer(Call call) {
+        String header = call.header("Authorization");
+        return header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+                ? header.substring(BEARER.length()).strip()
+                : null;
+    }
+
+    private static @Nullable String cookie(Call call) {
+        return Request.getCookies(call.request()).stream()
+                .filter(cookie -> cookie.getName().equals(cookieName(call)))
+                .map(HttpCookie::getValue)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Browsers share cookies between a host's ports, so the name has the port to keep two dashboards apart. */
+    private static String cookieName(Call call) {
+        return "lockstep-" + Request.getServerPort(call.request());
+    }
+}

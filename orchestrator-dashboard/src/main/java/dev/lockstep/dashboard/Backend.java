@@ -1,0 +1,28 @@
+package dev.lockstep.dashboard;
+
+import dev.lockstep.client.internal.Operations;
+import dev.lockstep.client.internal.ReadModel;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.connection.Session;
+import dev.lockstep.logs.Logs;
+import dev.lockstep.store.tree.Tree;
+import java.util.function.BooleanSupplier;
+
+/**
+ * The cluster, or the local state, that a dashboard shows. The caller owns the session.
+ *
+ * @param readOnly tells whether this is local state with no run in progress
+ */
+public record Backend(ClusterAddress address, Session session, ReadModel reads, Logs logs, BooleanSupplier readOnly) {
+    Tree tree() {
+        return session.tree();
+    }
+
+    Operations operations() {
+        return new Operations(tree());
+    }
+
+    boolean isReadOnly() {
+        return readOnly.getAsBoolean();
+    }
+}

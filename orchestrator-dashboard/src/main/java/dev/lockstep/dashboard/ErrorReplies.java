@@ -1,0 +1,112 @@
+package dev.lockstep.dashboard;
+
+import com.google.common.base.Throwables;
+import dev.lockstep.client.internal.Json;
+import dev.lockstep.client.internal.NoSuchJobException;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.store.tree.AccessDeniedException;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.ClosedChannelException;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.io.EofException;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Callback;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns an exception into an HTTP status and a JSON body. */
+final class ErrorReplies {
+    private static final Logger LOG = LoggerFactory.getLogger(ErrorReplies.class);
+
+    /** The body of every reply that is not a success. {@code problems} is empty unless a job file is invalid. */
+    record Failure(String error, List<InvalidJobFileException.Problem> problems) {}
+
+    /** Gives the same JSON body to requests that Jetty itself refuses, such as a URL that is too long. */
+    static final class BeforeRouting extends ErrorHandler {
+        @Override
+        public boolean errorPageForMethod(String method) {
+            return true;
+        }
+
+        @Override
+        protected void generateResponse(
+                Request request, Response response, int status, String message, Throwable cause, Callback callback) {
+            response.getHeaders().put("Content-Type", Call.JSON);
+            Content.Sink.write(response, true, Json.line(new Failure(message, List.of())) + "\n", callback);
+        }
+    }
+
+    private ErrorReplies() {}
+
+    /** Answers with the failure and completes the request. */
+    static void send(Exception failure, Call call, Callback done) {
+        boolean committed = call.response().isCommitted();
+        int status = statusOf(failure, call);
+        if (status == HttpStatus.INTERNAL_SERVER_ERROR_500 && !(committed && clientHasGone(failure))) {
+            LOG.error("cannot answer {} {}", call.request().getMethod(), Text.printable(call.path()), failure);
+        }
+        if (committed) {
+            // The status has been sent. Jetty now aborts the connection, so the body does not look complete.
+            done.failed(failure);
+            return;
+        }
+        try {
+            reply(status, failure, call);
+            done.succeeded();
+        } catch (IOException e) {
+            done.failed(e);
+        }
+    }
+
+    private static void reply(int status, Exception failure, Call call) throws IOException {
+        call.response().setStatus(status);
+        if (status == HttpStatus.UNAUTHORIZED_401 && call.path().equals("/")) {
+            StaticFiles.serve(call, "locked.html");
+        } else {
+            call.reply(new Failure(
+                    String.valueOf(failure.getMessage()),
+                    failure instanceof InvalidJobFileException invalid ? invalid.problems() : List.of()));
+        }
+    }
+
+    /** Whether a write failed because the client closed its socket, or read nothing for too long. */
+    private static boolean clientHasGone(Exception failure) {
+        return (failure instanceof IOException || failure instanceof UncheckedIOException)
+                && Throwables.getCausalChain(failure).stream()
+                        .anyMatch(cause -> cause instanceof EofException
+                                || cause instanceof ClosedChannelException
+                                || cause instanceof TimeoutException);
+    }
+
+    private static int statusOf(Exception failure, Call call) {
+        if (failure instanceof HttpStatusException http) {
+            return http.status();
+        }
+        if (failure instanceof NoSuchJobException) {
+            return HttpStatus.NOT_FOUND_404;
+        }
+        if (failure instanceof RefusedException) {
+            boolean aboutState = !call.is(HttpMethod.GET)
+                    && !(failure instanceof InvalidJobFileException)
+                    && !call.pathParameters().isEmpty();
+            return aboutState ? HttpStatus.CONFLICT_409 : HttpStatus.BAD_REQUEST_400;
+        }
+        if (failure instanceof UnreachableException
+                || failure instanceof FencedException
+                || failure instanceof AccessDeniedException) {
+            return HttpStatus.SERVICE_UNAVAILABLE_503;
+        }
+        return HttpStatus.INTERNAL_SERVER_ERROR_500;
+    }
+}
