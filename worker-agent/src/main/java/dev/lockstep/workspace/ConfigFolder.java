@@ -4,8 +4,13 @@ import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +23,11 @@ public final class ConfigFolder {
 
     private final Path folder;
     private Map<String, String> wanted = Map.of();
-    private @Nullable Map<String, String> written;
+    private final Map<String, Written> written = new HashMap<>();
+    private @Nullable FileStamp folderStamp;
+
+    /** A key's value, and its file as it was written. The stamp is null if the key cannot name a file. */
+    private record Written(String value, @Nullable FileStamp stamp) {}
 
     public ConfigFolder(Path folder) {
         this.folder = folder;
@@ -33,28 +42,59 @@ public final class ConfigFolder {
         wanted = Map.copyOf(config);
     }
 
-    /** Brings the files up to date. If they are, it does not touch the disk. */
+    /**
+     * Brings the files up to date, and undoes what a task has done to them, since all jobs share the folder. If nothing
+     * has changed, it costs one {@code stat} for the folder and one for each key.
+     */
     public synchronized void flush() throws IOException {
-        if (wanted.equals(written)) {
-            return;
+        boolean changed =
+                written.keySet().retainAll(wanted.keySet()) || folderStamp == null || !folderStamp.matches(folder);
+        if (changed) {
+            folderStamp = null;
+            removeStrays();
         }
-        Map<String, String> before = written == null ? Map.of() : written;
-        written = null;
-        Files.createDirectories(folder);
+        for (Map.Entry<String, String> setting : wanted.entrySet()) {
+            if (!isCurrent(setting.getKey(), setting.getValue())) {
+                changed = true;
+                written.put(
+                        setting.getKey(),
+                        new Written(setting.getValue(), replace(setting.getKey(), setting.getValue())));
+            }
+        }
+        if (changed) {
+            folderStamp = stamp(folder);
+        }
+    }
+
+    private void removeStrays() throws IOException {
+        if (!Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)) {
+            Folders.delete(folder);
+            Files.createDirectories(folder);
+        }
+        if (!Files.isWritable(folder) || !Files.isReadable(folder) || !Files.isExecutable(folder)) {
+            Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+        }
         for (Path file : Folders.list(folder)) {
-            if (!wanted.containsKey(file.getFileName().toString())) {
+            if (!wanted.containsKey(file.getFileName().toString()) || Files.isDirectory(file)) {
                 Folders.delete(file);
             }
         }
-        for (Map.Entry<String, String> setting : wanted.entrySet()) {
-            if (!setting.getValue().equals(before.get(setting.getKey()))) {
-                replace(setting.getKey(), setting.getValue());
-            }
-        }
-        written = wanted;
     }
 
-    private void replace(String key, String value) throws IOException {
+    private boolean isCurrent(String key, String value) {
+        Written last = written.get(key);
+        return last != null
+                && last.value().equals(value)
+                && (last.stamp() == null || last.stamp().matches(folder.resolve(key)));
+    }
+
+    /** The kernel's clock for files is coarse, so an exact time differs even from that of a write in the same tick. */
+    private static FileStamp stamp(Path path) throws IOException {
+        Files.setLastModifiedTime(path, FileTime.from(Instant.now()));
+        return FileStamp.of(path);
+    }
+
+    private @Nullable FileStamp replace(String key, String value) throws IOException {
         // Beside the folder, so that a task that lists it sees only keys.
         Path draft = folder.resolveSibling("config-" + UUID.randomUUID());
         try {
@@ -64,8 +104,10 @@ public final class ConfigFolder {
             }
             Files.writeString(draft, value);
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+            return stamp(file);
         } catch (InvalidPathException e) {
             LOG.warn("config key '{}' cannot be the name of a file here", Text.printable(key));
+            return null;
         } finally {
             Files.deleteIfExists(draft);
         }

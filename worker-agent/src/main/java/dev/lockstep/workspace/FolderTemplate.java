@@ -4,14 +4,12 @@ import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -25,9 +23,6 @@ final class FolderTemplate {
 
     /** A copy is dated this far back, so that a write changes its time even on a file system that counts in seconds. */
     private static final Duration BACKDATED = Duration.ofSeconds(10);
-
-    /** No program can set {@code ctime}, so it also gives away a write whose time was put back. */
-    private static final String ATTRIBUTES = "unix:ino,mode,nlink,size,lastModifiedTime,ctime";
 
     private final Scratch scratch;
     private final String purpose;
@@ -44,7 +39,7 @@ final class FolderTemplate {
      *
      * @param made the attributes of the folder and its files when they were made
      */
-    record Copy(Path folder, List<Object> made) {}
+    record Copy(Path folder, Map<Path, FileStamp> made) {}
 
     /** It has no files at first. All are added before the first {@link #take}. */
     FolderTemplate(Scratch scratch, String purpose) {
@@ -81,7 +76,7 @@ final class FolderTemplate {
                 Files.setLastModifiedTime(path, past);
             }
             Files.setLastModifiedTime(folder, past);
-            return new Copy(folder, attributes(folder));
+            return new Copy(folder, stamps(folder));
         } catch (IOException e) {
             Folders.delete(folder);
             throw e;
@@ -96,19 +91,16 @@ final class FolderTemplate {
         }
     }
 
-    private boolean isUnchanged(Copy copy) {
-        try {
-            return attributes(copy.folder()).equals(copy.made());
-        } catch (IOException e) {
-            return false;
-        }
+    private static boolean isUnchanged(Copy copy) {
+        return copy.made().entrySet().stream().allMatch(made -> made.getValue().matches(made.getKey()));
     }
 
-    private List<Object> attributes(Path folder) throws IOException {
-        List<Object> all = new ArrayList<>();
-        all.add(Files.readAttributes(folder, ATTRIBUTES, LinkOption.NOFOLLOW_LINKS));
+    private Map<Path, FileStamp> stamps(Path folder) throws IOException {
+        Map<Path, FileStamp> all = new HashMap<>();
+        all.put(folder, FileStamp.of(folder));
         for (String name : files.keySet()) {
-            all.add(Files.readAttributes(folder.resolve(name), ATTRIBUTES, LinkOption.NOFOLLOW_LINKS));
+            Path file = folder.resolve(name);
+            all.put(file, FileStamp.of(file));
         }
         return all;
     }
