@@ -25,7 +25,7 @@ import java.util.function.Function;
 /** Reads the keys that say which tasks a phase has. */
 final class FanOutReader {
     private static final List<String> KEYS =
-            List.of("count", "items", "items_file", "items_from", "tasks", "each_worker");
+            List.of("count", "items", "items_file", "items_from", "follows", "tasks", "each_worker");
 
     /** Stands in for a fan-out that is wrong or waits for a parameter. No rule about sizes objects to it. */
     private static final FanOut UNKNOWN = new FanOut.Count(0);
@@ -82,6 +82,7 @@ final class FanOutReader {
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
             case "items_file" -> fromFile(value, phase);
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
+            case "follows" -> value.text().<FanOut>map(FanOut.Follows::new).orElse(UNKNOWN);
             case "tasks" -> tasks(value, shell);
             default -> new FanOut.EachWorker();
         };
@@ -130,6 +131,14 @@ final class FanOutReader {
     }
 
     static Matrix matrix(Section phase, FanOut fanOut) {
+        if (fanOut instanceof FanOut.Follows) {
+            if (phase.own("matrix").isPresent()) {
+                phase.own("matrix")
+                        .reportKey("'matrix' cannot go with 'follows'; put it on the first phase of the chain,"
+                                + " whose variables every follower gets");
+            }
+            return Matrix.NONE;
+        }
         if (fanOut instanceof FanOut.Tasks || fanOut instanceof FanOut.EachWorker) {
             if (phase.own("matrix").isPresent()) {
                 String other = fanOut instanceof FanOut.Tasks ? "tasks" : "each_worker";

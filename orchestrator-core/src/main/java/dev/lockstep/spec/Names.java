@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** The rules for names. Each method gives the name back, or throws {@link RefusedException}. */
+/** The rules for names. A rule gives the name back, or throws {@link RefusedException}. */
 final class Names {
     private static final Pattern PHASE = Pattern.compile("[A-Za-z0-9_-]+");
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
@@ -31,10 +31,14 @@ final class Names {
 
     /** Of a phase or a loop. It names a file in {@code LOCKSTEP_INPUTS}. */
     static String phase(String name) {
-        if (!PHASE.matcher(name).matches()) {
+        if (!isPhase(name)) {
             throw refuse(name, "may hold only the letters a-z and A-Z, digits, '-' and '_'");
         }
         return plain(name);
+    }
+
+    static boolean isPhase(String name) {
+        return PHASE.matcher(name).matches();
     }
 
     /** Of a variable, and so of a secret's file too. */

@@ -1,7 +1,6 @@
 package dev.lockstep.spec;
 
 import com.google.common.collect.Lists;
-import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.Loop;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.spec.syntax.Document;
@@ -12,14 +11,12 @@ import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Reads {@code phases}: phases and loops in order, and the names by which they refer to each other. */
+/** Reads {@code phases}: phases and loops, in order. */
 final class PhaseList {
     /** The values of {@code on_limit}. */
     enum OnLimit {
@@ -32,10 +29,9 @@ final class PhaseList {
     private final Section defaults;
 
     private final List<PhaseSpec> phases = new ArrayList<>();
-    private final List<Section> sections = new ArrayList<>();
+    private final List<References.Entry> declared = new ArrayList<>();
     private final List<Loop> loops = new ArrayList<>();
     private final Set<String> names = new HashSet<>();
-    private final Map<String, Integer> positions = new HashMap<>();
     private final Set<String> undecided = new HashSet<>();
 
     /** {@code room} is how many phases can take the defaults before the job is larger than its file may be. */
@@ -50,12 +46,14 @@ final class PhaseList {
             if (isLoop(entry)) {
                 addLoop(new Section(entry, Keys.LOOP));
             } else {
-                addPhase(entry);
+                addPhase(entry, References.Entry.NO_LOOP);
             }
         }
-        for (int position = 0; position < phases.size(); position++) {
-            checkReferences(position);
-        }
+        References.check(declared).forEach((follower, origin) -> {
+            if (undecided.contains(origin.name())) {
+                undecided.add(follower);
+            }
+        });
     }
 
     List<PhaseSpec> phases() {
@@ -90,7 +88,7 @@ final class PhaseList {
         return entry.entries().containsKey("phases");
     }
 
-    private void addPhase(Value entry) {
+    private void addPhase(Value entry, int loop) {
         if (phases.size() >= Math.min(Limits.PHASES, room)) {
             String limit = room < Limits.PHASES
                     ? Document.TOO_LARGE + " once every phase has its defaults"
@@ -100,9 +98,9 @@ final class PhaseList {
         Section phase = new Section(entry, Keys.PHASE, defaults);
         String name = claimName(phase);
         int unsetUses = parameters.unsetUses();
-        positions.putIfAbsent(name, phases.size());
-        phases.add(reader.read(phase, name));
-        sections.add(phase);
+        PhaseSpec spec = reader.read(phase, name);
+        phases.add(spec);
+        declared.add(new References.Entry(declared.size(), loop, name, phase, spec));
         if (parameters.unsetUses() > unsetUses) {
             undecided.add(name);
         }
@@ -111,11 +109,13 @@ final class PhaseList {
     private void addLoop(Section loop) {
         String name = claimName(loop);
         int first = phases.size();
+        int index = declared.size();
+        declared.add(new References.Entry(index, References.Entry.NO_LOOP, name, loop, null));
         for (Value entry : entries(loop.get("phases"))) {
             if (isLoop(entry)) {
                 entry.report("a loop cannot hold another loop");
             } else {
-                addPhase(entry);
+                addPhase(entry, index);
             }
         }
         List<String> inside = Lists.transform(phases.subList(first, phases.size()), PhaseSpec::name);
@@ -134,7 +134,8 @@ final class PhaseList {
             undecided.add(name);
         }
         boolean goesOn = onLimit.orElse(OnLimit.FAIL) == OnLimit.CONTINUE;
-        loops.add(new Loop(name, first, phases.size() - 1, repeat.orElse(1), until.orElse(null), goesOn, null));
+        loops.add(new Loop(
+                name, first, phases.size() - 1, repeat.orElse(1), until.orElse(null), goesOn, OrderReader.needs(loop)));
     }
 
     /** A name that breaks the rules is still given back, so that keys which refer to it are not blamed too. */
@@ -145,47 +146,5 @@ final class PhaseList {
                     + Wording.quote(name.text().orElseThrow()));
         }
         return name.text().orElse("");
-    }
-
-    private void checkReferences(int position) {
-        Section phase = sections.get(position);
-        PhaseSpec spec = phases.get(position);
-        int lastReadable = loops.stream()
-                .filter(loop -> loop.contains(position))
-                .mapToInt(Loop::last)
-                .findFirst()
-                .orElse(position - 1);
-        for (Value input : phase.get("inputs").oneOrList()) {
-            referTo(input, spec, lastReadable);
-        }
-        if (spec.fanOut() instanceof FanOut.ItemsFrom) {
-            referTo(phase.get("items_from"), spec, position - 1);
-        }
-        Value sameWorkerAs = phase.get("same_worker_as");
-        referTo(sameWorkerAs, spec, position - 1).ifPresent(earlier -> {
-            int leaders = earlier.knownTasks().orElse(0);
-            int followers = spec.knownTasks().orElse(0);
-            if (leaders > 0 && followers > leaders) {
-                sameWorkerAs.refuse("pairs tasks by index, but " + Wording.quote(spec.name()) + " has "
-                        + Text.count(followers, "task") + " and " + Wording.quote(earlier.name()) + " only " + leaders);
-            }
-        });
-    }
-
-    private Optional<PhaseSpec> referTo(Value reference, PhaseSpec from, int lastAllowed) {
-        return reference.text().flatMap(name -> {
-            Integer target = positions.get(name);
-            String start = "names " + Wording.quote(name) + ", which ";
-            if (target == null) {
-                List<String> allowed = Lists.transform(phases.subList(0, lastAllowed + 1), PhaseSpec::name);
-                return reference.refuse(start
-                        + (names.contains(name)
-                                ? "is a loop; name one of its phases"
-                                : "is not a phase" + Wording.suggestion(name, allowed)));
-            }
-            return target > lastAllowed
-                    ? reference.refuse(start + "is not earlier than phase " + Wording.quote(from.name()))
-                    : Optional.of(phases.get(target));
-        });
     }
 }

@@ -4,6 +4,7 @@ import dev.lockstep.job.definition.Command;
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.Matrix;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.PhaseSpecBuilder;
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
 import dev.lockstep.spec.syntax.Section;
@@ -11,11 +12,11 @@ import dev.lockstep.spec.syntax.Value;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one phase, and checks that its keys go together. */
@@ -54,23 +55,30 @@ final class PhaseReader {
         Matrix matrix = FanOutReader.matrix(phase, fanOut);
         Placement placement = placements.read(phase);
         Map<String, String> env = phase.merged("env", Names::variables);
-        PhaseSpec spec = new PhaseSpec(
-                name,
-                command(phase, fanOut, shell),
-                env,
-                folder.workdir(phase.get("workdir")).or(() -> jobWorkdir).orElse(null),
-                secrets(phase.get("secrets"), env, matrix),
-                phase.get("inputs").oneOrList().stream()
+        PhaseSpec spec = PhaseSpecBuilder.builder()
+                .name(name)
+                .command(command(phase, fanOut, shell))
+                .env(env)
+                .workdir(folder.workdir(phase.get("workdir"))
+                        .or(() -> jobWorkdir)
+                        .orElse(null))
+                .secrets(phase.get("secrets").oneOrList().stream()
+                        .flatMap(secret -> secret.parsed(Names::variable).stream())
+                        .distinct()
+                        .toList())
+                .inputs(phase.get("inputs").oneOrList().stream()
                         .flatMap(input -> input.text().stream())
                         .distinct()
-                        .toList(),
-                fanOut,
-                matrix,
-                placement,
-                FailureReader.read(phase, placement.gang()),
-                phase.get("when").choice(PhaseSpec.When.class).orElse(PhaseSpec.When.SUCCESS),
-                null,
-                null);
+                        .toList())
+                .fanOut(fanOut)
+                .matrix(matrix)
+                .placement(placement)
+                .failure(FailureReader.read(phase, placement.gang()))
+                .when(phase.get("when").choice(PhaseSpec.When.class).orElse(PhaseSpec.When.SUCCESS))
+                .needs(OrderReader.needs(phase))
+                .condition(OrderReader.condition(phase).orElse(null))
+                .build();
+        checkSecrets(phase, secret -> jobVariables.contains(secret) || env.containsKey(secret) || matrix.sets(secret));
         checkPlacement(phase, spec);
         return spec;
     }
@@ -89,20 +97,14 @@ final class PhaseReader {
         return CommandReader.run(run, shell);
     }
 
-    private List<String> secrets(Value list, Map<String, String> env, Matrix matrix) {
-        Set<String> secrets = new LinkedHashSet<>();
-        for (Value entry : list.oneOrList()) {
-            entry.parsed(Names::variable).ifPresent(name -> {
-                if (jobVariables.contains(name)
-                        || env.containsKey(name)
-                        || matrix.axes().stream()
-                                .anyMatch(axis -> axis.variable().equals(name))) {
-                    entry.report(name + " is a secret, so 'params', 'env' and 'matrix' cannot set it");
-                }
-                secrets.add(name);
-            });
+    /** Refuses each secret whose variable is also set in another way. */
+    static void checkSecrets(Section phase, Predicate<String> isSet) {
+        for (Value secret : phase.get("secrets").oneOrList()) {
+            secret.parsed(Names::variable)
+                    .filter(isSet)
+                    .ifPresent(name ->
+                            secret.report(name + " is a secret, so 'params', 'env' and 'matrix' cannot set it"));
         }
-        return List.copyOf(secrets);
     }
 
     private static void checkPlacement(Section phase, PhaseSpec spec) {
@@ -112,6 +114,9 @@ final class PhaseReader {
         }
         if (!placement.gang()) {
             return;
+        }
+        if (spec.followed().isPresent()) {
+            phase.get("gang").reportKey("'gang' cannot go with 'follows', whose tasks start one by one");
         }
         int members =
                 spec.onEachWorker() ? placement.minWorkers() : spec.knownTasks().orElse(0);

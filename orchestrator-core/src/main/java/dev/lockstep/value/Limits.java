@@ -10,6 +10,8 @@ public final class Limits {
     public static final int TASKS = 10_000_000;
     /** All of a gang's offers are written in one transaction. */
     public static final int GANG_MEMBERS = 1_000;
+    /** The phases that name one phase in {@code follows}. Each is updated with every result of that phase. */
+    public static final int FOLLOWERS = 16;
     /** One item or variable. */
     public static final int VALUE_BYTES = 64 * KIB;
     /** The items, or the output, of one phase. */

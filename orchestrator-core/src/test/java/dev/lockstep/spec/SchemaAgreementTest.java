@@ -45,6 +45,8 @@ class SchemaAgreementTest {
              "", " ", "first", "a b", "a\\nb", "a\\u0000", "é", "-x", "~", "~/x", "5m", " 1h 30m ", "0s", "1s1s1s1s1s1s",
              "4g", "4 GiB", "1.5k", "10%", "0%", "010 %", "101%", "$N", "fail", "Always", "QUEUE", "none", "continue",
              "UTC", "0 0 L * ?", "* * *", [], ["first"], [1], [0], ["75"], [null], [""], ["x", ""], ["-f"], [[1]], {},
+             {"first": "yes"}, {"first": 1.0}, {"first": true}, {"first": null}, {"first": " "}, {"first": "a\\nb"},
+             {"first": [1]}, {"first": 1, "bare": 1}, ["first", "first"],
              {"A": 1}, {"A": null}, {"1A": "b"}, {"": 1}, {"LOCKSTEP_A": 1}, {"A": [1]}, {"ITEM": [1]}, {"slots": 0},
              {"gpu": "2"}, {"memory": "4g"}, [{"name": "t", "run": "x"}], [{"name": "t"}], {"name": "n", "run": "x"}]
             """;

@@ -42,6 +42,9 @@ final class PlanWords {
         if (phase.fanOut() instanceof FanOut.ItemsFrom from) {
             return phase.matrix().size() + " per line of " + from.phase();
         }
+        if (phase.followed().isPresent()) {
+            return "1 per task of " + phase.followed().get();
+        }
         if (phase.onEachWorker()) {
             return "1 per worker";
         }

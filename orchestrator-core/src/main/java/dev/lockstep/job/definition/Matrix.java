@@ -16,6 +16,10 @@ public record Matrix(List<Axis> axes) {
         return axes.stream().mapToInt(axis -> axis.values().size()).reduce(1, Math::multiplyExact);
     }
 
+    public boolean sets(String variable) {
+        return axes.stream().anyMatch(axis -> axis.variable().equals(variable));
+    }
+
     public Map<String, String> combination(int number) {
         Map<String, String> variables = new LinkedHashMap<>();
         int stride = size();

@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 /** The keys that one kind of map in a job file may have. */
 public enum Keys {
     JOB("the job", "name description params env files workdir priority timeout defaults schedule phases"),
-    PHASE("a phase", "name " + Shared.PHASE),
+    PHASE("a phase", "name needs follows if " + Shared.PHASE),
     DEFAULTS("'defaults'", Shared.PHASE),
-    LOOP("a loop", "name repeat until on_limit phases"),
+    LOOP("a loop", "name needs repeat until on_limit phases"),
     TASK("an entry of 'tasks'", "name run env"),
     SCHEDULE("'schedule'", "cron timezone overlap catch_up");
 
@@ -27,8 +27,10 @@ public enum Keys {
             Map.entry("parallelism", "parallel"),
             Map.entry("concurrency", "parallel"),
             Map.entry("retry", "retries"),
-            Map.entry("needs", "inputs"),
-            Map.entry("depends_on", "inputs"),
+            Map.entry("depends_on", "needs"),
+            Map.entry("dependencies", "needs"),
+            Map.entry("requires", "needs"),
+            Map.entry("condition", "if"),
             Map.entry("cwd", "workdir"),
             Map.entry("tz", "timezone"));
 
@@ -68,6 +70,12 @@ public enum Keys {
         String start = "unknown key " + Wording.quote(unknown) + " in " + owner;
         if (unknown.startsWith("\u00a0")) {
             return SyntaxErrors.USE_PLAIN_SPACES;
+        }
+        if (this == DEFAULTS && !unknown.equals("name") && PHASE.names.contains(unknown)) {
+            return Wording.quote(unknown) + " cannot be a default; write it in each phase";
+        }
+        if (this == LOOP && unknown.equals("if")) {
+            return "a loop cannot have 'if'; write it in each of the loop's phases";
         }
         return Stream.of(PHASE, JOB, LOOP, SCHEDULE)
                 .filter(other -> other.names.contains(unknown))

@@ -1,5 +1,6 @@
 package dev.lockstep.spec.syntax;
 
+import com.google.common.collect.Maps;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -20,7 +21,7 @@ public final class Section {
     }
 
     public Section(Value whole, Keys keys, Section defaults) {
-        this(whole, keys, defaults.own);
+        this(whole, keys, Maps.filterKeys(defaults.own, defaults.keys.names()::contains));
     }
 
     private Section(Value whole, Keys keys, Map<String, Value> inherited) {

@@ -82,6 +82,11 @@ public record Value(String key, Node keyNode, @Nullable Node node, Problems prob
         return Optional.empty();
     }
 
+    /** The same value, which messages call by another key. */
+    public Value named(String otherKey) {
+        return new Value(otherKey, keyNode, node, problems);
+    }
+
     /** The same place in the file, holding a parameter's value. */
     public Value replacedBy(String text) {
         ScalarNode typed = (ScalarNode) requireNonNull(node);
