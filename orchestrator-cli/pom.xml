@@ -34,10 +34,6 @@
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.google.inject</groupId>
-      <artifactId>guice</artifactId>
-    </dependency>
-    <dependency>
       <groupId>dev.lockstep</groupId>
       <artifactId>orchestrator-core</artifactId>
       <type>test-jar</type>

@@ -158,13 +158,25 @@ class ArchitectureTest {
     }
 
     @Test
-    void guiceAndPicocliStayAtTheEdge() {
+    void picocliStaysAtTheEdge() {
         noClasses()
                 .that()
                 .resideOutsideOfPackages("dev.lockstep.cli..", "dev.lockstep.dashboard..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("com.google.inject..", "picocli..")
+                .resideInAPackage("picocli..")
+                .check(PRODUCT);
+    }
+
+    /** Short commands start faster without Guice, and classes that it builds stay usable without it. */
+    @Test
+    void onlyAnAgentAndItsModulesUseGuice() {
+        noClasses()
+                .that()
+                .haveNameNotMatching("dev\\.lockstep\\.daemon\\.(Agent|\\w+Module)")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("com.google.inject..", "jakarta.inject..")
                 .check(PRODUCT);
     }
 

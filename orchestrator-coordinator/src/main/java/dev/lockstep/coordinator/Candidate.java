@@ -1,7 +1,8 @@
 package dev.lockstep.coordinator;
 
 import com.google.common.collect.Comparators;
-import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.common.util.concurrent.AbstractExecutionThreadService;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Election;
@@ -16,6 +17,8 @@ import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** An agent's standing for coordinator: the thread that waits to be elected, leads, and stands again. */
-public final class Candidate implements AutoCloseable {
+public final class Candidate extends AbstractExecutionThreadService {
     private static final Logger LOG = LoggerFactory.getLogger(Candidate.class);
     private static final Logger PROGRESS = LoggerFactory.getLogger("dev.lockstep.progress");
 
@@ -38,25 +41,19 @@ public final class Candidate implements AutoCloseable {
     private final String name;
     private final Retention retention;
     private final WakeSignal wakeSignal = new WakeSignal();
-    private final Thread thread = new Thread(this::run, "coordinator");
-    private volatile boolean closed;
+    private final CompletableFuture<?> eligible;
     private volatile @Nullable Coordinator leading;
     private final SteadyClock clock = new SteadyClock();
     private final StallTimer stall = new StallTimer();
     /** How often in a row it has failed to connect. */
     private int failures;
 
-    private Candidate(ClusterAddress address, String name, Retention retention) {
+    /** Makes a candidate that joins the election once {@code eligible} has completed. */
+    public Candidate(ClusterAddress address, String name, Retention retention, CompletableFuture<?> eligible) {
+        this.eligible = eligible;
         this.address = address.withSessionTimeout(Comparators.min(address.sessionTimeout(), SESSION_TIMEOUT));
         this.name = name;
         this.retention = retention;
-    }
-
-    public static Candidate start(ClusterAddress address, String name, Retention retention) {
-        Candidate candidate = new Candidate(address, name, retention);
-        candidate.thread.setDaemon(true);
-        candidate.thread.start();
-        return candidate;
     }
 
     /** The cluster's load, if this candidate leads. */
@@ -73,8 +70,24 @@ public final class Candidate implements AutoCloseable {
         return clock.read(System.currentTimeMillis(), Math.floorDiv(System.nanoTime(), 1_000_000));
     }
 
-    private void run() {
-        while (!closed) {
+    @Override
+    protected Executor executor() {
+        return loop -> new ThreadFactoryBuilder()
+                .setNameFormat("coordinator")
+                .setDaemon(true)
+                .build()
+                .newThread(loop)
+                .start();
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored")
+    protected void run() {
+        eligible.thenRun(wakeSignal::signal);
+        while (isRunning() && !eligible.isDone()) {
+            wakeSignal.await(LONGEST_SLEEP);
+        }
+        while (isRunning()) {
             now();
             try (Session session = Session.pinned(address)) {
                 failures = 0;
@@ -113,7 +126,7 @@ public final class Candidate implements AutoCloseable {
             won.compareAndSet(null, fence);
             wakeSignal.signal();
         })) {
-            while (!closed && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
+            while (isRunning() && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
                 now();
                 wakeSignal.await(LONGEST_SLEEP);
             }
@@ -134,7 +147,7 @@ public final class Candidate implements AutoCloseable {
         try (Coordinator coordinator =
                 new Coordinator(session.tree(), fence, retention, PROGRESS::info, wakeSignal::signal)) {
             leading = coordinator;
-            while (!closed) {
+            while (isRunning()) {
                 try {
                     DecisionTime time = now();
                     long completed = coordinator.completedSteps();
@@ -162,7 +175,7 @@ public final class Candidate implements AutoCloseable {
 
     /** Ends early when there is news, or when the clock has been set back. */
     private void sleep(Session session, long from, long until) {
-        for (long now = now().millis(); !closed && from <= now && now < until; now = now().millis()) {
+        for (long now = now().millis(); isRunning() && from <= now && now < until; now = now().millis()) {
             if (wakeSignal.await(Duration.ofMillis(Math.min(until - now, LONGEST_SLEEP.toMillis())))) {
                 return;
             }
@@ -171,16 +184,14 @@ public final class Candidate implements AutoCloseable {
     }
 
     private void pause(Duration duration) {
-        if (!closed) {
+        if (isRunning()) {
             wakeSignal.await(duration);
         }
     }
 
     /** Hands over leadership at once, if ZooKeeper can be reached. */
     @Override
-    public void close() {
-        closed = true;
+    protected void triggerShutdown() {
         wakeSignal.signal();
-        Uninterruptibles.joinUninterruptibly(thread, LONGEST_SLEEP.multipliedBy(2));
     }
 }

@@ -23,6 +23,10 @@ final class Endpoint implements AutoCloseable {
     Endpoint(AgentSettings settings, Supplier<AgentMetrics> metrics) {
         this.settings = settings;
         this.metrics = metrics;
+    }
+
+    /** Listens on the address of {@code --listen}. Without that option, the first registration picks the address. */
+    synchronized void open() {
         if (settings.listen() != null) {
             listenOn(settings.listen());
         }

@@ -1,4 +1,6 @@
-/** A running agent: a worker that registers again after any outage, its candidacy and its HTTP server. Internal.
+/**
+ * Assembles and runs an agent: a worker that registers again after any outage, a candidate for coordinator and an HTTP
+ * server. The Guice modules show the object graph; start at {@code AgentModule}. Internal.
  */
 @NullMarked
 package dev.lockstep.daemon;

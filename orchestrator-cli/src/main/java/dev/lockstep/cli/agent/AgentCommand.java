@@ -2,11 +2,12 @@ package dev.lockstep.cli.agent;
 
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.HostName;
-import dev.lockstep.cli.common.Injectors;
 import dev.lockstep.cli.common.ListenAddress;
+import dev.lockstep.cli.common.Logging;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.coordination.NodeNames;
+import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.logs.JobLog;
@@ -81,9 +82,13 @@ public final class AgentCommand extends Subcommand {
     @Override
     protected int execute() throws IOException, InterruptedException {
         AgentSettings settings = settings();
-        Injectors.create(new AgentModule(settings))
-                .getInstance(AgentService.class)
-                .serve();
+        Logging.toStandardError();
+        if (settings.standsForCoordinator()) {
+            Logging.progressTo(settings.machine().folder().resolve("coordinator.log"), true);
+        }
+        try (Agent agent = Agent.start(settings)) {
+            new ForegroundAgent(settings, agent).serve();
+        }
         return ExitCode.SUCCESS;
     }
 

@@ -30,18 +30,10 @@ final class LocalWorkers implements AutoCloseable {
         Thread owner = Thread.currentThread();
         for (Agent agent : agents) {
             agent.awaitRegistered();
-            Thread guard = new Thread(() -> guard(agent, owner), "agent-guard");
-            guard.setDaemon(true);
-            guard.start();
-        }
-    }
-
-    private void guard(Agent agent, Thread owner) {
-        try {
-            agent.awaitEnd();
-        } catch (RuntimeException | Error | InterruptedException e) {
-            failure = e;
-            owner.interrupt();
+            agent.onFailure(cause -> {
+                failure = cause;
+                owner.interrupt();
+            });
         }
     }
 

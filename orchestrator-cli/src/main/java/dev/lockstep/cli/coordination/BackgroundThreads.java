@@ -13,6 +13,7 @@ final class BackgroundThreads {
     private BackgroundThreads() {}
 
     static void start(String name, Runnable work) {
+        // Not a service: the work blocks in calls that cannot be stopped, and is abandoned when the command ends.
         Thread thread = new Thread(work, name);
         thread.setDaemon(true);
         thread.start();

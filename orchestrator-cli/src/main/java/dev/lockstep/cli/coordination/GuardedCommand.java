@@ -69,6 +69,7 @@ abstract class GuardedCommand extends Subcommand {
         CountDownLatch tidied = new CountDownLatch(1);
         try (Connection connection = Connection.toLive(options());
                 Session session = Session.pinned(connection.address().withSessionTimeout(sessionTimeout))) {
+            // The JVM takes a shutdown hook only as a thread, and starts it itself.
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 // The JVM is ending already, with the signal's exit code.
                 exitCode.complete(ExitCode.FAILED);

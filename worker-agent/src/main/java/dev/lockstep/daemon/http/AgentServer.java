@@ -2,7 +2,6 @@ package dev.lockstep.daemon.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Suppliers;
 import com.google.common.net.HostAndPort;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -46,14 +45,12 @@ public final class AgentServer implements AutoCloseable {
     private final Path agentFolder;
     private final ClusterKey key;
     private final Supplier<AgentMetrics> metrics;
-    private final Supplier<MetricsPage> page;
 
     private AgentServer(HttpServer server, Path agentFolder, ClusterKey key, Supplier<AgentMetrics> metrics) {
         this.server = server;
         this.agentFolder = agentFolder;
         this.key = key;
         this.metrics = metrics;
-        this.page = Suppliers.memoize(() -> new MetricsPage(metrics.get()));
     }
 
     /** Starts to listen; on a free port if that of {@code listen} is zero. */
@@ -100,7 +97,7 @@ public final class AgentServer implements AutoCloseable {
                             exchange,
                             HttpURLConnection.HTTP_OK,
                             MetricsPage.CONTENT_TYPE,
-                            page.get().render(metrics.get()));
+                            MetricsPage.render(metrics.get()));
                 case "/healthz" -> {
                     Optional<String> ailment = metrics.get().ailment();
                     int status = ailment.isEmpty() ? HttpURLConnection.HTTP_OK : HttpURLConnection.HTTP_UNAVAILABLE;

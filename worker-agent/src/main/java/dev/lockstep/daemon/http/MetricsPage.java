@@ -1,64 +1,74 @@
 package dev.lockstep.daemon.http;
 
 import dev.lockstep.job.protocol.Outcome;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.FunctionTimer;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.prometheusmetrics.PrometheusConfig;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Locale;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 
-/** An agent's metrics in Prometheus's format. Only this class uses Micrometer, which so loads at the first scrape. */
+/** Writes an agent's metrics in Prometheus's text format. Names, labels and help are constants that need no escaping. */
 final class MetricsPage {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
-    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private AgentMetrics now;
+    private final StringBuilder text = new StringBuilder();
 
-    MetricsPage(AgentMetrics first) {
-        now = first;
-        gauge(
-                "healthy",
-                "1 if it is registered and can run tasks",
-                () -> now.ailment().isEmpty() ? 1 : 0);
-        gauge("slots", "Its slots", () -> now.slots());
-        gauge("slots.used", "Slots that running tasks hold", () -> now.slotsInUse());
-        gauge("tasks.queued", "Tasks waiting for a worker, on the coordinator", () -> now.queuedTasks());
-        gauge("leader", "1 if it is the coordinator", () -> now.leader() ? 1 : 0);
-        gauge(
-                "coordinator.stalled.seconds",
+    private MetricsPage() {}
+    /** The metrics are in alphabetical order. */
+    static String render(AgentMetrics metrics) {
+        MetricsPage page = new MetricsPage();
+        page.barrierWaits(metrics);
+        page.gauge(
+                "lockstep_coordinator_stalled_seconds",
                 "How long it has completed no turn, if it coordinates or keeps failing to",
-                () -> now.stalledFor().toMillis() / 1000.0);
-        gauge("store.bytes", "What jobs take in ZooKeeper, on the coordinator", () -> now.storeBytes());
-        gauge(
-                "lease.remaining.seconds",
+                seconds(metrics.stalledFor()));
+        page.gauge(
+                "lockstep_healthy",
+                "1 if it is registered and can run tasks",
+                metrics.ailment().isEmpty() ? 1 : 0);
+        page.gauge("lockstep_leader", "1 if it is the coordinator", metrics.leader() ? 1 : 0);
+        page.gauge(
+                "lockstep_lease_remaining_seconds",
                 "How long its tasks may live without news from ZooKeeper",
-                () -> Math.max(0, now.leaseRemaining().toMillis() / 1000.0));
-        for (Outcome.Kind kind : Outcome.Kind.values()) {
-            FunctionCounter.builder(
-                            "lockstep.tasks", this, page -> page.now.ended().getOrDefault(kind, 0L))
-                    .tag("outcome", kind.name().toLowerCase(Locale.ROOT))
-                    .description("Attempts that ended here")
-                    .register(registry);
-        }
-        FunctionTimer.builder(
-                        "lockstep.barrier.wait",
-                        this,
-                        page -> page.now.barrierWaits(),
-                        page -> (double) page.now.barrierWaited().toNanos(),
-                        TimeUnit.NANOSECONDS)
-                .description("Time spent waiting at phases' barriers")
-                .register(registry);
+                seconds(metrics.leaseRemaining()));
+        page.gauge("lockstep_slots", "Its slots", metrics.slots());
+        page.gauge("lockstep_slots_used", "Slots that running tasks hold", metrics.slotsInUse());
+        page.gauge("lockstep_store_bytes", "What jobs take in ZooKeeper, on the coordinator", metrics.storeBytes());
+        page.endedTasks(metrics);
+        page.gauge("lockstep_tasks_queued", "Tasks waiting for a worker, on the coordinator", metrics.queuedTasks());
+        return page.text.toString();
     }
 
-    private void gauge(String name, String description, Supplier<Number> value) {
-        Gauge.builder("lockstep." + name, value).description(description).register(registry);
+    private void barrierWaits(AgentMetrics metrics) {
+        header("lockstep_barrier_wait_seconds", "summary", "Time spent waiting at phases' barriers");
+        sample("lockstep_barrier_wait_seconds_count", metrics.barrierWaits());
+        sample("lockstep_barrier_wait_seconds_sum", seconds(metrics.barrierWaited()));
     }
 
-    synchronized String render(AgentMetrics metrics) {
-        now = metrics;
-        return registry.scrape();
+    private void endedTasks(AgentMetrics metrics) {
+        header("lockstep_tasks_total", "counter", "Attempts that ended here");
+        Arrays.stream(Outcome.Kind.values())
+                .sorted(Comparator.comparing(Outcome.Kind::name))
+                .forEach(kind -> {
+                    String outcome = kind.name().toLowerCase(Locale.ROOT);
+                    long count = metrics.ended().getOrDefault(kind, 0L);
+                    sample("lockstep_tasks_total{outcome=\"" + outcome + "\"}", (double) count);
+                });
+    }
+
+    private void gauge(String name, String help, Number value) {
+        header(name, "gauge", help);
+        sample(name, value.doubleValue());
+    }
+
+    private void header(String name, String type, String help) {
+        text.append("# HELP " + name + " " + help + "\n# TYPE " + name + " " + type + "\n");
+    }
+
+    private void sample(String series, Number value) {
+        text.append(series + " " + value + "\n");
+    }
+
+    private static double seconds(Duration duration) {
+        return duration.toMillis() / 1000.0;
     }
 }

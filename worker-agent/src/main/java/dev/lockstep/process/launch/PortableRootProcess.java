@@ -42,6 +42,7 @@ final class PortableRootProcess implements RootProcess {
         PortableRootProcess leader = new PortableRootProcess(process);
         CountDownLatch reading = new CountDownLatch(1);
         leader.moreOutput = true;
+        // Not a service or a pooled thread: it lives as long as one pipe, and close() interrupts exactly this thread.
         leader.reader = new Thread(() -> leader.read(reading), "output-" + process.pid());
         leader.reader.setDaemon(true);
         leader.reader.start();

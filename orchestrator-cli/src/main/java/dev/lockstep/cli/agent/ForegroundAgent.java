@@ -5,21 +5,19 @@ import dev.lockstep.cli.common.Signals;
 import dev.lockstep.daemon.Agent;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.value.Text;
-import jakarta.inject.Inject;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps an agent going until a signal ends it. */
-final class AgentService {
-    private static final Logger LOG = LoggerFactory.getLogger(AgentService.class);
+final class ForegroundAgent {
+    private static final Logger LOG = LoggerFactory.getLogger(ForegroundAgent.class);
 
     private final AgentSettings settings;
     private final Agent agent;
     private final AtomicBoolean stopping = new AtomicBoolean();
 
-    @Inject
-    AgentService(AgentSettings settings, Agent agent) {
+    ForegroundAgent(AgentSettings settings, Agent agent) {
         this.settings = settings;
         this.agent = agent;
     }

@@ -1,0 +1,23 @@
+package dev.lockstep.daemon;
+
+import com.google.inject.AbstractModule;
+import com.google.inject.Provides;
+import com.google.inject.Singleton;
+import dev.lockstep.coordinator.Candidate;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Coordinating the cluster: the agent's candidate in the election, unless it has {@code --no-coordinator}. */
+final class CoordinatorModule extends AbstractModule {
+    @Provides
+    @Singleton
+    static Optional<Candidate> candidate(AgentSettings settings, CurrentRegistration registration) {
+        if (!settings.standsForCoordinator()) {
+            return Optional.empty();
+        }
+        // Registering proves that no other agent has this name. In a local run none can, so there is no need to wait.
+        CompletableFuture<?> eligible =
+                settings.machine().local() ? CompletableFuture.completedFuture(null) : registration.first();
+        return Optional.of(new Candidate(settings.address(), settings.name(), settings.retention(), eligible));
+    }
+}

@@ -1,0 +1,33 @@
+package dev.lockstep.daemon;
+
+import com.google.inject.AbstractModule;
+import com.google.inject.Provides;
+import com.google.inject.Singleton;
+import dev.lockstep.agent.AgentCounters;
+import dev.lockstep.host.Machine;
+
+/** Running tasks: the worker's loop, the machine that it runs them on, and what it shows to other services. */
+final class WorkerModule extends AbstractModule {
+    @Override
+    protected void configure() {
+        bind(AgentCounters.class).toInstance(new AgentCounters());
+        bind(CurrentRegistration.class).toInstance(new CurrentRegistration());
+    }
+
+    @Provides
+    @Singleton
+    static Machine machine(AgentSettings settings) {
+        return new Machine(settings.machine());
+    }
+
+    @Provides
+    @Singleton
+    static WorkerService worker(
+            AgentSettings settings,
+            Machine machine,
+            Endpoint endpoint,
+            AgentCounters counters,
+            CurrentRegistration registration) {
+        return new WorkerService(settings, machine, endpoint, counters, registration);
+    }
+}
