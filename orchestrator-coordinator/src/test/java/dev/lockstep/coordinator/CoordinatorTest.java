@@ -107,7 +107,7 @@ class CoordinatorTest {
     }
 
     private Optional<String> ask(Request request) {
-        String path = new Inbox(tree).ask(request, "token");
+        String path = new Inbox(tree).sendExpectingReply(request, "token");
         leadUntil(() -> tree.read(path).isEmpty());
         return new Inbox(tree).takeRefusal("token");
     }

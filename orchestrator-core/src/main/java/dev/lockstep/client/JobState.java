@@ -1,6 +1,6 @@
 package dev.lockstep.client;
 
-/** Where a job stands. */
+/** The state of a job. */
 public enum JobState {
     /** Stored, and not started yet. */
     PENDING,
@@ -11,7 +11,7 @@ public enum JobState {
     FAILED,
     CANCELLED;
 
-    /** Whether nothing more happens, unless the job is retried. */
+    /** Whether the job has ended. Only a retry starts it again. */
     public boolean isFinished() {
         return this == SUCCEEDED || this == FAILED || this == CANCELLED;
     }

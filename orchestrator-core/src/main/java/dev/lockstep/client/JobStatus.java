@@ -5,12 +5,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job at one moment.
+ * A snapshot of a job's state.
  *
- * @param waitingFor why it is not moving, as a phrase; null while it moves, and once it has ended
+ * @param waitingFor why it makes no progress, as a phrase; null while it does, and once it has ended
  * @param reason why it failed or was cancelled
  * @param submittedAt {@link Instant#EPOCH} if its stored record is damaged
- * @param phases every phase of the job's file, in order; for those of a loop, their latest round. None if its stored data cannot be read, which {@code reason} then says.
+ * @param phases every phase of the job's file, in order; for those of a loop, their latest round. Empty if its stored
+ *     data cannot be read, which {@code reason} then says.
  */
 public record JobStatus(
         String id,

@@ -78,14 +78,14 @@ public final class LockstepClient implements AutoCloseable {
         return call(() -> backend.submit(JobFile.read(jobFile, params), id));
     }
 
-    /** Reads where a job stands. */
+    /** Reads a job's current status. */
     public JobStatus status(String job) {
         return call(() -> backend.status(job));
     }
 
     /**
-     * Gives the listener a job's status, on the calling thread: now, and as it changes, until the job has ended. Changes
-     * in quick succession come as one. It carries on through outages of ZooKeeper.
+     * Gives the listener a job's status, on the calling thread: now, and as it changes, until the job has ended.
+     * Changes in quick succession come as one. It carries on through outages of ZooKeeper.
      *
      * @return the last status, which the listener has also seen
      */
@@ -101,7 +101,7 @@ public final class LockstepClient implements AutoCloseable {
     /**
      * Waits at most this long until a job has ended, and returns its status.
      *
-     * @throws TimeoutException if it has not ended by then; it goes on
+     * @throws TimeoutException if it has not ended by then; the job keeps running
      */
     public JobStatus waitFor(String job, Duration timeout) throws InterruptedException, TimeoutException {
         JobStatus status = call(() -> backend.awaitEnd(job, timeout));
@@ -141,7 +141,7 @@ public final class LockstepClient implements AutoCloseable {
         }
     }
 
-    /** Disconnects. Jobs go on. */
+    /** Disconnects. Jobs keep running. */
     @Override
     public void close() {
         session.close();

@@ -23,7 +23,7 @@ public final class LockstepException extends RuntimeException {
         this.kind = kind;
     }
 
-    /** Tells what went wrong. */
+    /** The kind of failure, for callers that react to some kinds and not to others. */
     public Kind kind() {
         return kind;
     }

@@ -1,6 +1,6 @@
 package dev.lockstep.client;
 
-/** Where a phase stands. */
+/** The state of a phase. */
 public enum PhaseState {
     /** The job has not reached it. */
     PENDING,

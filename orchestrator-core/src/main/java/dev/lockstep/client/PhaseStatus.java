@@ -5,18 +5,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A phase at one moment. Its pending, running, succeeded, failed and skipped tasks add up to its total.
+ * A snapshot of a phase's state. Its pending, running, succeeded, failed and skipped tasks add up to its total.
  *
  * @param loop the name of the loop that it is part of
  * @param round the loop's round, from 0
- * @param totalKnown false while the total, then 0, depends on an output or on the workers
+ * @param totalKnown false while the number of tasks still depends on an output or on the workers; the total is then 0
  * @param skipped tasks that were stopped, or never started, when the phase failed or was cancelled
  * @param fraction how much is done, from 0 to 1, counting the progress of running tasks
  * @param etaSeconds the estimated time left; null until there is something to estimate it from
  * @param members the workers inside its barrier
  * @param runningTasks the running tasks that their workers have reported; very short ones may be missing
  * @param failures the first few tasks that failed
- * @param warnings what the user should know, even if it succeeded; for a phase of a loop, those of all rounds that are kept
+ * @param warnings what the user should know, even if it succeeded; for a phase of a loop, those of all rounds that are
+ *     kept
  */
 public record PhaseStatus(
         String name,
@@ -82,7 +83,7 @@ public record PhaseStatus(
     }
 
     /**
-     * Something that may have made the results other than the user meant.
+     * A sign that the results may differ from what the user intended.
      *
      * @param attempts how many attempts it applies to; 0 if it is about the phase as a whole
      * @param firstTask the index of the first of them; null if it is about the phase as a whole

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task, as its latest attempt shows it.
+ * The status of a task, taken from its latest attempt.
  *
  * @param item its item, its matrix values or its name
  * @param attempt from 1; 0 if it has never started

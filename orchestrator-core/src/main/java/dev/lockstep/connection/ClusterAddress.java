@@ -12,10 +12,10 @@ import java.util.Optional;
 import org.apache.zookeeper.common.PathUtils;
 
 /**
- * All that it takes to connect to a cluster.
+ * Everything that is needed to connect to a cluster.
  *
  * @param chroot empty, or the path in ZooKeeper below which Lockstep keeps its root
- * @param sessionTimeout what to ask for; the servers have the last word
+ * @param sessionTimeout the timeout to request; the servers may grant another
  */
 public record ClusterAddress(
         Servers servers, String chroot, ClusterKey key, Optional<Tls> tls, Duration sessionTimeout) {
@@ -59,7 +59,7 @@ public record ClusterAddress(
         return new ClusterAddress(servers, chroot, key, tls, sessionTimeout);
     }
 
-    /** As {@code --zk} takes it. */
+    /** The address in the syntax of {@code --zk}. */
     public String connectString() {
         return hosts() + chroot;
     }

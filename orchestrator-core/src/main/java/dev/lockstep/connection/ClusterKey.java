@@ -23,7 +23,7 @@ import java.util.Set;
 /** The one secret of a cluster. It never leaves this class: each use gets a secret of its own, derived from it. */
 public final class ClusterKey {
     private static final int RANDOM_BYTES = 32;
-    private static final int MOST_FILE_BYTES = 1024;
+    private static final int MAX_FILE_BYTES = 1024;
 
     private final String text;
 
@@ -34,7 +34,7 @@ public final class ClusterKey {
     /** Reads a key file, which only its owner may have access to. */
     public static ClusterKey read(Path file) {
         try (InputStream content = Files.newInputStream(file)) {
-            String text = new String(content.readNBytes(MOST_FILE_BYTES), UTF_8)
+            String text = new String(content.readNBytes(MAX_FILE_BYTES), UTF_8)
                     .replace("\uFEFF", "")
                     .strip();
             if (!Set.of(OWNER_READ, OWNER_WRITE, OWNER_EXECUTE).containsAll(Files.getPosixFilePermissions(file))) {
@@ -81,16 +81,17 @@ public final class ClusterKey {
                 Files.createDirectories(
                         folder, PosixFilePermissions.asFileAttribute(Set.of(OWNER_READ, OWNER_WRITE, OWNER_EXECUTE)));
             }
-            // A temporary file is private from its first moment, and a link publishes it whole or not at all.
-            Path draft = Files.createTempFile(folder, ".key", null);
+            // A temporary file is created with owner-only permissions, and the link publishes it atomically, failing if
+            // a key exists.
+            Path temporary = Files.createTempFile(folder, ".key", null);
             try {
-                Files.writeString(draft, HexFormat.of().formatHex(random) + "\n", StandardOpenOption.SYNC);
-                Files.createLink(file, draft);
+                Files.writeString(temporary, HexFormat.of().formatHex(random) + "\n", StandardOpenOption.SYNC);
+                Files.createLink(file, temporary);
                 return true;
             } catch (FileAlreadyExistsException e) {
                 return false;
             } finally {
-                Files.delete(draft);
+                Files.delete(temporary);
             }
         } catch (IOException e) {
             throw FileErrors.refusal("cannot write the key file " + file, e);
@@ -104,7 +105,7 @@ public final class ClusterKey {
                 .toString();
     }
 
-    /** Tells keys apart, and gives nothing away. */
+    /** A short identifier of the key, from which the key cannot be recovered. */
     public String fingerprint() {
         return derive("fingerprint").substring(0, 16);
     }

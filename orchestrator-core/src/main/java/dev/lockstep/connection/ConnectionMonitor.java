@@ -32,13 +32,13 @@ import org.apache.zookeeper.client.ZKClientConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state of a connection, and the one place that says what a failure means. Curator gets its handles from here,
- * which is how a pinned session is kept from ever having a successor.
+ * Tracks the state of a connection, and translates ZooKeeper's error codes into Lockstep's exceptions. It is also
+ * Curator's factory for ZooKeeper handles, so that it can refuse to replace a pinned session that has expired.
  */
 final class ConnectionMonitor implements ZookeeperFactory {
-    private static final int MOST_HANDOVERS = 20;
+    private static final int MAX_HANDOVERS = 20;
 
-    /** How a request ends when its connection has failed, which an event then reports. */
+    /** The codes of a request whose connection failed. A state event follows each of them. */
     private static final Set<Code> NO_ANSWER = Set.of(Code.CONNECTIONLOSS, Code.SESSIONEXPIRED, Code.AUTHFAILED);
 
     private enum State {
@@ -59,7 +59,8 @@ final class ConnectionMonitor implements ZookeeperFactory {
     private volatile State state = State.DISCONNECTED;
     private volatile @Nullable ZooKeeperHandle handle;
     private volatile int negotiatedMillis;
-    private volatile String tooNew = "";
+    private volatile String tooNewMessage = "";
+    /** Counts the handles that were made, so that events from a replaced one can be ignored. */
     private int generation;
 
     ConnectionMonitor(ClusterAddress address, ZKClientConfig config, boolean pinned) {
@@ -73,42 +74,49 @@ final class ConnectionMonitor implements ZookeeperFactory {
             throws IOException {
         ZooKeeperHandle current = handle;
         if (current != null && (pinned || hasEnded())) {
-            // Curator wants a new session after an expiry. It gets the dead one again, on which nothing can be sent.
+            // Curator asks for a new session after an expiry. It gets the expired handle again, on which nothing can be
+            // sent.
             return current;
         }
-        int born = ++generation;
-        ZooKeeperHandle fresh = new ZooKeeperHandle(address, config, event -> relay(born, event, curator));
+        int handleGeneration = ++generation;
+        ZooKeeperHandle fresh =
+                new ZooKeeperHandle(address, config, event -> forwardEvent(handleGeneration, event, curator));
         handle = fresh;
         return fresh;
     }
 
-    /** Good news goes to Curator first and bad news last, so that we never count as connected when it does not. */
-    private void relay(int born, WatchedEvent event, Watcher curator) {
-        boolean good = event.getState() == KeeperState.SyncConnected;
-        if (good) {
+    /**
+     * Curator learns of a connection before this class does, and of a disconnection after it, so this class never
+     * reports a connection that Curator lacks.
+     */
+    private void forwardEvent(int handleGeneration, WatchedEvent event, Watcher curator) {
+        boolean connected = event.getState() == KeeperState.SyncConnected;
+        if (connected) {
             curator.process(event);
         }
         try {
             if (event.getType() == EventType.None) {
-                onStateChange(born, event.getState());
+                onStateChange(handleGeneration, event.getState());
             }
         } finally {
-            if (!good) {
+            if (!connected) {
                 curator.process(event);
             }
         }
     }
 
-    /** A connection that is back counts only once its server has caught up, and the format is still one that we know. */
-    private void onStateChange(int born, KeeperState reported) {
+    /**
+     * A reconnection counts only after a sync, and a check that the stored format is still one that this program knows.
+     */
+    private void onStateChange(int handleGeneration, KeeperState reported) {
         if (reported == KeeperState.SyncConnected && negotiatedMillis > 0) {
-            catchUp(latestHandle(), code -> {
+            syncAndCheckFormat(latestHandle(), code -> {
                 if (!NO_ANSWER.contains(code)) {
-                    move(born, reported).ifPresent(this::tell);
+                    transition(handleGeneration, reported).ifPresent(this::notifyListeners);
                 }
             });
         } else {
-            move(born, reported).ifPresent(this::tell);
+            transition(handleGeneration, reported).ifPresent(this::notifyListeners);
         }
     }
 
@@ -117,14 +125,14 @@ final class ConnectionMonitor implements ZookeeperFactory {
         return handle();
     }
 
-    private void tell(Session.Event event) {
+    private void notifyListeners(Session.Event event) {
         listeners.forEach(listener -> listener.accept(event));
     }
 
     /** As {@link Tree#sync}, in one round trip that also checks the format. Returns how the read of the root ended. */
     Code sync() {
         CompletableFuture<Code> reply = new CompletableFuture<>();
-        catchUp(connectedHandle(), reply::complete);
+        syncAndCheckFormat(connectedHandle(), reply::complete);
         Code code = await(reply);
         if (hasEnded() || (code != Code.OK && code != Code.NONODE)) {
             throw failure(code);
@@ -132,14 +140,14 @@ final class ConnectionMonitor implements ZookeeperFactory {
         return code;
     }
 
-    /** Syncs, reads the root, and ends the link if its format is too new. */
-    private void catchUp(ZooKeeperHandle on, Consumer<Code> then) {
-        // A server that refuses the session says why in its first answer, and hangs up.
+    /** Syncs, reads the root, and ends the session if the stored format is too new. */
+    private void syncAndCheckFormat(ZooKeeperHandle on, Consumer<Code> then) {
+        // A server that rejects the session gives the reason only in its first reply, and then disconnects.
         AtomicReference<Code> synced = new AtomicReference<>(Code.OK);
         on.sync(address.root(), (code, path, context) -> synced.set(Code.get(code)), null);
         DataCallback onRoot = (code, path, context, data, status) -> {
             try {
-                RootNode.tooNew(data, address).flatMap(this::endAsTooNew).ifPresent(this::tell);
+                RootNode.tooNewMessage(data, address).flatMap(this::endAsTooNew).ifPresent(this::notifyListeners);
             } finally {
                 then.accept(synced.get() == Code.OK ? Code.get(code) : synced.get());
             }
@@ -148,34 +156,35 @@ final class ConnectionMonitor implements ZookeeperFactory {
     }
 
     private synchronized Optional<Session.Event> endAsTooNew(String message) {
-        tooNew = message;
-        return hasEnded() ? Optional.empty() : enter(State.TOO_NEW, Session.Event.LOST);
+        tooNewMessage = message;
+        return hasEnded() ? Optional.empty() : setState(State.TOO_NEW, Session.Event.LOST);
     }
 
-    private synchronized Optional<Session.Event> move(int born, KeeperState reported) {
-        if (born != generation || hasEnded()) {
+    private synchronized Optional<Session.Event> transition(int handleGeneration, KeeperState reported) {
+        if (handleGeneration != generation || hasEnded()) {
             return Optional.empty();
         }
         return switch (reported) {
             case SyncConnected -> {
-                boolean again = negotiatedMillis > 0;
+                boolean isReconnection = negotiatedMillis > 0;
                 negotiatedMillis = handle().getSessionTimeout();
-                yield enter(State.CONNECTED, Session.Event.RECONNECTED).filter(event -> again);
+                yield setState(State.CONNECTED, Session.Event.RECONNECTED).filter(event -> isReconnection);
             }
-            case Disconnected -> isConnected() ? enter(State.DISCONNECTED, Session.Event.SUSPENDED) : Optional.empty();
-            case Expired -> enter(pinned ? State.EXPIRED : State.DISCONNECTED, Session.Event.LOST);
-            case AuthFailed -> enter(State.DENIED, Session.Event.LOST);
+            case Disconnected ->
+                isConnected() ? setState(State.DISCONNECTED, Session.Event.SUSPENDED) : Optional.empty();
+            case Expired -> setState(pinned ? State.EXPIRED : State.DISCONNECTED, Session.Event.LOST);
+            case AuthFailed -> setState(State.DENIED, Session.Event.LOST);
             default -> Optional.empty();
         };
     }
 
-    private Optional<Session.Event> enter(State next, Session.Event event) {
+    private Optional<Session.Event> setState(State next, Session.Event event) {
         state = next;
         notifyAll();
         return Optional.of(event);
     }
 
-    /** Ends the link, and says whether this was the first call. Listeners are not told. */
+    /** Marks the connection as closed, and returns whether this was the first call. Listeners are not notified. */
     synchronized boolean close() {
         boolean first = state != State.CLOSED;
         state = State.CLOSED;
@@ -183,9 +192,9 @@ final class ConnectionMonitor implements ZookeeperFactory {
         return first;
     }
 
-    synchronized boolean awaitConnected(Duration patience) {
+    synchronized boolean awaitConnected(Duration timeout) {
         long start = System.nanoTime();
-        long limit = TimeUnit.NANOSECONDS.convert(patience);
+        long limit = TimeUnit.NANOSECONDS.convert(timeout);
         for (long left = limit; state == State.DISCONNECTED && left > 0; left = limit - (System.nanoTime() - start)) {
             try {
                 TimeUnit.NANOSECONDS.timedWait(this, left);
@@ -248,11 +257,11 @@ final class ConnectionMonitor implements ZookeeperFactory {
     }
 
     /**
-     * Repeats a command's read that failed because the local server changed hands, as it does whenever the first of
-     * two commands ends. A write is never repeated, and nothing is for a pinned session.
+     * Repeats a read that failed because another process took over the local server, which happens whenever the process
+     * that runs it exits. Writes, and all calls of a pinned session, are never repeated.
      */
-    <T> T acrossHandovers(Supplier<T> read) {
-        int handovers = !pinned && address.servers() instanceof Servers.Local ? MOST_HANDOVERS : 0;
+    <T> T retryAcrossHandovers(Supplier<T> read) {
+        int handovers = !pinned && address.servers() instanceof Servers.Local ? MAX_HANDOVERS : 0;
         for (; handovers > 0; handovers--) {
             try {
                 return read.get();
@@ -271,13 +280,13 @@ final class ConnectionMonitor implements ZookeeperFactory {
             return new FencedException("the session with ZooKeeper at " + address + " is closed");
         }
         if (state == State.TOO_NEW) {
-            return pinned ? new FencedException(tooNew) : new RefusedException(tooNew);
+            return pinned ? new FencedException(tooNewMessage) : new RefusedException(tooNewMessage);
         }
         if (pinned && (hasEnded() || code == Code.SESSIONEXPIRED || code == Code.AUTHFAILED)) {
             return new FencedException("the session with ZooKeeper at " + address + " has expired");
         }
         return switch (isDenied() ? Code.AUTHFAILED : code) {
-            case NOAUTH, AUTHFAILED, SESSIONCLOSEDREQUIRESASLAUTH -> denial(address);
+            case NOAUTH, AUTHFAILED, SESSIONCLOSEDREQUIRESASLAUTH -> accessDenied(address);
             case NOCHILDRENFOREPHEMERALS, BADARGUMENTS -> new IllegalArgumentException("ZooKeeper refused: " + code);
             case CONNECTIONLOSS, SESSIONEXPIRED, SESSIONMOVED ->
                 new UnreachableException("lost the connection to ZooKeeper at " + address, null);
@@ -298,7 +307,7 @@ final class ConnectionMonitor implements ZookeeperFactory {
         return fromCurator instanceof RuntimeException bug ? bug : new IllegalStateException(fromCurator);
     }
 
-    static AccessDeniedException denial(ClusterAddress address) {
+    static AccessDeniedException accessDenied(ClusterAddress address) {
         if (address.servers() instanceof Servers.Local) {
             return new AccessDeniedException(
                     "access denied: the local state was made with another key; name that one with --key-file,"
@@ -309,7 +318,9 @@ final class ConnectionMonitor implements ZookeeperFactory {
                 "access denied by ZooKeeper at " + address + ": this is not the cluster's key (see --key-file)", null);
     }
 
-    /** Waits for a reply. ZooKeeper fails every request when it gives a connection up, so this ends. */
+    /**
+     * Waits for a reply. It needs no timeout, since ZooKeeper fails all pending requests when it drops a connection.
+     */
     <T> T await(CompletableFuture<T> reply) {
         try {
             return reply.get();

@@ -14,7 +14,7 @@ import java.util.Optional;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 
-/** Finds out why a connection to a server failed, which ZooKeeper's client keeps to itself. */
+/** Finds out why a connection to a server failed, which ZooKeeper's client does not report. */
 final class ConnectionProbe {
     private static final int CONNECT_MILLIS = 500;
     private static final int HANDSHAKE_MILLIS = 3000;
@@ -42,11 +42,11 @@ final class ConnectionProbe {
         return String.valueOf(failure.getMessage()).matches("Connection reset.*|Broken pipe.*");
     }
 
-    /** What certainly keeps us from the server. Empty if it is only slow, or listens but does not serve yet. */
-    static Optional<String> obstacle(HostAndPort server, Optional<Tls> tls) {
+    /** Why the server certainly cannot be used. Empty if it is only slow, or listens but does not serve yet. */
+    static Optional<String> permanentFailure(HostAndPort server, Optional<Tls> tls) {
         try (Socket socket = new Socket()) {
             socket.connect(new InetSocketAddress(server.getHost(), server.getPort()), CONNECT_MILLIS);
-            return tls.flatMap(files -> certificateFault(socket, server, files));
+            return tls.flatMap(files -> certificateError(socket, server, files));
         } catch (SocketTimeoutException e) {
             return Optional.empty();
         } catch (UnknownHostException e) {
@@ -58,7 +58,7 @@ final class ConnectionProbe {
         }
     }
 
-    private static Optional<String> certificateFault(Socket socket, HostAndPort server, Tls tls) {
+    private static Optional<String> certificateError(Socket socket, HostAndPort server, Tls tls) {
         try (SSLSocket secure = (SSLSocket)
                 tls.clientContext().getSocketFactory().createSocket(socket, server.getHost(), server.getPort(), true)) {
             SSLParameters parameters = secure.getSSLParameters();

@@ -20,20 +20,23 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.zookeeper.KeeperException;
 
-/** Opens a session within a deadline, or says in one line why it could not. */
+/** Opens a session within a deadline, or throws an exception whose one-line message gives the reason. */
 final class Connector {
     /** Leaves a command time to start and to exit within ten seconds. */
-    private static final Duration PATIENCE = Duration.ofMillis(7500);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(7500);
 
-    /** Clusters whose servers have proved that they know the key. One that then cannot is an impostor. */
-    private static final Set<String> PROVEN = ConcurrentHashMap.newKeySet();
+    /**
+     * Clusters whose servers have proved that they know the key. If a later login to one fails, it is not tried without
+     * SASL, since another server may have taken the address.
+     */
+    private static final Set<String> SASL_VERIFIED = ConcurrentHashMap.newKeySet();
 
     private final ClusterAddress address;
     private final boolean pinned;
-    private final long deadline = System.nanoTime() + PATIENCE.toNanos();
+    private final long deadline = System.nanoTime() + CONNECT_TIMEOUT.toNanos();
 
     /** The servers that closed the latest probe's connection at once. */
-    private final Set<String> turningAway = new ConcurrentSkipListSet<>();
+    private final Set<String> rejectingServers = new ConcurrentSkipListSet<>();
 
     private Connector(ClusterAddress address, boolean pinned) {
         this.address = address;
@@ -41,8 +44,9 @@ final class Connector {
     }
 
     /**
-     * Our own servers insist on SASL, while someone else's usually have none. To a client that looks just like a wrong
-     * key, so it tries again without: our servers refuse that too, and on others the ACLs decide.
+     * Lockstep's own servers require SASL, while external ones usually lack it. A client cannot tell a missing SASL
+     * from a wrong key, so it tries again without: Lockstep's servers refuse that too, and on external ones the ACLs
+     * decide.
      */
     static Session connect(ClusterAddress address, boolean pinned) {
         LibraryLogs.silence();
@@ -50,36 +54,37 @@ final class Connector {
         String cluster = address.hosts() + " " + address.key().fingerprint();
         Optional<Session> withSasl = connector.attempt(true);
         if (withSasl.isPresent()) {
-            PROVEN.add(cluster);
+            SASL_VERIFIED.add(cluster);
             return withSasl.get();
         }
-        if (address.servers() instanceof Servers.Local || PROVEN.contains(cluster)) {
-            throw ConnectionMonitor.denial(address);
+        if (address.servers() instanceof Servers.Local || SASL_VERIFIED.contains(cluster)) {
+            throw ConnectionMonitor.accessDenied(address);
         }
-        return connector.attempt(false).orElseThrow(() -> ConnectionMonitor.denial(address));
+        return connector.attempt(false).orElseThrow(() -> ConnectionMonitor.accessDenied(address));
     }
 
     /** Empty if the login failed. */
     private Optional<Session> attempt(boolean sasl) {
         Session session = new Session(address, pinned, sasl);
-        CompletableFuture<Boolean> admitted = new CompletableFuture<>();
+        CompletableFuture<Boolean> loggedIn = new CompletableFuture<>();
         boolean keep = false;
-        try (Tree.Watch denial = session.listen(event -> {
-            if (session.link().isDenied()) {
-                admitted.complete(false);
+        try (Tree.Watch deniedListener = session.listen(event -> {
+            if (session.monitor().isDenied()) {
+                loggedIn.complete(false);
             }
         })) {
             session.curator().start();
-            // On a thread of its own, because a request to a silent server cannot be given a deadline.
-            Thread thread = new Thread(() -> enter(session.link(), admitted), "session-open");
+            // A plain daemon thread, because a request to a silent server cannot be given a deadline, and must be
+            // abandoned.
+            Thread thread = new Thread(() -> logIn(session.monitor(), loggedIn), "session-open");
             thread.setDaemon(true);
             thread.start();
-            keep = admitted.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            keep = loggedIn.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             return keep ? Optional.of(session) : Optional.empty();
         } catch (TimeoutException e) {
-            throw unreachable(whySilent());
+            throw unreachable(timeoutReason());
         } catch (InterruptedException e) {
-            throw session.link().interrupted(e);
+            throw session.monitor().interrupted(e);
         } catch (ExecutionException e) {
             Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
             throw new IllegalStateException(e);
@@ -90,44 +95,45 @@ final class Connector {
         }
     }
 
-    private String whySilent() {
-        if (turningAway.isEmpty()) {
+    private String timeoutReason() {
+        if (rejectingServers.isEmpty()) {
             return "no answer; it may be down, lack a quorum, or "
                     + (address.tls().isPresent() ? "not speak TLS" : "expect TLS");
         }
-        return String.join(", ", turningAway) + " hangs up before reading anything, as a server does when this host"
+        return String.join(", ", rejectingServers)
+                + " hangs up before reading anything, as a server does when this host"
                 + " has used up its maxClientCnxns (60 by default; an agent takes two, a command one); raise that"
                 + " setting or, if a proxy is in between, check that it has a server";
     }
 
-    private void enter(ConnectionMonitor link, CompletableFuture<Boolean> admitted) {
+    private void logIn(ConnectionMonitor monitor, CompletableFuture<Boolean> loggedIn) {
         try {
-            while (!link.hasEnded()) {
-                if (prepareRoot(link) && link.awaitConnected(PATIENCE)) {
-                    admitted.complete(true);
+            while (!monitor.hasEnded()) {
+                if (prepareRoot(monitor) && monitor.awaitConnected(CONNECT_TIMEOUT)) {
+                    loggedIn.complete(true);
                     return;
                 }
             }
             throw unreachable("the session ended at once");
         } catch (KeeperException.AuthFailedException e) {
-            admitted.complete(false);
+            loggedIn.complete(false);
         } catch (KeeperException | InterruptedException | RuntimeException e) {
-            if (link.isDenied()) {
-                admitted.complete(false);
+            if (monitor.isDenied()) {
+                loggedIn.complete(false);
             }
-            admitted.completeExceptionally(e instanceof KeeperException failure ? explain(failure) : e);
+            loggedIn.completeExceptionally(e instanceof KeeperException failure ? explain(failure) : e);
         }
     }
 
-    /** False if the connection failed, and another try may do better. */
-    private boolean prepareRoot(ConnectionMonitor link) throws KeeperException, InterruptedException {
+    /** False if the connection failed, and another try may succeed. */
+    private boolean prepareRoot(ConnectionMonitor monitor) throws KeeperException, InterruptedException {
         try {
-            new RootNode(link.handle(), address).prepare();
+            new RootNode(monitor.handle(), address).prepare();
             return true;
         } catch (KeeperException.ConnectionLossException e) {
-            if (address.servers() instanceof Servers.Listed listed && !link.hasEnded()) {
-                requireHope(listed.current());
-                noteWhoTurnsAway(listed.current(), link);
+            if (address.servers() instanceof Servers.Listed listed && !monitor.hasEnded()) {
+                requireUsableServer(listed.current());
+                findRejectingServers(listed.current(), monitor);
             }
             return false;
         }
@@ -135,7 +141,7 @@ final class Connector {
 
     private RuntimeException explain(KeeperException failure) {
         return switch (failure.code()) {
-            case NOAUTH, SESSIONCLOSEDREQUIRESASLAUTH -> ConnectionMonitor.denial(address);
+            case NOAUTH, SESSIONCLOSEDREQUIRESASLAUTH -> ConnectionMonitor.accessDenied(address);
             case UNIMPLEMENTED ->
                 new RefusedException(
                         "ZooKeeper at " + address.hosts() + " is older than 3.6, and lacks the"
@@ -144,29 +150,35 @@ final class Connector {
         };
     }
 
-    /** Servers that are electing a leader hang up and are worth waiting for. Those that cannot be used at all are not. */
-    private void requireHope(List<HostAndPort> servers) {
+    /**
+     * Throws if every server has a permanent failure. One that only disconnects may be electing a leader, and is worth
+     * waiting for.
+     */
+    private void requireUsableServer(List<HostAndPort> servers) {
         Set<String> reasons = new TreeSet<>();
         for (HostAndPort server : servers) {
-            Optional<String> obstacle = ConnectionProbe.obstacle(server, address.tls());
-            if (obstacle.isEmpty()) {
+            Optional<String> permanentFailure = ConnectionProbe.permanentFailure(server, address.tls());
+            if (permanentFailure.isEmpty()) {
                 return;
             }
-            reasons.add(obstacle.get());
+            reasons.add(permanentFailure.get());
         }
         throw unreachable(String.join(", ", reasons));
     }
 
-    /** A connection may become free, so this only prepares the message. It takes time, so it waits until success is unlikely. */
-    private void noteWhoTurnsAway(List<HostAndPort> servers, ConnectionMonitor link) {
-        if (deadline - System.nanoTime() > PATIENCE.toNanos() / 2) {
+    /**
+     * Records which servers close connections at once, for the message if connecting times out. The probe is slow, so
+     * it runs only in the second half of the timeout.
+     */
+    private void findRejectingServers(List<HostAndPort> servers, ConnectionMonitor monitor) {
+        if (deadline - System.nanoTime() > CONNECT_TIMEOUT.toNanos() / 2) {
             return;
         }
         for (HostAndPort server : servers) {
-            if (!link.isConnected() && ConnectionProbe.hangsUpAtOnce(server)) {
-                turningAway.add(server.toString());
+            if (!monitor.isConnected() && ConnectionProbe.hangsUpAtOnce(server)) {
+                rejectingServers.add(server.toString());
             } else {
-                turningAway.remove(server.toString());
+                rejectingServers.remove(server.toString());
             }
         }
     }

@@ -50,11 +50,11 @@ public final class Credentials {
         return USER + ":" + key.derive("acl");
     }
 
-    /** Everything for the key's holders and nothing for anyone else. */
+    /** An ACL that grants all permissions to holders of the key, and none to anyone else. */
     static List<ACL> acl(ClusterKey key) {
         try {
             Id owner = new Id("digest", DigestAuthenticationProvider.generateDigest(digestIdentity(key)));
-            // ZooKeeper asks the list whether it contains null, which List.of takes badly.
+            // ZooKeeper asks the list whether it contains null, for which List.of throws.
             return Collections.singletonList(new ACL(ZooDefs.Perms.ALL, owner));
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("this JDK has no SHA-1", e);

@@ -4,7 +4,10 @@ import ch.qos.logback.classic.Level;
 import java.util.List;
 import org.slf4j.LoggerFactory;
 
-/** Internal. ZooKeeper and Curator log a stack trace for every hiccup. We report what matters in our own words. */
+/**
+ * Silences ZooKeeper and Curator, which log a stack trace for every transient failure. Lockstep reports the failures
+ * that matter itself.
+ */
 public final class LibraryLogs {
     private LibraryLogs() {}
 

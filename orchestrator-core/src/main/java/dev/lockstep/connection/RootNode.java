@@ -23,12 +23,12 @@ import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
 import org.jspecify.annotations.Nullable;
 
-/** Lockstep's root: made on first use, and ever after checked for who may write it and for its format. */
+/** Creates Lockstep's root node on first use, and checks its ACL and stored format on every connection. */
 final class RootNode {
     /** The newest stored format that this program reads and writes. */
     static final int FORMAT = Feature.NEWEST_FORMAT;
 
-    private static final byte[] NOTHING = new byte[0];
+    private static final byte[] NO_DATA = new byte[0];
 
     private final ZooKeeper zooKeeper;
     private final ClusterAddress address;
@@ -58,10 +58,11 @@ final class RootNode {
         List<Op> layout = new ArrayList<>();
         layout.add(Op.create(address.root(), String.valueOf(FORMAT).getBytes(UTF_8), acl, CreateMode.PERSISTENT));
         for (String folder : Layout.TOP_LEVEL) {
-            layout.add(Op.create(address.root() + folder, NOTHING, acl, CreateMode.PERSISTENT));
+            layout.add(Op.create(address.root() + folder, NO_DATA, acl, CreateMode.PERSISTENT));
         }
         if (!create(layout)) {
-            // With another digest, nobody could use or delete what is below the parents that this makes.
+            // Checked first: if the server used another digest, nobody could use or delete the nodes below the parents
+            // that are created next.
             requireSameDigest();
             createWithParents(layout);
         }
@@ -95,7 +96,7 @@ final class RootNode {
         try {
             return zooKeeper.multi(reads);
         } catch (KeeperException.ConnectionLossException e) {
-            // A server that refuses the session says why in its first answer, and hangs up.
+            // A server that rejects the session gives the reason only in its first reply, and then disconnects.
             throw synced.join() == Code.OK ? e : KeeperException.create(synced.join());
         }
     }
@@ -112,14 +113,14 @@ final class RootNode {
             throw new RefusedException(address.root() + " in ZooKeeper at " + address.hosts()
                     + " does not hold Lockstep's state; delete it, or use another chroot");
         }
-        Optional<String> refusal = tooNew(data, address);
+        Optional<String> refusal = tooNewMessage(data, address);
         if (refusal.isPresent()) {
             throw new RefusedException(refusal.get());
         }
     }
 
     /** What to tell the user if the root's data names a format that this program does not know. */
-    static Optional<String> tooNew(byte @Nullable [] data, ClusterAddress address) {
+    static Optional<String> tooNewMessage(byte @Nullable [] data, ClusterAddress address) {
         int format = formatIn(data);
         return format <= FORMAT
                 ? Optional.empty()
@@ -133,17 +134,18 @@ final class RootNode {
     }
 
     /**
-     * Tells a server that hashes passwords with another algorithm from a wrong key. Such a server lets us create a
-     * node with our ACL, and then nothing below it. The transaction that tries this ends with a check that always
-     * fails, so nothing is stored. It goes to the nearest parent of the root in which we may create nodes.
+     * Throws if the server hashes passwords with another algorithm, which would otherwise look like a wrong key. Such a
+     * server lets us create a node with our ACL, and then nothing below it. The transaction that tries this ends with a
+     * check that always fails, so nothing is stored. It goes to the nearest parent of the root in which we may create
+     * nodes.
      */
     private void requireSameDigest() throws KeeperException, InterruptedException {
         for (String path = address.root(); !path.isEmpty(); path = Layout.parent(path)) {
             String trial = Layout.parent(path) + "/lockstep-" + UUID.randomUUID();
             try {
                 zooKeeper.multi(List.of(
-                        Op.create(trial, NOTHING, acl, CreateMode.PERSISTENT),
-                        Op.create(trial + "/child", NOTHING, acl, CreateMode.PERSISTENT),
+                        Op.create(trial, NO_DATA, acl, CreateMode.PERSISTENT),
+                        Op.create(trial + "/child", NO_DATA, acl, CreateMode.PERSISTENT),
                         Op.check(trial, 1)));
             } catch (KeeperException e) {
                 if (e.getResults() == null) {
@@ -168,7 +170,7 @@ final class RootNode {
     private void createWithParents(List<Op> nodes) throws KeeperException, InterruptedException {
         if (!create(nodes)) {
             String parent = Layout.parent(nodes.get(0).getPath());
-            createWithParents(List.of(Op.create(parent, NOTHING, acl, CreateMode.PERSISTENT)));
+            createWithParents(List.of(Op.create(parent, NO_DATA, acl, CreateMode.PERSISTENT)));
             create(nodes);
         }
     }

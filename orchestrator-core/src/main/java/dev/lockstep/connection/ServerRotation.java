@@ -11,9 +11,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.apache.zookeeper.client.HostProvider;
 
-/** Which server to try next. Unlike ZooKeeper's own choice it follows a server that moves, and is in more of a hurry. */
+/**
+ * Chooses the server to try next. Unlike ZooKeeper's own provider, it follows a local server to a new port, and limits
+ * each attempt to 3 seconds.
+ */
 final class ServerRotation implements HostProvider {
-    private static final Duration LONGEST_ATTEMPT = Duration.ofSeconds(3);
+    private static final Duration MAX_ATTEMPT_TIME = Duration.ofSeconds(3);
     private static final Duration PAUSE_BETWEEN_ROUNDS = Duration.ofMillis(200);
 
     private final ClusterAddress address;
@@ -27,17 +30,20 @@ final class ServerRotation implements HostProvider {
                 ThreadLocalRandom.current().nextInt(address.servers().current().size());
     }
 
-    /** Takes the source of the session's negotiated timeout, which gives zero until a server has answered. */
-    void follow(IntSupplier negotiatedMillis) {
+    /** Sets the source of the session's negotiated timeout, which gives zero until a server has answered. */
+    void useNegotiatedTimeout(IntSupplier negotiatedMillis) {
         this.negotiatedMillis = negotiatedMillis;
     }
 
-    /** ZooKeeper gives each attempt the session timeout divided by this. One silent server must not use up our time. */
+    /**
+     * ZooKeeper's timeout for one attempt is the session timeout divided by this. It is inflated, so that one silent
+     * server cannot use up the time to connect.
+     */
     @Override
     public int size() {
         int negotiated = negotiatedMillis.getAsInt();
         int timeout = negotiated > 0 ? negotiated : ZooKeeperHandle.millis(address.sessionTimeout());
-        return Math.max(address.servers().current().size(), (int) (timeout / LONGEST_ATTEMPT.toMillis()));
+        return Math.max(address.servers().current().size(), (int) (timeout / MAX_ATTEMPT_TIME.toMillis()));
     }
 
     @Override

@@ -11,7 +11,10 @@ public sealed interface Servers {
     /** The servers that a user named. */
     record Listed(List<HostAndPort> current) implements Servers {}
 
-    /** The server of the local state. It is always our own, and passes from process to process, at times to a new port. */
+    /**
+     * The embedded server of the local state. Another process takes it over when its owner exits, sometimes on a new
+     * port.
+     */
     record Local(IntSupplier port) implements Servers {
         @Override
         public List<HostAndPort> current() {

@@ -32,10 +32,12 @@ import org.slf4j.LoggerFactory;
  * have taken effect, even under another session.
  *
  * <p>Opening one creates Lockstep's root on first use. Within 8 seconds it succeeds or throws {@link
- * UnreachableException}, {@link AccessDeniedException}, or {@link RefusedException} for a stored format that is too new or a server that is too old. The format is checked again at each reconnection and each {@link Tree#sync}, and one that is too new ends the session.
+ * UnreachableException}, {@link AccessDeniedException}, or {@link RefusedException} for a stored format that is too new
+ * or a server that is too old. The format is checked again at each reconnection and each {@link Tree#sync}, and one
+ * that is too new ends the session.
  */
 public final class Session implements AutoCloseable {
-    private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
     /** What happened to the connection. */
     public enum Event {
@@ -48,22 +50,24 @@ public final class Session implements AutoCloseable {
     }
 
     private final ClusterAddress address;
-    private final Optional<Path> tlsScratch;
-    private final ConnectionMonitor link;
+    private final Optional<Path> tlsKeyStoreFile;
+    private final ConnectionMonitor monitor;
     private final CuratorFramework curator;
     private final Tree tree;
 
     /**
-     * For those whose authority rests on ephemeral nodes. It is one ZooKeeper session for life: once that is lost,
-     * every call throws {@link FencedException}, and so may a commit that was on its way and took effect.
+     * Opens a session for an agent, coordinator or lock holder, whose authority rests on ephemeral nodes. It is never
+     * replaced by a new ZooKeeper session. Once it is lost, every call throws {@link FencedException}, and so may a
+     * commit that was in flight and took effect.
      */
     public static Session pinned(ClusterAddress address) {
         return Connector.connect(address, true);
     }
 
     /**
-     * For those who read and ask. It carries on under a new ZooKeeper session, with its watches restored.
-     * On local state its reads wait while the server changes hands.
+     * Opens a session for a client that only reads and sends requests. After an expiry it continues under a new
+     * ZooKeeper session, with its watches restored. On local state, its reads wait while another process takes over the
+     * server.
      */
     public static Session renewing(ClusterAddress address) {
         return Connector.connect(address, false);
@@ -71,15 +75,15 @@ public final class Session implements AutoCloseable {
 
     Session(ClusterAddress address, boolean pinned, boolean sasl) {
         this.address = address;
-        this.tlsScratch = address.tls().map(tls -> scratchFile());
+        this.tlsKeyStoreFile = address.tls().map(tls -> temporaryFile());
         Map<String, String> tls = address.tls()
-                .map(files -> files.zooKeeperProperties("zookeeper.ssl.", tlsScratch.orElseThrow()))
+                .map(files -> files.zooKeeperProperties("zookeeper.ssl.", tlsKeyStoreFile.orElseThrow()))
                 .orElse(Map.of());
-        this.link = new ConnectionMonitor(address, ZooKeeperHandle.configure(address.key(), sasl, tls), pinned);
+        this.monitor = new ConnectionMonitor(address, ZooKeeperHandle.configure(address.key(), sasl, tls), pinned);
         this.curator = CuratorFrameworkFactory.builder()
                 .connectString(address.hosts())
                 .ensembleTracker(false)
-                .zookeeperFactory(link)
+                .zookeeperFactory(monitor)
                 .namespace(address.root().substring(1))
                 .aclProvider(new SameAcl(Credentials.acl(address.key())))
                 .defaultData(new byte[0])
@@ -87,10 +91,10 @@ public final class Session implements AutoCloseable {
                 .connectionTimeoutMs(0)
                 .retryPolicy(new RetryNTimes(0, 0))
                 .build();
-        this.tree = new ZooKeeperTree(link, curator, address.root());
+        this.tree = new ZooKeeperTree(monitor, curator, address.root());
     }
 
-    private static Path scratchFile() {
+    private static Path temporaryFile() {
         try {
             Path file = Files.createTempFile("lockstep-tls", ".pem");
             file.toFile().deleteOnExit();
@@ -115,70 +119,75 @@ public final class Session implements AutoCloseable {
 
     /** What {@link #tree} would have thrown, for an exception from {@link #curator}. */
     public RuntimeException translate(Exception fromCurator) {
-        return link.translate(fromCurator);
+        return monitor.translate(fromCurator);
     }
 
     /** The timeout that the servers granted, which may differ from the one asked for. */
     public Duration negotiatedTimeout() {
-        return link.negotiatedTimeout();
+        return monitor.negotiatedTimeout();
     }
 
     /** This host's address on the connection to ZooKeeper. */
     public InetAddress localAddress() {
-        return link.connectedHandle()
+        return monitor.connectedHandle()
                 .localAddress()
                 .map(InetSocketAddress::getAddress)
-                .orElseThrow(() -> link.failure(KeeperException.Code.CONNECTIONLOSS));
+                .orElseThrow(() -> monitor.failure(KeeperException.Code.CONNECTIONLOSS));
     }
 
     public boolean isConnected() {
-        return link.isConnected();
+        return monitor.isConnected();
     }
 
     /**
-     * Waits until the connection is up, and says whether it is.
+     * Waits until the connection is up, and returns whether it is.
      *
      * @throws FencedException if it never will be: the session is closed, or is pinned and lost
      */
-    public boolean awaitConnected(Duration patience) {
-        return link.awaitConnected(patience);
+    public boolean awaitConnected(Duration timeout) {
+        return monitor.awaitConnected(timeout);
     }
 
-    /** Tells a listener of later events, on the watchers' thread: it must not block, nor use the tree. */
+    /**
+     * Registers a listener for later events. It runs on ZooKeeper's event thread, so it must neither block nor use the
+     * tree.
+     */
     public Tree.Watch listen(Consumer<Event> listener) {
-        link.listeners().add(listener);
-        return () -> link.listeners().remove(listener);
+        monitor.listeners().add(listener);
+        return () -> monitor.listeners().remove(listener);
     }
 
-    ConnectionMonitor link() {
-        return link;
+    ConnectionMonitor monitor() {
+        return monitor;
     }
 
     /** If connected, returns once the session's ephemeral nodes are gone. The rest happens in the background. */
     @Override
     public void close() {
-        boolean connected = link.isConnected();
-        if (!link.close()) {
+        boolean connected = monitor.isConnected();
+        if (!monitor.close()) {
             return;
         }
         CountDownLatch ended = new CountDownLatch(1);
+        // A plain daemon thread: ending the session blocks while the server is silent, and the process must be able to
+        // exit without waiting for it.
         Thread closer = new Thread(() -> release(ended), "session-close");
         closer.setDaemon(true);
         closer.start();
-        if (connected && !Uninterruptibles.awaitUninterruptibly(ended, CLOSE_PATIENCE)) {
+        if (connected && !Uninterruptibles.awaitUninterruptibly(ended, CLOSE_TIMEOUT)) {
             LoggerFactory.getLogger(Session.class).debug("no answer from {}; the session is left to expire", address);
         }
     }
 
     private void release(CountDownLatch ended) {
         try {
-            link.endSession();
+            monitor.endSession();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
             ended.countDown();
             curator.close();
-            tlsScratch.ifPresent(file -> file.toFile().delete());
+            tlsKeyStoreFile.ifPresent(file -> file.toFile().delete());
         }
     }
 

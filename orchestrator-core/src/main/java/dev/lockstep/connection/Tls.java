@@ -22,10 +22,10 @@ import org.apache.zookeeper.util.PemReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The PEM files with which a process speaks TLS: to ZooKeeper, between ZooKeeper's servers, and for HTTP.
+ * The PEM files with which a process uses TLS: to ZooKeeper, between ZooKeeper's servers, and for HTTP.
  *
  * @param authority the certificates that servers' own must be signed by
- * @param identity needed to serve; a client needs one only where someone else's ensemble asks for it
+ * @param identity needed to serve; a client needs one only where an external ensemble asks for it
  */
 public record Tls(Path authority, Optional<Identity> identity) {
     private static final char[] NO_PASSWORD = {};
@@ -62,10 +62,11 @@ public record Tls(Path authority, Optional<Identity> identity) {
     }
 
     /**
-     * Internal. The same settings as ZooKeeper's properties, after checking the files, whose faults ZooKeeper would
-     * only log. It wants certificate and key in one file, so they are copied to {@code scratch}, a private one.
+     * The same settings as ZooKeeper's properties. The files are checked first, since ZooKeeper would only log their
+     * errors. ZooKeeper wants certificate and key in one file, so they are copied to {@code keyStoreFile}, which must
+     * be private.
      */
-    public Map<String, String> zooKeeperProperties(String prefix, Path scratch) {
+    public Map<String, String> zooKeeperProperties(String prefix, Path keyStoreFile) {
         trustStore();
         Map<String, String> properties = new HashMap<>();
         properties.put(prefix + "trustStore.location", authority.toString());
@@ -74,11 +75,12 @@ public record Tls(Path authority, Optional<Identity> identity) {
         identity.ifPresent(own -> {
             keyManagers(own);
             try {
-                Files.writeString(scratch, Files.readString(own.certificate) + "\n" + Files.readString(own.privateKey));
+                Files.writeString(
+                        keyStoreFile, Files.readString(own.certificate) + "\n" + Files.readString(own.privateKey));
             } catch (IOException e) {
-                throw FileErrors.refusal("cannot write " + scratch, e);
+                throw FileErrors.refusal("cannot write " + keyStoreFile, e);
             }
-            properties.put(prefix + "keyStore.location", scratch.toString());
+            properties.put(prefix + "keyStore.location", keyStoreFile.toString());
             properties.put(prefix + "keyStore.type", "PEM");
         });
         return properties;
@@ -137,13 +139,13 @@ public record Tls(Path authority, Optional<Identity> identity) {
         }
     }
 
-    /** With another certificate's key a server would start, and then fail every handshake without a word. */
-    private static boolean isPair(PrivateKey secret, PublicKey published) throws GeneralSecurityException {
+    /** Whether the keys match. With a mismatched key a server would start, and then fail every handshake silently. */
+    private static boolean isPair(PrivateKey privateKey, PublicKey publicKey) throws GeneralSecurityException {
         Signature signature =
-                Signature.getInstance(secret.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
-        signature.initSign(secret);
+                Signature.getInstance(privateKey.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
+        signature.initSign(privateKey);
         byte[] signed = signature.sign();
-        signature.initVerify(published);
+        signature.initVerify(publicKey);
         return signature.verify(signed);
     }
 }

@@ -5,11 +5,16 @@ import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import java.util.List;
 
-/** ZooKeeper answers a request of over 1 MiB by hanging up, which looks like an outage that never ends. */
+/**
+ * Rejects an oversized transaction before it is sent. ZooKeeper drops the connection on a request of over 1 MiB, which
+ * would look like an endless outage.
+ */
 final class TransactionSize {
     static final int LIMIT = 900 * Limits.KIB;
 
-    /** The header with a create's ACL, or the status that comes back for an update. */
+    /**
+     * An operation's bytes besides its path and data: a create's header and ACL, or the status in an update's reply.
+     */
     private static final int WRITE_OVERHEAD = 80;
 
     private static final int OTHER_OVERHEAD = 20;

@@ -23,12 +23,12 @@ final class WatchRegistry implements Watcher {
             Event.EventType.NodeDataChanged, Tree.Change.UPDATED,
             Event.EventType.NodeDeleted, Tree.Change.DELETED);
 
-    private final ConnectionMonitor link;
+    private final ConnectionMonitor monitor;
     private final String root;
     private final Map<String, List<Subscription>> byPath = new ConcurrentHashMap<>();
 
-    WatchRegistry(ConnectionMonitor link, String root) {
-        this.link = link;
+    WatchRegistry(ConnectionMonitor monitor, String root) {
+        this.monitor = monitor;
         this.root = root;
     }
 
@@ -37,11 +37,11 @@ final class WatchRegistry implements Watcher {
         Subscription subscription = new Subscription(path, watcher);
         CompletableFuture<Boolean> set = new CompletableFuture<>();
         synchronized (this) {
-            request(link.connectedHandle(), path, set);
+            request(monitor.connectedHandle(), path, set);
             byPath.computeIfAbsent(path, unused -> new CopyOnWriteArrayList<>()).add(subscription);
         }
         try {
-            link.await(set);
+            monitor.await(set);
             return subscription;
         } catch (RuntimeException e) {
             subscription.close();
@@ -69,14 +69,15 @@ final class WatchRegistry implements Watcher {
         if (sharing != null && sharing.remove(subscription) && sharing.isEmpty()) {
             byPath.remove(subscription.path);
             // Removing one watcher by name would leave the server's watch in place for the rest of the session.
-            link.handle().removeAllWatches(subscription.path, WatcherType.Any, true, (code, at, context) -> {}, null);
+            monitor.handle()
+                    .removeAllWatches(subscription.path, WatcherType.Any, true, (code, at, context) -> {}, null);
         }
     }
 
     void onSessionEvent(Session.Event event) {
-        if (link.isTooNew()) {
-            // The connection will never be back. Whoever waits for a change finds that out by reading.
-            tellToReadAgain();
+        if (monitor.isTooNew()) {
+            // The connection will never be back. Watchers are woken so that their next read throws.
+            notifyReconnected();
         }
         if (event != Session.Event.RECONNECTED) {
             return;
@@ -84,12 +85,12 @@ final class WatchRegistry implements Watcher {
         // A new session has no watches. The watchers' reads queue up behind these requests, so they miss nothing,
         // and if the connection fails again we come back here.
         synchronized (this) {
-            byPath.keySet().forEach(path -> request(link.handle(), path, new CompletableFuture<>()));
+            byPath.keySet().forEach(path -> request(monitor.handle(), path, new CompletableFuture<>()));
         }
-        tellToReadAgain();
+        notifyReconnected();
     }
 
-    private void tellToReadAgain() {
+    private void notifyReconnected() {
         byPath.values().forEach(sharing -> sharing.forEach(subscription -> subscription.watcher.onReconnected()));
     }
 

@@ -16,8 +16,11 @@ import org.apache.zookeeper.proto.RequestHeader;
 
 /** ZooKeeper's client for one session, set up with the cluster's key. */
 final class ZooKeeperHandle extends ZooKeeper {
-    /** The names in a folder come in one reply, and ZooKeeper's default of 1 MiB would make a wide one unreadable. */
-    private static final int LARGEST_REPLY = 16 * Limits.MIB;
+    /**
+     * All children of a node come in one reply, so ZooKeeper's default of 1 MiB would make a node with many children
+     * unreadable.
+     */
+    private static final int MAX_REPLY_BYTES = 16 * Limits.MIB;
 
     ZooKeeperHandle(ClusterAddress address, ZKClientConfig config, Watcher watcher) throws IOException {
         this(address, config, watcher, new ServerRotation(address));
@@ -26,7 +29,7 @@ final class ZooKeeperHandle extends ZooKeeper {
     private ZooKeeperHandle(ClusterAddress address, ZKClientConfig config, Watcher watcher, ServerRotation rotation)
             throws IOException {
         super(address.hosts(), millis(address.sessionTimeout()), watcher, false, rotation, config);
-        rotation.follow(this::getSessionTimeout);
+        rotation.useNegotiatedTimeout(this::getSessionTimeout);
         addAuthInfo("digest", Credentials.digestIdentity(address.key()).getBytes(UTF_8));
     }
 
@@ -37,7 +40,7 @@ final class ZooKeeperHandle extends ZooKeeper {
     /** @param tls ZooKeeper's properties for TLS, or none */
     static ZKClientConfig configure(ClusterKey key, boolean sasl, Map<String, String> tls) {
         ZKClientConfig config = new ZKClientConfig();
-        config.setProperty(ZKClientConfig.JUTE_MAXBUFFER, String.valueOf(LARGEST_REPLY));
+        config.setProperty(ZKClientConfig.JUTE_MAXBUFFER, String.valueOf(MAX_REPLY_BYTES));
         config.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, String.valueOf(sasl));
         config.setProperty(ZKClientConfig.LOGIN_CONTEXT_NAME_KEY, Credentials.clientLogin(key));
         // Only Kerberos uses the server's name, but without one every connection asks DNS for it, twice.
@@ -53,7 +56,10 @@ final class ZooKeeperHandle extends ZooKeeper {
         return config;
     }
 
-    /** The half of {@link #close} that matters to others. The other half sleeps for 100 ms. */
+    /**
+     * Ends the session on the server, which deletes its ephemeral nodes. {@link #close} does that too, but then sleeps
+     * for 100 ms.
+     */
     void endSession() throws InterruptedException {
         cnxn.submitRequest(new RequestHeader(0, ZooDefs.OpCode.closeSession), null, null, null);
     }

@@ -27,7 +27,10 @@ import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
-/** The real tree. Reads are a request per node, all sent before the first reply is awaited, so each reply is small. */
+/**
+ * The {@link Tree} on ZooKeeper. A read sends one request per node, so that each reply is small, and sends them all
+ * before it waits for the first reply.
+ */
 final class ZooKeeperTree implements Tree {
     private static final Map<Code, Reason> CONFLICTS = Map.of(
             Code.NONODE, Reason.NO_NODE,
@@ -35,42 +38,42 @@ final class ZooKeeperTree implements Tree {
             Code.BADVERSION, Reason.BAD_VERSION,
             Code.NOTEMPTY, Reason.NOT_EMPTY);
 
-    private final ConnectionMonitor link;
+    private final ConnectionMonitor monitor;
     private final CuratorFramework curator;
     private final String root;
     private final WatchRegistry watches;
 
-    ZooKeeperTree(ConnectionMonitor link, CuratorFramework curator, String root) {
-        this.link = link;
+    ZooKeeperTree(ConnectionMonitor monitor, CuratorFramework curator, String root) {
+        this.monitor = monitor;
         this.curator = curator;
         this.root = root;
-        this.watches = new WatchRegistry(link, root);
-        link.listeners().add(watches::onSessionEvent);
+        this.watches = new WatchRegistry(monitor, root);
+        monitor.listeners().add(watches::onSessionEvent);
     }
 
     @Override
     public List<Optional<Node>> read(List<String> paths) {
-        return link.acrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestNode));
+        return monitor.retryAcrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestNode));
     }
 
     @Override
     public List<List<String>> children(List<String> paths) {
-        return link.acrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestChildren));
+        return monitor.retryAcrossHandovers(() -> pipeline(paths, ZooKeeperTree::requestChildren));
     }
 
     private <T> List<T> pipeline(
             List<String> paths, BiFunction<ZooKeeperHandle, String, CompletableFuture<T>> request) {
-        ZooKeeperHandle handle = link.connectedHandle();
+        ZooKeeperHandle handle = monitor.connectedHandle();
         List<CompletableFuture<T>> replies = paths.stream()
                 .map(path -> request.apply(handle, absolute(path)))
                 .toList();
-        return replies.stream().map(link::await).toList();
+        return replies.stream().map(monitor::await).toList();
     }
 
     private static CompletableFuture<Optional<Node>> requestNode(ZooKeeperHandle handle, String path) {
         CompletableFuture<Optional<Node>> reply = new CompletableFuture<>();
         DataCallback callback = (code, at, context, data, status) ->
-                settle(reply, code, Optional.empty(), () -> Optional.of(node(data, status)));
+                complete(reply, code, Optional.empty(), () -> Optional.of(node(data, status)));
         handle.getData(path, false, callback, null);
         return reply;
     }
@@ -82,12 +85,12 @@ final class ZooKeeperTree implements Tree {
     private static CompletableFuture<List<String>> requestChildren(ZooKeeperHandle handle, String path) {
         CompletableFuture<List<String>> reply = new CompletableFuture<>();
         ChildrenCallback callback = (code, at, context, names) ->
-                settle(reply, code, List.of(), () -> names.stream().sorted().toList());
+                complete(reply, code, List.of(), () -> names.stream().sorted().toList());
         handle.getChildren(path, false, callback, null);
         return reply;
     }
 
-    private static <T> void settle(CompletableFuture<T> reply, int code, T ifMissing, Supplier<T> ifFound) {
+    private static <T> void complete(CompletableFuture<T> reply, int code, T ifMissing, Supplier<T> ifFound) {
         switch (Code.get(code)) {
             case OK -> reply.complete(ifFound.get());
             case NONODE -> reply.complete(ifMissing);
@@ -97,13 +100,13 @@ final class ZooKeeperTree implements Tree {
 
     @Override
     public void sync() {
-        link.acrossHandovers(link::sync);
+        monitor.retryAcrossHandovers(monitor::sync);
     }
 
     @Override
     public void commit(List<Op> operations) throws ConflictException {
         TransactionSize.check(root, operations);
-        link.connectedHandle();
+        monitor.connectedHandle();
         if (operations.isEmpty()) {
             return;
         }
@@ -116,12 +119,12 @@ final class ZooKeeperTree implements Tree {
         } catch (KeeperException e) {
             Reason reason = CONFLICTS.get(e.code());
             if (reason == null) {
-                throw link.failure(e.code());
+                throw monitor.failure(e.code());
             }
             throw new ConflictException(
                     operations.get(firstFailure(e.getResults())).path(), reason);
         } catch (Exception e) {
-            throw link.translate(e);
+            throw monitor.translate(e);
         }
     }
 
@@ -143,7 +146,10 @@ final class ZooKeeperTree implements Tree {
         return builder.check().withVersion(((Op.Check) operation).version()).forPath(operation.path());
     }
 
-    /** In a failed transaction every result is an error, but those before the culprit have the code for success. */
+    /**
+     * In a failed transaction every result is an error, but those before the operation that failed have the code for
+     * success.
+     */
     static int firstFailure(List<OpResult> results) {
         return Iterables.indexOf(
                 results, result -> result instanceof OpResult.ErrorResult error && error.getErr() != 0);
@@ -151,7 +157,7 @@ final class ZooKeeperTree implements Tree {
 
     @Override
     public Watch watch(String path, Watcher watcher) {
-        return link.acrossHandovers(() -> watches.add(absolute(path), watcher));
+        return monitor.retryAcrossHandovers(() -> watches.add(absolute(path), watcher));
     }
 
     private String absolute(String path) {

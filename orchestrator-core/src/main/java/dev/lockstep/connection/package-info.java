@@ -1,6 +1,7 @@
 /**
- * The way to a cluster: its address, its key and TLS. Internal are the ZooKeeper session, which never retries, and the
- * real {@link dev.lockstep.store.tree.Tree} on it.
+ * Connects to a cluster's ZooKeeper. It holds the address, key and TLS settings, the {@link
+ * dev.lockstep.connection.Session}, which never retries a write, and the implementation of {@link
+ * dev.lockstep.store.tree.Tree} on ZooKeeper. Internal.
  */
 @NullMarked
 package dev.lockstep.connection;

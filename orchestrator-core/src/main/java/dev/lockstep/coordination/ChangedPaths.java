@@ -26,7 +26,7 @@ import java.util.function.Predicate;
  *
  * <p>Always take first and read afterwards, so that a change during the read shows in the next take. Watches miss what
  * changes while the connection is down, so a take asks for everything to be read after a reconnection, as it does the
- * first time. If a read fails, call {@link #forget}, or the paths that were taken are lost.
+ * first time. If a read fails, call {@link #invalidate}, or the paths that were taken are lost.
  *
  * <p>A loop that waits for other things too passes a {@code wake} callback, such as {@link WakeSignal#signal}, and does
  * not call {@link #await}.
@@ -120,7 +120,7 @@ public final class ChangedPaths implements Tree.Watch {
     }
 
     /** Makes the next {@link #take} ask for everything to be read. */
-    public synchronized void forget() {
+    public synchronized void invalidate() {
         mustReadAll = true;
         changed.clear();
         notifyAll();
@@ -145,7 +145,7 @@ public final class ChangedPaths implements Tree.Watch {
 
     private synchronized void add(String path) {
         if (!mustReadAll && changed.add(path) && changed.size() > MAX_PATHS) {
-            forget();
+            invalidate();
         }
         notifyAll();
     }
@@ -161,7 +161,7 @@ public final class ChangedPaths implements Tree.Watch {
 
         @Override
         public void onReconnected() {
-            forget();
+            invalidate();
             wake.run();
         }
     }

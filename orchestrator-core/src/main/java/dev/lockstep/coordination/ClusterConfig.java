@@ -15,10 +15,10 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** Cluster-wide settings: a node for each key, pushed to whoever watches. */
+/** Cluster-wide settings, stored as one node per key, which clients can watch for changes. */
 public final class ClusterConfig {
-    /** Every worker keeps all of them, in memory and on disk. */
-    static final int KEYS = 1_000;
+    /** The number of keys is limited because every worker keeps all of them, in memory and on disk. */
+    static final int MAX_KEYS = 1_000;
 
     /** Keys become file names on workers, so none is hidden, looks like an option or leaves its folder. */
     private static final Pattern KEY = Pattern.compile("\\w[\\w.-]{0," + (Limits.NAME_CHARACTERS - 1) + "}");
@@ -43,10 +43,10 @@ public final class ClusterConfig {
         if (data.size() > Limits.VALUE_BYTES) {
             throw new RefusedException("a config value may be at most " + Text.size(Limits.VALUE_BYTES));
         }
-        // Another round is needed only when others have both created and deleted the key meanwhile.
+        // The loop repeats only when others have both created and deleted the key meanwhile.
         while (!StoreCalls.tryCommit(tree, Op.update(path, data))) {
-            if (tree.children(Layout.CONFIG).size() >= KEYS) {
-                throw new RefusedException("the config may have at most " + Text.count(KEYS, "key"));
+            if (tree.children(Layout.CONFIG).size() >= MAX_KEYS) {
+                throw new RefusedException("the config may have at most " + Text.count(MAX_KEYS, "key"));
             }
             if (StoreCalls.tryCommit(tree, Op.create(path, data))) {
                 return;
@@ -76,7 +76,7 @@ public final class ClusterConfig {
         return ConfigWatch.start(tree, listener);
     }
 
-    /** The values of those keys that exist. */
+    /** Reads the given keys, leaving out those that do not exist. */
     Map<String, String> read(List<String> keys) {
         List<Optional<Node>> nodes =
                 tree.read(keys.stream().map(ClusterConfig::path).toList());

@@ -42,18 +42,18 @@ final class ConfigWatch implements Tree.Watch {
         }
         // Not a service: the thread lives only as long as this watch, and close() must not wait for a read in an
         // outage.
-        Thread thread = new Thread(watch::follow, "config-watch");
+        Thread thread = new Thread(watch::deliverChanges, "config-watch");
         thread.setDaemon(true);
         thread.start();
         return watch;
     }
 
-    private void follow() {
+    private void deliverChanges() {
         try {
             while (changes.await(Deadline.never())) {
                 if (!tryUpdate()) {
                     changes.await(Deadline.after(RETRY_PAUSE));
-                    changes.forget();
+                    changes.invalidate();
                 }
             }
         } catch (FencedException | InterruptedException e) {

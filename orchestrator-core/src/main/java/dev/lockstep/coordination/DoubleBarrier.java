@@ -10,8 +10,10 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * The barrier around one opening of a phase. It returns operations for its callers' transactions, so that entering is
- * one write with a worker's claim, leaving one with its last outcomes, and closing one with the job's advance.
+ * The barrier that workers enter before they run a phase's tasks, and leave afterwards. Each opening of a phase has its
+ * own. The methods return operations for the caller's transaction, so that a worker enters atomically with its claim of
+ * tasks and leaves atomically with its last outcomes, and the coordinator closes the barrier atomically with advancing
+ * the job.
  *
  * <p>Curator's {@code DistributedDoubleBarrier} decides from what it has read, and so can pass with members missing or
  * still at work. Here ZooKeeper decides, at the moment of the write: a release fails unless every counted member is
@@ -29,12 +31,12 @@ public record DoubleBarrier(PhaseId phase) {
         return Op.create(path());
     }
 
-    /** A member's node is ephemeral: one that has died is no longer counted, and holds nobody up. */
+    /** A member's node is ephemeral: one that has died is no longer counted, and blocks nobody. */
     public Op enter(Member member) {
         return Op.createEphemeral(path(member.registration()), Codec.encode(member));
     }
 
-    /** Tells what a member is running. */
+    /** Updates the list of tasks that a member is running. */
     public Op report(Member member) {
         return Op.update(path(member.registration()), Codec.encode(member));
     }

@@ -16,8 +16,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One candidacy for coordinator, on Curator's {@link LeaderLatch}. Winning gives a {@link Fence} on the latch's node.
- * What the latch believes later does not matter: the winner leads for exactly as long as that node exists, and a
- * candidacy whose fence has failed is closed and replaced.
+ * The latch's later state is ignored: the winner leads for exactly as long as that node exists, and a candidacy whose
+ * fence has failed is closed and replaced.
  */
 public final class Election implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Election.class);
@@ -25,7 +25,7 @@ public final class Election implements AutoCloseable {
 
     private final LeaderLatch latch;
 
-    /** Stands for election. {@code onElected} is called on Curator's thread, and again after a reconnection. */
+    /** Joins the election. {@code onElected} is called on Curator's thread, and again after a reconnection. */
     public Election(CuratorFramework curator, String worker, Consumer<Fence> onElected) {
         latch = new LeaderLatch(curator, Layout.ELECTION, worker);
         latch.addListener(new LeaderLatchListener() {
@@ -40,7 +40,7 @@ public final class Election implements AutoCloseable {
 
             @Override
             public void notLeader() {
-                // The fence tells.
+                // Nothing to do: the coordinator finds out when its next fenced write fails.
             }
         });
         try {

@@ -15,10 +15,11 @@ import java.util.stream.Stream;
 import org.apache.curator.framework.recipes.barriers.DistributedBarrier;
 
 /**
- * A gate, which is closed while its node exists: Curator's {@link DistributedBarrier}.
+ * A named gate that phases and scripts can wait at. It is closed while its node exists, as Curator's {@link
+ * DistributedBarrier} is.
  *
- * <p>The node is a container with a child for each who closed it, ephemeral for a command that keeps it closed while it
- * runs. So closers may overlap, and the gate opens when the last has gone, even if that one was killed.
+ * <p>The node is a container with one child per closer. The child is ephemeral if a command holds the gate only while
+ * it runs. So several closers may overlap, and the gate opens when the last has gone, even if that one was killed.
  */
 public final class Gate {
     /** A gate that is closed, and by whom. */
@@ -99,7 +100,7 @@ public final class Gate {
         });
     }
 
-    /** Another round is needed only when others have both closed and opened the gate meanwhile. */
+    /** The loop repeats only when others have both closed and opened the gate meanwhile. */
     private void addCloser(Op closer) {
         Op gate = new Op.Create(path, Bytes.EMPTY, Op.Mode.CONTAINER);
         boolean added = false;
@@ -110,7 +111,7 @@ public final class Gate {
         }
     }
 
-    /** ZooKeeper refuses to delete a node that has children. */
+    /** Tries to delete the gate's node, which ZooKeeper refuses while any closer's child is left. */
     private void openIfNoClosers() {
         StoreCalls.tryCommit(tree, Op.delete(path));
     }

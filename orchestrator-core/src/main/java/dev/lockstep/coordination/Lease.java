@@ -12,7 +12,7 @@ import java.time.Duration;
  * @param sessionTimeout as negotiated with the server, which may differ from what was asked for
  */
 public record Lease(Duration sessionTimeout) {
-    private static final Duration LONGEST_TICK = Duration.ofSeconds(2);
+    private static final Duration MAX_TICK = Duration.ofSeconds(2);
 
     /** The longest pause between two writes. */
     public Duration heartbeatInterval() {
@@ -34,8 +34,8 @@ public record Lease(Duration sessionTimeout) {
      * session is shorter than two ticks, which makes a quarter of it at least half a tick.
      */
     public Duration length() {
-        Duration relay = Comparators.min(sessionTimeout.dividedBy(4), LONGEST_TICK);
+        Duration followerDelay = Comparators.min(sessionTimeout.dividedBy(4), MAX_TICK);
         Duration timeToKill = sessionTimeout.dividedBy(10);
-        return sessionTimeout.minus(heartbeatInterval()).minus(relay).minus(timeToKill);
+        return sessionTimeout.minus(heartbeatInterval()).minus(followerDelay).minus(timeToKill);
     }
 }

@@ -15,8 +15,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 
 /**
- * Exclusive locks, first come first served, for scripts. They queue with the phases, but their tickets go with their
- * session, so the tree must be pinned to one, and closing it gives up the lock or the place in its queue.
+ * Fair exclusive locks for scripts, which share each queue with the phases that use the lock. A script's ticket is
+ * ephemeral, so the tree must belong to a pinned session. Closing that session releases the lock, or leaves its queue.
  */
 public final class Locks {
     /** A lock that is held, and those who wait for it, next first. */
@@ -31,27 +31,33 @@ public final class Locks {
     /**
      * Joins a lock's queue.
      *
-     * @param who asks, for people to read
+     * @param who a description of the requester, shown to users
      */
     public LockTicket request(String name, String who, Deadline deadline) throws InterruptedException {
         String owner = UUID.randomUUID().toString();
         Op request = LockTicket.request(NodeNames.check("lock", name), owner, who, Op.Mode.EPHEMERAL_SEQUENTIAL);
         AtomicBoolean sent = new AtomicBoolean();
         return StoreCalls.retryUntil(deadline, () -> {
-            if (!sent.getAndSet(true) || !hasArrived(name, owner)) {
+            if (!sent.getAndSet(true) || !wasStored(name, owner)) {
                 StoreCalls.tryCommit(tree, request);
             }
             return ticketOf(name, owner).orElseThrow(() -> lost(name));
         });
     }
 
-    /** Reads may lag behind a request whose reply was lost, but not behind a write that was sent after it. */
-    private boolean hasArrived(String name, String owner) {
+    /**
+     * Whether a request whose reply was lost has been stored. A read alone could miss it, so an empty write goes first,
+     * which is ordered after the request.
+     */
+    private boolean wasStored(String name, String owner) {
         StoreCalls.tryCommit(tree, Op.exists(Layout.LOCKS));
         return ticketOf(name, owner).isPresent();
     }
 
-    /** Returns whether the ticket holds the lock. It watches only the ticket before it, so a release wakes one. */
+    /**
+     * Returns whether the ticket holds the lock. It watches only the ticket before it, so a release wakes only one
+     * waiter.
+     */
     public boolean awaitTurn(LockTicket ticket, Deadline deadline) throws InterruptedException {
         while (true) {
             List<LockTicket> ahead = StoreCalls.retryUntil(deadline, () -> ahead(ticket));
@@ -75,7 +81,10 @@ public final class Locks {
                 .findFirst();
     }
 
-    /** Higher for each holder than for all before it, so that a resource can refuse a late one. */
+    /**
+     * The fencing token. It is higher for each holder than for all earlier ones, so a resource can reject a stale
+     * holder.
+     */
     public static long token(LockTicket ticket) {
         return ticket.number() + 1;
     }

@@ -4,11 +4,11 @@ import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 
-/** What users may call a gate, a lock, a barrier or a worker. */
+/** Validates the name of a gate, a lock, a barrier or a worker. */
 public final class NodeNames {
     private NodeNames() {}
 
-    /** Returns the name, or refuses it. {@code kind} says what it would name. */
+    /** Returns the name if it is valid, and otherwise throws a refusal that calls it a {@code kind}'s name. */
     public static String check(String kind, String name) {
         if (name.isBlank()) {
             throw new RefusedException("a " + kind + "'s name cannot be empty");

@@ -15,18 +15,19 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * One party's arrival at a barrier for N scripts. The tree must be pinned to one session, whose end
- * is the party's departure.
+ * One party's side of a barrier for N scripts. The tree must belong to a pinned session, since the party leaves when
+ * that session ends.
  *
- * <p>A party creates a {@link PartyNode} and a ticket. Whoever finds itself N-th in line deletes the first N tickets and
- * writes to their seats, in one transaction: so a ticket counts once, and later arrivals make up the next round. A party
- * that gives up deletes its ticket, and is either released or not counted, never both. Every node is ephemeral.
+ * <p>A party creates a {@link PartyNode} and a ticket. The party that finds itself N-th in the queue deletes the first
+ * N tickets and marks their parties' nodes as released, in one transaction. So each ticket counts once, and later
+ * arrivals form the next round. A party that times out deletes its ticket, so it is either released or not counted,
+ * never both. Every node is ephemeral.
  */
 public final class PartyBarrier {
-    /** A release is one transaction. */
-    public static final int MOST_PARTIES = 1_000;
+    /** Limited because all parties are released in one transaction. */
+    public static final int MAX_PARTIES = 1_000;
 
-    /** A place in line, named {@code barrier~party~parties~stays~number}. */
+    /** A place in the queue, named {@code barrier~party~parties~stays~number}. */
     private record Ticket(String path, String party, int parties, boolean stays, long number) {
         static Ticket parse(String name) {
             String[] parts = name.split("~", -1);
@@ -43,10 +44,13 @@ public final class PartyBarrier {
     private final String name;
     private final int parties;
     private final String party;
-    /** The name's hash, since a thousand long names would not fit into a transaction. */
+    /**
+     * Starts each ticket's name. It is a hash of the barrier's name, since a thousand long names would not fit into a
+     * transaction.
+     */
     private final String prefix;
 
-    /** {@code who} is how the other parties will speak of this one. */
+    /** {@code who} describes this party in the messages that the others print. */
     public PartyBarrier(Tree tree, String name, int parties, String who) {
         check(name, parties);
         this.tree = tree;
@@ -58,8 +62,8 @@ public final class PartyBarrier {
 
     public static void check(String name, int parties) {
         NodeNames.check("barrier", name);
-        if (parties < 1 || parties > MOST_PARTIES) {
-            throw new RefusedException("a barrier is for 1 to " + MOST_PARTIES + " parties, not " + parties);
+        if (parties < 1 || parties > MAX_PARTIES) {
+            throw new RefusedException("a barrier is for 1 to " + MAX_PARTIES + " parties, not " + parties);
         }
     }
 
@@ -68,19 +72,22 @@ public final class PartyBarrier {
         return arrive(false, deadline).isPresent();
     }
 
-    /** Waits for the others, and stays inside with those who do too. Empty if the deadline came first. */
+    /**
+     * Waits for the others, and joins a round with those that also called this method. Empty if the deadline came
+     * first.
+     */
     public Optional<PartyRound> enter(Deadline deadline) throws InterruptedException {
-        return arrive(true, deadline).map(seat -> new PartyRound(tree, party, seat.parties()));
+        return arrive(true, deadline).map(node -> new PartyRound(tree, party, node.parties()));
     }
 
-    /** Those who wait at this barrier, first come first. */
+    /** The parties that are waiting at this barrier, in order of arrival. */
     public List<String> waiting() {
-        return line().stream().map(ticket -> PartyNode.who(ticket.party())).toList();
+        return queue().stream().map(ticket -> PartyNode.who(ticket.party())).toList();
     }
 
     private Optional<PartyNode> arrive(boolean stays, Deadline deadline) throws InterruptedException {
         String ticket = Layout.PARTIES + "/" + prefix + party + "~" + parties + "~" + stays + "~";
-        // If this is sent twice, the seat makes the second fail.
+        // Safe to repeat: a second transaction fails, because the party's node exists.
         StoreCalls.retryUntil(
                 deadline,
                 () -> StoreCalls.tryCommit(
@@ -92,25 +99,26 @@ public final class PartyBarrier {
         if (!released && withdraw()) {
             return Optional.empty();
         }
-        PartyNode seat = StoreCalls.retryUntil(Deadline.never(), () -> PartyNode.decode(PartyNode.own(tree, party)));
-        // A round can break before a slow party has seen it begin. Such a party has nobody left to watch.
-        return Optional.of(seat.state() == PartyNode.State.INSIDE ? seat : new PartyNode(seat.state(), List.of(party)));
+        PartyNode node =
+                StoreCalls.retryUntil(Deadline.never(), () -> PartyNode.decode(PartyNode.readOwn(tree, party)));
+        // The round may have broken before this party saw it begin. The party then watches only its own node.
+        return Optional.of(node.state() == PartyNode.State.INSIDE ? node : new PartyNode(node.state(), List.of(party)));
     }
 
-    /** Returns true once this party is released, or false once fewer than N are in line up to it. */
+    /** Returns true once this party is released, or false once fewer than N are in the queue up to and including it. */
     private boolean releaseFullRounds() {
         while (true) {
-            List<Ticket> line = line();
-            Optional<Ticket> own = own(line);
+            List<Ticket> queue = queue();
+            Optional<Ticket> own = own(queue);
             if (own.isEmpty()) {
                 return true;
             }
-            Ticket first = line.get(0);
+            Ticket first = queue.get(0);
             if (first.parties() != parties && withdraw()) {
                 throw new RefusedException("barrier " + name + " is set for " + first.parties() + " parties, not "
                         + parties + ", by " + Text.printable(PartyNode.who(first.party())) + ", who is waiting there");
             }
-            List<Ticket> round = line.stream()
+            List<Ticket> round = queue.stream()
                     .filter(ticket -> ticket.parties() == parties
                             && ticket.number() <= own.get().number())
                     .limit(parties)
@@ -136,22 +144,22 @@ public final class PartyBarrier {
     }
 
     private boolean isReleased() {
-        return PartyNode.decode(PartyNode.own(tree, party)).state() != PartyNode.State.WAITING;
+        return PartyNode.decode(PartyNode.readOwn(tree, party)).state() != PartyNode.State.WAITING;
     }
 
     /** Returns false if it is too late, because the party has been released. */
     private boolean withdraw() {
-        return own(line())
+        return own(queue())
                 .filter(ticket ->
                         StoreCalls.tryCommit(tree, Op.delete(ticket.path()), Op.delete(PartyNode.path(party))))
                 .isPresent();
     }
 
-    private Optional<Ticket> own(List<Ticket> line) {
-        return line.stream().filter(ticket -> ticket.party().equals(party)).findFirst();
+    private Optional<Ticket> own(List<Ticket> queue) {
+        return queue.stream().filter(ticket -> ticket.party().equals(party)).findFirst();
     }
 
-    private List<Ticket> line() {
+    private List<Ticket> queue() {
         return tree.children(Layout.PARTIES).stream()
                 .filter(child -> child.startsWith(prefix))
                 .map(Ticket::parse)

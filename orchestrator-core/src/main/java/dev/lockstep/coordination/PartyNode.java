@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * What a party's own node says. Others write to it, so that the party need watch nothing else while it waits.
+ * The content of a party's own node. Other parties write to it, so a waiting party needs to watch nothing else.
  *
- * @param parties when inside, those whom the party must watch; when broken, those who were lost
+ * @param parties when inside, the parties that this one must watch; when broken, those that were lost
  */
 record PartyNode(State state, List<String> parties) {
     enum State {
@@ -21,8 +21,9 @@ record PartyNode(State state, List<String> parties) {
         INSIDE,
         /** Done with its work, and waiting for the others. */
         FINISHED,
-        /** All have finished. */
+        /** Every party has finished, so this one may leave. */
         DISMISSED,
+        /** A party was lost before all had finished. */
         BROKEN
     }
 
@@ -30,7 +31,7 @@ record PartyNode(State state, List<String> parties) {
         this(state, List.of());
     }
 
-    /** A party's id: unique, and readable even after the party has gone. */
+    /** Makes a unique id that contains {@code who}, so that a party can still be named after its node has gone. */
     static String newParty(String who) {
         return Layout.escape(Text.abbreviate(who, 80)) + "."
                 + UUID.randomUUID().toString().substring(19);
@@ -44,8 +45,8 @@ record PartyNode(State state, List<String> parties) {
         return Layout.PARTIES + "/" + party;
     }
 
-    /** A party's own seat, which only the end of its session takes away. */
-    static Node own(Tree tree, String party) {
+    /** Reads the party's own node, which is deleted only when its session ends. */
+    static Node readOwn(Tree tree, String party) {
         return tree.read(path(party)).orElseThrow(() -> new FencedException("the party's seat is gone from ZooKeeper"));
     }
 

@@ -11,11 +11,12 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * One party's stay inside a {@link PartyBarrier}.
+ * One party's membership in a round of a {@link PartyBarrier}, from its release until all parties have finished.
  *
- * <p>The first party is the usher: it watches every {@link PartyNode}, and the others watch only their own and the usher's,
- * which keeps the traffic linear. When all have finished, or one has vanished, the usher writes that to all seats in one
- * transaction. A party that has finished keeps its seat until then, so the dead never look like the finished.
+ * <p>The first party leads the round. It watches every {@link PartyNode}, while the others watch only their own and the
+ * leader's, which keeps the traffic linear. When all have finished, or one's node has vanished, the leader writes that
+ * to all nodes in one transaction. A party that has finished keeps its node until then, so a missing node always means
+ * a party that died.
  */
 public final class PartyRound {
     private static final int VERSION_ON_ENTRY = 1;
@@ -33,25 +34,25 @@ public final class PartyRound {
         this.working = new HashSet<>(watched);
     }
 
-    /** Whose seats a party watches, the usher's first. */
+    /** The parties whose nodes a party watches. The round's leader comes first. */
     static List<String> toWatch(String party, List<String> inside) {
-        String usher = inside.get(0);
-        return party.equals(usher) ? inside : List.of(usher, party);
+        String leader = inside.get(0);
+        return party.equals(leader) ? inside : List.of(leader, party);
     }
 
-    /** Says that this party's work is done. */
+    /** Marks this party's work as done. */
     public void finish() throws InterruptedException {
-        // The version keeps this from overwriting the news that the round has broken.
+        // The expected version keeps this from overwriting a BROKEN state that the leader has written.
         Op finish = new Op.Update(
                 PartyNode.path(party), new PartyNode(PartyNode.State.FINISHED).encode(), VERSION_ON_ENTRY);
         StoreCalls.retryUntil(Deadline.never(), () -> StoreCalls.tryCommit(tree, finish));
     }
 
     /**
-     * Waits until every party has finished, or one is lost. The usher does its duty here, so call this at once, and
-     * work on another thread.
+     * Waits until every party has finished, or one is lost. The leader monitors the others in this call, so call it at
+     * once, and do the work on another thread.
      *
-     * @return who was lost: nobody, if all have finished
+     * @return the parties that were lost; empty if all have finished
      */
     public List<String> awaitEnd() throws InterruptedException {
         ChangedPaths.awaitCondition(
@@ -70,12 +71,13 @@ public final class PartyRound {
                 working.remove(other);
             }
         }
-        // Read last: whoever left in good order did so after the end was written here too.
-        Node own = PartyNode.own(tree, party);
-        PartyNode seat = PartyNode.decode(own);
-        if (seat.state() == PartyNode.State.DISMISSED || seat.state() == PartyNode.State.BROKEN) {
+        // Read last: a party that left normally did so after the round's end was written to this node too, and is not
+        // lost.
+        Node own = PartyNode.readOwn(tree, party);
+        PartyNode content = PartyNode.decode(own);
+        if (content.state() == PartyNode.State.DISMISSED || content.state() == PartyNode.State.BROKEN) {
             lost.clear();
-            lost.addAll(seat.parties());
+            lost.addAll(content.parties());
             return true;
         }
         if (!party.equals(watched.get(0))) {
@@ -84,7 +86,10 @@ public final class PartyRound {
         return (working.isEmpty() || !lost.isEmpty()) && announceEnd();
     }
 
-    /** Fails if yet another seat has vanished, which is a change that brings us back here. */
+    /**
+     * Writes the round's end to every node. Returns false if another node has vanished meanwhile; that change makes the
+     * leader try again.
+     */
     private boolean announceEnd() {
         PartyNode end = lost.isEmpty()
                 ? new PartyNode(PartyNode.State.DISMISSED)
@@ -97,7 +102,7 @@ public final class PartyRound {
                         .toList());
     }
 
-    /** Few enough to fit into a transaction that writes them to every seat. */
+    /** Only two are named, so that the transaction that writes them to every node stays small. */
     private List<String> firstLost() {
         return lost.stream().limit(2).toList();
     }

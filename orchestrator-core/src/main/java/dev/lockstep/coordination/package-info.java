@@ -1,6 +1,7 @@
 /**
- * The ways in which hosts agree: election, barriers, gates, locks, leases and live config. Phases and
- * users' scripts share them. Internal.
+ * Coordination primitives on ZooKeeper: leader election, barriers, gates, locks, leases, watched config, and the watch
+ * that everything else is built on ({@link dev.lockstep.coordination.ChangedPaths}). Both phases and users' scripts use
+ * them. Internal.
  */
 @NullMarked
 package dev.lockstep.coordination;

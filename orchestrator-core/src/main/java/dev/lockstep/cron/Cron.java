@@ -20,9 +20,9 @@ import java.util.Optional;
 /**
  * A cron expression in a time zone.
  *
- * <p>When clocks change, a time that is skipped fires once, right after the gap, and a time that is repeated fires
- * only the first time. An expression whose hour is {@code *} names no time of day, so it keeps its pace instead. These
- * rules are applied here because cron-utils, Quartz and Spring all lose a skipped time.
+ * <p>When clocks change, a time that is skipped fires once, right after the gap, and a time that is repeated fires only
+ * the first time. An expression whose hour is {@code *} names no time of day, so it follows elapsed time instead,
+ * through both changes. These rules are applied here because cron-utils, Quartz and Spring all lose a skipped time.
  */
 public final class Cron {
     private static final DateTimeFormatter SLOT = DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ssXXX", Locale.ROOT);
@@ -57,7 +57,7 @@ public final class Cron {
         return new RefusedException(Text.printable("'" + Text.abbreviate(schedule.cron(), 80) + "' " + reason));
     }
 
-    /** Where the expression means something else to another program, or less than it seems to. */
+    /** Warnings about parts that other cron programs read differently, or that match less often than they seem to. */
     public List<String> warnings() {
         return CronDialects.warnings(line);
     }
@@ -65,10 +65,10 @@ public final class Cron {
     /** The first slot later than {@code after}. */
     public Optional<Instant> next(Instant after) {
         Instant second = after.truncatedTo(ChronoUnit.SECONDS);
-        return line.isEveryHour() ? nextAtSteadyPace(second) : nextTimeOfDay(second);
+        return line.isEveryHour() ? nextByElapsedTime(second) : nextTimeOfDay(second);
     }
 
-    private Optional<Instant> nextAtSteadyPace(Instant after) {
+    private Optional<Instant> nextByElapsedTime(Instant after) {
         Optional<Instant> slot = nextAt(zone.getRules().getOffset(after), after);
         ZoneOffsetTransition change = zone.getRules().nextTransition(after);
         while (change != null && slot.isPresent() && !slot.get().isBefore(change.getInstant())) {
@@ -95,7 +95,10 @@ public final class Cron {
         });
     }
 
-    /** The last slot later than {@code after} and no later than {@code upTo}. It bisects, so years cost little. */
+    /**
+     * The last slot later than {@code after} and no later than {@code upTo}. It uses binary search, so a long interval
+     * is cheap.
+     */
     public Optional<Instant> latest(Instant after, Instant upTo) {
         Optional<Instant> found = Optional.empty();
         long low = after.getEpochSecond();

@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The dates that the fields for the day and the weekday name, with their {@code L}, {@code W} and {@code #}. */
+/** Parses the day and weekday fields, including {@code L}, {@code W} and {@code #}, into a predicate on dates. */
 final class CronDays {
     private static final Pattern FROM_THE_END = Pattern.compile("l(?:-(\\d{1,2}))?(w?)");
     private static final Pattern WORKDAY = Pattern.compile("(\\d+)w|w(\\d+)");

@@ -34,13 +34,16 @@ final class CronDialects {
         for (CronField field : CronField.values()) {
             longStep(field, line.field(field)).ifPresent(warnings::add);
             for (String term : line.field(field).split(",", -1)) {
-                oddRange(field, term).ifPresent(warnings::add);
+                ambiguousRange(field, term).ifPresent(warnings::add);
             }
         }
         return warnings;
     }
 
-    /** A last field of '*' is left alone: as seconds, it would ask for a run in every second of a minute. */
+    /**
+     * Warns of six fields that would also be valid with the seconds last. Not if the last is '*', since hardly anyone
+     * means every second.
+     */
     private static Optional<String> secondsLast(CronLine line) {
         String last = line.field(CronField.WEEKDAY);
         if (!line.hasSeconds() || last.equals("*") || line.field(CronField.DAY).equals("?")) {
@@ -75,7 +78,10 @@ final class CronDialects {
                 "it runs when either the day '" + day + "' or the weekday '" + weekday + "' matches; " + elsewhere);
     }
 
-    /** Only a line that crontab would refuse can have come from Quartz. */
+    /**
+     * Warns that Quartz numbers weekdays differently, but only for a line that crontab would refuse, and so may come
+     * from Quartz.
+     */
     private static Optional<String> weekdayNumber(CronLine line) {
         String weekday = line.field(CronField.WEEKDAY);
         boolean quartz = line.hasSeconds() || line.field(CronField.DAY).equals("?") || weekday.matches(".*[l#].*");
@@ -105,7 +111,7 @@ final class CronDialects {
         return Optional.empty();
     }
 
-    private static Optional<String> oddRange(CronField field, String term) {
+    private static Optional<String> ambiguousRange(CronField field, String term) {
         Matcher range = RANGE.matcher(term);
         if (!range.matches()) {
             return Optional.empty();

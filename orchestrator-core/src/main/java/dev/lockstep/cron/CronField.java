@@ -18,7 +18,7 @@ enum CronField {
     WEEKDAY(0, 7, "monday tuesday wednesday thursday friday saturday sunday");
 
     private static final Pattern TERM = Pattern.compile("(?:\\*|(\\w+)(?:-(\\w+))?|(?=/))(?:/0*(\\d{1,9}))?");
-    private static final int SHORTEST_NAME = 3;
+    private static final int MIN_NAME_LENGTH = 3;
 
     private final int lowest;
     private final int highest;
@@ -86,7 +86,7 @@ enum CronField {
         }
         List<String> known = List.of(names.split(" "));
         for (int at = 0; at < known.size(); at++) {
-            if (word.length() >= SHORTEST_NAME && known.get(at).startsWith(word)) {
+            if (word.length() >= MIN_NAME_LENGTH && known.get(at).startsWith(word)) {
                 return at + 1;
             }
         }

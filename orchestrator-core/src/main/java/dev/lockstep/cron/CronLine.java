@@ -13,7 +13,7 @@ import java.util.function.Predicate;
 
 /** The wall-clock times that a cron line names. It knows nothing of time zones. */
 final class CronLine {
-    private static final Map<String, String> NAMES = Map.of(
+    private static final Map<String, String> ALIASES = Map.of(
             "@hourly", "0 * * * *",
             "@daily", "0 0 * * *",
             "@midnight", "0 0 * * *",
@@ -21,12 +21,12 @@ final class CronLine {
             "@monthly", "0 0 1 * *",
             "@yearly", "0 0 1 1 *",
             "@annually", "0 0 1 1 *");
-    private static final int LONGEST_TEXT = 1_000;
+    private static final int MAX_LENGTH = 1_000;
 
     /** The rarest date that a line can name, such as February's fifth Monday, comes back within 40 years. */
-    private static final int LONGEST_WAIT_YEARS = 41;
+    private static final int MAX_SEARCH_YEARS = 41;
 
-    private final List<String> typed;
+    private final List<String> fields;
     private final BitSet seconds;
     private final BitSet minutes;
     private final BitSet hours;
@@ -36,12 +36,12 @@ final class CronLine {
     /** Throws {@link RefusedException} with what is wrong. */
     CronLine(String line) {
         String text = line.strip().toLowerCase(Locale.ROOT);
-        typed = List.of(NAMES.getOrDefault(text, text).split("\\s+"));
-        if (typed.size() == 7 || (typed.size() == 6 && typed.get(5).matches("2\\d{3}\\b.*"))) {
+        fields = List.of(ALIASES.getOrDefault(text, text).split("\\s+"));
+        if (fields.size() == 7 || (fields.size() == 6 && fields.get(5).matches("2\\d{3}\\b.*"))) {
             throw new RefusedException("write 'minute hour day month weekday', with at most the seconds in front;"
                     + " leave out a year or a command");
         }
-        if (typed.size() < 5 || typed.size() > 6 || text.length() > LONGEST_TEXT) {
+        if (fields.size() < 5 || fields.size() > 6 || text.length() > MAX_LENGTH) {
             throw new RefusedException("write 'minute hour day month weekday', or a name such as @daily");
         }
         if (hasSeconds()
@@ -60,14 +60,14 @@ final class CronLine {
     }
 
     boolean hasSeconds() {
-        return typed.size() == CronField.values().length;
+        return fields.size() == CronField.values().length;
     }
 
-    /** As it was typed, in lower case. */
+    /** The text of a field, in lower case. */
     @SuppressWarnings("EnumOrdinal")
     String field(CronField field) {
         int at = field.ordinal() - (hasSeconds() ? 0 : 1);
-        return at < 0 ? "0" : typed.get(at);
+        return at < 0 ? "0" : fields.get(at);
     }
 
     boolean isEveryHour() {
@@ -77,7 +77,7 @@ final class CronLine {
     /** The first time later than {@code after}, which is a whole second. */
     Optional<LocalDateTime> next(LocalDateTime after) {
         LocalDateTime start = after.plusSeconds(1);
-        LocalDate end = start.toLocalDate().plusYears(LONGEST_WAIT_YEARS);
+        LocalDate end = start.toLocalDate().plusYears(MAX_SEARCH_YEARS);
         LocalTime from = start.toLocalTime();
         for (LocalDate date = start.toLocalDate(); date.isBefore(end); date = date.plusDays(1)) {
             if (months.get(date.getMonthValue()) && days.test(date)) {

@@ -9,7 +9,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads one attempt's log, as far as it had come when its entry was read. The attempt may still be writing. */
+/**
+ * Reads one attempt's log, up to the length that it had when its index entry was read. The attempt may still be
+ * writing.
+ */
 final class AttemptReader {
     private static final int TAIL_STEP_BYTES = 8 * Limits.KIB;
 
@@ -36,15 +39,18 @@ final class AttemptReader {
         return position < entry.written();
     }
 
-    /** Skips to the start of the last lines. If the tail has too few, that is the gap. */
-    void keepLast(int lines) throws IOException {
+    /**
+     * Skips to the start of the last {@code lines} lines. If the tail has fewer, it skips to the omitted part before
+     * the tail, or to the log's start.
+     */
+    void skipToLastLines(int lines) throws IOException {
         long floor = entry.tailStart() > entry.headEnd() ? entry.tailStart() : 0;
         int missing = lines;
         position = entry.written();
         // The last byte starts no line, even if it is a newline.
         for (long end = position - 1; missing > 0 && end > floor; end -= TAIL_STEP_BYTES) {
             long start = Math.max(floor, end - TAIL_STEP_BYTES);
-            byte[] block = readWhole(start, end);
+            byte[] block = readFully(start, end);
             for (int at = block.length - 1; at >= 0 && missing > 0; at--) {
                 missing -= block[at] == '\n' ? 1 : 0;
                 position = start + at + 1;
@@ -55,7 +61,7 @@ final class AttemptReader {
         }
     }
 
-    /** The next bytes, or a line that says what is missing in their place. */
+    /** The next bytes or, where bytes were omitted or lost, a line that says so. */
     Bytes read() throws IOException {
         if (position >= entry.headEnd() && position < entry.tailStart()) {
             return skipTo(entry.tailStart());
@@ -63,9 +69,10 @@ final class AttemptReader {
         try {
             byte[] bytes = readSome(position, entry.written());
             if (position >= entry.headEnd() && !entry.ended()) {
-                long intact = files.readEntries(entry.number(), 1).get(0).tailStart();
-                if (position < intact - (Extent.SLACK_BYTES - Extent.CHUNK_BYTES)) {
-                    return skipTo(intact);
+                long currentTailStart =
+                        files.readEntries(entry.number(), 1).get(0).tailStart();
+                if (position < currentTailStart - (Extent.SLACK_BYTES - Extent.CHUNK_BYTES)) {
+                    return skipTo(currentTailStart);
                 }
             }
             position += bytes.length;
@@ -83,7 +90,7 @@ final class AttemptReader {
                 + Text.size(entry.limit()) + " in all]\n");
     }
 
-    private byte[] readWhole(long start, long end) throws IOException {
+    private byte[] readFully(long start, long end) throws IOException {
         ByteArrayOutputStream whole = new ByteArrayOutputStream();
         while (start + whole.size() < end) {
             whole.writeBytes(readSome(start + whole.size(), end));

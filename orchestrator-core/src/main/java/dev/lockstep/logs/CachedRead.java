@@ -37,7 +37,7 @@ final class CachedRead implements AutoCloseable {
             if (age.compareTo(MAX_OUTAGE) > 0) {
                 throw e;
             }
-            changes.forget();
+            changes.invalidate();
             return Optional.empty();
         }
     }

@@ -3,8 +3,9 @@ package dev.lockstep.logs;
 import dev.lockstep.value.Limits;
 
 /**
- * A stretch of a job's data file that belongs to one attempt: its capacity, the offset of the attempt's next extent,
- * and then its content. Extents double in size until they hold the head. The one after that is a ring for the tail.
+ * A contiguous region of a job's data file that belongs to one attempt. It holds its capacity, the offset of the
+ * attempt's next extent, and then its content. Extents double in size until they hold the log's head. The last one is a
+ * ring buffer for its tail.
  *
  * @param start the position in the attempt's log of its first byte
  */
@@ -29,7 +30,7 @@ record Extent(long offset, long start, long capacity, boolean ring) {
         return offset + HEADER_BYTES + (position - start) % capacity;
     }
 
-    /** How many of the wanted bytes from a position on lie side by side. */
+    /** How many of the wanted bytes, from a position in the log on, are contiguous in the file. */
     int contiguous(long position, long wanted) {
         return (int) Math.min(Math.min(wanted, CHUNK_BYTES), capacity - (position - start) % capacity);
     }

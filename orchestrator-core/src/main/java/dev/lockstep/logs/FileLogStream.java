@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Answers a request from a worker's files. It takes no lock, so however slowly it is read, no task waits. */
+/** Answers a request from a worker's files. It takes no lock, so a slow reader never blocks a task. */
 final class FileLogStream implements LogStream {
     private final LogRequest request;
     private final LogFiles files;
@@ -24,7 +24,7 @@ final class FileLogStream implements LogStream {
     static LogStream open(Path agentFolder, LogRequest request) throws IOException {
         Path folder = JobLog.jobsFolder(agentFolder).resolve(request.job());
         if (!LogFiles.existIn(folder)) {
-            return new None(null);
+            return new Empty(null);
         }
         LogFiles files = LogFiles.forReading(folder);
         try {
@@ -63,7 +63,7 @@ final class FileLogStream implements LogStream {
                 new AttemptReader(files, entry, request.cursor().open().getOrDefault(entry.number(), 0L));
         Integer tail = request.query().tail();
         if (tail != null) {
-            attempt.keepLast(tail);
+            attempt.skipToLastLines(tail);
         }
         return attempt;
     }

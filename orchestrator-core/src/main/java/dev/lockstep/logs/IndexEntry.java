@@ -3,13 +3,14 @@ package dev.lockstep.logs;
 import java.nio.ByteBuffer;
 
 /**
- * The entry of one attempt in a job's index file. It is rewritten after the data that it counts.
+ * The entry of one attempt in a job's index file. It is updated after the data is written, so readers never see a
+ * length without its data.
  *
  * @param number its place in the index
  * @param first where its first {@link Extent} is
  * @param limit how much of it is kept: half as the head, half as the tail
  * @param written how much the attempt has printed, kept or not
- * @param ended false while the attempt runs, and for ever if its agent was killed
+ * @param ended false while the attempt runs, and permanently if its agent was killed
  */
 record IndexEntry(long number, LogKey key, long first, long limit, long written, boolean ended) {
     static final int BYTES = LogKey.BYTES + 4 * Long.BYTES;
@@ -32,12 +33,12 @@ record IndexEntry(long number, LogKey key, long first, long limit, long written,
         return number * BYTES;
     }
 
-    /** Where the gap starts, if there is one. */
+    /** Where the log's head ends. If the log is over its limit, the omitted part starts here. */
     long headEnd() {
         return limit / 2;
     }
 
-    /** Where the gap ends. */
+    /** Where the log's tail starts, after any omitted part. */
     long tailStart() {
         return Math.max(headEnd(), written - (limit - headEnd()));
     }

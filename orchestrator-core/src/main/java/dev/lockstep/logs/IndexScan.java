@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds index entries in the order of their keys, in a bounded heap. Each pass selects the next batch. Tasks run
- * roughly in order, so a pass skips nearly all blocks by their lowest and highest entry.
+ * Iterates over index entries in the order of their keys, with bounded memory. Each pass over the index selects the
+ * next batch. Tasks run roughly in order, so a pass can skip nearly all blocks by their lowest and highest entry.
  */
 final class IndexScan {
     private static final int BLOCK_ENTRIES = 1024;
@@ -39,8 +39,9 @@ final class IndexScan {
         Set<Long> reopened =
                 cursor.open().keySet().stream().map(at -> at / BLOCK_ENTRIES).collect(Collectors.toSet());
         for (long first = 0; first < size; first += BLOCK_ENTRIES) {
-            boolean news = Math.min(size, first + BLOCK_ENTRIES) > cursor.next();
-            List<IndexEntry> entries = news || reopened.contains(first / BLOCK_ENTRIES) ? read(first) : List.of();
+            boolean hasNewEntries = Math.min(size, first + BLOCK_ENTRIES) > cursor.next();
+            List<IndexEntry> entries =
+                    hasNewEntries || reopened.contains(first / BLOCK_ENTRIES) ? read(first) : List.of();
             if (!entries.isEmpty()) {
                 blocks.add(new Block(first, Collections.min(entries, ORDER), Collections.max(entries, ORDER)));
             }
@@ -63,20 +64,20 @@ final class IndexScan {
     }
 
     private void selectBatch() throws IOException {
-        blocks.removeIf(block -> !isAhead(block.highest()));
+        blocks.removeIf(block -> !isAfterPrevious(block.highest()));
         for (Block block : blocks) {
             if (batch.size() == BATCH_ENTRIES && ORDER.compare(block.lowest(), batch.last()) > 0) {
                 continue;
             }
             for (IndexEntry entry : read(block.first())) {
-                if (isAhead(entry) && batch.add(entry) && batch.size() > BATCH_ENTRIES) {
+                if (isAfterPrevious(entry) && batch.add(entry) && batch.size() > BATCH_ENTRIES) {
                     batch.pollLast();
                 }
             }
         }
     }
 
-    private boolean isAhead(IndexEntry entry) {
+    private boolean isAfterPrevious(IndexEntry entry) {
         return previous == null || ORDER.compare(entry, previous) > 0;
     }
 

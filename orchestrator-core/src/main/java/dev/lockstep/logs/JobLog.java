@@ -19,13 +19,13 @@ public final class JobLog {
     /** The end of the last extent, which may lie past the end of the file. */
     private long allocated;
 
-    /** Only one of these may write to a folder at a time. */
+    /** Only one instance may write to a folder at a time. */
     public JobLog(Path folder, long limit) {
         this.folder = folder;
         this.limit = limit;
     }
 
-    /** An agent's own folder, in which each job has one. */
+    /** The folder that holds everything of one agent. */
     public static Path agentFolder(Path dataFolder, String worker) {
         return agentsFolder(dataFolder).resolve(Layout.escape(worker));
     }
@@ -34,7 +34,7 @@ public final class JobLog {
         return dataFolder.resolve("agents");
     }
 
-    /** What holds the folders named by {@link JobHeader#folder}. */
+    /** The parent of the jobs' folders, which are named by {@link JobHeader#folder}. */
     public static Path jobsFolder(Path agentFolder) {
         return agentFolder.resolve("jobs");
     }

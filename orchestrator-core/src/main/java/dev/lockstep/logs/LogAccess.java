@@ -6,7 +6,7 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What it takes to reach logs.
+ * The settings that a reader needs to fetch logs from workers.
  *
  * @param dataFolder where the workers of local runs keep their files
  * @param local whether all jobs ran here, so that no worker has to be running

@@ -3,7 +3,8 @@ package dev.lockstep.logs;
 import java.util.Map;
 
 /**
- * How far a reader has come in one worker's logs of a job. Readers keep it, so agents keep nothing for them.
+ * A reader's position in one worker's logs of a job. The reader sends it with each request, so agents keep no state for
+ * readers.
  *
  * @param next the first index entry that it has not seen
  * @param open the positions reached in logs that had not ended, by index entry

@@ -13,7 +13,7 @@ final class LogFiles implements AutoCloseable {
     private static final String INDEX = "log.index";
     private static final String DATA = "log.data";
 
-    // Not channels, which an interrupt would close.
+    // A FileChannel would be closed when its thread is interrupted.
     private final RandomAccessFile index;
     private final RandomAccessFile data;
 

@@ -18,10 +18,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** Merges workers' logs of one job in order, and remembers how far it has come with each. One request per worker. */
+/** Merges the workers' logs of one job in order, with one request per worker, and keeps a cursor for each. */
 final class LogMerger implements AutoCloseable {
-    private static final int REQUESTS_AT_ONCE = 16;
-    private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(3);
+    private static final int MAX_CONCURRENT_REQUESTS = 16;
+    private static final Duration FAILURE_BACKOFF = Duration.ofSeconds(3);
 
     private final String job;
     private final LogSink sink;
@@ -29,7 +29,7 @@ final class LogMerger implements AutoCloseable {
     private final Map<String, LogCursor> cursors = new HashMap<>();
     private final Map<String, SourceFailure> failures = new HashMap<>();
     private final ExecutorService requests = Executors.newFixedThreadPool(
-            REQUESTS_AT_ONCE,
+            MAX_CONCURRENT_REQUESTS,
             new ThreadFactoryBuilder().setNameFormat("logs-%d").setDaemon(true).build());
 
     private record SourceFailure(String reason, long atNanos) {}
@@ -42,7 +42,8 @@ final class LogMerger implements AutoCloseable {
         this.sink = sink;
     }
 
-    void name(JobSpec spec) {
+    /** Log keys hold only a hash of the phase's name, so the names must be given before logs are delivered. */
+    void addPhaseNames(JobSpec spec) {
         spec.phases().forEach(phase -> phases.put(LogKey.hash(phase.name()), phase.name()));
     }
 
@@ -52,15 +53,18 @@ final class LogMerger implements AutoCloseable {
     }
 
     /** Whether a worker has failed so recently that asking again would only hold up the others. */
-    boolean isResting(LogSource source) {
+    boolean isBackingOff(LogSource source) {
         SourceFailure failure = failures.get(source.worker());
-        return failure != null && System.nanoTime() - failure.atNanos() < REST_AFTER_FAILURE.toNanos();
+        return failure != null && System.nanoTime() - failure.atNanos() < FAILURE_BACKOFF.toNanos();
     }
 
-    /** Delivers what is new. It throws only what the sink does. */
+    /**
+     * Gives the sink what was printed since the last call. It throws only the sink's exceptions; a worker's failure is
+     * recorded for {@link #failure}.
+     */
     void deliver(List<LogSource> sources, LogQuery query) throws IOException {
         List<CompletableFuture<LogStream>> answers =
-                sources.stream().map(source -> ask(source, query)).toList();
+                sources.stream().map(source -> request(source, query)).toList();
         Queue<Head> heads =
                 new PriorityQueue<>(Comparator.comparing(head -> head.fragment().key()));
         try {
@@ -88,14 +92,14 @@ final class LogMerger implements AutoCloseable {
         }
     }
 
-    private CompletableFuture<LogStream> ask(LogSource source, LogQuery query) {
+    private CompletableFuture<LogStream> request(LogSource source, LogQuery query) {
         LogRequest request = new LogRequest(job, query, cursors.getOrDefault(source.worker(), LogCursor.START));
         return CompletableFuture.supplyAsync(
                 () -> {
                     try {
                         return source.open(request);
                     } catch (IOException e) {
-                        return new LogStream.None(e);
+                        return new LogStream.Empty(e);
                     }
                 },
                 requests);

@@ -20,8 +20,9 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How logs travel. A request is JSON, signed with the cluster's key for a few minutes. The answer is a frame per
- * fragment and then the cursor, without which it counts as broken off.
+ * The HTTP protocol for fetching logs from an agent. A request is JSON, with a signature by the cluster's key that is
+ * valid for a few minutes. The response has one frame per fragment and ends with the cursor; without the cursor it
+ * counts as truncated.
  */
 public final class LogProtocol {
     public static final String PATH = "/logs";
@@ -80,7 +81,7 @@ public final class LogProtocol {
         out.write(block);
     }
 
-    /** An answer as it arrives. */
+    /** Decodes a response as it arrives. */
     static final class Answer implements LogStream {
         private final DataInputStream in;
         private LogCursor cursor = LogCursor.START;

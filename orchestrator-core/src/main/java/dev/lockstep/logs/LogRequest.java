@@ -1,7 +1,7 @@
 package dev.lockstep.logs;
 
 /**
- * What a worker is asked for.
+ * A request for one worker's logs of a job.
  *
  * @param job the job, as {@link JobHeader#folder} names it
  */

@@ -31,10 +31,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The attempts of a job that a query means, as the store knows them. */
+/**
+ * Resolves a {@link LogQuery} against the store: which attempts it selects, where they ran, and whether they have all
+ * ended.
+ */
 final class LogSelection {
     /** The most failures whose stored last lines are shown for one worker. */
-    private static final int FAILURES_PER_WORKER = 20;
+    private static final int MAX_FAILURES_PER_WORKER = 20;
 
     private final Tree tree;
     private final LogQuery query;
@@ -117,8 +120,8 @@ final class LogSelection {
         job = now.orElse(before);
     }
 
-    /** Whether none of the attempts can print any more, short of a user's retry. */
-    boolean isOver() {
+    /** Whether none of the selected attempts can print any more, unless a user retries the job. */
+    boolean hasEnded() {
         if (deleted || job.state().finished()) {
             return true;
         }
@@ -128,14 +131,14 @@ final class LogSelection {
         int position = spec.positionOf(query.phase());
         JobRecord.Cursor cursor = job.cursor();
         if (loop().filter(loop -> loop.contains(cursor.position())).isEmpty()) {
-            return cursor.position() > position || isTaskOver();
+            return cursor.position() > position || hasTaskEnded();
         }
         return query.round() != null
                 && (cursor.round() > query.round()
                         || (cursor.round() == query.round() && cursor.position() > position));
     }
 
-    private boolean isTaskOver() {
+    private boolean hasTaskEnded() {
         PhaseRun run = job.current();
         if (query.index() == null || run == null || run.gang() != null || !query.covers(run)) {
             return false;
@@ -158,7 +161,10 @@ final class LogSelection {
                 .toList();
     }
 
-    /** Those of the chosen workers that have run any of the attempts, with the stored last lines of failures. */
+    /**
+     * The workers that match the predicate and have run any selected attempt, each with the stored last lines of its
+     * failures.
+     */
     Map<String, List<LogChunk>> workersAmong(Predicate<String> chosen) {
         Map<String, List<LogChunk>> workers = new TreeMap<>();
         Results results = new Results(tree);
@@ -183,7 +189,7 @@ final class LogSelection {
 
     private static void keepLastLines(PhaseRun run, TaskResult result, List<LogChunk> kept) {
         Outcome.Failure failure = result.outcome().failure();
-        if (failure != null && failure.lastLines() != null && kept.size() < FAILURES_PER_WORKER) {
+        if (failure != null && failure.lastLines() != null && kept.size() < MAX_FAILURES_PER_WORKER) {
             RunningTask task = result.outcome().task();
             LogChunk.Origin origin =
                     new LogChunk.Origin(run.phase(), run.round(), task.index(), task.attempt(), result.worker());

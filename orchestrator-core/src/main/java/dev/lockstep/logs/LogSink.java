@@ -2,15 +2,17 @@ package dev.lockstep.logs;
 
 import java.io.IOException;
 
-/** Takes logs as they are gathered. Throwing ends the gathering. */
+/** Receives logs as they are fetched. An exception from it ends the fetch. */
 @FunctionalInterface
 public interface LogSink {
     void accept(LogChunk chunk) throws IOException;
 
-    /** While following: everything so far has been delivered. It is called a few times a second. */
+    /** Called a few times a second while following, whenever everything printed so far has been delivered. */
     default void onCaughtUp() throws IOException {}
 
-    /** While following: false ends it after one last look, as when the run that the job needs has gone. */
+    /**
+     * Returning false makes {@link Logs#follow} fetch once more and return, for example when the local run has ended.
+     */
     default boolean expectsMore() {
         return true;
     }

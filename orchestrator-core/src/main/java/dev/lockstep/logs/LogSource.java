@@ -14,11 +14,11 @@ import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** A worker whose logs can be asked for. */
+/** Where one worker's logs are fetched from. */
 sealed interface LogSource {
     String worker();
 
-    /** Where it is, for messages. */
+    /** Its folder or URL, for error messages. */
     String address();
 
     LogStream open(LogRequest request) throws IOException;

@@ -39,13 +39,13 @@ public final class Logs {
         LogSelection selection = new LogSelection(tree, job, query);
         try (LogMerger merger = new LogMerger(selection.header(), sink)) {
             List<LogSource> sources = sources();
-            merger.name(selection.spec());
+            merger.addPhaseNames(selection.spec());
             merger.deliver(sources, query);
             return missing(selection, sources, merger);
         }
     }
 
-    /** As {@link #read}, but goes on with whatever is printed, by any attempt anywhere, until nothing more can be. */
+    /** Like {@link #read}, but keeps delivering new output until every selected attempt has ended. */
     public List<MissingLogs> follow(String job, LogQuery query, LogSink sink) throws IOException, InterruptedException {
         LogSelection selection = new LogSelection(tree, job, query);
         try (LogMerger merger = new LogMerger(selection.header(), sink);
@@ -54,25 +54,25 @@ public final class Logs {
                 CachedRead workerChanges = new CachedRead(tree, Layout.WORKERS)) {
             List<LogSource> sources = List.of();
             for (LogQuery next = query; ; next = query.withoutTail()) {
-                // Asked before the workers are, so that their last answers hold everything.
-                boolean over = !sink.expectsMore()
+                // Checked before the workers are asked, so that the last fetch includes everything.
+                boolean ended = !sink.expectsMore()
                         || jobChanges
                                 .read(() -> {
                                     selection.refresh();
-                                    merger.name(selection.spec());
-                                    return selection.isOver();
+                                    merger.addPhaseNames(selection.spec());
+                                    return selection.hasEnded();
                                 })
                                 .orElse(false);
-                sources = access.local() || over
+                sources = access.local() || ended
                         ? sources()
                         : workerChanges.read(this::sources).orElse(sources);
                 merger.deliver(
                         sources.stream()
-                                .filter(source -> over || !merger.isResting(source))
+                                .filter(source -> ended || !merger.isBackingOff(source))
                                 .toList(),
                         next);
                 sink.onCaughtUp();
-                if (over) {
+                if (ended) {
                     return missing(selection, sources, merger);
                 }
                 Thread.sleep(FOLLOW_INTERVAL

@@ -1,5 +1,6 @@
 /**
- * Tasks' logs: the two files that a worker keeps per job, and gathering them from wherever tasks ran. Internal.
+ * Stores and retrieves the logs of tasks. A worker writes two files per job ({@link dev.lockstep.logs.JobLog}), and a
+ * reader merges the logs from all workers that ran the job's tasks ({@link dev.lockstep.logs.Logs}). Internal.
  */
 @NullMarked
 package dev.lockstep.logs;

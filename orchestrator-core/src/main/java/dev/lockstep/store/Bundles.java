@@ -9,9 +9,9 @@ import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.Bytes;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Items;
 import dev.lockstep.value.Limits;
-import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,9 +26,9 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
 /**
- * Stored {@link Submission}s. A bundle never changes. It lives while it has a holder: first the ephemeral node of its
- * upload, then the job, schedule or request that took it over. So a submit that is killed half-way leaves a bundle
- * without holders, which the coordinator removes.
+ * Stores each {@link Submission} as an immutable bundle of compressed pages. Bundles are reference-counted by holder
+ * nodes: first the ephemeral node of the upload, then the job, schedule or request that uses the bundle. A submit that
+ * is killed half-way leaves a bundle without holders, which the coordinator deletes.
  */
 public final class Bundles {
     static final String UPLOAD = "upload";
@@ -36,7 +36,7 @@ public final class Bundles {
     private static final String SPEC = "spec";
     private static final String FILES = "files";
     private static final String ITEMS = "items.";
-    /** What a job takes beyond its bundle's pages. */
+    /** The bytes that a job counts against the store's budget besides its bundle's pages. */
     private static final int OVERHEAD_BYTES = Limits.KIB;
 
     private static final int GZIP_BUFFER_BYTES = 8 * Limits.KIB;
@@ -50,19 +50,22 @@ public final class Bundles {
     /** How many pages each part has. */
     private record Manifest(Map<String, Integer> pages) {}
 
-    /** A page that is to be stored, and where its bytes are until then. */
+    /** A page that is to be stored, and the range of the upload's buffer that holds its bytes. */
     private record Page(String path, long from, int length) {}
 
     public JobSpec spec(String token) {
         try {
             // Fetched before it is parsed, since the parser would report a lost connection as damage.
-            return Codec.decode(Bytes.wrap(packed(token, SPEC).readAllBytes()), JobSpec.class);
+            return Codec.decode(Bytes.wrap(openCompressed(token, SPEC).readAllBytes()), JobSpec.class);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** The items of a phase whose fan-out is {@link FanOut.Listed}, for a command. */
+    /**
+     * The items of a phase whose fan-out is {@link FanOut.Listed}, buffered in the system's temporary folder if they
+     * are large.
+     */
     public Items items(String token, String phase) {
         try {
             return items(token, phase, SpillBuffer.temporary());
@@ -71,7 +74,7 @@ public final class Bundles {
         }
     }
 
-    /** The same in an empty buffer, which they take over. */
+    /** Reads the items into an empty buffer, which the result then owns. */
     public Items items(String token, String phase, SpillBuffer buffer) throws IOException {
         try (InputStream items = open(token, ITEMS + phase)) {
             items.transferTo(buffer);
@@ -91,43 +94,43 @@ public final class Bundles {
         parts.put(SPEC, Codec.json(submission.spec()));
         parts.put(FILES, submission.files());
         submission.items().forEach((phase, items) -> parts.put(ITEMS + phase, items));
-        SpillBuffer packed = SpillBuffer.temporary();
+        SpillBuffer compressed = SpillBuffer.temporary();
         try {
             Map<String, Integer> counts = new TreeMap<>();
             List<Page> pages = new ArrayList<>();
             for (Map.Entry<String, Bytes> part : parts.entrySet()) {
-                List<Page> own = pack(path(token) + "/" + part.getKey(), part.getValue(), packed);
+                List<Page> own = compress(path(token) + "/" + part.getKey(), part.getValue(), compressed);
                 counts.put(part.getKey(), own.size());
                 pages.addAll(own);
             }
-            long bytes = OVERHEAD_BYTES + packed.size();
+            long bytes = OVERHEAD_BYTES + compressed.size();
             Jobs.requireRoom(new Jobs(tree).ledger().value(), bytes);
-            write(token, Codec.encode(new Manifest(counts)), pages, packed);
+            write(token, Codec.encode(new Manifest(counts)), pages, compressed);
             return new JobHeader.Bundle(token, bytes);
         } catch (IOException e) {
-            throw new RefusedException("cannot write a temporary file for the upload: " + e.getMessage(), e);
+            throw FileErrors.refusal("cannot write a temporary file for the upload", e);
         } finally {
-            packed.discard();
+            compressed.discard();
         }
     }
 
     /** Compresses a part onto the end of a buffer. */
-    private static List<Page> pack(String prefix, Bytes content, SpillBuffer packed) throws IOException {
-        long start = packed.size();
+    private static List<Page> compress(String prefix, Bytes content, SpillBuffer compressed) throws IOException {
+        long start = compressed.size();
         if (!content.isEmpty()) {
-            try (OutputStream gzip = new GZIPOutputStream(packed, GZIP_BUFFER_BYTES)) {
+            try (OutputStream gzip = new GZIPOutputStream(compressed, GZIP_BUFFER_BYTES)) {
                 gzip.write(content.array());
             }
         }
         List<Page> pages = new ArrayList<>();
-        for (long from = start; from < packed.size(); from += Pages.PAGE_BYTES) {
-            pages.add(new Page(
-                    Pages.path(prefix, pages.size()), from, (int) Math.min(Pages.PAGE_BYTES, packed.size() - from)));
+        for (long from = start; from < compressed.size(); from += Pages.PAGE_BYTES) {
+            pages.add(new Page(Pages.path(prefix, pages.size()), from, (int)
+                    Math.min(Pages.PAGE_BYTES, compressed.size() - from)));
         }
         return pages;
     }
 
-    private void write(String token, Bytes manifest, List<Page> pages, SpillBuffer packed) throws IOException {
+    private void write(String token, Bytes manifest, List<Page> pages, SpillBuffer compressed) throws IOException {
         List<Op> batch = new ArrayList<>(List.of(
                 Op.create(path(token), manifest),
                 Op.create(holders(token)),
@@ -141,7 +144,7 @@ public final class Bundles {
                     batch = new ArrayList<>(List.of(Op.exists(holder(token, UPLOAD))));
                     batchBytes = 0;
                 }
-                batch.add(Op.create(page.path(), packed.read(page.from(), page.length())));
+                batch.add(Op.create(page.path(), compressed.read(page.from(), page.length())));
                 batchBytes += pageBytes;
             }
             tree.commit(batch);
@@ -150,12 +153,12 @@ public final class Bundles {
         }
     }
 
-    /** Gives up an upload that nothing took over. */
+    /** Releases an upload that no job, schedule or request uses, so that the coordinator deletes it. */
     public void discard(String token) {
         try {
             tree.commit(List.of(release(token, UPLOAD)));
         } catch (ConflictException e) {
-            // The session has ended, and has let go of it already.
+            // The session has ended, which has deleted the upload's holder node already.
         }
     }
 
@@ -172,7 +175,7 @@ public final class Bundles {
         return Op.delete(holder(token, holder));
     }
 
-    /** Throws a bundle away. It fails if the bundle has a holder. */
+    /** The operations that queue a bundle for deletion. They fail if the bundle has a holder. */
     public static List<Op> drop(String token) {
         return List.of(Op.delete(holders(token)), DeletionQueue.mark(path(token)));
     }
@@ -194,7 +197,7 @@ public final class Bundles {
                 : new GZIPInputStream(Pages.open(tree, path(token) + "/" + part, pages), GZIP_BUFFER_BYTES);
     }
 
-    private InputStream packed(String token, String part) {
+    private InputStream openCompressed(String token, String part) {
         return Pages.open(tree, path(token) + "/" + part, pageCount(token, part));
     }
 

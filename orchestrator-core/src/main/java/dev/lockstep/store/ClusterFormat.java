@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** The format that a cluster is in, which is the data of its root. It limits what programs may store there. */
+/**
+ * Reads and upgrades a cluster's stored format, whose number is the data of the root node. The format limits what
+ * programs may store.
+ */
 public final class ClusterFormat {
     /** The root, as a {@link Tree} names it. */
     public static final String PATH = "/";

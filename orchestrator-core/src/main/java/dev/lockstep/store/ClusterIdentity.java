@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Tells a cluster from every other, such as one that a ZooKeeper on an empty folder made at the same address. A restored
- * copy has the identity of its original, and notes which jobs it has lost.
+ * Identifies a cluster, so that agents notice when another one appears at the same address, as after ZooKeeper's data
+ * was wiped. A cluster that was restored from a backup keeps its identity, and records which jobs the backup lacks.
  *
- * @param id made of digits and a dash
+ * @param id digits and a dash
  */
 public record ClusterIdentity(String id, List<LostJobs> lost) {
 
@@ -35,7 +35,7 @@ public record ClusterIdentity(String id, List<LostJobs> lost) {
         return rootCreatedAt + "-" + rootTransaction;
     }
 
-    /** Connecting makes the identity, so it is empty only if the state has gone since. */
+    /** Connecting creates the identity, so the result is empty only if the cluster's state has been deleted since. */
     public static Optional<ClusterIdentity> read(Tree tree) {
         return tree.read(Layout.IDENTITY)
                 .map(node -> new ClusterIdentity(

@@ -3,7 +3,7 @@ package dev.lockstep.store;
 import dev.lockstep.value.ErrorKind;
 import dev.lockstep.value.RefusedException;
 
-/** A job's data was deleted between the read that led to it and the read of it. */
+/** A job's data was deleted after the record that refers to it was read. */
 public final class DeletedException extends RefusedException {
     private static final long serialVersionUID = 1;
 

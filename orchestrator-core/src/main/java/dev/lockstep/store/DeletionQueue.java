@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Subtrees that are on their way out. One can be far too large for a transaction, so the transaction that gives it up
- * only marks it, and the coordinator deletes it in batches, as will its successor.
+ * Subtrees that wait to be deleted. One can be far too large for a transaction, so a transaction only marks it, and
+ * whichever agent is coordinator deletes it in batches.
  */
 public final class DeletionQueue {
-    private static final int BATCH = 500;
+    private static final int BATCH_SIZE = 500;
 
     private final Tree tree;
 
@@ -23,35 +23,35 @@ public final class DeletionQueue {
         return Op.create(Layout.named(Layout.TRASH, path));
     }
 
-    /** The next deletions, children first. It is empty when the trash is. */
+    /** The next deletions, children first. Empty if nothing is marked. */
     public List<Op> nextBatch() {
-        Set<String> doomed = new LinkedHashSet<>();
+        Set<String> batch = new LinkedHashSet<>();
         for (String mark : tree.children(Layout.TRASH)) {
             String root = Layout.unescape(mark);
-            if (tree.read(root).isPresent() && !collect(root, tree.children(root), doomed)) {
+            if (tree.read(root).isPresent() && !collect(root, tree.children(root), batch)) {
                 break;
             }
-            doomed.add(Layout.TRASH + "/" + mark);
-            if (doomed.size() >= BATCH) {
+            batch.add(Layout.TRASH + "/" + mark);
+            if (batch.size() >= BATCH_SIZE) {
                 break;
             }
         }
-        return doomed.stream().map(Op::delete).toList();
+        return batch.stream().map(Op::delete).toList();
     }
 
-    /** Adds as much of a subtree as fits, and tells whether that was all of it. */
-    private boolean collect(String path, List<String> names, Set<String> doomed) {
-        List<String> children = Layout.below(path, names.subList(0, Math.min(names.size(), BATCH)));
+    /** Adds as much of a subtree as fits, and returns whether that was all of it. */
+    private boolean collect(String path, List<String> names, Set<String> batch) {
+        List<String> children = Layout.below(path, names.subList(0, Math.min(names.size(), BATCH_SIZE)));
         List<List<String>> grandchildren = children.isEmpty() ? List.of() : tree.children(children);
         for (int at = 0; at < children.size(); at++) {
-            if (doomed.size() >= BATCH || !collect(children.get(at), grandchildren.get(at), doomed)) {
+            if (batch.size() >= BATCH_SIZE || !collect(children.get(at), grandchildren.get(at), batch)) {
                 return false;
             }
         }
         if (children.size() < names.size()) {
             return false;
         }
-        doomed.add(path);
+        batch.add(path);
         return true;
     }
 }

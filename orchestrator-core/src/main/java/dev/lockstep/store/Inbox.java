@@ -17,12 +17,15 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Requests on their way to the coordinator, which deletes each in the transaction that carries it out. */
+/** The queue of users' requests to the coordinator, which deletes each in the transaction that carries it out. */
 public final class Inbox {
     /** The holder of a retry's corrected file, until the job takes it over. */
     private static final String HOLDER = "request";
 
-    /** Where a sender learns why its request was refused. Format 1 lacks the folder, so it is made on first use. */
+    /**
+     * The parent of the nodes to which the coordinator writes why it refused a request. Format 1 lacks it, so it is
+     * created on first use.
+     */
     private static final String REPLIES = "/replies";
 
     private final Tree tree;
@@ -42,30 +45,30 @@ public final class Inbox {
     }
 
     /** Like {@link #send}, for a sender that calls {@link #takeRefusal} afterwards. */
-    public String ask(Request request, String token) {
+    public String sendExpectingReply(Request request, String token) {
         if (tree.read(REPLIES).isEmpty()) {
-            commitUnlessDone(Op.create(REPLIES));
+            commitIgnoringConflict(Op.create(REPLIES));
         }
         return send(request, token, List.of(Op.createEphemeral(reply(token), Bytes.EMPTY)));
     }
 
-    /** Why the coordinator refused a request, if it has. No answer can arrive after this call. */
+    /** Deletes the request's reply node, and returns the refusal in it, if there is one. */
     public Optional<String> takeRefusal(String token) {
         Node reply = tree.read(reply(token))
                 .orElseThrow(() -> new UnreachableException(
                         "the connection to ZooKeeper was lost, so it is not known whether the request was carried out",
                         null));
-        commitUnlessDone(Op.delete(reply(token)));
+        commitIgnoringConflict(Op.delete(reply(token)));
         return reply.data().isEmpty()
                 ? Optional.empty()
                 : Optional.of(reply.data().text());
     }
 
-    private void commitUnlessDone(Op operation) {
+    private void commitIgnoringConflict(Op operation) {
         try {
             tree.commit(List.of(operation));
         } catch (ConflictException e) {
-            // The node is as it should be already.
+            // The node has already been created or deleted.
         }
     }
 
@@ -89,7 +92,7 @@ public final class Inbox {
         return Maps.transformValues(Maps.filterValues(readAll(), Optional::isPresent), Optional::orElseThrow);
     }
 
-    /** The same with those that cannot be decoded, which are empty. */
+    /** All waiting requests by token, oldest first. One that cannot be decoded is an empty optional. */
     public Map<String, Optional<Request>> readAll() {
         List<String> tokens = tree.children(Layout.INBOX);
         List<Optional<Node>> nodes = tree.read(Layout.below(Layout.INBOX, tokens));
@@ -111,7 +114,7 @@ public final class Inbox {
         }
     }
 
-    /** Deletes a request, and leaves any refusal for its sender if that is still there. */
+    /** The operations that delete a request and, if its sender still waits, write the refusal to its reply node. */
     public List<Op> answer(String token, @Nullable Request request, @Nullable String refusal) {
         List<Op> operations = new ArrayList<>(List.of(Op.delete(path(token))));
         if (request instanceof Request.Retry retry && retry.corrected() != null) {

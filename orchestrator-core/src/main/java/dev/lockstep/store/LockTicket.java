@@ -20,9 +20,9 @@ public record LockTicket(String lock, String owner, long number) {
     public static final String PHASE = "phase-";
 
     /**
-     * Joins the queue.
+     * The operation that joins a lock's queue.
      *
-     * @param holder who asks, for people to read
+     * @param holder a description of the requester, shown to users
      */
     public static Op request(String lock, String owner, String holder, Op.Mode mode) {
         return new Op.Create(Layout.named(Layout.LOCKS, lock) + "~" + owner + "~", Bytes.of(holder), mode);
@@ -41,7 +41,7 @@ public record LockTicket(String lock, String owner, long number) {
         return PHASE + phase;
     }
 
-    /** The phase that owns it, unless a script does. */
+    /** The phase that owns the ticket; empty if a script does. */
     public Optional<PhaseId> phase() {
         return owner.startsWith(PHASE) ? Optional.of(PhaseId.parse(owner.substring(PHASE.length()))) : Optional.empty();
     }

@@ -7,8 +7,8 @@ import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Report;
 
 /**
- * What passes between the coordinator and workers. Each registration has a mailbox that holds its invitations and
- * offers; only that worker and the coordinator watch it. Reports go to one folder for all.
+ * The paths of the messages between the coordinator and workers. Each registration has a mailbox that holds its
+ * invitations and offers; only that worker and the coordinator watch it. Reports go to one folder for all.
  */
 public final class Mailboxes {
     private static final String INVITATION = "invitation";
@@ -16,16 +16,16 @@ public final class Mailboxes {
 
     private Mailboxes() {}
 
-    /** What a path at or below a mailbox names. */
+    /** A parsed path at or below a mailbox. */
     public sealed interface Entry {}
 
     /** The mailbox itself. */
     public record Mailbox(String registration) implements Entry {}
 
-    /** The place of an {@link Invitation}. */
+    /** The path of an {@link Invitation}. */
     public record Invited(String registration, PhaseId phase) implements Entry {}
 
-    /** The place of an {@link Offer}. */
+    /** The path of an {@link Offer}. */
     public record Offered(OfferId offer) implements Entry {}
 
     public static Entry parse(String path) {

@@ -15,12 +15,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Values too large for one znode. */
+/** Splits a value that is too large for one znode into numbered pages, and reads it back. */
 final class Pages {
 
     static final int PAGE_BYTES = Output.PAGE_BYTES;
 
-    /** How many pages a reader fetches in one round trip, and so holds. */
+    /** How many pages a reader fetches in one round trip, and so keeps in memory. */
     static final int READ_AT_ONCE = 4;
 
     private Pages() {}

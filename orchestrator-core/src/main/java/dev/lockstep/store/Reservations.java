@@ -18,28 +18,32 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Room for large outputs, which a worker reserves before it uploads one. An output is counted in one of three places:
- * in a reservation until it is reported, in a report until that is folded, and then in its job's record and the ledger.
- * A reservation is an ephemeral node beside its worker's lease, so that of a lost attempt goes by itself.
+ * Reserves space in the store before a worker uploads a large output. An output is counted in one of three places: in
+ * its reservation until it is reported, in the report until the coordinator processes that, and then in its job's
+ * record and the ledger. A reservation is an ephemeral node beside its worker's lease, so it disappears if the worker
+ * is lost.
  */
 public final class Reservations {
 
     private static final String PREFIX = "upload.";
 
-    /** More reports wait only while no coordinator folds them. It checks both limits again when it does. */
-    private static final int MOST_REPORTS = 512;
+    /**
+     * Bounds the reports that are read. More pile up only while no coordinator runs, and the next one checks both
+     * limits again.
+     */
+    private static final int MAX_REPORTS = 512;
 
     private static final int REPORTS_AT_ONCE = 16;
 
     private final Tree tree;
 
-    /** The answer to a request for room. */
+    /** The answer to a request for space. */
     public sealed interface Answer {}
 
-    /** There is room. The operations take it, and are rejected if another worker has taken some meanwhile. */
+    /** There is space. The operations reserve it, and are rejected if another worker has reserved any meanwhile. */
     public record Granted(List<Op> operations) implements Answer {}
 
-    /** There is none, for a reason that names the limit. */
+    /** There is no space, for a reason that names the limit. */
     public record Denied(String reason) implements Answer {}
 
     /** The figures changed while they were read; ask again. */
@@ -53,14 +57,14 @@ public final class Reservations {
 
     public Answer request(AttemptId attempt, int bytes) {
         int version = tree.read(Layout.LEASES).orElseThrow().version();
-        // Outputs move on while this reads. With the earlier usage none is counted twice; with the later none is
-        // missed.
-        Usage earlier = folded(attempt.phase());
+        // An output may move from pending to recorded during these reads. The earlier usage counts none twice, so it
+        // can justify a denial. The later usage misses none, so it can justify a grant.
+        Usage earlier = recorded(attempt.phase());
         Map<AttemptId, Integer> pending = pending();
-        Usage later = folded(attempt.phase());
+        Usage later = recorded(attempt.phase());
         pending.put(attempt, bytes);
-        Optional<String> denial = excess(earlier, pending, attempt);
-        if (excess(later, pending, attempt).isPresent()) {
+        Optional<String> denial = exceededLimit(earlier, pending, attempt);
+        if (exceededLimit(later, pending, attempt).isPresent()) {
             return denial.isPresent() ? new Denied(denial.get()) : new Undecided();
         }
         return new Granted(List.of(
@@ -73,8 +77,8 @@ public final class Reservations {
         return Op.delete(path(attempt, bytes));
     }
 
-    private static Optional<String> excess(Usage folded, Map<AttemptId, Integer> pending, AttemptId own) {
-        long inPhase = folded.phaseBytes();
+    private static Optional<String> exceededLimit(Usage recorded, Map<AttemptId, Integer> pending, AttemptId own) {
+        long inPhase = recorded.phaseBytes();
         long inAll = 0;
         for (Map.Entry<AttemptId, Integer> output : pending.entrySet()) {
             inPhase += output.getKey().phase().equals(own.phase()) ? output.getValue() : 0;
@@ -85,15 +89,15 @@ public final class Reservations {
             return Optional.of("the phase's output passes the limit of " + Text.size(Limits.PHASE_DATA_BYTES)
                     + " with this task's " + size);
         }
-        return folded.ledger().hasRoomFor(inAll)
+        return recorded.ledger().hasRoomFor(inAll)
                 ? Optional.empty()
                 : Optional.of(
-                        "the store's budget of " + Text.size(folded.ledger().budget())
+                        "the store's budget of " + Text.size(recorded.ledger().budget())
                                 + " has no room for its output of " + size
                                 + "; let other jobs finish, or start the agents with a larger --store-budget");
     }
 
-    private Usage folded(PhaseId phase) {
+    private Usage recorded(PhaseId phase) {
         Jobs jobs = new Jobs(tree);
         long bytes = jobs.read(phase.job())
                 .map(JobRecord::current)
@@ -115,7 +119,7 @@ public final class Reservations {
                         Integer.valueOf(parts[4]));
             }
         }
-        for (List<String> some : Iterables.partition(Iterables.limit(names.get(1), MOST_REPORTS), REPORTS_AT_ONCE)) {
+        for (List<String> some : Iterables.partition(Iterables.limit(names.get(1), MAX_REPORTS), REPORTS_AT_ONCE)) {
             Codec.decodeAll(tree.read(Layout.below(Layout.REPORTS, some)), Report.class)
                     .forEach(report -> addOutputs(report, sizes));
         }

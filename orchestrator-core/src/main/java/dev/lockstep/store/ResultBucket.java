@@ -26,8 +26,9 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Reads one bucket of {@link Results}. Its outputs may add up to a phase's limit and lie in the order in which tasks
- * ended, so only a window of them is held, and the pages that hold the others are read again in their turn.
+ * Reads one bucket of {@link Results}. Its outputs may be as large as a phase's limit, and are stored in the order in
+ * which tasks ended. To return them by index in bounded memory, it holds a window of them at a time, and reads the
+ * pages again for each window.
  */
 final class ResultBucket {
 

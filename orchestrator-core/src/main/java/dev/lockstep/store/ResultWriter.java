@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Appends to the buckets that {@link Results} reads. It remembers recent ones, so there can be only one writer. */
+/** Appends to the buckets that {@link Results} reads. It caches recent buckets, so there must be only one writer. */
 public final class ResultWriter {
     private final Tree tree;
     private final Cache<String, Bytes> newest =
@@ -25,8 +25,8 @@ public final class ResultWriter {
     }
 
     /**
-     * The writes that add results to a run: once per run and transaction. If it is not committed, {@link #forget} must
-     * be called.
+     * The operations that add results to a run. Call it at most once per run and transaction. If that transaction is
+     * not committed, {@link #forget} must be called.
      */
     public List<Op> append(RunId run, List<TaskResult> results) {
         List<Op> operations = new ArrayList<>();

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Stored schedules. Users and the coordinator both write them, each at the version that they read. */
+/**
+ * Reads and writes schedules. Both users and the coordinator write them, so every write checks the version that was
+ * read.
+ */
 public final class Schedules {
     private static final String HOLDER = "schedule";
 
@@ -84,7 +87,7 @@ public final class Schedules {
         });
     }
 
-    /** Reads and writes again for as long as others get their writes in between. */
+    /** Reads the schedule and commits the edit, and repeats both if someone else has changed it in between. */
     private void change(String name, Function<Optional<Versioned<ScheduleRecord>>, List<Op>> edit) {
         if (name.isEmpty()) {
             throw unknown(name);

@@ -14,8 +14,8 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * Registered workers. A registration is two ephemeral nodes that come and go together: one under the worker's name,
- * which keeps a namesake out, and its lease, which every one of its transactions writes.
+ * Reads, registers and drains workers. A registration is two ephemeral nodes, created together: one under the worker's
+ * name, which keeps a second worker from using that name, and its lease, which each of its transactions updates.
  */
 public final class Workers {
     private final Tree tree;
@@ -54,11 +54,11 @@ public final class Workers {
         change(Op.delete(Layout.named(Layout.DRAINED, name)), name, "is not drained");
     }
 
-    private void change(Op operation, String name, String otherwise) {
+    private void change(Op operation, String name, String conflictMessage) {
         try {
             tree.commit(List.of(operation));
         } catch (ConflictException e) {
-            throw new RefusedException("worker " + Text.printable(name) + " " + otherwise, e);
+            throw new RefusedException("worker " + Text.printable(name) + " " + conflictMessage, e);
         }
     }
 

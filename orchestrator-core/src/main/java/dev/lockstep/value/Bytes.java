@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** An immutable run of bytes, for values that need not be valid text: items, outputs and shipped files. */
+/** An immutable sequence of bytes, for values that need not be valid text: items, outputs and shipped files. */
 public final class Bytes {
     public static final Bytes EMPTY = new Bytes(new byte[0]);
 
@@ -15,7 +15,7 @@ public final class Bytes {
         this.content = content;
     }
 
-    /** Takes over the array, which the caller must not change afterwards. */
+    /** Wraps the array without copying it, so the caller must not change it afterwards. */
     public static Bytes wrap(byte[] content) {
         return new Bytes(content);
     }

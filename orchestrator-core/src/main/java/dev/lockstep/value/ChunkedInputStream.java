@@ -11,7 +11,7 @@ public abstract class ChunkedInputStream extends InputStream {
     private Bytes chunk = Bytes.EMPTY;
     private int position;
 
-    /** Null at the end. */
+    /** The next chunk, or null at the end. */
     protected abstract @Nullable Bytes nextChunk() throws IOException;
 
     @Override
@@ -20,11 +20,11 @@ public abstract class ChunkedInputStream extends InputStream {
     }
 
     @Override
-    public int read(byte[] target, int from, int most) throws IOException {
-        if (most > 0 && !hasMore()) {
+    public int read(byte[] target, int from, int maxLength) throws IOException {
+        if (maxLength > 0 && !hasMore()) {
             return -1;
         }
-        int length = Math.min(most, chunk.size() - position);
+        int length = Math.min(maxLength, chunk.size() - position);
         System.arraycopy(chunk.array(), position, target, from, length);
         position += length;
         return length;

@@ -10,7 +10,7 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
- * A set of task indices, as sorted ranges, so that ten million in a row cost as little as one.
+ * A set of task indices, as sorted ranges, so that any number of consecutive indices takes constant space.
  *
  * @param bounds alternately the first index of a range and the one after its last
  */
@@ -33,7 +33,7 @@ public record IndexSet(List<Integer> bounds) {
         return new IndexSet(bounds);
     }
 
-    /** From {@code from} up to, but without, {@code to}. */
+    /** From {@code from} up to, but excluding, {@code to}. */
     public static IndexSet range(int from, int to) {
         return from < to ? new IndexSet(List.of(from, to)) : EMPTY;
     }

@@ -12,19 +12,20 @@ import java.nio.charset.CodingErrorAction;
 import java.util.Arrays;
 
 /**
- * Splits one task's output into items: its lines, but for those of only spaces and tabs. The worker that stores an
- * output counts with it and the workers that read the output split with it, so the count and the items agree.
+ * Splits one task's output into items, one per line, skipping lines of only spaces and tabs. The worker that stores an
+ * output counts its items with this class, and the workers that read it split it with this class, so the two agree.
  *
- * <p>By the rules of an items file, a byte-order mark is dropped, or selects UTF-16, and a lone CR ends a line. By
- * format 1's, both are part of an item. Either way, bytes that are not UTF-8 pass unchanged, since a file's name may hold
- * them. A line that no variable can hold, for its length or a NUL, is still an item, and its task fails.
+ * <p>With {@code fileRules}, the rules of an items file apply: a byte-order mark is dropped or selects UTF-16, and a
+ * lone CR ends a line. Without, the rules of format 1 apply, and both are part of an item. Either way, bytes that are
+ * not UTF-8 pass unchanged, since a file's name may contain them. A line that is too long for an environment variable,
+ * or contains a NUL, is still an item, and its task fails.
  */
 public final class ItemSplitter {
 
     private static final byte[] UTF_8_MARK = {(byte) 0xEF, (byte) 0xBB, (byte) 0xBF};
     private static final int CHUNK_BYTES = 8 * Limits.KIB;
 
-    /** A longer line is cut here, where it is over the limit even without a last CR. */
+    /** Longer lines are truncated to this length, which is still over the limit after a trailing CR is removed. */
     private static final int LINE_BYTES = Limits.VALUE_BYTES + 2;
 
     private final boolean fileRules;
@@ -36,7 +37,7 @@ public final class ItemSplitter {
     private boolean rulesDiffer;
     private int items;
 
-    /** Takes each item, as the start of an array that is used again for the next. */
+    /** Receives each item as the first {@code length} bytes of an array, which is reused for the next item. */
     public interface Sink {
         void accept(byte[] item, int length) throws IOException;
     }
@@ -78,8 +79,8 @@ public final class ItemSplitter {
     }
 
     /**
-     * A reader would not do: the newline that ends every stored output is half a character here, and must be left
-     * over. A broken character becomes a NUL, so that its task fails.
+     * It uses a decoder rather than a Reader, because every stored output ends with a one-byte newline, which is half a
+     * UTF-16 character and must be ignored. A broken character becomes a NUL, so that its task fails.
      */
     private void readUtf16(byte[] start, InputStream rest) throws IOException {
         CharsetDecoder decoder =

@@ -9,8 +9,8 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /**
- * The items of a phase, as bytes. There may be ten million, so they lie in a {@link SpillBuffer}, and the heap has only
- * an index of its blocks and the block that was read last.
+ * The items of a phase, as bytes. There may be ten million, so they are kept in a {@link SpillBuffer}, and the heap has
+ * only an index of its blocks and the block that was read last.
  */
 public final class Items {
 
@@ -22,7 +22,10 @@ public final class Items {
     private final SpillBuffer content;
     private final byte terminator;
 
-    /** Of each block, and then of the end. */
+    /**
+     * The index of each block's first item, followed by the number of items. {@code offsets} has the matching byte
+     * offsets.
+     */
     private final int[] firstItems;
 
     private final int[] offsets;
@@ -30,12 +33,12 @@ public final class Items {
     private Bytes block = Bytes.EMPTY;
     private int blockNumber = -1;
 
-    /** Where the last search ended, since tasks start in order. */
+    /** Where the last lookup ended. Tasks start in order, so the next lookup usually continues from here. */
     private int cursorItem;
 
     private int cursorOffset;
 
-    /** Indexes items that each end with {@code terminator}, and takes over their buffer. */
+    /** Indexes items that each end with {@code terminator}, and takes ownership of their buffer. */
     public Items(SpillBuffer content, char terminator) throws IOException {
         this.content = content;
         this.terminator = (byte) terminator;
@@ -127,7 +130,7 @@ public final class Items {
         return at;
     }
 
-    /** Frees their file, if they have one. Otherwise that waits for the garbage collector. */
+    /** Closes the buffer's file, if it has one. Without this call, it is closed when it is garbage-collected. */
     public void discard() {
         content.discard();
     }

@@ -1,6 +1,6 @@
 package dev.lockstep.value;
 
-/** The limits that users are told about. Past one comes a refusal that names it. */
+/** The documented limits. Exceeding one causes a refusal that names it. */
 public final class Limits {
     public static final int KIB = 1024;
     public static final int MIB = 1024 * KIB;
@@ -8,7 +8,7 @@ public final class Limits {
     public static final int JOB_FILE_BYTES = 4 * MIB;
     public static final int PHASES = 10_000;
     public static final int TASKS = 10_000_000;
-    /** All of a gang's offers are written in one transaction. */
+    /** Limited because all of a gang's offers are written in one transaction. */
     public static final int GANG_MEMBERS = 1_000;
     /** The phases that name one phase in {@code follows}. Each is updated with every result of that phase. */
     public static final int FOLLOWERS = 16;
@@ -18,11 +18,11 @@ public final class Limits {
     public static final int PHASE_DATA_BYTES = 64 * MIB;
 
     public static final int FILES_BYTES = 16 * MIB;
-    /** Of a job, an id, a phase, a worker, a gate, a lock, a barrier or a config key. */
+    /** The longest name of a job, an id, a phase, a worker, a gate, a lock, a barrier or a config key. */
     public static final int NAME_CHARACTERS = 128;
     /** A task fails when it has lost this many workers. */
     public static final int LOSSES = 3;
-    /** The same for losses that it is not suspected of, such as clean restarts of its agent. */
+    /** A task also fails after this many losses that it cannot have caused, such as clean restarts of its agent. */
     public static final int INTERRUPTIONS = 20;
 
     private Limits() {}

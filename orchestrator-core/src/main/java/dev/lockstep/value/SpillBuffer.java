@@ -11,8 +11,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes that stay in the heap while they are few, and move to a file when they are many. The file is unlinked as soon
- * as it is open, so that no task can change it and a killed process leaves nothing behind. Safe for many threads.
+ * A byte buffer that stays in the heap while it is small, and spills to a file when it grows. The file is unlinked as
+ * soon as it is open, so that no task can change it and a killed process leaves nothing behind. Safe for many threads.
  */
 public final class SpillBuffer extends OutputStream {
 
@@ -28,7 +28,7 @@ public final class SpillBuffer extends OutputStream {
     private @Nullable RandomAccessFile file;
     private long fileLength;
 
-    /** Names the file, if it comes to that. */
+    /** Provides the file's path, if the buffer spills. */
     public interface Location {
         Path newFile() throws IOException;
     }
@@ -47,7 +47,7 @@ public final class SpillBuffer extends OutputStream {
         return new SpillBuffer(() -> Files.createTempFile("lockstep-", null), 4 * Limits.MIB);
     }
 
-    /** Takes over bytes that are in the heap already. */
+    /** Wraps bytes that are in the heap already, without copying them. */
     public static SpillBuffer of(Bytes content) {
         SpillBuffer buffer = temporary();
         buffer.tail = content.array();
@@ -97,9 +97,9 @@ public final class SpillBuffer extends OutputStream {
         return fileLength + tailLength;
     }
 
-    /** The bytes from an offset on: as many as asked for, or as there are. */
-    public synchronized Bytes read(long from, int most) throws IOException {
-        byte[] bytes = new byte[(int) Math.min(most, size() - from)];
+    /** Reads up to {@code maxLength} bytes from an offset. */
+    public synchronized Bytes read(long from, int maxLength) throws IOException {
+        byte[] bytes = new byte[(int) Math.min(maxLength, size() - from)];
         int inFile = (int) Math.min(bytes.length, Math.max(0, fileLength - from));
         if (file != null && inFile > 0) {
             file.seek(from);
@@ -133,7 +133,7 @@ public final class SpillBuffer extends OutputStream {
                 file.close();
             }
         } catch (IOException e) {
-            // Only a failed write can be reported here, and nobody will read the bytes.
+            // Closing can only report a failed write, which no longer matters.
         }
     }
 }

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 
-/** How values are written for people. */
+/** Formats text, counts, durations and sizes for users. */
 public final class Text {
     private Text() {}
 
@@ -38,7 +38,7 @@ public final class Text {
         return text.substring(0, text.offsetByCodePoints(0, characters - 1)) + "…";
     }
 
-    /** One word of a command that the user is told to type. */
+    /** Quotes text for a shell if necessary, for a command that a message tells the user to type. */
     public static String shellWord(String text) {
         return text.matches("[\\w@%+=:,./-]+") ? text : "'" + printable(text).replace("'", "'\\''") + "'";
     }

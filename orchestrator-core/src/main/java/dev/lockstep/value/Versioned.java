@@ -1,4 +1,4 @@
 package dev.lockstep.value;
 
-/** A value as it was read, with the version that a write must name to replace exactly that. */
+/** A value with the version of its node, which a conditional write must give to replace it. */
 public record Versioned<T>(T value, int version) {}

@@ -1,6 +1,6 @@
 /**
- * Small values that know nothing of jobs: bytes, sets of indices, lists of items, the limits and the wording of
- * amounts. They need only the JDK. Internal.
+ * Basic types that every other package uses: bytes, sets of indices, lists of items, limits, formatting of text, and
+ * the kinds and wording of errors. They know nothing of jobs, and need only the JDK. Internal.
  */
 @NullMarked
 package dev.lockstep.value;

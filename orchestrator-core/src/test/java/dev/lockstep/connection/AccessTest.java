@@ -29,7 +29,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What those without the key can do, on our own server and on someone else's. */
+/** Checks that clients without the key are locked out, on Lockstep's own server and on an external one. */
 class AccessTest {
     @TempDir
     Path folder;
@@ -56,14 +56,14 @@ class AccessTest {
         return ClusterKey.readOrGenerate(folder.resolve(name));
     }
 
-    private ZooKeeper stranger(String hosts) throws IOException {
+    private ZooKeeper clientWithoutKey(String hosts) throws IOException {
         ZKClientConfig config = new ZKClientConfig();
         config.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, "false");
         return keep(new ZooKeeper(hosts, 60_000, event -> {}, config));
     }
 
-    /** As ZooKeeper comes: no SASL, and a root that anyone may write. */
-    private TestingServer someoneElsesServer(int port) throws Exception {
+    /** A server with ZooKeeper's defaults: no SASL, and a root that anyone may write. */
+    private TestingServer externalServer(int port) throws Exception {
         LibraryLogs.silence();
         Map<String, Object> loopback = Map.of("clientPortAddress", "127.0.0.1");
         return keep(
@@ -80,8 +80,8 @@ class AccessTest {
                 client -> client.create("/elsewhere", null, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT));
 
         for (Request request : requests) {
-            ZooKeeper client = stranger(ours.address().hosts());
-            // This secret crosses the network as it is, so it must not be enough.
+            ZooKeeper client = clientWithoutKey(ours.address().hosts());
+            // This secret crosses the network in clear text, so it must not be enough.
             client.addAuthInfo("digest", Credentials.digestIdentity(ours.key()).getBytes(UTF_8));
             assertThatExceptionOfType(KeeperException.SessionClosedRequireAuthException.class)
                     .isThrownBy(() -> request.send(client));
@@ -91,7 +91,7 @@ class AccessTest {
                 .hasMessageContainingAll(ours.address().hosts(), "--key-file");
 
         assertThat(tree.read("/jobs").orElseThrow().version()).isZero();
-        assertThat(ours.pinned().link().handle().getChildren("/", false))
+        assertThat(ours.pinned().monitor().handle().getChildren("/", false))
                 .containsExactlyInAnyOrder("lockstep", "zookeeper");
     }
 
@@ -117,8 +117,8 @@ class AccessTest {
     }
 
     @Test
-    void onSomeoneElsesServerEveryNodeIsProtectedTheChrootAndParentsToo() throws Exception {
-        String hosts = someoneElsesServer(Ports.free()).getConnectString();
+    void onAnExternalServerEveryNodeIsProtectedIncludingTheChrootAndParents() throws Exception {
+        String hosts = externalServer(Ports.free()).getConnectString();
         Session session = keep(Session.pinned(ClusterAddress.of(hosts + "/teams/batch", key("ours"))));
         RecordingWatcher watcher = new RecordingWatcher();
         session.tree().watch("/jobs", watcher);
@@ -127,7 +127,7 @@ class AccessTest {
         List<String> paths = new ArrayList<>(List.of("/teams", "/teams/batch", "/teams/batch/lockstep"));
         TestZooKeeper.allPaths(session.tree()).forEach(path -> paths.add("/teams/batch/lockstep" + path));
 
-        ZooKeeper stranger = stranger(hosts);
+        ZooKeeper clientWithoutKey = clientWithoutKey(hosts);
         for (String path : paths) {
             for (Request request : List.<Request>of(
                     client -> client.getData(path, false, null),
@@ -137,7 +137,7 @@ class AccessTest {
                     client -> client.create(path + "/x", null, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT))) {
                 assertThatExceptionOfType(KeeperException.NoAuthException.class)
                         .as(path)
-                        .isThrownBy(() -> request.send(stranger));
+                        .isThrownBy(() -> request.send(clientWithoutKey));
             }
         }
         assertThat(paths).contains("/teams/batch/lockstep/gates/made/by");
@@ -148,8 +148,9 @@ class AccessTest {
 
     @Test
     void aRootThatIsOpenToOthersIsRefused() throws Exception {
-        String hosts = someoneElsesServer(Ports.free()).getConnectString();
-        stranger(hosts).create("/lockstep", "1".getBytes(UTF_8), ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+        String hosts = externalServer(Ports.free()).getConnectString();
+        clientWithoutKey(hosts)
+                .create("/lockstep", "1".getBytes(UTF_8), ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
 
         assertThatThrownBy(() -> Session.pinned(ClusterAddress.of(hosts, key("ours"))))
                 .isInstanceOf(AccessDeniedException.class)
@@ -161,7 +162,7 @@ class AccessTest {
         TestZooKeeper ours = keep(TestZooKeeper.start());
         ours.pinned().close();
         ours.stop();
-        someoneElsesServer(ours.port());
+        externalServer(ours.port());
 
         assertThatThrownBy(ours::pinned).isInstanceOf(AccessDeniedException.class);
     }

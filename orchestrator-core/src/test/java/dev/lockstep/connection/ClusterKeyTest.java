@@ -43,7 +43,7 @@ class ClusterKeyTest {
     }
 
     @Test
-    void thoseWhoRaceToMakeAKeyAgreeOnOne() {
+    void concurrentGeneratorsGetTheSameKey() {
         Path file = folder.resolve("cluster.key");
 
         assertThat(IntStream.range(0, 16)
@@ -73,7 +73,7 @@ class ClusterKeyTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "hunter2", TEXT + "\n" + TEXT})
-    void whatIsNoKeyIsRefused(String content) throws IOException {
+    void aMalformedKeyIsRefused(String content) throws IOException {
         Path file = write(content, "rw-------");
 
         assertThatThrownBy(() -> ClusterKey.read(file))

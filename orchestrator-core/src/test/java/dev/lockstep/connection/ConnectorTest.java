@@ -39,14 +39,14 @@ class ConnectorTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "a:port", "a:70000", "a,,b", ":2181", "a b", "zk://a:2181", "a/x//y", "a/.."})
-    void refusesWhatIsNoConnectString(String typed) {
+    void refusesAMalformedConnectString(String typed) {
         assertThatThrownBy(() -> address(typed))
                 .isInstanceOf(RefusedException.class)
                 .hasMessageContaining("HOST:PORT");
     }
 
     @Test
-    void whereNothingListensItSaysSoWithoutWaiting() throws IOException {
+    void closedPortsFailAtOnceWithTheReason() throws IOException {
         String hosts = closedPort() + "," + closedPort() + "/chroot";
 
         assertThatThrownBy(() -> Session.renewing(address(hosts)))
@@ -55,15 +55,15 @@ class ConnectorTest {
     }
 
     @Test
-    void oneWorkingServerIsEnoughButASilentOneIsGivenUp() throws IOException {
+    void oneWorkingServerIsEnoughButASilentOneTimesOut() throws IOException {
         TcpProxy silent = ZOOKEEPER.proxy();
         silent.blackHole();
         ClusterAddress alone = ZOOKEEPER.address(silent);
         ClusterAddress mixed = address(alone + "," + closedPort() + "," + ZOOKEEPER.address());
-        CompletableFuture<Session> hopeless = CompletableFuture.supplyAsync(() -> Session.pinned(alone));
+        CompletableFuture<Session> toSilentServer = CompletableFuture.supplyAsync(() -> Session.pinned(alone));
 
         assertThat(ZOOKEEPER.pinned(mixed).tree().read("/")).isPresent();
-        assertThatThrownBy(hopeless::join)
+        assertThatThrownBy(toSilentServer::join)
                 .cause()
                 .isInstanceOf(UnreachableException.class)
                 .hasMessageStartingWith("cannot reach ZooKeeper at " + alone + ": no answer");

@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 
 /** A pinned session of a {@link MemoryStore}. Watch events wait in a queue until the caller delivers them. */
 public final class MemorySession implements Tree {
-    /** Kept by the store. */
+    /** The paths of this session's ephemeral nodes, which the store maintains. */
     final Set<String> ephemerals = new TreeSet<>();
 
     private final MemoryStore store;
@@ -103,7 +103,7 @@ public final class MemorySession implements Tree {
     /** Queues {@code onReconnected} for every watch; or, if the session expired meanwhile, lets its owner find out. */
     public void reconnect() {
         if (!connected && !expired) {
-            pending.add(() -> tell(subscription -> subscription.watcher.onReconnected()));
+            pending.add(() -> forEachSubscription(subscription -> subscription.watcher.onReconnected()));
         }
         connected = true;
     }
@@ -138,7 +138,7 @@ public final class MemorySession implements Tree {
         return !pending.isEmpty();
     }
 
-    /** Delivers the oldest event, and says whether there was one. */
+    /** Delivers the oldest event, and returns whether there was one. */
     public boolean deliverOne() {
         Runnable delivery = pending.poll();
         if (delivery != null) {
@@ -163,15 +163,15 @@ public final class MemorySession implements Tree {
     }
 
     private void deliver(MemoryStore.Event event) {
-        tell(subscription -> {
+        forEachSubscription(subscription -> {
             if (subscription.covers(event.path())) {
                 subscription.watcher.onChange(event.path(), event.change());
             }
         });
     }
 
-    private void tell(Consumer<Subscription> news) {
-        List.copyOf(subscriptions).forEach(news);
+    private void forEachSubscription(Consumer<Subscription> action) {
+        List.copyOf(subscriptions).forEach(action);
     }
 
     private final class Subscription implements Watch {

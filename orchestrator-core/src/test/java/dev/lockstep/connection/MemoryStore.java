@@ -19,7 +19,7 @@ import java.util.TreeSet;
 
 /**
  * ZooKeeper in memory, for one thread: nothing happens unless the caller makes it, and the same calls give the same
- * results. It starts as an empty cluster. {@link TreeContractTest} holds it to the behaviour of the real thing.
+ * results. It starts as an empty cluster. {@link TreeContractTest} checks that it behaves as ZooKeeper does.
  */
 public final class MemoryStore {
     private static final String ROOT = "";

@@ -19,9 +19,9 @@ import org.apache.zookeeper.client.ZKClientConfig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Servers that others have set up. {@code proofs/other-ensembles} also runs old releases of ZooKeeper. */
+/** Tests against external servers. {@code proofs/other-ensembles} also runs old releases of ZooKeeper. */
 class OtherEnsembleTest {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     @TempDir
     Path folder;
@@ -32,12 +32,12 @@ class OtherEnsembleTest {
         return ClusterAddress.of(server + chroot, ClusterKey.readOrGenerate(folder.resolve("key")));
     }
 
-    private TestingServer start(int mostConnections) throws Exception {
+    private TestingServer start(int maxConnections) throws Exception {
         LibraryLogs.silence();
         Map<String, Object> loopback = Map.of("clientPortAddress", server.getHost());
         return new TestingServer(
                 new InstanceSpec(
-                        null, server.getPort(), 0, 0, true, -1, -1, mostConnections, loopback, server.getHost()),
+                        null, server.getPort(), 0, 0, true, -1, -1, maxConnections, loopback, server.getHost()),
                 true);
     }
 
@@ -45,7 +45,7 @@ class OtherEnsembleTest {
     void aServerWithNoConnectionLeftForThisHostIsRecognised() throws Exception {
         try (TestingServer running = start(2);
                 Session first = Session.pinned(address(""))) {
-            await().atMost(PATIENCE).until(() -> !ConnectionProbe.hangsUpAtOnce(server));
+            await().atMost(TIMEOUT).until(() -> !ConnectionProbe.hangsUpAtOnce(server));
             try (Session second = Session.pinned(address(""))) {
                 assertThatThrownBy(() -> Session.pinned(address("")))
                         .isInstanceOf(UnreachableException.class)
@@ -59,7 +59,7 @@ class OtherEnsembleTest {
         ServerRotation rotation = new ServerRotation(address("").withSessionTimeout(Duration.ofMinutes(10)));
         assertThat(600_000 / rotation.size()).isEqualTo(3_000);
 
-        rotation.follow(() -> 6_000);
+        rotation.useNegotiatedTimeout(() -> 6_000);
         assertThat(6_000 / rotation.size()).isEqualTo(3_000);
     }
 
@@ -84,7 +84,7 @@ class OtherEnsembleTest {
         ZKClientConfig withoutLogin = new ZKClientConfig();
         withoutLogin.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, "false");
         try (ZooKeeper owner = new ZooKeeper(server.toString(), 60_000, event -> {}, withoutLogin)) {
-            await().atMost(PATIENCE).until(() -> owner.getState().isConnected());
+            await().atMost(TIMEOUT).until(() -> owner.getState().isConnected());
             for (String chroot : List.of("", "/teams/batch")) {
                 assertThatThrownBy(() -> Session.pinned(address(chroot)))
                         .isInstanceOf(AccessDeniedException.class)

@@ -23,7 +23,7 @@ public final class Ports {
             try (ServerSocket socket = new ServerSocket(NEXT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
                 return socket.getLocalPort();
             } catch (BindException taken) {
-                // On to the next.
+                // Try the next port.
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

@@ -4,7 +4,7 @@ import dev.lockstep.store.tree.Tree;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Keeps what it is told, as "CREATED /jobs/1" or "reconnected". */
+/** Records each event, as "CREATED /jobs/1" or "reconnected". */
 public final class RecordingWatcher implements Tree.Watcher {
     private final List<String> events = new CopyOnWriteArrayList<>();
 

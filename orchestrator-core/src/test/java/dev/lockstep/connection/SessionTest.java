@@ -29,7 +29,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class SessionTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
     private final List<Session.Event> events = new CopyOnWriteArrayList<>();
@@ -105,35 +105,35 @@ class SessionTest {
 
         proxy.dropReplies();
         CompletableFuture<Void> cut = CompletableFuture.runAsync(() -> {
-            await().atMost(PATIENCE).until(() -> observer.children("/inbox").size() == 2);
+            await().atMost(TIMEOUT).until(() -> observer.children("/inbox").size() == 2);
             proxy.cut();
         });
         assertThatThrownBy(() -> session.tree().commit(enqueue))
                 .isInstanceOf(UnreachableException.class)
                 .hasMessageContaining("127.0.0.1:" + proxy.port());
         cut.join();
-        await().atMost(PATIENCE).until(() -> !session.isConnected());
+        await().atMost(TIMEOUT).until(() -> !session.isConnected());
         assertThatThrownBy(() -> session.tree().commit(enqueue)).isInstanceOf(UnreachableException.class);
         assertThat(session.awaitConnected(Duration.ofMillis(1))).isFalse();
         proxy.restore();
 
-        assertThat(session.awaitConnected(PATIENCE)).isTrue();
+        assertThat(session.awaitConnected(TIMEOUT)).isTrue();
         assertThat(session.tree().children("/inbox")).hasSize(2);
         assertThat(events).containsExactly(SUSPENDED, RECONNECTED);
     }
 
     @Test
-    void aPinnedSessionHasNoSuccessorEvenForCuratorsRecipes() throws Exception {
+    void aPinnedSessionIsNeverReplacedEvenForCuratorsRecipes() throws Exception {
         Session session = ZOOKEEPER.pinned();
         session.listen(events::add);
         long id = session.curator().getZookeeperClient().getZooKeeper().getSessionId();
 
         ZOOKEEPER.expire(session);
 
-        await().atMost(PATIENCE).until(() -> events.contains(LOST));
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT).until(() -> events.contains(LOST));
+        await().atMost(TIMEOUT)
                 .until(() -> session.curator().getZookeeperClient().getInstanceIndex() > 1);
-        assertThatThrownBy(() -> session.awaitConnected(PATIENCE)).isInstanceOf(FencedException.class);
+        assertThatThrownBy(() -> session.awaitConnected(TIMEOUT)).isInstanceOf(FencedException.class);
         assertThatThrownBy(() -> session.curator().create().forPath("/jobs/late"))
                 .isInstanceOf(KeeperException.SessionExpiredException.class);
         assertThat(session.curator().getZookeeperClient().getZooKeeper().getSessionId())
@@ -141,14 +141,14 @@ class SessionTest {
     }
 
     @Test
-    void aPinnedSessionThatHearsNothingGivesItselfUp() {
+    void aPinnedSessionExpiresItselfWhenTheServerIsSilent() {
         TcpProxy proxy = ZOOKEEPER.proxy();
         Session session = ZOOKEEPER.pinned(ZOOKEEPER.address(proxy).withSessionTimeout(Duration.ofSeconds(2)));
         session.listen(events::add);
 
         proxy.blackHole();
 
-        await().atMost(PATIENCE).until(() -> events.contains(LOST));
+        await().atMost(TIMEOUT).until(() -> events.contains(LOST));
         proxy.restore();
         assertThatThrownBy(() -> session.tree().read("/jobs")).isInstanceOf(FencedException.class);
     }
@@ -162,7 +162,7 @@ class SessionTest {
 
         ZOOKEEPER.expire(session);
 
-        await().atMost(PATIENCE).until(() -> events.contains(RECONNECTED));
+        await().atMost(TIMEOUT).until(() -> events.contains(RECONNECTED));
         session.tree().commit(List.of(Op.create("/jobs/1")));
         assertThat(session.tree().children("/jobs")).containsExactly("1");
         assertThat(watcher.events()).containsExactly("reconnected", "CREATED /jobs/1");
@@ -170,7 +170,7 @@ class SessionTest {
     }
 
     @Test
-    void theLastWatchOnAPathTakesTheServersWatchWithIt() throws Exception {
+    void closingTheLastWatchOnAPathRemovesTheServersWatch() throws Exception {
         Session session = ZOOKEEPER.pinned();
         Tree.Watch first = session.tree().watch("/jobs", new RecordingWatcher());
         Tree.Watch second = session.tree().watch("/jobs", new RecordingWatcher());
@@ -178,7 +178,7 @@ class SessionTest {
         first.close();
         second.close();
 
-        assertThatThrownBy(() -> session.link()
+        assertThatThrownBy(() -> session.monitor()
                         .handle()
                         .removeAllWatches(session.address().root() + "/jobs", WatcherType.Any, false))
                 .isInstanceOf(KeeperException.NoWatcherException.class);
@@ -212,7 +212,7 @@ class SessionTest {
 
         await().atMost(Duration.ofMinutes(1))
                 .until(() -> watcher.events().contains("reconnected")
-                        && pinned.link().hasEnded());
+                        && pinned.monitor().hasEnded());
         assertThatThrownBy(() -> renewing.tree().read("/jobs"))
                 .isInstanceOf(RefusedException.class)
                 .hasMessageContaining("format 99");
@@ -222,7 +222,7 @@ class SessionTest {
     }
 
     @Test
-    void aSessionThatStayedConnectedMeetsANewerFormatAtItsNextSync() throws Exception {
+    void aConnectedSessionDetectsANewerFormatAtItsNextSync() throws Exception {
         Tree tree = ZOOKEEPER.renewing().tree();
         tree.sync();
         ZOOKEEPER.pinned().tree().commit(List.of(Op.update("/", Bytes.of("99"))));

@@ -14,7 +14,10 @@ import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.auth.ProviderRegistry;
 import org.apache.zookeeper.server.auth.SASLAuthenticationProvider;
 
-/** ZooKeeper's own server, for the modules that Lockstep's embedded one is built on. It asks for the same login. */
+/**
+ * An unmodified ZooKeeper server that requires the same login as Lockstep's, for the modules that cannot depend on the
+ * server module.
+ */
 final class StockServer implements TestServer {
     private static final String LOGIN = "zookeeper.sasl.serverconfig";
     private static final String REQUIRE_LOGIN = "zookeeper.sessionRequireClientSASLAuth";

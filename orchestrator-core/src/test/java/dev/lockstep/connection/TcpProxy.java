@@ -16,8 +16,8 @@ import java.util.concurrent.Future;
 
 /** Forwards a loopback port to another, and fails in the ways that networks do. */
 public final class TcpProxy implements AutoCloseable {
-    /** A text may be split between two reads. */
-    private static final int LONGEST_TRIPWIRE = 100;
+    /** How much of the previous read is kept, since a trigger's text may be split between two reads. */
+    private static final int MAX_TRIGGER_LENGTH = 100;
 
     private enum Mode {
         OPEN,
@@ -29,10 +29,10 @@ public final class TcpProxy implements AutoCloseable {
     private final ServerSocket listener;
     private final int target;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
-    private final Set<Tripwire> tripwires = ConcurrentHashMap.newKeySet();
+    private final Set<Trigger> triggers = ConcurrentHashMap.newKeySet();
     private volatile Mode mode = Mode.OPEN;
 
-    private record Tripwire(String text, Runnable action, CompletableFuture<Void> tripped) {}
+    private record Trigger(String text, Runnable action, CompletableFuture<Void> fired) {}
 
     private TcpProxy(ServerSocket listener, int target) {
         this.listener = listener;
@@ -75,18 +75,21 @@ public final class TcpProxy implements AutoCloseable {
         connections.stream().filter(connection -> connection.damaged).forEach(Connection::close);
     }
 
-    /** Acts once, when a request with this text has arrived and before it is passed on. That times a fault exactly. */
+    /**
+     * Acts once, when a request with this text has arrived and before it is passed on. A test uses it to inject a fault
+     * at an exact point.
+     */
     public Future<Void> before(String text, Runnable action) {
-        Tripwire tripwire = new Tripwire(text, action, new CompletableFuture<>());
-        tripwires.add(tripwire);
-        return tripwire.tripped();
+        Trigger trigger = new Trigger(text, action, new CompletableFuture<>());
+        triggers.add(trigger);
+        return trigger.fired();
     }
 
-    private void trip(String requests) {
-        for (Tripwire tripwire : tripwires) {
-            if (requests.contains(tripwire.text()) && tripwires.remove(tripwire)) {
-                tripwire.action().run();
-                tripwire.tripped().complete(null);
+    private void fireTriggers(String requests) {
+        for (Trigger trigger : triggers) {
+            if (requests.contains(trigger.text()) && triggers.remove(trigger)) {
+                trigger.action().run();
+                trigger.fired().complete(null);
             }
         }
     }
@@ -146,25 +149,25 @@ public final class TcpProxy implements AutoCloseable {
                     server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), target));
                     client.setTcpNoDelay(true);
                     server.setTcpNoDelay(true);
-                    spawn(() -> pump(server, client, true));
+                    spawn(() -> forward(server, client, true));
                 }
             } finally {
                 if (!server.isConnected()) {
                     close();
                 }
             }
-            pump(client, server, false);
+            forward(client, server, false);
         }
 
-        private void pump(Socket from, Socket to, boolean replies) throws IOException {
+        private void forward(Socket from, Socket to, boolean replies) throws IOException {
             byte[] buffer = new byte[16 * 1024];
             String recent = "";
             try {
                 for (int size; (size = from.getInputStream().read(buffer)) > 0; ) {
-                    if (!replies && !tripwires.isEmpty()) {
-                        recent = recent.substring(Math.max(0, recent.length() - LONGEST_TRIPWIRE))
+                    if (!replies && !triggers.isEmpty()) {
+                        recent = recent.substring(Math.max(0, recent.length() - MAX_TRIGGER_LENGTH))
                                 + new String(buffer, 0, size, ISO_8859_1);
-                        trip(recent);
+                        fireTriggers(recent);
                     } else {
                         recent = "";
                     }

@@ -102,7 +102,7 @@ public final class TestZooKeeper implements AutoCloseable {
 
     /** Ends a session on the server now, with its ephemeral nodes. Its owner finds out within about a second. */
     public void expire(Session session) {
-        server.expire(session.link().handle().getSessionId());
+        server.expire(session.monitor().handle().getSessionId());
     }
 
     /** Stops the server and keeps its data. */

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The simulation proves nothing unless its store behaves as ZooKeeper does. Every test here runs on both. */
 class TreeContractTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
     private static final Bytes DATA = Bytes.of("data");
 
@@ -40,8 +40,8 @@ class TreeContractTest {
         ZOOKEEPER
     }
 
-    /** A session and what can befall it. Each action returns once the session knows; settling delivers its events. */
-    private record Client(Tree tree, Runnable settle, Runnable disconnect, Runnable reconnect, Runnable expire) {
+    /** A session, with the faults that a test can inject. Each returns once the session has noticed it. */
+    private record Client(Tree tree, Runnable deliverEvents, Runnable disconnect, Runnable reconnect, Runnable expire) {
         void commit(Op... operations) throws ConflictException {
             tree.commit(List.of(operations));
         }
@@ -65,15 +65,15 @@ class TreeContractTest {
                 () -> session.tree().read("/"),
                 () -> {
                     proxy.cut();
-                    await().atMost(PATIENCE).until(() -> !session.isConnected());
+                    await().atMost(TIMEOUT).until(() -> !session.isConnected());
                 },
                 () -> {
                     proxy.restore();
-                    assertThat(session.awaitConnected(PATIENCE)).isTrue();
+                    assertThat(session.awaitConnected(TIMEOUT)).isTrue();
                 },
                 () -> {
                     ZOOKEEPER.expire(session);
-                    await().atMost(PATIENCE).until(session.link()::hasEnded);
+                    await().atMost(TIMEOUT).until(session.monitor()::hasEnded);
                 });
     }
 
@@ -105,7 +105,7 @@ class TreeContractTest {
                 });
         client.commit();
 
-        client.settle.run();
+        client.deliverEvents.run();
         assertThat(watcher.events()).isEmpty();
         assertThat(client.tree.children(List.of("/jobs", "/no", "/jobs/1")))
                 .containsExactly(List.of("1"), List.of(), List.of("a"));
@@ -146,7 +146,7 @@ class TreeContractTest {
         closing.forEach(Tree.Watch::close);
         client.commit(Op.create("/jobs/1"), Op.create("/jobs/10"), Op.create("/jobs/1/a"), Op.create("/jobs/1/a/b"));
 
-        client.settle.run();
+        client.deliverEvents.run();
         assertThat(closed.events()).isEmpty();
         assertThat(inner.events()).containsExactly("CREATED /jobs/1/a/b");
         assertThat(same.events()).containsExactly("CREATED /jobs/1", "CREATED /jobs/1/a", "CREATED /jobs/1/a/b");
@@ -165,17 +165,17 @@ class TreeContractTest {
         other.commit(Op.create("/jobs/missed"));
         assertEveryCallThrows(client, UnreachableException.class);
         client.reconnect.run();
-        client.settle.run();
+        client.deliverEvents.run();
         other.commit(Op.create("/jobs/seen"));
 
-        client.settle.run();
+        client.deliverEvents.run();
         assertThat(watcher.events()).containsExactly("reconnected", "CREATED /jobs/seen");
         assertThat(other.tree.children("/workers")).containsExactly("a");
     }
 
     @ParameterizedTest
     @EnumSource
-    void anExpiryTakesTheSessionsOwnEphemeralsAndFencesIt(Store store) throws Exception {
+    void anExpiryDeletesTheSessionsOwnEphemeralsAndFencesIt(Store store) throws Exception {
         Client client = open(store);
         Client other = open(store);
         client.commit(
@@ -188,7 +188,7 @@ class TreeContractTest {
         client.expire.run();
 
         assertEveryCallThrows(client, FencedException.class);
-        other.settle.run();
+        other.deliverEvents.run();
         assertThat(watcher.events()).containsExactly("DELETED /workers/a");
         assertThat(other.tree.children("/workers")).containsExactly("b", "c");
     }
@@ -228,7 +228,7 @@ class TreeContractTest {
                 history.add("illegal " + operations);
             }
         }
-        client.settle.run();
+        client.deliverEvents.run();
         history.addAll(watcher.events());
         return history;
     }

@@ -48,7 +48,7 @@ class ClusterConfigTest {
     }
 
     @Test
-    void refusesKeysThatAreNoPlainFileNames() {
+    void refusesKeysThatAreNotPlainFileNames() {
         for (String key : List.of("", ".", "..", ".hidden", "-rf", "a/b", "a b", "a\n", "é", "k".repeat(129))) {
             assertThatThrownBy(() -> config.set(key, "x")).as(key).isInstanceOf(RefusedException.class);
         }
@@ -63,16 +63,16 @@ class ClusterConfigTest {
         assertThatThrownBy(() -> config.set("a", largest + "x")).hasMessageContaining("64 KiB");
         assertThat(config.get("a")).contains(largest);
 
-        tree.commit(IntStream.range(1, ClusterConfig.KEYS)
+        tree.commit(IntStream.range(1, ClusterConfig.MAX_KEYS)
                 .mapToObj(key -> Op.create(Layout.CONFIG + "/" + key))
                 .toList());
         assertThatThrownBy(() -> config.set("b", "x")).hasMessageContaining("1,000 keys");
         config.set("a", "can still change");
-        assertThat(config.list()).hasSize(ClusterConfig.KEYS).containsEntry("a", "can still change");
+        assertThat(config.list()).hasSize(ClusterConfig.MAX_KEYS).containsEntry("a", "can still change");
     }
 
     @Test
-    void aWatchStartsWithTheWholeAndThenReadsOnlyWhatChanged() {
+    void aWatchReadsEverythingFirstAndThenOnlyWhatChanged() {
         config.set("a", "1");
         config.set("b.c", "1");
         ObservedTree observed = new ObservedTree(SCRIPTS.tree());
@@ -109,7 +109,7 @@ class ClusterConfigTest {
     }
 
     @Test
-    void aListenerThatFailedIsToldAgain() {
+    void aListenerThatFailedIsCalledAgain() {
         AtomicBoolean diskFull = new AtomicBoolean();
         try (Tree.Watch watch = config.watch(values -> {
             if (diskFull.getAndSet(false)) {

@@ -83,11 +83,11 @@ class DoubleBarrierTest {
     @Test
     void aMemberThatDiedAfterItWasCountedFailsTheRelease() throws Exception {
         enter("a", zooKeeper.pinned());
-        Session doomed = enter("b", zooKeeper.pinned());
+        Session expiring = enter("b", zooKeeper.pinned());
         List<Op> release = barrier.release(
                 barrier.members(coordinator).stream().map(Member::registration).toList());
 
-        zooKeeper.expire(doomed);
+        zooKeeper.expire(expiring);
         await().until(() -> barrier.members(coordinator).size() == 1);
 
         assertRejected(release, ConflictException.Reason.NO_NODE);

@@ -1,9 +1,9 @@
 package dev.lockstep.coordination;
 
-import static dev.lockstep.coordination.Scripts.briefly;
 import static dev.lockstep.coordination.Scripts.eventually;
-import static dev.lockstep.coordination.Scripts.patiently;
+import static dev.lockstep.coordination.Scripts.longDeadline;
 import static dev.lockstep.coordination.Scripts.result;
+import static dev.lockstep.coordination.Scripts.shortDeadline;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.connection.Session;
@@ -38,14 +38,14 @@ class GateTest {
     @Test
     void staysClosedAfterItsCloserHasGoneUntilItIsOpened() throws Exception {
         Gate gate = gate();
-        assertThat(gate.awaitOpen(briefly())).isTrue();
+        assertThat(gate.awaitOpen(shortDeadline())).isTrue();
         try (Session closer = zooKeeper.pinned()) {
             new Gate(closer, NAME).close("ada");
             new Gate(closer, NAME).close("bob");
         }
-        Future<Boolean> waiter = SCRIPTS.start(() -> gate().awaitOpen(patiently()));
+        Future<Boolean> waiter = SCRIPTS.start(() -> gate().awaitOpen(longDeadline()));
 
-        assertThat(gate.awaitOpen(briefly())).isFalse();
+        assertThat(gate.awaitOpen(shortDeadline())).isFalse();
         assertThat(Gate.list(tree)).containsExactly(new Gate.Closed(NAME, List.of("ada")));
         assertThat(gate.open()).isTrue();
         assertThat(result(waiter)).isTrue();
@@ -95,12 +95,12 @@ class GateTest {
 
     /** A server never removes a persistent node, so this one stands for a container that it is slow to remove. */
     @Test
-    void aWaiterDoesNotDependOnTheServerToRemoveADesertedGate() throws Exception {
+    void aWaiterDoesNotDependOnTheServerToRemoveAGateWithoutClosers() throws Exception {
         tree.commit(List.of(Op.create(Layout.named(Layout.GATES, NAME))));
         Session holder = zooKeeper.pinned();
         new Gate(holder, NAME).hold("command");
-        Future<Boolean> waiter = SCRIPTS.start(() -> gate().awaitOpen(patiently()));
-        assertThat(gate().awaitOpen(briefly())).isFalse();
+        Future<Boolean> waiter = SCRIPTS.start(() -> gate().awaitOpen(longDeadline()));
+        assertThat(gate().awaitOpen(shortDeadline())).isFalse();
 
         holder.close();
 
@@ -113,8 +113,8 @@ class GateTest {
         Session session = zooKeeper.renewing(zooKeeper.address(proxy));
         Gate gate = gate();
         gate.close("ada");
-        Future<Boolean> waiter = SCRIPTS.start(() -> new Gate(session, NAME).awaitOpen(patiently()));
-        assertThat(gate.awaitOpen(briefly())).isFalse();
+        Future<Boolean> waiter = SCRIPTS.start(() -> new Gate(session, NAME).awaitOpen(longDeadline()));
+        assertThat(gate.awaitOpen(shortDeadline())).isFalse();
 
         proxy.cut();
         eventually().until(() -> !session.isConnected());

@@ -1,9 +1,9 @@
 package dev.lockstep.coordination;
 
-import static dev.lockstep.coordination.Scripts.briefly;
 import static dev.lockstep.coordination.Scripts.eventually;
-import static dev.lockstep.coordination.Scripts.patiently;
+import static dev.lockstep.coordination.Scripts.longDeadline;
 import static dev.lockstep.coordination.Scripts.result;
+import static dev.lockstep.coordination.Scripts.shortDeadline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -31,8 +31,8 @@ class LocksTest {
     private static Waiter queue(Session session, String who) throws InterruptedException {
         ObservedTree tree = new ObservedTree(session.tree());
         Locks locks = new Locks(tree);
-        LockTicket ticket = locks.request("db/main", who, patiently());
-        Future<Boolean> turn = SCRIPTS.start(() -> locks.awaitTurn(ticket, patiently()));
+        LockTicket ticket = locks.request("db/main", who, longDeadline());
+        Future<Boolean> turn = SCRIPTS.start(() -> locks.awaitTurn(ticket, longDeadline()));
         eventually().until(() -> turn.isDone() || !tree.watched.isEmpty());
         return new Waiter(session, tree, ticket, turn);
     }
@@ -60,7 +60,7 @@ class LocksTest {
     }
 
     @Test
-    void aWaiterThatDiesHandsOnItsPlaceButNotTheLock() throws Exception {
+    void whenAWaiterDiesTheNextMovesUpWithoutGettingTheLock() throws Exception {
         Waiter holder = queue(zooKeeper.pinned(), "holder");
         Waiter dying = queue(zooKeeper.pinned(), "dying");
         Waiter last = queue(zooKeeper.pinned(), "last");
@@ -85,9 +85,9 @@ class LocksTest {
         ObservedTree tree = new ObservedTree(SCRIPTS.tree());
 
         tree.loseReply.set(true);
-        LockTicket first = new Locks(tree).request("a", "me", patiently());
+        LockTicket first = new Locks(tree).request("a", "me", longDeadline());
         tree.loseRequest.set(true);
-        LockTicket second = new Locks(tree).request("b", "me", patiently());
+        LockTicket second = new Locks(tree).request("b", "me", longDeadline());
 
         assertThat(LockTicket.readAll(tree)).containsExactly(first, second);
     }
@@ -99,10 +99,10 @@ class LocksTest {
                 List.of(LockTicket.request("db", LockTicket.PHASE + "1", "a phase", Op.Mode.PERSISTENT_SEQUENTIAL)));
         Locks locks = new Locks(tree);
 
-        LockTicket behind = locks.request("db", "script", patiently());
-        assertThat(locks.awaitTurn(behind, briefly())).isFalse();
-        assertThat(locks.blocker(behind, patiently())).contains("a phase");
-        assertThat(locks.awaitTurn(locks.request("db~2", "script", patiently()), briefly()))
+        LockTicket behind = locks.request("db", "script", longDeadline());
+        assertThat(locks.awaitTurn(behind, shortDeadline())).isFalse();
+        assertThat(locks.blocker(behind, longDeadline())).contains("a phase");
+        assertThat(locks.awaitTurn(locks.request("db~2", "script", longDeadline()), shortDeadline()))
                 .isTrue();
     }
 

@@ -1,9 +1,9 @@
 package dev.lockstep.coordination;
 
-import static dev.lockstep.coordination.Scripts.briefly;
 import static dev.lockstep.coordination.Scripts.eventually;
-import static dev.lockstep.coordination.Scripts.patiently;
+import static dev.lockstep.coordination.Scripts.longDeadline;
 import static dev.lockstep.coordination.Scripts.result;
+import static dev.lockstep.coordination.Scripts.shortDeadline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -46,7 +46,7 @@ class PartyBarrierTest {
     }
 
     private Future<Boolean> waitAt(Tree own, int parties, String who) {
-        Future<Boolean> passed = SCRIPTS.start(() -> party(own, parties, who).pass(patiently()));
+        Future<Boolean> passed = SCRIPTS.start(() -> party(own, parties, who).pass(longDeadline()));
         eventually().until(() -> waiting().contains(who));
         return passed;
     }
@@ -59,7 +59,7 @@ class PartyBarrierTest {
             PartyBarrier barrier = party(session.tree(), parties, "party " + index);
             eventually().until(() -> waiting().size() == entering.size());
             entering.add(SCRIPTS.start(() -> {
-                PartyRound round = barrier.enter(patiently()).orElseThrow();
+                PartyRound round = barrier.enter(longDeadline()).orElseThrow();
                 return new Inside(session, round, SCRIPTS.start(round::awaitEnd));
             }));
         }
@@ -74,11 +74,11 @@ class PartyBarrierTest {
     void simultaneousArrivalsPassInWholeRoundsAndTheRestWait() throws Exception {
         AtomicInteger passed = new AtomicInteger();
         for (int index = 0; index < 23; index++) {
-            SCRIPTS.start(() -> party(tree, 5, "crowd").pass(patiently()) ? passed.incrementAndGet() : 0);
+            SCRIPTS.start(() -> party(tree, 5, "crowd").pass(longDeadline()) ? passed.incrementAndGet() : 0);
         }
         eventually().until(() -> passed.get() == 20 && waiting().size() == 3);
 
-        assertThat(party(tree, 5, "fourth").pass(briefly())).isFalse();
+        assertThat(party(tree, 5, "fourth").pass(shortDeadline())).isFalse();
         assertThat(passed).hasValue(20);
     }
 
@@ -92,7 +92,7 @@ class PartyBarrierTest {
             scripts.add(SCRIPTS.start(() -> {
                 for (int round = 1; round <= rounds; round++) {
                     arrivals.incrementAndGet();
-                    assertThat(party(own, 3, "looper").pass(patiently())).isTrue();
+                    assertThat(party(own, 3, "looper").pass(longDeadline())).isTrue();
                     assertThat(arrivals).hasValueGreaterThanOrEqualTo(3 * round);
                 }
                 return rounds;
@@ -105,8 +105,8 @@ class PartyBarrierTest {
 
     @Test
     void aPartyThatTimedOutDoesNotCountEvenWhileItsSessionLives() throws Exception {
-        assertThat(party(tree, 2, "early").pass(briefly())).isFalse();
-        assertThat(party(SCRIPTS.tree(), 2, "late").enter(briefly())).isEmpty();
+        assertThat(party(tree, 2, "early").pass(shortDeadline())).isFalse();
+        assertThat(party(SCRIPTS.tree(), 2, "late").enter(shortDeadline())).isEmpty();
         assertThat(tree.children(Layout.PARTIES)).isEmpty();
     }
 
@@ -137,7 +137,7 @@ class PartyBarrierTest {
         assertThat(first).isNotDone();
 
         proxy.cut();
-        assertThat(party(tree, 3, "third").pass(patiently())).isTrue();
+        assertThat(party(tree, 3, "third").pass(longDeadline())).isTrue();
         proxy.restore();
         assertThat(result(first)).isTrue();
         assertThat(result(second)).isTrue();
@@ -145,13 +145,13 @@ class PartyBarrierTest {
 
     @Test
     void aPartyWhoseReplyWasLostCountsOnce() throws Exception {
-        ObservedTree unlucky = new ObservedTree(SCRIPTS.tree());
-        unlucky.loseReply.set(true);
-        Future<Boolean> first = SCRIPTS.start(() -> party(unlucky, 2, "first").pass(patiently()));
-        eventually().until(() -> first.isDone() || !unlucky.watched.isEmpty());
+        ObservedTree lossy = new ObservedTree(SCRIPTS.tree());
+        lossy.loseReply.set(true);
+        Future<Boolean> first = SCRIPTS.start(() -> party(lossy, 2, "first").pass(longDeadline()));
+        eventually().until(() -> first.isDone() || !lossy.watched.isEmpty());
 
         assertThat(waiting()).containsExactly("first");
-        assertThat(party(tree, 2, "second").pass(patiently())).isTrue();
+        assertThat(party(tree, 2, "second").pass(longDeadline())).isTrue();
         assertThat(result(first)).isTrue();
     }
 
@@ -159,12 +159,12 @@ class PartyBarrierTest {
     void aPartyThatDisagreesOnTheNumberIsRefusedAndDisturbsNobody() throws Exception {
         Future<Boolean> first = waitAt(tree, 2, "first");
 
-        assertThatThrownBy(() -> party(tree, 3, "wrong").pass(patiently()))
+        assertThatThrownBy(() -> party(tree, 3, "wrong").pass(longDeadline()))
                 .isInstanceOf(RefusedException.class)
                 .hasMessage("barrier start/1 is set for 2 parties, not 3, by first, who is waiting there");
 
         assertThat(waiting()).containsExactly("first");
-        assertThat(party(tree, 2, "second").pass(patiently())).isTrue();
+        assertThat(party(tree, 2, "second").pass(longDeadline())).isTrue();
         assertThat(result(first)).isTrue();
     }
 
@@ -186,7 +186,7 @@ class PartyBarrierTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
-    void theDeadAreNotTakenForFinishedAndAllOthersLearnWhoDied(int victim) throws Exception {
+    void aDeadPartyDoesNotCountAsFinishedAndIsReportedToAllOthers(int victim) throws Exception {
         List<Inside> inside = enterAll(3);
         inside.get(2).round.finish();
 
@@ -203,7 +203,7 @@ class PartyBarrierTest {
     void aPartyThatOnlyPassesIsNotWaitedForInside() throws Exception {
         Session session = zooKeeper.pinned();
         Future<Boolean> passing = waitAt(session.tree(), 2, "passing");
-        PartyRound round = party(tree, 2, "staying").enter(patiently()).orElseThrow();
+        PartyRound round = party(tree, 2, "staying").enter(longDeadline()).orElseThrow();
         assertThat(result(passing)).isTrue();
         session.close();
 
@@ -220,7 +220,7 @@ class PartyBarrierTest {
         for (int index = 0; index < parties; index++) {
             scripts.add(SCRIPTS.start(() -> {
                 PartyRound round = party(observed, parties, "one of many")
-                        .enter(patiently())
+                        .enter(longDeadline())
                         .orElseThrow();
                 Future<List<String>> lost = SCRIPTS.start(round::awaitEnd);
                 round.finish();
@@ -238,11 +238,11 @@ class PartyBarrierTest {
     void theLargestBarrierFitsIntoItsTransactions() throws Exception {
         String longest = "界".repeat(Limits.NAME_CHARACTERS);
         String who = "a-long-program-name.sh (deployer@" + "h".repeat(63) + ", pid 4194304)";
-        int parties = PartyBarrier.MOST_PARTIES;
+        int parties = PartyBarrier.MAX_PARTIES;
         List<Future<PartyRound>> entering = new ArrayList<>();
         for (int index = 0; index < parties; index++) {
             entering.add(SCRIPTS.start(() -> new PartyBarrier(tree, longest, parties, who)
-                    .enter(patiently())
+                    .enter(longDeadline())
                     .orElseThrow()));
         }
         for (Future<PartyRound> party : entering) {

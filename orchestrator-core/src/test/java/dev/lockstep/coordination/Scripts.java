@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A server for a test class, an empty cluster for each test, and threads that stand for scripts. */
 final class Scripts implements BeforeAllCallback, AfterEachCallback, AfterAllCallback {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private TestZooKeeper zooKeeper;
@@ -37,20 +37,20 @@ final class Scripts implements BeforeAllCallback, AfterEachCallback, AfterAllCal
     }
 
     static <T> T result(Future<T> script) throws Exception {
-        return script.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        return script.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     }
 
-    static Deadline patiently() {
-        return Deadline.after(PATIENCE);
+    static Deadline longDeadline() {
+        return Deadline.after(TIMEOUT);
     }
 
     /** For a wait that cannot succeed. */
-    static Deadline briefly() {
+    static Deadline shortDeadline() {
         return Deadline.after(Duration.ofMillis(50));
     }
 
     static ConditionFactory eventually() {
-        return await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+        return await().atMost(TIMEOUT).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
     }
 
     @Override

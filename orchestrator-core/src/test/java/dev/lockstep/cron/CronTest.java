@@ -150,7 +150,7 @@ class CronTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"30 * * * *", "30 */1 * * *"})
-    void anHourlyScheduleKeepsItsPaceThroughBothChanges(String expression) {
+    void anHourlyScheduleFiresEveryElapsedHourThroughBothClockChanges(String expression) {
         Cron cron = cron(expression, "America/New_York");
         assertSlots(cron, "2026-03-08T01:00:00-05:00", "2026-03-08T01:30:00-05:00 2026-03-08T03:30:00-04:00");
         assertSlots(
@@ -166,7 +166,7 @@ class CronTest {
             0 0 * * *    | America/Santiago
             20 * * * sun | Europe/London
             """)
-    void theLatestSlotIsTheLastThatWalkingFinds(String expression, String zone) {
+    void theLatestSlotMatchesIteratingOverNext(String expression, String zone) {
         Cron cron = cron(expression, zone);
         Instant start = Instant.parse("2026-03-01T00:00:00Z");
         Optional<Instant> before = Optional.empty();

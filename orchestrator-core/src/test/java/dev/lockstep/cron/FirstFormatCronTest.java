@@ -23,7 +23,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Holds the parser to cron-utils, set up as format 1 has it: a line keeps its meaning, or else needs format 2. */
+/**
+ * Compares the parser with cron-utils as format 1 configured it: each line must keep its meaning, or else require
+ * format 2.
+ */
 class FirstFormatCronTest {
     private static final CronDefinition SIX_FIELDS = CronDefinitionBuilder.defineCron()
             .withSeconds()

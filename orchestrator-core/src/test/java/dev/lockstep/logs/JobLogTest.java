@@ -62,7 +62,7 @@ class JobLogTest {
             attempts.get(index).write(bytes);
             written.merge(index, new String(bytes, StandardCharsets.ISO_8859_1), String::concat);
             if (step == 59 || random.nextInt(5) == 0) {
-                readOn(null).forEach((task, text) -> followed.merge(task, text, String::concat));
+                readNew(null).forEach((task, text) -> followed.merge(task, text, String::concat));
             }
         }
         for (OutputStream attempt : attempts) {
@@ -116,7 +116,7 @@ class JobLogTest {
     }
 
     @Test
-    void aRestartedAgentAddsToTheLogsThatItsKilledSelfLeftOpen() throws IOException {
+    void aRestartedAgentAppendsToLogsThatAKilledAgentLeftOpen() throws IOException {
         try (OutputStream killed = open(log(Limits.MIB), 0)) {
             killed.write("a longer start, ".getBytes(UTF_8));
             killed.write("cut".getBytes(UTF_8));
@@ -128,7 +128,7 @@ class JobLogTest {
     }
 
     @Test
-    void whatACrashKeptFromTheDiskIsSaidToBeLost() throws IOException {
+    void bytesThatACrashLostAreReportedAsLost() throws IOException {
         JobLog log = log(Limits.MIB);
         print(log, 0, "safe\n");
         print(log, 1, "never synced\n");
@@ -142,7 +142,7 @@ class JobLogTest {
     }
 
     @Test
-    void aSignatureHoldsForOneRequestOneKeyAndAFewMinutes() {
+    void aSignatureIsValidForOneRequestOneKeyAndAFewMinutes() {
         ClusterKey key = ClusterKey.generate(agent.resolve("key"));
         byte[] request = "request".getBytes(UTF_8);
         Instant now = Instant.parse("2030-01-01T00:00:00Z");
@@ -187,11 +187,11 @@ class JobLogTest {
 
     private Map<Integer, String> readAll(Integer tail) throws IOException {
         cursor = LogCursor.START;
-        return readOn(tail);
+        return readNew(tail);
     }
 
     /** What is new since the last read, by task, in the order in which it came. */
-    private Map<Integer, String> readOn(Integer tail) throws IOException {
+    private Map<Integer, String> readNew(Integer tail) throws IOException {
         LogRequest request = new LogRequest(JOB.folder(), new LogQuery(null, null, null, null, tail), cursor);
         ByteArrayOutputStream wire = new ByteArrayOutputStream();
         LogProtocol.answer(agent, LogProtocol.encode(request), wire);

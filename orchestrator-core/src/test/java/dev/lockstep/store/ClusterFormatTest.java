@@ -37,19 +37,19 @@ class ClusterFormatTest {
         ZOOKEEPER.close();
     }
 
-    private void register(String name, int knows) throws ConflictException {
+    private void register(String name, int newestFormat) throws ConflictException {
         tree.commit(Workers.register(
-                new WorkerInfo(name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, knows)));
+                new WorkerInfo(name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, newestFormat)));
     }
 
-    private void stand(String name) throws ConflictException {
+    private void addCandidate(String name) throws ConflictException {
         tree.commit(List.of(Op.createEphemeral(Layout.ELECTION + "/" + name, Bytes.of(name))));
     }
 
     @Test
     void anUpgradeIsOneWriteAndHarmlessToRepeat() throws ConflictException {
         register("new", Feature.NEWEST_FORMAT);
-        stand("new");
+        addCandidate("new");
         int version = tree.read(ClusterFormat.PATH).orElseThrow().version();
 
         assertThat(format.upgrade()).isEqualTo(1);
@@ -62,9 +62,9 @@ class ClusterFormatTest {
     @Test
     void olderAgentsAndUnregisteredCandidatesAreNamed() throws ConflictException {
         register("new", Feature.NEWEST_FORMAT);
-        stand("new");
+        addCandidate("new");
         register("old", 1);
-        stand("unregistered");
+        addCandidate("unregistered");
 
         assertThatThrownBy(format::upgrade)
                 .isInstanceOf(RefusedException.class)

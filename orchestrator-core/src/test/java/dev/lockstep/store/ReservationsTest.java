@@ -86,7 +86,7 @@ class ReservationsTest {
     }
 
     @Test
-    void countsAnOutputThatIsReportedButNotFoldedAsAnOlderAgentsToo() throws ConflictException {
+    void countsAReportedOutputThatHasNoReservation() throws ConflictException {
         Output output = new Output(Bytes.EMPTY, 160, 40 * MIB, 1, false, false);
         Outcome outcome = new Outcome(new RunningTask(0, 1, null, 0, null), Outcome.Kind.SUCCEEDED, 0, null, output);
         Report report = new Report(
@@ -97,7 +97,7 @@ class ReservationsTest {
     }
 
     @Test
-    void freesTheRoomOfAWorkerThatHasGone() throws ConflictException {
+    void freesTheReservationOfAWorkerThatHasGone() throws ConflictException {
         try (Session lost = zooKeeper.pinned()) {
             lost.tree().commit(granted(PHASE, 0, 40 * MIB));
             assertThat(denied(PHASE, 1, 40 * MIB)).contains("64 MiB");

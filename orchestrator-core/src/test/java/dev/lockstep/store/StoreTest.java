@@ -97,7 +97,7 @@ class StoreTest {
     }
 
     @Test
-    void stepsOverANumberWhoseIdAUserHasTaken() {
+    void skipsANumberWhoseIdAUserHasTaken() {
         submit("other", "a-2");
 
         assertThat(submit("a", null).id()).isEqualTo("a-3");
@@ -113,7 +113,7 @@ class StoreTest {
     }
 
     @Test
-    void readsResultsInOrderAcrossBucketsAndSealedPagesAndThenTrashesThem() throws ConflictException {
+    void readsResultsInOrderAcrossBucketsAndSealedPagesAndThenDeletesThem() throws ConflictException {
         List<String> empty = TestZooKeeper.allPaths(tree);
         RunId run = new RunId(1, 1);
         tree.commit(List.of(Op.create(Layout.RUNS + "/1"), Op.create(Jobs.path(run))));

@@ -16,25 +16,25 @@ import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
  */
 final class BoundedDatabase extends ZKDatabase {
 
-    /** Holds 500 ordinary transactions. */
+    /** Enough for 500 transactions of ordinary size. */
     static final int ENSEMBLE_BYTES = 4 * Limits.MIB;
 
-    private final int mostBytes;
+    private final int maxBytes;
 
     /** The size of each entry of the committed log. */
     private final Queue<Integer> sizes = new ArrayDeque<>();
 
     private long bytes;
 
-    private BoundedDatabase(FileTxnSnapLog files, int mostBytes) {
+    private BoundedDatabase(FileTxnSnapLog files, int maxBytes) {
         super(files);
-        this.mostBytes = mostBytes;
+        this.maxBytes = maxBytes;
         // Servers read this when they are made. The cache keeps a second copy of the last 400 nodes that were read.
         System.setProperty(ZooKeeperServer.GET_DATA_RESPONSE_CACHE_SIZE, "0");
     }
 
-    /** A lone server has no followers, and keeps nothing. */
-    static BoundedDatabase alone(FileTxnSnapLog files) {
+    /** A standalone server has no followers, and keeps nothing. */
+    static BoundedDatabase standalone(FileTxnSnapLog files) {
         return new BoundedDatabase(files, 0);
     }
 
@@ -44,7 +44,7 @@ final class BoundedDatabase extends ZKDatabase {
 
     @Override
     public void addCommittedProposal(Request request) {
-        if (mostBytes == 0) {
+        if (maxBytes == 0) {
             return;
         }
         byte[] serialized = request.getSerializeData();
@@ -59,7 +59,7 @@ final class BoundedDatabase extends ZKDatabase {
             while (sizes.size() > committedLog.size()) {
                 bytes -= sizes.remove();
             }
-            while (bytes > mostBytes && committedLog.size() > 1) {
+            while (bytes > maxBytes && committedLog.size() > 1) {
                 committedLog.remove();
                 bytes -= sizes.remove();
                 minCommittedLog = committedLog.element().getZxid();

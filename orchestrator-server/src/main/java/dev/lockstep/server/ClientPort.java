@@ -18,13 +18,15 @@ import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.auth.ProviderRegistry;
 import org.apache.zookeeper.server.auth.SASLAuthenticationProvider;
 
-/** The port on which a server admits clients. ZooKeeper takes most of its settings from system properties alone. */
+/**
+ * Opens the port on which a server accepts clients. ZooKeeper takes most of its settings from system properties alone.
+ */
 final class ClientPort {
-    /** Read whenever a server object is made. */
+    /** The system property that requires SASL. ZooKeeper reads it whenever it constructs a server. */
     static final String REQUIRE_SASL = "zookeeper.sessionRequireClientSASLAuth";
 
     private static final String LOGIN = "zookeeper.sasl.serverconfig";
-    private static final String TLS_SCRATCH = "tls.pem";
+    private static final String KEY_STORE_FILE = "tls.pem";
     private static final int UNLIMITED = 0;
 
     private ClientPort() {}
@@ -43,7 +45,7 @@ final class ClientPort {
         System.setProperty(LOGIN, Credentials.clientLogin(settings.key()));
         try {
             requireFree(settings.listen());
-            ServerCnxnFactory port = settings.tls().isPresent() ? secure(settings) : new Plain();
+            ServerCnxnFactory port = settings.tls().isPresent() ? secure(settings) : new FactoryWithoutJmx();
             port.configure(
                     settings.listen(),
                     UNLIMITED,
@@ -59,14 +61,15 @@ final class ClientPort {
         Tls tls = settings.tls().orElseThrow();
         tls.requireIdentity();
         LibraryLogs.silenceNetty();
-        Path scratch = Files.move(
+        Path keyStoreFile = Files.move(
                 Files.createTempFile(settings.folder(), null, null),
-                settings.folder().resolve(TLS_SCRATCH),
+                settings.folder().resolve(KEY_STORE_FILE),
                 StandardCopyOption.REPLACE_EXISTING);
-        scratch.toFile().deleteOnExit();
-        tls.zooKeeperProperties("zookeeper.ssl.", scratch).forEach(System::setProperty);
-        tls.zooKeeperProperties("zookeeper.ssl.quorum.", scratch).forEach(System::setProperty);
-        // The key says who a client or peer is. A peer's outgoing address need not be the one in its certificate.
+        keyStoreFile.toFile().deleteOnExit();
+        tls.zooKeeperProperties("zookeeper.ssl.", keyStoreFile).forEach(System::setProperty);
+        tls.zooKeeperProperties("zookeeper.ssl.quorum.", keyStoreFile).forEach(System::setProperty);
+        // Clients and peers are authenticated by the cluster's key, not by certificates. A peer's outgoing address need
+        // not be the one in its certificate.
         System.setProperty("zookeeper.ssl.clientAuth", "none");
         System.setProperty("zookeeper.ssl.quorum.clientHostnameVerification", "false");
         System.setProperty("zookeeper.ssl.quorum.allowReverseDnsLookup", "false");
@@ -100,8 +103,8 @@ final class ClientPort {
         }
     }
 
-    private static final class Plain extends NIOServerCnxnFactory {
-        /** This would start JMX, which takes longer than all the rest of the server. */
+    private static final class FactoryWithoutJmx extends NIOServerCnxnFactory {
+        /** Does nothing, because the default starts JMX, which takes longer than all the rest of the server. */
         @Override
         public void registerConnection(ServerCnxn connection) {}
     }

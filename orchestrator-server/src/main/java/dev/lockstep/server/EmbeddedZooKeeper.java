@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 
-/** A ZooKeeper server that is alone, in this process. Every write is on disk before it is acknowledged. */
+/** A standalone ZooKeeper server in this process. Every write is on disk before it is acknowledged. */
 public final class EmbeddedZooKeeper implements Server {
     private final FolderLock lock;
     private final ServerCnxnFactory clients;
@@ -43,13 +43,13 @@ public final class EmbeddedZooKeeper implements Server {
                         + "; stop it, or give this one its own --data-dir"));
     }
 
-    /** If it starts, the lock is the server's to release. */
+    /** If it starts, the server owns the lock and releases it when it is closed. */
     static EmbeddedZooKeeper start(ServerSettings settings, FolderLock lock) {
         ServerCnxnFactory clients = null;
         try {
             clients = ClientPort.open(settings);
             StandaloneServer server = StandaloneServer.load(lock.folder());
-            // Connections wait in the backlog until now. One that was accepted earlier would be hung up on.
+            // Connections wait in the backlog until now. One that was accepted earlier would be closed at once.
             clients.setZooKeeperServer(server);
             server.startup();
             clients.start();
@@ -79,12 +79,16 @@ public final class EmbeddedZooKeeper implements Server {
         return server.awaitStop();
     }
 
-    /** Sessions outlive this: their clients carry on if a server is back on the folder in time. */
+    /**
+     * Stops the server. Sessions stay valid, and their clients reconnect if a server starts on the folder within their
+     * timeout.
+     */
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
             try (lock) {
-                // Detached first, or it would shut the server down in the way that reads the whole log again.
+                // Detach the server first, or the factory would shut it down in a way that reads the whole transaction
+                // log again.
                 clients.setZooKeeperServer(null);
                 clients.shutdown();
                 server.stop();

@@ -22,7 +22,7 @@ public record Ensemble(int id, List<Peer> peers) {
     private static final Pattern PEER =
             Pattern.compile("(\\[[\\p{XDigit}:.]+]|[\\w.-]+)(?::([1-9]\\d{0,4}):([1-9]\\d{0,4}))?");
 
-    /** A server, with the port on which it leads and the one on which it votes. An IPv6 host is in brackets. */
+    /** A server, with its port for followers and its port for leader election. An IPv6 host is in brackets. */
     public record Peer(String host, int peerPort, int electionPort) {
         @Override
         public String toString() {

@@ -1,6 +1,8 @@
 package dev.lockstep.server;
 
 import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.AbstractScheduledService;
+import com.google.common.util.concurrent.Service;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.connection.Credentials;
 import dev.lockstep.connection.LibraryLogs;
@@ -31,7 +33,10 @@ import org.apache.zookeeper.util.ServiceUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One server of an ensemble, whose members prove the key to each other. It sets system properties for good. */
+/**
+ * One server of an ensemble, whose members authenticate each other with the cluster's key. It sets system properties
+ * and never restores them.
+ */
 public final class EnsembleMember implements Server {
     /** ZooKeeper's file with the server's id. */
     static final String ID_FILE = "myid";
@@ -39,16 +44,19 @@ public final class EnsembleMember implements Server {
     private static final Logger LOG = LoggerFactory.getLogger(EnsembleMember.class);
 
     /** A leader that has gone silent is replaced after this long, which is well within the agents' lease. */
-    private static final int SILENCE_MILLIS = 4000;
+    private static final int SYNC_LIMIT_MILLIS = 4000;
 
-    private static final int CATCH_UP_MILLIS = 60_000;
+    private static final int INIT_LIMIT_MILLIS = 60_000;
     private static final Duration SERVING_CHECK_INTERVAL = Duration.ofMillis(50);
     private static final int SNAPSHOTS_KEPT = 3;
+    private static final Duration PURGE_INTERVAL = Duration.ofMinutes(1);
 
     private final FolderLock lock;
     private final Peer peer;
-    private final Thread purger = new Thread(this::purgeEveryMinute, "ensemble-purge");
+    private final Service purger = new PurgeService();
+    /** A plain thread, because it only hosts ZooKeeper's blocking main method, which has its own start and shutdown. */
     private final Thread runner;
+
     private final CountDownLatch started = new CountDownLatch(1);
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -62,9 +70,9 @@ public final class EnsembleMember implements Server {
 
     /** Returns once it looks for its peers. Refused if the folder or a port is in use. */
     public static EnsembleMember start(ServerSettings settings, Ensemble ensemble) {
-        boolean everywhere = !settings.listen().isUnresolved()
+        boolean allInterfaces = !settings.listen().isUnresolved()
                 && settings.listen().getAddress().isAnyLocalAddress();
-        if (!everywhere) {
+        if (!allInterfaces) {
             ensemble.requireReachableByName();
         }
         FolderLock lock = EmbeddedZooKeeper.lockFolder(settings);
@@ -72,13 +80,13 @@ public final class EnsembleMember implements Server {
             Ensemble.Peer self = ensemble.self();
             for (int port : List.of(self.peerPort(), self.electionPort())) {
                 ClientPort.requireFree(
-                        everywhere ? new InetSocketAddress(port) : new InetSocketAddress(self.host(), port));
+                        allInterfaces ? new InetSocketAddress(port) : new InetSocketAddress(self.host(), port));
             }
             ClientPort.requireFree(settings.listen());
             claimFolder(settings.folder(), ensemble.id());
-            EnsembleMember member = new EnsembleMember(lock, settings, configure(settings, ensemble, everywhere));
+            EnsembleMember member = new EnsembleMember(lock, settings, configure(settings, ensemble, allInterfaces));
             ServiceUtils.setSystemExitProcedure(code -> member.stop("ZooKeeper gave up, with its code " + code));
-            member.purger.start();
+            member.purger.startAsync();
             member.runner.start();
             Uninterruptibles.awaitUninterruptibly(member.started);
             return member;
@@ -104,7 +112,7 @@ public final class EnsembleMember implements Server {
         }
     }
 
-    private static QuorumPeerConfig configure(ServerSettings settings, Ensemble ensemble, boolean everywhere)
+    private static QuorumPeerConfig configure(ServerSettings settings, Ensemble ensemble, boolean allInterfaces)
             throws IOException, ConfigException {
         LibraryLogs.silence();
         System.setProperty(ClientPort.REQUIRE_SASL, "true");
@@ -119,13 +127,13 @@ public final class EnsembleMember implements Server {
         Properties properties = new Properties();
         properties.put("dataDir", settings.folder());
         properties.put("tickTime", ServerSettings.TICK_MILLIS);
-        properties.put("initLimit", CATCH_UP_MILLIS / ServerSettings.TICK_MILLIS);
-        properties.put("syncLimit", SILENCE_MILLIS / ServerSettings.TICK_MILLIS);
-        properties.put("connectToLearnerMasterLimit", SILENCE_MILLIS / ServerSettings.TICK_MILLIS);
-        properties.put("minSessionTimeout", ServerSettings.SHORTEST_SESSION_MILLIS);
-        properties.put("maxSessionTimeout", ServerSettings.LONGEST_SESSION_MILLIS);
+        properties.put("initLimit", INIT_LIMIT_MILLIS / ServerSettings.TICK_MILLIS);
+        properties.put("syncLimit", SYNC_LIMIT_MILLIS / ServerSettings.TICK_MILLIS);
+        properties.put("connectToLearnerMasterLimit", SYNC_LIMIT_MILLIS / ServerSettings.TICK_MILLIS);
+        properties.put("minSessionTimeout", ServerSettings.MIN_SESSION_MILLIS);
+        properties.put("maxSessionTimeout", ServerSettings.MAX_SESSION_MILLIS);
         properties.put("metricsProvider.className", NullMetricsProvider.class.getName());
-        properties.put("quorumListenOnAllIPs", everywhere);
+        properties.put("quorumListenOnAllIPs", allInterfaces);
         properties.put("sslQuorum", settings.tls().isPresent());
         properties.put("quorum.auth.enableSasl", true);
         for (String side : List.of("learner", "server")) {
@@ -158,21 +166,12 @@ public final class EnsembleMember implements Server {
         }
     }
 
-    private void purgeEveryMinute() {
-        while (!Uninterruptibles.awaitUninterruptibly(stopped, Duration.ofMinutes(1))) {
-            try {
-                SnapshotPurger.purge(peer.getTxnFactory(), SNAPSHOTS_KEPT);
-            } catch (IOException e) {
-                LOG.warn("cannot delete old files in {}: {}", lock.folder(), e.toString());
-            }
-        }
-    }
-
     private void stop(String reason) {
         if (!closed.get() && !failed) {
             failed = true;
             LOG.error(reason);
         }
+        purger.stopAsync();
         stopped.countDown();
     }
 
@@ -203,14 +202,32 @@ public final class EnsembleMember implements Server {
         if (closed.compareAndSet(false, true)) {
             try (lock) {
                 peer.shutdown();
-                Uninterruptibles.joinUninterruptibly(runner, Duration.ofMillis(SILENCE_MILLIS));
+                Uninterruptibles.joinUninterruptibly(runner, Duration.ofMillis(SYNC_LIMIT_MILLIS));
             } finally {
+                purger.stopAsync();
                 stopped.countDown();
             }
         }
     }
 
-    /** Uses our client port in place of one from the configuration, and says when its role changes. */
+    /** Deletes old snapshots and transaction logs once a minute. */
+    private final class PurgeService extends AbstractScheduledService {
+        @Override
+        protected void runOneIteration() {
+            try {
+                SnapshotPurger.purge(peer.getTxnFactory(), SNAPSHOTS_KEPT);
+            } catch (IOException e) {
+                LOG.warn("cannot delete old files in {}: {}", lock.folder(), FileErrors.describe(e));
+            }
+        }
+
+        @Override
+        protected Scheduler scheduler() {
+            return Scheduler.newFixedDelaySchedule(PURGE_INTERVAL, PURGE_INTERVAL);
+        }
+    }
+
+    /** Uses our client port in place of one from the configuration, and logs when its role changes. */
     private final class Peer extends QuorumPeer {
         private final ServerCnxnFactory clients;
         private final boolean secure;
@@ -220,9 +237,9 @@ public final class EnsembleMember implements Server {
             this.secure = secure;
         }
 
-        /** ZooKeeper's main class gives it an empty database of the usual kind. */
+        /** Replaces the empty database that ZooKeeper's main class passes with a {@link BoundedDatabase}. */
         @Override
-        public void setZKDatabase(ZKDatabase usual) {
+        public void setZKDatabase(ZKDatabase ignored) {
             super.setZKDatabase(BoundedDatabase.inEnsemble(getTxnFactory()));
         }
 

@@ -15,7 +15,7 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 
-/** An operating-system lock on a folder. It goes with its process, however that ends. */
+/** An operating-system lock on a folder. It is released when its process ends, even by a kill. */
 final class FolderLock implements AutoCloseable {
     private static final String FILE = "lock";
 
@@ -53,7 +53,10 @@ final class FolderLock implements AutoCloseable {
         }
     }
 
-    /** Looking takes a shared lock for a moment, in which {@link #tryAcquire} fails in other processes. */
+    /**
+     * Whether any process holds the lock. The check takes a shared lock for a moment, during which {@link #tryAcquire}
+     * fails in other processes.
+     */
     static synchronized boolean isHeld(Path folder) {
         try {
             if (Files.notExists(folder.resolve(FILE))) {

@@ -18,15 +18,15 @@ import java.util.Optional;
 import org.apache.zookeeper.data.Stat;
 
 /**
- * The state that {@code lockstep run} keeps in a data folder, which any number of processes may use at once. Close
- * the sessions on it first.
+ * The state that {@code lockstep run} keeps in a data folder, which any number of processes may use at once. Close any
+ * sessions on it before closing it.
  */
 public final class LocalState implements AutoCloseable {
     private static final int RUN_LOCK_TRIES = 10;
     private static final Duration RUN_LOCK_PAUSE = Duration.ofMillis(20);
 
     /** Where a run's agents and coordinator have their ephemeral nodes. */
-    private static final List<String> PRESENCE =
+    private static final List<String> AGENT_FOLDERS =
             List.of(Layout.ELECTION, Layout.BARRIERS, Layout.LEASES, Layout.WORKERS);
 
     private final Path folder;
@@ -72,7 +72,7 @@ public final class LocalState implements AutoCloseable {
         LocalState state = null;
         try {
             state = new LocalState(folder(dataDirectory), key, Optional.of(runLock));
-            state.takeOver();
+            state.recoverAndUpgrade();
             return state;
         } catch (RuntimeException e) {
             if (state != null) {
@@ -102,7 +102,7 @@ public final class LocalState implements AutoCloseable {
         Optional<FolderLock> idle = FolderLock.tryAcquire(folder);
         if (idle.isPresent()) {
             try (FolderLock held = idle.get()) {
-                return takeOver();
+                return recoverAndUpgrade();
             }
         }
         try (Session session = Session.renewing(address)) {
@@ -114,14 +114,14 @@ public final class LocalState implements AutoCloseable {
      * Removes what a dead run left, upgrades the state, and returns the format that it was in. The caller holds the
      * run's lock, so any agent that seems present is dead, and no older run can be using the state.
      */
-    private int takeOver() {
+    private int recoverAndUpgrade() {
         try (Session session = Session.renewing(address)) {
             for (int tries = 1; ; tries++) {
                 try {
-                    removeEphemerals(session, PRESENCE);
+                    removeEphemerals(session, AGENT_FOLDERS);
                     return new ClusterFormat(session.tree()).upgrade();
                 } catch (UnreachableException e) {
-                    // The server was another command's, which has just ended.
+                    // The server belonged to another command, which has just exited.
                     if (tries == RUN_LOCK_TRIES || !session.awaitConnected(session.negotiatedTimeout())) {
                         throw e;
                     }
@@ -165,7 +165,7 @@ public final class LocalState implements AutoCloseable {
         return FolderLock.isHeld(folder);
     }
 
-    /** The same, without opening the state. */
+    /** Like {@link #isRunLive()}, without opening the state. */
     public static boolean isRunLive(Path dataDirectory) {
         return exists(dataDirectory) && FolderLock.isHeld(folder(dataDirectory));
     }

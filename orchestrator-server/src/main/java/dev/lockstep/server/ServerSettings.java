@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * What a ZooKeeper server needs, alone or in an ensemble.
+ * The settings of a ZooKeeper server, standalone or in an ensemble.
  *
  * @param folder for its data; one server at a time can use it
  * @param listen where clients connect; port 0 picks a free one
@@ -17,11 +17,14 @@ public record ServerSettings(Path folder, InetSocketAddress listen, ClusterKey k
     /** Sessions expire on a tick, so a short one makes for quick failover. */
     static final int TICK_MILLIS = 250;
 
-    static final int SHORTEST_SESSION_MILLIS = 1000;
-    static final int LONGEST_SESSION_MILLIS = 10 * 60 * 1000;
+    static final int MIN_SESSION_MILLIS = 1000;
+    static final int MAX_SESSION_MILLIS = 10 * 60 * 1000;
     static final int CONNECTION_BACKLOG = 1024;
 
-    /** How often empty containers are removed. A gate is one, and opens so when the last who closed it has died. */
+    /**
+     * How often empty containers are removed. A gate is a container, so this is how soon it opens after its last holder
+     * has died.
+     */
     static final int CONTAINER_CHECK_MILLIS = 1000;
 
     /** On 127.0.0.1, without TLS. */

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 final class SharedServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SharedServer.class);
     private static final Duration STANDBY_INTERVAL = Duration.ofMillis(50);
-    private static final Duration START_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(60);
     private static final int NO_PORT = 0;
 
     private final Path folder;
@@ -42,9 +42,11 @@ final class SharedServer implements AutoCloseable {
     /** Returns once there is a server, here or elsewhere. */
     static SharedServer join(Path folder, ClusterKey key) {
         SharedServer shared = new SharedServer(folder, key);
-        long deadline = System.nanoTime() + START_PATIENCE.toNanos();
+        long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
         while (!shared.takeOver()) {
             if (shared.port() != NO_PORT) {
+                // A plain daemon thread, not a service: a command must exit without waiting for it, and a failed
+                // takeover must not fail the command, since another process may still take over.
                 Thread standby = new Thread(shared::standBy, "local-state-standby");
                 standby.setDaemon(true);
                 standby.start();
@@ -58,7 +60,7 @@ final class SharedServer implements AutoCloseable {
         return shared;
     }
 
-    /** The published port or, while the server changes hands, the last one seen. */
+    /** The published port or, while another process takes over, the last one seen. */
     int port() {
         try {
             lastPort = Integer.parseInt(Files.readString(portFile).strip());
@@ -80,7 +82,7 @@ final class SharedServer implements AutoCloseable {
     }
 
     private synchronized boolean takeOver() {
-        // A folder that was deleted under us stays deleted.
+        // Do not recreate a folder that was deleted while it was in use.
         if (closed.getCount() == 0 || (lastPort != NO_PORT && Files.notExists(folder))) {
             return false;
         }
@@ -92,12 +94,13 @@ final class SharedServer implements AutoCloseable {
     private void serve(FolderLock lock) {
         try {
             int previous = port();
-            // Newcomers now wait for the server, however long it takes to load, rather than time out on its port.
+            // Without a port file, other processes wait for as long as the server takes to load, rather than time out
+            // on its old port.
             Files.deleteIfExists(portFile);
             EmbeddedZooKeeper server = start(lock, previous);
             own = server;
-            Path draft = Files.writeString(folder.resolve("port.new"), server.port() + "\n");
-            Files.move(draft, portFile, StandardCopyOption.ATOMIC_MOVE);
+            Path temporary = Files.writeString(folder.resolve("port.new"), server.port() + "\n");
+            Files.move(temporary, portFile, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException | RuntimeException e) {
             close();
             lock.close();

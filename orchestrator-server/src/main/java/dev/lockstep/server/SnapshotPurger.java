@@ -14,16 +14,16 @@ import org.apache.zookeeper.server.persistence.Util;
 final class SnapshotPurger {
     private SnapshotPurger() {}
 
-    /** Keeps the newest snapshots, and the logs that lead on from the oldest of them. */
+    /** Keeps the newest snapshots, and the logs that follow the oldest of them. */
     static void purge(FileTxnSnapLog files, int snapshotsKept) throws IOException {
         List<File> kept = new ArrayList<>(files.findNValidSnapshots(snapshotsKept));
         if (kept.size() < snapshotsKept) {
             return;
         }
-        long horizon = zxid(kept.get(snapshotsKept - 1));
-        kept.addAll(List.of(files.getSnapshotLogs(horizon)));
+        long oldestKeptZxid = zxid(kept.get(snapshotsKept - 1));
+        kept.addAll(List.of(files.getSnapshotLogs(oldestKeptZxid)));
         for (File file : requireNonNull(files.getSnapDir().listFiles())) {
-            if (zxid(file) >= 0 && zxid(file) < horizon && !kept.contains(file)) {
+            if (zxid(file) >= 0 && zxid(file) < oldestKeptZxid && !kept.contains(file)) {
                 Files.delete(file.toPath());
             }
         }

@@ -15,12 +15,15 @@ import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** ZooKeeper's standalone server, fitted to being started for one command: quick to start, and tidy on disk. */
+/**
+ * ZooKeeper's standalone server, tuned for being started by every command: it starts quickly, and deletes its old logs
+ * and snapshots.
+ */
 final class StandaloneServer extends ZooKeeperServer {
     /** Each start begins a new log. Past this many, or this much, a snapshot is cheaper than replaying them again. */
-    private static final int MOST_LOGS = 8;
+    private static final int MAX_LOGS = 8;
 
-    private static final long MOST_LOG_BYTES = 16L * Limits.MIB;
+    private static final long MAX_LOG_BYTES = 16L * Limits.MIB;
     private static final int SNAPSHOTS_KEPT = 2;
     private static final int CONTAINERS_PER_MINUTE = 10_000;
 
@@ -28,17 +31,17 @@ final class StandaloneServer extends ZooKeeperServer {
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final Object snapshotLock = new Object();
     private volatile boolean failed;
-    private boolean released;
+    private boolean stopping;
     private @Nullable ContainerManager containers;
 
     private StandaloneServer(Path folder, FileTxnSnapLog files) {
         super(
                 files,
                 ServerSettings.TICK_MILLIS,
-                ServerSettings.SHORTEST_SESSION_MILLIS,
-                ServerSettings.LONGEST_SESSION_MILLIS,
+                ServerSettings.MIN_SESSION_MILLIS,
+                ServerSettings.MAX_SESSION_MILLIS,
                 ServerSettings.CONNECTION_BACKLOG,
-                BoundedDatabase.alone(files),
+                BoundedDatabase.standalone(files),
                 "",
                 false);
         this.folder = folder;
@@ -57,17 +60,20 @@ final class StandaloneServer extends ZooKeeperServer {
         List<File> logs = Stream.of(files.getSnapshotLogs(snapshot))
                 .filter(log -> SnapshotPurger.zxid(log) > snapshot)
                 .toList();
-        if (logs.size() > MOST_LOGS || logs.stream().mapToLong(File::length).sum() > MOST_LOG_BYTES) {
+        if (logs.size() > MAX_LOGS || logs.stream().mapToLong(File::length).sum() > MAX_LOG_BYTES) {
             server.takeSnapshot();
         }
         return server;
     }
 
-    /** The logs stay until a snapshot is safely on disk, so one that fails loses nothing, and ends no process. */
+    /**
+     * A failed snapshot does not exit the process, as it does in ZooKeeper. It loses nothing, since logs are deleted
+     * only after a snapshot is on disk.
+     */
     @Override
     public @Nullable File takeSnapshot() throws IOException {
         synchronized (snapshotLock) {
-            if (released) {
+            if (stopping) {
                 return null;
             }
             File snapshot = takeSnapshot(true, false);
@@ -114,7 +120,7 @@ final class StandaloneServer extends ZooKeeperServer {
     /** Returns once nothing more will be written to the folder. */
     void stop() {
         synchronized (snapshotLock) {
-            released = true;
+            stopping = true;
         }
         try {
             shutdown(true);

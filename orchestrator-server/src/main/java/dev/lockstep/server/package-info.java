@@ -1,6 +1,6 @@
 /**
- * Lockstep's own ZooKeeper servers: alone, in an ensemble, and as the local state of {@code lockstep run}.
- * They admit only those who have the cluster's key. Internal.
+ * Runs ZooKeeper inside Lockstep: as a standalone server, as a member of an ensemble, or as the local state of {@code
+ * lockstep run}. These servers admit only clients that have the cluster's key. Internal.
  */
 @NullMarked
 package dev.lockstep.server;

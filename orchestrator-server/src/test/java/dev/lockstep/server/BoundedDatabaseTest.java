@@ -32,8 +32,8 @@ class BoundedDatabaseTest {
     }
 
     @Test
-    void aLoneServerKeepsNoTransactions() throws IOException {
-        ZKDatabase database = BoundedDatabase.alone(files());
+    void aStandaloneServerKeepsNoTransactions() throws IOException {
+        ZKDatabase database = BoundedDatabase.standalone(files());
         commit(database, 10, 100);
         assertThat(database.getCommittedLog()).isEmpty();
     }

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class EmbeddedZooKeeperTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private final TestZooKeeper zooKeeper = TestZooKeeper.start(EmbeddedZooKeeperTest::embedded);
 
@@ -49,15 +49,15 @@ class EmbeddedZooKeeperTest {
     }
 
     @Test
-    void manyShortLivesLoseNothingAndQuietlyDeleteOldFiles() throws Exception {
-        int lives = 30;
+    void manyRestartsLoseNothingAndQuietlyDeleteOldFiles() throws Exception {
+        int restarts = 30;
         PrintStream standardOutput = System.out;
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
         System.setOut(new PrintStream(printed, true, UTF_8));
         try {
-            for (int life = 0; life < lives; life++) {
+            for (int restart = 0; restart < restarts; restart++) {
                 try (Session session = zooKeeper.pinned()) {
-                    session.tree().commit(List.of(Op.create("/jobs/" + life)));
+                    session.tree().commit(List.of(Op.create("/jobs/" + restart)));
                 }
                 zooKeeper.restart();
             }
@@ -65,7 +65,7 @@ class EmbeddedZooKeeperTest {
             System.setOut(standardOutput);
         }
 
-        assertThat(zooKeeper.pinned().tree().children("/jobs")).hasSize(lives);
+        assertThat(zooKeeper.pinned().tree().children("/jobs")).hasSize(restarts);
         assertThat(zooKeeper.dataFolder().resolve("version-2").toFile().list()).hasSizeLessThan(20);
         assertThat(printed.toString(UTF_8))
                 .as("what would be mixed into a command's result")
@@ -84,6 +84,6 @@ class EmbeddedZooKeeperTest {
 
         session.tree().commit(List.of(Op.delete("/gates/a/closer")));
 
-        await().atMost(PATIENCE).until(() -> session.tree().children("/gates").isEmpty());
+        await().atMost(TIMEOUT).until(() -> session.tree().children("/gates").isEmpty());
     }
 }

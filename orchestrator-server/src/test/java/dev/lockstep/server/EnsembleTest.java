@@ -113,7 +113,7 @@ class EnsembleTest {
     }
 
     @Test
-    void aMembersFolderServesNeitherAnotherIdNorALoneServer() throws IOException {
+    void aMembersFolderIsRefusedForAnotherIdOrAStandaloneServer() throws IOException {
         String peers = threePeers();
         ClusterKey key = ClusterKey.generate(folder.resolve("key"));
         start(1, peers, key, Optional.empty()).close();

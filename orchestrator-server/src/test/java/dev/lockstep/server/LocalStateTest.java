@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LocalStateTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     @TempDir
     Path folder;
@@ -79,14 +79,14 @@ class LocalStateTest {
 
             holder.close();
 
-            await().atMost(PATIENCE).until(() -> watcher.events().contains("reconnected"));
+            await().atMost(TIMEOUT).until(() -> watcher.events().contains("reconnected"));
             assertThat(agent.tree().children("/workers")).containsExactly("a");
             assertThat(run.address().connectString()).isEqualTo(before);
         }
     }
 
     @Test
-    void aCommandReadsOnWhileTheServerChangesHands() {
+    void aCommandKeepsReadingWhileAnotherTakesOverTheServer() {
         run().close();
         LocalState holder = inspect();
         try (LocalState other = inspect();
@@ -149,7 +149,7 @@ class LocalStateTest {
     }
 
     @Test
-    void aRunUpgradesTheStateButNothingDoesBesideAnOlderRun() throws Exception {
+    void aRunUpgradesTheStateUnlessAnOlderRunIsLive() throws Exception {
         WorkerInfo older =
                 new WorkerInfo("local-1", "r", "host", null, Map.of(), new Resources(Map.of()), null, true, 1);
         LocalState olderRun = run();

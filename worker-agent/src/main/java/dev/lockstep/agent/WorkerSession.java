@@ -159,7 +159,7 @@ public final class WorkerSession implements AutoCloseable {
             writer.commit(sent.draft().operations());
         } catch (ConflictException e) {
             unconfirmed = null;
-            changed.forget();
+            changed.invalidate();
             uploader.onRejected(e).ifPresent(draft -> send(new Sent(draft, clocks.nanos())));
             return;
         }
@@ -183,7 +183,7 @@ public final class WorkerSession implements AutoCloseable {
                 onRead(Mailboxes.parse(paths.get(at)), nodes.get(at));
             }
         } catch (UnreachableException e) {
-            changed.forget();
+            changed.invalidate();
             throw e;
         }
     }

@@ -12,11 +12,11 @@ import java.util.List;
 
 /** Caches the first failed tasks of each phase, which never change and are costly to read for every status. */
 final class FirstFailures {
-    private static final int CACHED = 2_000;
+    private static final int CACHE_SIZE = 2_000;
 
     private final Results results;
     private final Cache<Key, List<TaskStatus>> cache =
-            CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
+            CacheBuilder.newBuilder().maximumSize(CACHE_SIZE).softValues().build();
 
     private record Key(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
 

@@ -5,11 +5,11 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's line in the list of jobs.
+ * One row of the list of jobs.
  *
  * @param phase the phase that it is in, or failed in
  * @param position how many phases come before that one; all of them once the job has succeeded
- * @param total with {@code succeeded} and {@code failed}: the tasks of that phase
+ * @param total the number of tasks in that phase, to which {@code succeeded} and {@code failed} also refer
  * @param fraction how much of the job is done, from 0 to 1, with all phases weighing the same
  * @param etaSeconds the time left in that phase
  * @param problem why its stored data cannot be read, if so; it then has no phases

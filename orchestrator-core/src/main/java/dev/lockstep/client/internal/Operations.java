@@ -26,7 +26,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that users can do to jobs, workers and schedules. Safe for use by many threads. */
+/** Submits jobs, and changes jobs, workers and schedules. Safe for use by many threads. */
 public final class Operations {
     /** Long enough for a coordinator that was killed to be replaced. */
     private static final Duration COORDINATOR_TIMEOUT = Duration.ofSeconds(15);
@@ -50,7 +50,7 @@ public final class Operations {
         }
         tree.sync();
         return new Jobs(tree)
-                .submit(submission, id, token(), System.currentTimeMillis())
+                .submit(submission, id, newToken(), System.currentTimeMillis())
                 .id();
     }
 
@@ -82,7 +82,7 @@ public final class Operations {
             return send(record, new Request.Retry(record.number(), null, force));
         }
         Bundles bundles = new Bundles(tree);
-        JobHeader.Bundle bundle = bundles.upload(corrected, token());
+        JobHeader.Bundle bundle = bundles.upload(corrected, newToken());
         try {
             return send(record, new Request.Retry(record.number(), bundle, force));
         } catch (RefusedException e) {
@@ -117,7 +117,7 @@ public final class Operations {
         new Jobs(tree)
                 .newestFirst()
                 .filter(job -> !job.state().finished())
-                .forEach(job -> new Inbox(tree).send(request.apply(job.number()), token()));
+                .forEach(job -> new Inbox(tree).send(request.apply(job.number()), newToken()));
     }
 
     /** Waits until a coordinator has carried out every request. */
@@ -140,7 +140,7 @@ public final class Operations {
 
     public void addSchedule(Submission submission) {
         tree.sync();
-        new Schedules(tree).add(submission, token(), System.currentTimeMillis());
+        new Schedules(tree).add(submission, newToken(), System.currentTimeMillis());
     }
 
     public void pauseSchedule(String name) {
@@ -179,8 +179,8 @@ public final class Operations {
             throw new RefusedException(refusal.get());
         }
         Inbox inbox = new Inbox(tree);
-        String token = token();
-        boolean handled = awaitRemoval(inbox.ask(request, token));
+        String token = newToken();
+        boolean handled = awaitRemoval(inbox.sendExpectingReply(request, token));
         try {
             refusal = inbox.takeRefusal(token);
         } catch (UnreachableException e) {
@@ -208,7 +208,7 @@ public final class Operations {
         }
     }
 
-    private static String token() {
+    private static String newToken() {
         return UUID.randomUUID().toString();
     }
 }

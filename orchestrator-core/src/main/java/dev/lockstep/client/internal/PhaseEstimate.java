@@ -6,7 +6,7 @@ import dev.lockstep.job.state.PhaseRun;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How far an open phase has come, and how long it will still take. */
+/** Estimates the fraction of an open phase that is done, and the time that is left. */
 record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
     /** Workers may not report tasks shorter than this as running, so the estimate then uses the phase's throughput. */
     private static final double SHORT_TASK_MILLIS = 1_000;

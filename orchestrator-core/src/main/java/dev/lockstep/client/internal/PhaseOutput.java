@@ -25,7 +25,7 @@ public final class PhaseOutput {
         return Views.stateOf(run);
     }
 
-    /** In bytes, if the phase has succeeded in every task. Otherwise the output may grow while it is read. */
+    /** The size in bytes, if every task has succeeded. Otherwise it is empty, since the output may still grow. */
     public OptionalLong size() {
         boolean whole = state() == PhaseState.SUCCEEDED && run.counts().succeeded() == run.total();
         return whole ? OptionalLong.of(run.counts().output().bytes()) : OptionalLong.empty();

@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the tasks of one phase, a bucket at a time, so that ten million take the memory of a few thousand. */
+/** Streams the tasks of one phase. It holds one bucket of results at a time, so memory does not grow with the phase. */
 final class PhaseTasks {
     private final Tree tree;
     private final TaskCache taskCache;
@@ -50,7 +50,7 @@ final class PhaseTasks {
         this.total = run == null ? spec.knownTasks().orElse(0) : run.total();
     }
 
-    /** Each task, as its latest attempt shows it. */
+    /** The status of each task, taken from its latest attempt. */
     Stream<TaskStatus> tasks(TaskQuery query) {
         if (query.state() != null && !mayHave(query.state())) {
             return Stream.of();
@@ -69,7 +69,7 @@ final class PhaseTasks {
                 query);
     }
 
-    /** Every attempt that has ended, by index, and then those that run. */
+    /** The attempts that have ended, by index, followed by those that are running. */
     Stream<TaskStatus> attempts(TaskQuery query) {
         PhaseRun opened = run;
         if (opened == null) {
@@ -88,13 +88,13 @@ final class PhaseTasks {
     private Stream<TaskStatus> select(Stream<TaskStatus> tasks, TaskQuery query) {
         return tasks.filter(task ->
                         task.index() >= query.fromIndex() && (query.state() == null || task.state() == query.state()))
-                .map(this::withWholeItem);
+                .map(this::withFullItem);
     }
 
     /**
      * An attempt stores only the start of its item, so the list of items is read only if the item may have been cut.
      */
-    private TaskStatus withWholeItem(TaskStatus task) {
+    private TaskStatus withFullItem(TaskStatus task) {
         return task.item() != null && task.item().length() < RunningTask.LABEL_CHARACTERS / 2
                 ? task
                 : Views.withItem(task, spec.task(task.index(), items.get()).label());
@@ -115,13 +115,14 @@ final class PhaseTasks {
         };
     }
 
+    /** Whether a bucket can hold a task in this state, so that the others need not be read. */
     private boolean mayHave(TaskState state, int bucket) {
         if (run == null || state == TaskState.SUCCEEDED) {
             return true;
         }
         List<Integer> failures = run.counts().firstFailures();
-        boolean allNamed = failures.size() == run.counts().failed();
-        return (state == TaskState.FAILED && allNamed)
+        boolean allFailuresListed = failures.size() == run.counts().failed();
+        return (state == TaskState.FAILED && allFailuresListed)
                 ? failures.stream().anyMatch(index -> index / Results.BUCKET_TASKS == bucket)
                 : !taskCache.haveAllSucceeded(run.id(), bucket);
     }
@@ -134,7 +135,7 @@ final class PhaseTasks {
                 .toList();
         // Not cached for a gang, whose successful tasks run again when it restarts.
         if (run != null && run.gang() == null && tasks.stream().allMatch(task -> task.state() == TaskState.SUCCEEDED)) {
-            taskCache.noteAllSucceeded(run.id(), bucket);
+            taskCache.markAllSucceeded(run.id(), bucket);
         }
         return tasks;
     }

@@ -49,12 +49,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that users can see of jobs, workers and schedules. A job is named by its id, or by its name for its latest
- * run. Only tasks and outputs cost more for a larger phase, and they are streamed. Each call starts with a {@link
- * Tree#sync}. Safe for use by many threads.
+ * Reads jobs, workers and schedules for display. A job is named by its id, or by its name for its latest run. Only
+ * tasks and outputs cost more for a larger phase, and they are streamed. Each call starts with a {@link Tree#sync}.
+ * Safe for use by many threads.
  */
 public final class ReadModel {
-    private static final int CACHED = 2_000;
+    private static final int CACHE_SIZE = 2_000;
 
     private final Tree tree;
     private final Jobs jobs;
@@ -62,7 +62,7 @@ public final class ReadModel {
 
     /** Job definitions by bundle. They never change, and are costly to read at every change of a watched job. */
     private final Cache<String, JobSpec> specs =
-            CacheBuilder.newBuilder().maximumSize(CACHED).softValues().build();
+            CacheBuilder.newBuilder().maximumSize(CACHE_SIZE).softValues().build();
 
     private final FirstFailures failures;
 
@@ -100,7 +100,7 @@ public final class ReadModel {
                         states.contains(JobState.valueOf(record.state().name())));
         wanted.skip(offset).limit(limit).forEach(record -> {
             try {
-                summaries.add(readOr(
+                summaries.add(readOrFallback(
                         record,
                         job -> summary(
                                 job.state().finished()
@@ -140,7 +140,9 @@ public final class ReadModel {
                 () -> status(reread(first)));
     }
 
-    /** The job's status once it has ended, or when the time is up. Until then it reads no more than the job's record. */
+    /**
+     * The job's status once it has ended, or when the time is up. Until then it reads no more than the job's record.
+     */
     public JobStatus awaitEnd(String job, Duration timeout) throws InterruptedException {
         JobRecord first = find(job);
         JobStatus initial = status(first);
@@ -151,9 +153,9 @@ public final class ReadModel {
             JobRecord record = reread(first);
             return record.state().finished() ? status(record) : initial;
         };
-        try (WatchedValue<JobStatus> live =
+        try (WatchedValue<JobStatus> watched =
                 new WatchedValue<>(tree, List.of(Jobs.path(first.number()), Layout.INBOX), read)) {
-            JobStatus last = live.until(status -> status.state().isFinished(), timeout);
+            JobStatus last = watched.until(status -> status.state().isFinished(), timeout);
             try {
                 return last.state().isFinished() ? last : status(reread(first));
             } catch (UnreachableException e) {
@@ -162,7 +164,7 @@ public final class ReadModel {
         }
     }
 
-    /** Each task as its latest attempt shows it, by phase and index, read as the stream is consumed. */
+    /** The status of each task, by phase and index. The store is read as the stream is consumed. */
     public Stream<TaskStatus> tasks(String job, TaskQuery query) {
         return inEachPhase(job, query, null, PhaseTasks::tasks);
     }
@@ -172,7 +174,10 @@ public final class ReadModel {
         return inEachPhase(job, query, first, PhaseTasks::tasks);
     }
 
-    /** Every attempt, by phase: those that have ended by index, then those that run. Its state is how it ended. */
+    /**
+     * Every attempt, by phase: first those that have ended, by index, then the running ones. Each has the state in
+     * which it ended.
+     */
     public Stream<TaskStatus> attempts(String job, TaskQuery query) {
         return inEachPhase(job, query, null, PhaseTasks::attempts);
     }
@@ -207,7 +212,10 @@ public final class ReadModel {
                 : List.copyOf(new WorkerViews(tree).withLoad(this::slotsPerTask).values());
     }
 
-    /** Follows who is registered and who coordinates, by registration. It leaves the counts of running tasks at 0. */
+    /**
+     * Watches the workers and which of them is coordinator. The map's keys are registrations. The counts of running
+     * tasks are left at 0.
+     */
     public WatchedValue<Map<String, WorkerView>> watchWorkers() {
         return new WatchedValue<>(tree, List.of(Layout.WORKERS, Layout.ELECTION), new WorkerViews(tree)::withoutLoad);
     }
@@ -244,7 +252,7 @@ public final class ReadModel {
     private int slotsPerTask(PhaseId phase) {
         try {
             return jobs.read(phase.job())
-                    .map(record -> readOr(record, this::slotsPerTask, (job, problem) -> 1))
+                    .map(record -> readOrFallback(record, this::slotsPerTask, (job, problem) -> 1))
                     .orElse(1);
         } catch (NoSuchJobException deletedMeanwhile) {
             return 1;
@@ -267,9 +275,10 @@ public final class ReadModel {
     }
 
     /** Reads a view of a job or, if the job's stored data cannot be read, makes one from its record and the problem. */
-    private <T> T readOr(JobRecord record, Function<JobRecord, T> read, BiFunction<JobRecord, String, T> otherwise) {
+    private <T> T readOrFallback(
+            JobRecord record, Function<JobRecord, T> read, BiFunction<JobRecord, String, T> fallback) {
         if (record.isStandIn()) {
-            return otherwise.apply(record, "its stored record cannot be read");
+            return fallback.apply(record, "its stored record cannot be read");
         }
         try {
             return read.apply(record);
@@ -280,13 +289,13 @@ public final class ReadModel {
             // The job may only have been deleted meanwhile, or retried with another file.
             JobRecord now = reread(record);
             return now.header().bundle().equals(record.header().bundle())
-                    ? otherwise.apply(now, "its stored data cannot be read: " + Views.describe(e))
-                    : readOr(now, read, otherwise);
+                    ? fallback.apply(now, "its stored data cannot be read: " + Views.describe(e))
+                    : readOrFallback(now, read, fallback);
         }
     }
 
     private StoredJob load(JobRecord record) {
-        return readOr(record, this::read, (job, problem) -> {
+        return readOrFallback(record, this::read, (job, problem) -> {
             throw new RefusedException("job " + job.id() + " cannot be shown, since " + problem);
         });
     }
@@ -300,7 +309,7 @@ public final class ReadModel {
     }
 
     private JobStatus status(JobRecord record) {
-        return readOr(record, this::readStatus, Views::unreadableStatus);
+        return readOrFallback(record, this::readStatus, Views::unreadableStatus);
     }
 
     private JobStatus readStatus(JobRecord stored) {
@@ -322,7 +331,8 @@ public final class ReadModel {
     }
 
     /**
-     * Why no job at all can make progress. The coordinator stores all other reasons, but in these cases there is none.
+     * Why no job at all can make progress. A coordinator stores the other wait reasons, but cannot report its own
+     * absence.
      */
     private Optional<String> clusterWaitReason() {
         if (interrupted.getAsBoolean()) {

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
  * A schedule, which has the name of its job.
  *
  * @param nextRun null while it is paused
- * @param lastRun the last slot that started a job
+ * @param lastRun the last scheduled time that started a job
  * @param lastJob that job's id
- * @param problem why this program cannot work out its next run, such as a time zone that this Java lacks
+ * @param problem why this program cannot work out its next run, such as a time zone that this JDK lacks
  */
 public record ScheduleView(
         String name,

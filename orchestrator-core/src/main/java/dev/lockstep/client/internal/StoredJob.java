@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job as it was read, with the runs of its phases that are still kept.
+ * A job's record and definition as they were read, with the runs of its phases that are still stored.
  *
  * @param runs oldest first, the open one included
  * @param members the workers inside the open phase's barrier
@@ -109,7 +109,7 @@ record StoredJob(JobRecord record, JobSpec spec, List<PhaseRun> runs, List<Membe
         return found;
     }
 
-    /** The run whose output a user means: by default the latest completion of the last phase without a {@code when}. */
+    /** The run whose output to show: by default the latest completion of the last phase without a {@code when}. */
     PhaseRun outputRun(@Nullable String phase, @Nullable Integer round) {
         String name = phase != null
                 ? phase

@@ -8,14 +8,14 @@ import java.util.function.Supplier;
 
 /** Caches a large phase's items, and which of its buckets hold only successes, for the next page of its tasks. */
 final class TaskCache {
-    private static final int ITEM_LISTS = 4;
-    private static final int BUCKETS = 20_000;
+    private static final int MAX_ITEM_LISTS = 4;
+    private static final int MAX_BUCKETS = 20_000;
 
     private final Cache<Object, Items> items =
-            CacheBuilder.newBuilder().maximumSize(ITEM_LISTS).softValues().build();
+            CacheBuilder.newBuilder().maximumSize(MAX_ITEM_LISTS).softValues().build();
 
     private final Cache<Bucket, Boolean> allSucceeded =
-            CacheBuilder.newBuilder().maximumSize(BUCKETS).build();
+            CacheBuilder.newBuilder().maximumSize(MAX_BUCKETS).build();
 
     private record Bucket(PhaseId opening, int number) {}
 
@@ -24,7 +24,7 @@ final class TaskCache {
         return items.asMap().computeIfAbsent(key, any -> read.get());
     }
 
-    void noteAllSucceeded(PhaseId opening, int bucket) {
+    void markAllSucceeded(PhaseId opening, int bucket) {
         allSucceeded.put(new Bucket(opening, bucket), true);
     }
 

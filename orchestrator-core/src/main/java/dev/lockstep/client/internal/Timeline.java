@@ -7,7 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who ran what, and when, in a job's latest phases. Its size does not depend on how many tasks they have.
+ * Which worker ran which attempt, and when, in a job's latest phases. Its size does not depend on how many tasks they
+ * have.
  *
  * @param phases in the order in which they opened; a loop's phases once for each round that is kept
  * @param omittedPhases how many earlier phases are left out
@@ -15,11 +16,13 @@ import org.jspecify.annotations.Nullable;
 public record Timeline(List<Phase> phases, int omittedPhases) {
 
     /**
-     * A phase from its opening to its barrier.
+     * One run of a phase.
      *
      * @param stragglerMillis an attempt that takes longer is a straggler: twice the median, and a second more
-     * @param attempts by start; where there are {@code crowds}, only running ones and some that failed, were retried or were slow
-     * @param crowds empty unless the phase has too many attempts to list
+     * @param attempts by start; where there are {@code crowds}, only running ones and some that failed, were retried or
+     *     were slow
+     * @param crowds each worker's busy period, if the phase has too many attempts to list; otherwise empty. The name is
+     *     that of a released JSON field.
      */
     public record Phase(
             String name,

@@ -25,13 +25,13 @@ import java.util.stream.Stream;
 
 /** Builds timelines from a bounded number of results. Safe for use by many threads. */
 final class Timelines {
-    private static final int PHASES = 50;
+    private static final int MAX_PHASES = 50;
 
     /** The most attempts in a whole timeline; more could not be told apart on a screen. */
-    private static final int ATTEMPTS = 3_000;
+    private static final int MAX_ATTEMPTS = 3_000;
 
-    private static final int ATTEMPTS_PER_PHASE = 600;
-    private static final int OUTLIERS = 50;
+    private static final int MAX_ATTEMPTS_PER_PHASE = 600;
+    private static final int MAX_OUTLIERS = 50;
     private static final int MIN_FOR_MEDIAN = 3;
 
     private final Tree tree;
@@ -39,7 +39,7 @@ final class Timelines {
 
     /** The sampled attempts of ended runs. The run's record is the key, since it changes whenever its results do. */
     private final Cache<PhaseRun, List<TaskStatus>> ended =
-            CacheBuilder.newBuilder().maximumSize(2 * PHASES).softValues().build();
+            CacheBuilder.newBuilder().maximumSize(2 * MAX_PHASES).softValues().build();
 
     Timelines(Tree tree, Function<PhaseRun, List<TaskStatus>> failures) {
         this.tree = tree;
@@ -47,9 +47,9 @@ final class Timelines {
     }
 
     Timeline of(StoredJob job, Instant now) {
-        int omitted = Math.max(0, job.runs().size() - PHASES);
+        int omitted = Math.max(0, job.runs().size() - MAX_PHASES);
         List<PhaseRun> runs = job.runs().subList(omitted, job.runs().size());
-        int maxAttempts = Math.min(ATTEMPTS_PER_PHASE, ATTEMPTS / Math.max(1, runs.size()));
+        int maxAttempts = Math.min(MAX_ATTEMPTS_PER_PHASE, MAX_ATTEMPTS / Math.max(1, runs.size()));
         return new Timeline(
                 runs.stream()
                         .map(run -> phase(
@@ -91,7 +91,7 @@ final class Timelines {
                         .filter(task -> task.state() != TaskState.SUCCEEDED
                                 || task.attempt() > 1
                                 || millis(task, now) > threshold)
-                        .limit(OUTLIERS);
+                        .limit(MAX_OUTLIERS);
         return new Timeline.Phase(
                 run.phase(),
                 run.round(),

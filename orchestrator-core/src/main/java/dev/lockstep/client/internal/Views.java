@@ -33,7 +33,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns stored records into what users see. */
+/** Converts stored records to the status records that users see. */
 final class Views {
     private static final TaskStatus.Progress NO_PROGRESS = new TaskStatus.Progress(null, null);
 
@@ -118,7 +118,7 @@ final class Views {
         PhaseRun run = Iterables.getLast(job.runs(), null);
         PhaseStatus phase = run == null ? null : opened(job, run, null, List.of(), now);
         JobState state = JobState.valueOf(record.state().name());
-        int position = run != null ? job.spec().positionOf(run.phase()) : stoppingPoint(record, phases);
+        int position = run != null ? job.spec().positionOf(run.phase()) : positionWithoutRun(record, phases);
         return new JobSummary(
                 record.id(),
                 record.header().name(),
@@ -138,7 +138,7 @@ final class Views {
                 null);
     }
 
-    private static int stoppingPoint(JobRecord record, int phases) {
+    private static int positionWithoutRun(JobRecord record, int phases) {
         if (record.abort() != null) {
             return Math.min(phases, record.abort().position());
         }
@@ -211,7 +211,7 @@ final class Views {
         return run.stage().ended() ? PhaseState.valueOf(run.stage().name()) : PhaseState.RUNNING;
     }
 
-    /** By index. */
+    /** The tasks that the members are running, by index. */
     static List<TaskStatus> runningIn(PhaseRun run, List<Member> members) {
         List<TaskStatus> running = new ArrayList<>();
         for (Member member : members) {
@@ -256,7 +256,7 @@ final class Views {
                 outcome.warnings());
     }
 
-    /** An attempt, whose state is how it ended, whatever became of its task. */
+    /** An attempt with the state in which it ended, even if its task was retried afterwards. */
     static TaskStatus attempt(PhaseRun run, TaskResult result) {
         Outcome.Kind kind = result.outcome().kind();
         return ended(run, result, kind == Outcome.Kind.STOPPED ? TaskState.CANCELLED : TaskState.valueOf(kind.name()));

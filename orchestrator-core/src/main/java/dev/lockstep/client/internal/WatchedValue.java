@@ -26,7 +26,9 @@ public final class WatchedValue<T> implements AutoCloseable {
     private T latest;
     private long nextReadAt = System.nanoTime();
 
-    /** Sets the watches before it first reads, so that no change is missed. It closes {@code changes} when it is closed. */
+    /**
+     * Sets the watches before it first reads, so that no change is missed. It closes {@code changes} when it is closed.
+     */
     WatchedValue(ChangedPaths changes, Supplier<T> read) {
         this.changes = changes;
         this.read = read;

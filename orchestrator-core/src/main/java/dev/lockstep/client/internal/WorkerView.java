@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param address its host, and the port of its logs and metrics if it serves them
  * @param slotsUsed the slots that its running tasks hold
  * @param running how many tasks it runs
- * @param resources all that it has, slots included
- * @param trouble why it takes no work for now, such as a full disk
+ * @param resources its total resources, slots included
+ * @param trouble why it is unhealthy and takes no work, such as a full disk
  * @param format the newest stored format that its agent knows
  */
 public record WorkerView(

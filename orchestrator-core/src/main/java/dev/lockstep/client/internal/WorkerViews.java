@@ -16,7 +16,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToIntFunction;
 
-/** Reads workers as users see them: by registration, in the order of their names. */
+/**
+ * Builds a {@link WorkerView} of each worker. The maps are keyed by registration, and ordered by the workers' names.
+ */
 record WorkerViews(Tree tree) {
     Map<String, WorkerView> withoutLoad() {
         return read(Map.of(), Map.of());
@@ -26,12 +28,12 @@ record WorkerViews(Tree tree) {
         Map<String, Integer> running = new HashMap<>();
         Map<String, Integer> slotsUsed = new HashMap<>();
         List<String> barriers = Layout.below(Layout.BARRIERS, tree.children(Layout.BARRIERS));
-        List<List<String>> inside = tree.children(barriers);
+        List<List<String>> memberNames = tree.children(barriers);
         for (int at = 0; at < barriers.size(); at++) {
-            if (!inside.get(at).isEmpty()) {
+            if (!memberNames.get(at).isEmpty()) {
                 int slots = slotsPerTask.applyAsInt(PhaseId.parse(Layout.lastSegment(barriers.get(at))));
                 for (Member member :
-                        Codec.decodeAll(tree.read(Layout.below(barriers.get(at), inside.get(at))), Member.class)) {
+                        Codec.decodeAll(tree.read(Layout.below(barriers.get(at), memberNames.get(at))), Member.class)) {
                     running.merge(member.registration(), member.running().size(), Integer::sum);
                     slotsUsed.merge(
                             member.registration(), slots * member.running().size(), Integer::sum);

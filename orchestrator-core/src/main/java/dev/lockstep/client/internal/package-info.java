@@ -1,6 +1,7 @@
 /**
- * The one read model and the operations on a cluster, which the public client, the commands and the
- * dashboard share. Every method throws {@code RefusedException} for a wrong name or state. Internal.
+ * Reads and changes a cluster on behalf of users. The public client, the commands and the dashboard all call {@link
+ * dev.lockstep.client.internal.ReadModel} to read and {@link dev.lockstep.client.internal.Operations} to write. Their
+ * methods throw {@code RefusedException} for a wrong name or state. Internal.
  */
 @NullMarked
 package dev.lockstep.client.internal;

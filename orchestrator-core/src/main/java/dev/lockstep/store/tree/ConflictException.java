@@ -1,10 +1,10 @@
 package dev.lockstep.store.tree;
 
-/** A transaction was rejected whole, because one of its operations met another state than it expected. */
+/** A whole transaction was rejected, because a node was not in the state that one of its operations expected. */
 public final class ConflictException extends Exception {
     private static final long serialVersionUID = 1;
 
-    /** What the operation met. */
+    /** Why the operation failed. */
     public enum Reason {
         NO_NODE,
         NODE_EXISTS,

@@ -3,7 +3,7 @@ package dev.lockstep.store.tree;
 import dev.lockstep.value.ErrorKind;
 import dev.lockstep.value.ExpectedException;
 
-/** A writer's authority is gone for good: its session, its registration or its leadership has ended. */
+/** The caller may no longer write, because its session, its registration or its leadership has ended for good. */
 public final class FencedException extends ExpectedException {
     private static final long serialVersionUID = 1;
 

@@ -25,7 +25,7 @@ public final class FencedWriter {
      *
      * @throws ConflictException if they were rejected
      * @throws UnreachableException if that is not known; the next call must then be for the same operations
-     * @throws FencedException if the authority is gone
+     * @throws FencedException if the fence's guard node is gone
      */
     public void commit(List<Op> operations) throws ConflictException {
         List<Op> fenced = new ArrayList<>(operations.size() + 2);

@@ -20,7 +20,7 @@ public sealed interface Op {
     /** Fails the transaction unless the node exists at this version. */
     record Check(String path, int version) implements Op {}
 
-    /** How long a node lives, and whether ten rising digits are added to its name. */
+    /** How long a node lives, and whether a ten-digit sequence number is added to its name. */
     enum Mode {
         PERSISTENT,
         EPHEMERAL,

@@ -25,7 +25,9 @@ public interface Tree {
     }
 
     /**
-     * Makes later reads see every write that anyone had completed before this call. Without it, the server that answers may lag behind the others. ZooKeeper's leader can still miss a write that it is just applying; only a commit rules that out. A store with only one copy has nothing to do.
+     * Makes later reads see every write that anyone had completed before this call. Without it, the server that answers
+     * may lag behind the others. ZooKeeper's leader can still miss a write that it is just applying; only a commit
+     * rules that out. A store with only one copy has nothing to do.
      */
     default void sync() {}
 
@@ -35,7 +37,10 @@ public interface Tree {
     /** Reports, in order, every change at or below a path, which need not exist, until the watch is closed. */
     Watch watch(String path, Watcher watcher);
 
-    /** Told of changes, on a thread that it must not block. */
+    /**
+     * Receives changes on ZooKeeper's event thread, which it must not block. Use {@code ChangedPaths} rather than
+     * implementing this.
+     */
     interface Watcher {
         void onChange(String path, Change change);
 

@@ -1,5 +1,5 @@
 /**
- * The few ZooKeeper operations that Lockstep uses, as an interface that a simulation can implement too; their failures;
+ * The interface to ZooKeeper that the rest of Lockstep uses, so that a simulation can replace it, with its exceptions
  * and fenced transactions. Internal.
  */
 @NullMarked

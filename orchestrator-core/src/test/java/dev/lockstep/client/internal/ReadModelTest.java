@@ -63,7 +63,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The test plays the coordinator, so that a job can be held in any state. */
 class ReadModelTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static TestZooKeeper zooKeeper;
 
     private Tree tree;
@@ -90,7 +90,7 @@ class ReadModelTest {
     }
 
     @Test
-    void tenMillionTasksCostTheRequestsOfAHundred() throws Exception {
+    void tenMillionTasksNeedNoMoreRequestsThanAHundred() throws Exception {
         List<String> few = callsFor(100);
         connect();
 
@@ -144,7 +144,7 @@ class ReadModelTest {
     }
 
     @Test
-    void wrongNamesAreRefusedWithWhatThereIs() {
+    void wrongNamesAreRefusedWithTheValidOnes() {
         submit("count: 1");
 
         assertThatThrownBy(() -> reads.status("other")).isInstanceOf(NoSuchJobException.class);
@@ -173,13 +173,13 @@ class ReadModelTest {
         List<Session.Event> events = Collections.synchronizedList(new ArrayList<>());
         session.listen(events::add);
         ReadModel follower = new ReadModel(session.tree());
-        WatchedValue<JobStatus> live = follower.watch("job");
+        WatchedValue<JobStatus> watchedStatus = follower.watch("job");
         FutureTask<JobStatus> watched =
-                inBackground(() -> live.until(status -> status.state().isFinished(), PATIENCE));
-        FutureTask<JobStatus> awaited = inBackground(() -> follower.awaitEnd("job", PATIENCE));
+                inBackground(() -> watchedStatus.until(status -> status.state().isFinished(), TIMEOUT));
+        FutureTask<JobStatus> awaited = inBackground(() -> follower.awaitEnd("job", TIMEOUT));
 
         zooKeeper.restart();
-        await().atMost(PATIENCE).until(() -> events.contains(Session.Event.RECONNECTED));
+        await().atMost(TIMEOUT).until(() -> events.contains(Session.Event.RECONNECTED));
         zooKeeper.expire(session);
         tree = zooKeeper.renewing().tree();
         store(job.withState(StoredJobState.SUCCEEDED));
@@ -207,7 +207,7 @@ class ReadModelTest {
         FutureTask<T> task = new FutureTask<>(work);
         Thread thread = new Thread(task);
         thread.start();
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT)
                 .until(() -> Arrays.toString(thread.getStackTrace()).contains("WatchedValue.next"));
         return task;
     }
