@@ -58,7 +58,7 @@ class ArchitectureTest {
         "dashboard, value job spec store connection coordination client logs logformat",
         "process, value job",
         "workspace, value job spec logs",
-        "cleanup, value job store logs workspace",
+        "cleanup, value job store coordination logs workspace",
         "host, value job store logs agent process workspace cleanup",
     })
     void importsRunOneWay(String importer, String allowed) {

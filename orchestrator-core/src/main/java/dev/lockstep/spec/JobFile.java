@@ -78,7 +78,7 @@ public final class JobFile {
         try {
             return new JobReader(in, name, folder == null ? null : folder.toRealPath(), params, earlier);
         } catch (IOException e) {
-            throw new RefusedException(Text.printable("cannot read " + name + ": " + e.getMessage()), e);
+            throw new RefusedException(Text.printable("cannot read " + name + ": " + FileErrors.reason(e)), e);
         }
     }
 }

@@ -12,6 +12,7 @@ import dev.lockstep.store.Results;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.util.List;
@@ -72,7 +73,7 @@ final class Uploader {
                 }
             });
         } catch (IOException e) {
-            abandon(upload, "its worker could not read its output (" + e.getMessage() + ")", draft);
+            abandon(upload, "its worker could not read its output (" + FileErrors.reason(e) + ")", draft);
         }
         return draft;
     }

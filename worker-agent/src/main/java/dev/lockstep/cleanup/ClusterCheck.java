@@ -9,6 +9,7 @@ import dev.lockstep.store.Jobs;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Text;
 import dev.lockstep.value.Versioned;
 import dev.lockstep.workspace.FolderOwnership;
@@ -66,7 +67,10 @@ public final class ClusterCheck {
                         Text.count(others, "job"));
             }
         } catch (IOException e) {
-            LOG.warn("cannot note which cluster the folders in {} belong to: {}", folders.agentFolder(), e.toString());
+            LOG.warn(
+                    "cannot note which cluster the folders in {} belong to: {}",
+                    folders.agentFolder(),
+                    FileErrors.describe(e));
         }
     }
 

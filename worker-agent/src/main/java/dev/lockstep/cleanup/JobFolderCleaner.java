@@ -1,5 +1,6 @@
 package dev.lockstep.cleanup;
 
+import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.store.ClusterIdentity;
@@ -9,6 +10,7 @@ import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.workspace.FolderOwnership;
 import dev.lockstep.workspace.JobFolderName;
 import dev.lockstep.workspace.JobFolders;
@@ -28,19 +30,20 @@ import org.slf4j.LoggerFactory;
  * Deletes the folders of deleted jobs: those that go while it watches, and those that went while it did not. It keeps
  * the folders of other clusters, and of jobs that this one lost by being restored from an older copy.
  */
-public final class JobFolderCleaner implements Tree.Watcher {
+public final class JobFolderCleaner implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(JobFolderCleaner.class);
 
     private final Tree tree;
     private final Jobs jobs;
     private final JobFolders folders;
     private final Executor threads;
+    private final ChangedPaths changes;
 
     /** The folders here, by the node of their job's id. */
     private final Map<String, String> tracked = new ConcurrentHashMap<>();
 
     private final Set<String> doubted = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean doubtsAll = new AtomicBoolean();
+
     private final AtomicBoolean due = new AtomicBoolean();
 
     /** The folders whose job was seen in this session, and which are not yet recorded as this cluster's. */
@@ -56,6 +59,13 @@ public final class JobFolderCleaner implements Tree.Watcher {
         this.jobs = new Jobs(tree);
         this.folders = folders;
         this.threads = threads;
+        this.changes = new ChangedPaths(tree, List.of(Layout.IDS), this::recordDeletion, this::sweepSoon);
+    }
+
+    /** Starts to watch for deleted jobs, and checks every folder once. */
+    public void start() {
+        changes.start();
+        sweepSoon();
     }
 
     /** Call it once a job's folder may exist. The job may have been deleted just before. */
@@ -67,20 +77,19 @@ public final class JobFolderCleaner implements Tree.Watcher {
         }
     }
 
-    @Override
-    public void onChange(String path, Tree.Change change) {
+    /** The folder is looked up when the event arrives, since a new job may reuse the id before the next sweep. */
+    private boolean recordDeletion(String path, Tree.Change change) {
         String folder = change == Tree.Change.DELETED ? tracked.remove(path) : null;
         if (folder != null) {
             deleted.add(folder);
             doubted.add(folder);
-            sweepSoon();
         }
+        return folder != null;
     }
 
     @Override
-    public void onReconnected() {
-        doubtsAll.set(true);
-        sweepSoon();
+    public void close() {
+        changes.close();
     }
 
     private void sweepSoon() {
@@ -103,12 +112,12 @@ public final class JobFolderCleaner implements Tree.Watcher {
         } catch (UnreachableException | FencedException e) {
             LOG.debug("the sweep waits for the next connection", e);
         } catch (IOException e) {
-            LOG.warn("cannot list the folders of jobs: {}", e.toString());
+            LOG.warn("cannot list the folders of jobs: {}", FileErrors.describe(e));
         }
     }
 
     private void sweep(FolderOwnership owner) throws IOException {
-        if (doubtsAll.getAndSet(false)) {
+        if (changes.take().isEmpty()) {
             // A job that a lagging server does not have yet must not pass for deleted.
             tree.sync();
             doubted.addAll(folders.names());

@@ -3,6 +3,7 @@ package dev.lockstep.host;
 import dev.lockstep.agent.Host;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.workspace.ConfigFolder;
 import dev.lockstep.workspace.Disk;
 import dev.lockstep.workspace.JobFolders;
@@ -39,7 +40,8 @@ public final class Machine implements AutoCloseable {
             latest = new ProcessHost(new Parts(settings, folders, config, disk), supervisor, tree, events);
             return latest;
         } catch (IOException e) {
-            throw new UncheckedIOException("cannot get ready to run tasks in " + settings.folder() + ": " + e, e);
+            throw new UncheckedIOException(
+                    "cannot get ready to run tasks in " + settings.folder() + ": " + FileErrors.describe(e), e);
         }
     }
 
@@ -49,7 +51,9 @@ public final class Machine implements AutoCloseable {
         try {
             config.flush();
         } catch (IOException e) {
-            LOG.warn("cannot write the cluster's config; the next task to start tries again: {}", e.toString());
+            LOG.warn(
+                    "cannot write the cluster's config; the next task to start tries again: {}",
+                    FileErrors.describe(e));
         }
     }
 

@@ -9,6 +9,7 @@ import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.value.Text;
@@ -61,7 +62,8 @@ final class OutputCollector {
             }
             return masked ? success.withOutput(output).withWarning(MASKED) : success.withOutput(output);
         } catch (IOException e) {
-            String reason = "its worker could not copy its output of " + Text.size(size) + " (" + e.getMessage() + ")";
+            String reason =
+                    "its worker could not copy its output of " + Text.size(size) + " (" + FileErrors.reason(e) + ")";
             return success.failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
         } finally {
             if (!handedOver) {

@@ -10,7 +10,6 @@ import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.process.Supervisor;
-import dev.lockstep.store.Layout;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.workspace.Scratch;
 import java.io.IOException;
@@ -38,7 +37,7 @@ final class ProcessHost implements Host {
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Attempt.Tools tools;
     private final PhasePreparer preparer;
-    private final Tree.Watch deletions;
+    private final JobFolderCleaner folderCleaner;
 
     ProcessHost(Machine.Parts machine, Supervisor supervisor, Tree tree, Events events) {
         MachineSettings settings = machine.settings();
@@ -56,16 +55,15 @@ final class ProcessHost implements Host {
                 new HostFaults(machine.disk(), supervisor, trouble, queue),
                 events,
                 background);
-        JobFolderCleaner folderCleaner = new JobFolderCleaner(tree, machine.folders(), background);
+        folderCleaner = new JobFolderCleaner(tree, machine.folders(), background);
         preparer = new PhasePreparer(tools, tree, folderCleaner);
         try {
-            deletions = tree.watch(Layout.IDS, folderCleaner);
+            folderCleaner.start();
         } catch (RuntimeException e) {
             supervisor.close();
             timer.shutdownNow();
             throw e;
         }
-        folderCleaner.onReconnected();
     }
 
     @Override
@@ -140,7 +138,7 @@ final class ProcessHost implements Host {
     public void close() {
         tools.supervisor().close();
         if (!closed.getAndSet(true)) {
-            deletions.close();
+            folderCleaner.close();
             timer.shutdownNow();
             choreThreads.shutdownNow();
             tools.queue().close();

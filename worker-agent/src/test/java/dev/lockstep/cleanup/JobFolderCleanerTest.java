@@ -84,14 +84,18 @@ class JobFolderCleanerTest {
 
     private JobHeader runOn(String agent, Tree cluster) throws IOException {
         JobHeader job = leaveFolder(agent, submit(cluster));
-        new JobFolderCleaner(cluster, folders(agent), Runnable::run).track(job);
+        try (JobFolderCleaner cleaner = new JobFolderCleaner(cluster, folders(agent), Runnable::run)) {
+            cleaner.track(job);
+        }
         return job;
     }
 
     /** Returns the folders that are left. */
     private Set<String> register(String agent, Tree cluster) throws IOException {
         ClusterCheck.run(cluster, folders(agent), false);
-        new JobFolderCleaner(cluster, folders(agent), Runnable::run).onReconnected();
+        try (JobFolderCleaner cleaner = new JobFolderCleaner(cluster, folders(agent), Runnable::run)) {
+            cleaner.start();
+        }
         return folders(agent).names();
     }
 

@@ -8,12 +8,11 @@ import dev.lockstep.store.tree.AccessDeniedException;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Text;
 import dev.lockstep.workspace.Disk;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -50,12 +49,7 @@ public final class HostHealth {
     }
 
     static String describeDisk(IOException failure) {
-        return "its disk is full or cannot be written (" + reasonOf(failure) + ")";
-    }
-
-    private static Object reasonOf(IOException failure) {
-        String reason = failure instanceof FileSystemException file ? file.getReason() : failure.getMessage();
-        return Objects.requireNonNullElse(reason, failure);
+        return "its disk is full or cannot be written (" + FileErrors.reason(failure) + ")";
     }
 
     /** Reports that a write failed, and returns the cause as it was reported. That need not lie with the disk. */
@@ -66,7 +60,7 @@ public final class HostHealth {
             cause = "it ran out of open files (ulimit -n)";
         } else if (disk.hasFreeBytes() && disk.probe() != null) {
             cause = "its disk has free space, but is out of inodes, over a quota or cannot be written ("
-                    + reasonOf(failure) + ")";
+                    + FileErrors.reason(failure) + ")";
         } else {
             cause = describeDisk(failure);
         }
