@@ -86,9 +86,14 @@ record Call(Request request, Response response, QueryParameters query, Map<Strin
         response.getHeaders().put(name, value);
     }
 
+    /** Omits the optional space before a parameter such as the charset, as earlier releases did. */
+    void setContentType(String mediaType) {
+        setHeader("Content-Type", mediaType.replace("; ", ";"));
+    }
+
     /** Sends the whole response. */
     void reply(String mediaType, byte[] body) throws IOException {
-        setHeader("Content-Type", mediaType);
+        setContentType(mediaType);
         setHeader("Content-Length", Integer.toString(body.length));
         Content.Sink.write(response, true, ByteBuffer.wrap(body));
     }

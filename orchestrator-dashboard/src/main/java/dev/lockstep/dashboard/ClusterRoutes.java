@@ -6,6 +6,7 @@ import dev.lockstep.client.internal.WorkerView;
 import dev.lockstep.connection.Servers;
 import dev.lockstep.coordination.Gate;
 import dev.lockstep.coordination.Locks;
+import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.dashboard.Route.Reply;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.RefusedException;
@@ -13,9 +14,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -111,13 +109,13 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
 
     private void events(Call call) throws IOException, InterruptedException {
         streams.send(call, out -> {
-            BlockingQueue<Boolean> wakeSignal = new ArrayBlockingQueue<>(1);
-            Tree.Watch changes = backend.reads().onChange(() -> wakeSignal.offer(true));
+            WakeSignal wakeSignal = new WakeSignal();
+            Tree.Watch changes = backend.reads().onChange(wakeSignal::signal);
             try (changes) {
                 for (boolean changed = true; ; ) {
                     StreamingReplies.event(out, changed ? "change" : "heartbeat", source());
                     Thread.sleep(BETWEEN_EVENTS.toMillis());
-                    changed = wakeSignal.poll(StreamingReplies.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS) != null;
+                    changed = wakeSignal.await(StreamingReplies.HEARTBEAT);
                 }
             }
         });

@@ -44,7 +44,7 @@ final class DashboardHandler extends Handler.Abstract {
         try {
             access.check(call);
             requireWritable(call);
-            Router.Match match = router.find(call);
+            Router.Match match = router.find(request.getMethod(), call.path());
             call = call.withPathParameters(match.pathParameters());
             match.action().run(call);
             done.succeeded();

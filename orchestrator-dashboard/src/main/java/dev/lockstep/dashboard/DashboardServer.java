@@ -23,9 +23,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The dashboard's HTTP server: its socket, TLS, threads and timeouts.
  *
- * <p>It is Jetty, although agents use the JDK's server, which starts faster. The JDK's refuses a URL with an unescaped
- * {@code |}, {@code ^}, brace or {@code ß} before any handler sees it, and curl sends {@code ?param=} values that way.
- * It also cannot time out a single write, and holds a thread for each request that has only partly arrived.
+ * <p>It is Jetty, although agents use the JDK's server, which starts in a seventh of the time. The JDK's (17 and 25)
+ * answers a URL with an unescaped {@code |}, {@code ^}, quote, brace or {@code ß} with an HTML 400 before any handler
+ * sees it, and curl sends {@code ?param=} values that way. It also has no timeout for a single write, so a client that
+ * stops reading would hold a stream for ever.
  */
 public final class DashboardServer extends AbstractIdleService {
     /** How many streaming replies may be open at once. */

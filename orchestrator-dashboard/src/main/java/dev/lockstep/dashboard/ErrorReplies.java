@@ -2,12 +2,8 @@ package dev.lockstep.dashboard;
 
 import com.google.common.base.Throwables;
 import dev.lockstep.client.internal.Json;
-import dev.lockstep.client.internal.NoSuchJobException;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
-import dev.lockstep.store.tree.AccessDeniedException;
-import dev.lockstep.store.tree.FencedException;
-import dev.lockstep.store.tree.UnreachableException;
-import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.ClassifiedError;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -52,7 +48,8 @@ final class ErrorReplies {
     /** Answers with the failure and completes the request. */
     static void send(Exception failure, Call call, Callback done) {
         boolean committed = call.response().isCommitted();
-        int status = statusOf(failure, call);
+        ClassifiedError error = ClassifiedError.of(failure);
+        int status = statusOf(error, call);
         if (status == HttpStatus.INTERNAL_SERVER_ERROR_500 && !(committed && clientHasGone(failure))) {
             LOG.error("cannot answer {} {}", call.request().getMethod(), Text.printable(call.path()), failure);
         }
@@ -62,21 +59,21 @@ final class ErrorReplies {
             return;
         }
         try {
-            reply(status, failure, call);
+            reply(status, error, call);
             done.succeeded();
         } catch (IOException e) {
             done.failed(e);
         }
     }
 
-    private static void reply(int status, Exception failure, Call call) throws IOException {
+    private static void reply(int status, ClassifiedError error, Call call) throws IOException {
         call.response().setStatus(status);
         if (status == HttpStatus.UNAUTHORIZED_401 && call.path().equals("/")) {
             StaticFiles.serve(call, "locked.html");
         } else {
             call.reply(new Failure(
-                    String.valueOf(failure.getMessage()),
-                    failure instanceof InvalidJobFileException invalid ? invalid.problems() : List.of()));
+                    error.message(),
+                    error.exception() instanceof InvalidJobFileException invalid ? invalid.problems() : List.of()));
         }
     }
 
@@ -89,24 +86,23 @@ final class ErrorReplies {
                                 || cause instanceof TimeoutException);
     }
 
-    private static int statusOf(Exception failure, Call call) {
-        if (failure instanceof HttpStatusException http) {
+    private static int statusOf(ClassifiedError error, Call call) {
+        if (error.exception() instanceof HttpStatusException http) {
             return http.status();
         }
-        if (failure instanceof NoSuchJobException) {
-            return HttpStatus.NOT_FOUND_404;
-        }
-        if (failure instanceof RefusedException) {
-            boolean aboutState = !call.is(HttpMethod.GET)
-                    && !(failure instanceof InvalidJobFileException)
-                    && !call.pathParameters().isEmpty();
-            return aboutState ? HttpStatus.CONFLICT_409 : HttpStatus.BAD_REQUEST_400;
-        }
-        if (failure instanceof UnreachableException
-                || failure instanceof FencedException
-                || failure instanceof AccessDeniedException) {
-            return HttpStatus.SERVICE_UNAVAILABLE_503;
-        }
-        return HttpStatus.INTERNAL_SERVER_ERROR_500;
+        return switch (error.kind()) {
+            case NO_SUCH_JOB -> HttpStatus.NOT_FOUND_404;
+            case REFUSED, DATA_DELETED ->
+                isConflict(error, call) ? HttpStatus.CONFLICT_409 : HttpStatus.BAD_REQUEST_400;
+            case UNREACHABLE, FENCED, ACCESS_DENIED -> HttpStatus.SERVICE_UNAVAILABLE_503;
+            case IO, INTERNAL -> HttpStatus.INTERNAL_SERVER_ERROR_500;
+        };
+    }
+
+    /** A refused change to a named job, worker, schedule or gate is due to its state, unless a job file is invalid. */
+    private static boolean isConflict(ClassifiedError error, Call call) {
+        return !call.is(HttpMethod.GET)
+                && !call.pathParameters().isEmpty()
+                && !(error.exception() instanceof InvalidJobFileException);
     }
 }

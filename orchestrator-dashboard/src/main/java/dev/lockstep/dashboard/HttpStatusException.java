@@ -1,9 +1,10 @@
 package dev.lockstep.dashboard;
 
+import dev.lockstep.value.RefusedException;
 import org.eclipse.jetty.http.HttpStatus;
 
 /** Refuses a request with a particular status. The message is sent to the client. */
-final class HttpStatusException extends RuntimeException {
+final class HttpStatusException extends RefusedException {
     private static final long serialVersionUID = 1;
 
     private final int status;

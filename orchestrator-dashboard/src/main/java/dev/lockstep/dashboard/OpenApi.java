@@ -3,6 +3,8 @@ package dev.lockstep.dashboard;
 import com.google.common.base.CaseFormat;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Primitives;
+import dev.lockstep.client.internal.RequestResult;
+import dev.lockstep.client.internal.Timeline;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -28,6 +30,10 @@ final class OpenApi {
 
     private static final Map<String, String> PATH_PARAMETERS =
             Map.of("job", "A job's id, or a name for its latest run.", "name", "Its name.");
+
+    /** Client generators name their classes after schemas, so a renamed record keeps the name that was released. */
+    private static final Map<Class<?>, String> RELEASED_NAMES =
+            Map.of(Timeline.BusyPeriod.class, "Crowd", RequestResult.class, "Receipt");
 
     private final Map<String, Object> schemas = new TreeMap<>();
 
@@ -114,8 +120,9 @@ final class OpenApi {
             return Map.of("type", "string", "enum", plain.getEnumConstants());
         }
         if (plain.isRecord()) {
-            schemas.put(plain.getSimpleName(), object(plain));
-            return Map.of("$ref", "#/components/schemas/" + plain.getSimpleName());
+            String name = RELEASED_NAMES.getOrDefault(plain, plain.getSimpleName());
+            schemas.put(name, object(plain));
+            return Map.of("$ref", "#/components/schemas/" + name);
         }
         return Objects.requireNonNull(SCALARS.get(plain), plain.getName());
     }

@@ -5,7 +5,7 @@ import java.util.List;
 import org.eclipse.jetty.http.HttpMethod;
 
 /**
- * An operation of the API. Routing, the check of its parameters and the OpenAPI description are all made from this.
+ * One operation of the API. Routing, the validation of query parameters and the OpenAPI description all derive from it.
  *
  * @param name its OpenAPI {@code operationId}
  * @param takesJobFile whether the request's body is read
@@ -62,7 +62,7 @@ record Route(
     void handle(Call call) throws IOException, InterruptedException {
         call.query().allowOnly(parameters);
         call.response().setStatus(reply.status());
-        call.setHeader("Content-Type", reply.mediaType());
+        call.setContentType(reply.mediaType());
         action.run(call);
     }
 }

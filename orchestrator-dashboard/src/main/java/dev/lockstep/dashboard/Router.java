@@ -27,25 +27,24 @@ final class Router {
     }
 
     /** Refuses an unknown path with 404, and a known path with the wrong method with 405. */
-    Match find(Call call) {
-        List<String> segments = segments(call.path());
+    Match find(String method, String path) {
+        List<String> segments = segments(path);
         List<HttpMethod> otherMethods = new ArrayList<>();
         for (Entry entry : entries) {
             Map<String, String> parameters = match(entry.template(), segments);
             if (parameters != null) {
-                if (call.is(entry.method())) {
+                if (entry.method().asString().equals(method)) {
                     return new Match(entry.action(), parameters);
                 }
                 otherMethods.add(entry.method());
             }
         }
-        if (call.is(HttpMethod.HEAD) && otherMethods.contains(HttpMethod.GET)) {
+        if (method.equals("HEAD") && otherMethods.contains(HttpMethod.GET)) {
             // The GET action is not run, because it may be a stream that never ends.
             return new Match(head -> head.reply(Call.TEXT, new byte[0]), Map.of());
         }
         throw otherMethods.isEmpty()
-                ? HttpStatusException.notFound(
-                        "Endpoint " + call.request().getMethod() + " " + call.path() + " not found")
+                ? HttpStatusException.notFound("Endpoint " + method + " " + path + " not found")
                 : new HttpStatusException(HttpStatus.METHOD_NOT_ALLOWED_405, "Method Not Allowed");
     }
 

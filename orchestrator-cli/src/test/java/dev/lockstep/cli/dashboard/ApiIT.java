@@ -28,6 +28,8 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.net.HttpURLConnection;
+import java.net.URL;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
@@ -217,6 +219,27 @@ class ApiIT {
         api.post("/workers/nobody/drain").isRefused(404, "nobody");
         api.get("/jobs/x/cancel").is(405);
         send(api.withToken("/assets/..%2FPages.class")).is(404);
+    }
+
+    /** curl sends these as they are typed, which the JDK's server would refuse. */
+    @Test
+    void aQueryMayHaveUnescapedPunctuation() throws IOException {
+        HttpURLConnection request =
+                (HttpURLConnection) new URL(api.url() + API + "/jobs?state=a|{b}^").openConnection();
+        request.setRequestProperty("Authorization", "Bearer " + api.token());
+
+        assertThat(request.getResponseCode()).isEqualTo(400);
+        assertThat(request.getErrorStream()).asString(UTF_8).contains("not 'a|{b}^'");
+    }
+
+    /** Schemas are named after records, so renaming one would rename a class in every generated client. */
+    @Test
+    void schemasKeepTheirReleasedNames() {
+        assertThat(api.get("/openapi.json").json().at("/components/schemas").fieldNames())
+                .toIterable()
+                .contains(("Attempt Closed Crowd Drain Failure GateState Held JobStatus JobSummary Member Phase "
+                                + "PhaseStatus Problem Progress Receipt ScheduleView Source Submitted TaskStatus Timeline Warning WorkerView")
+                        .split(" "));
     }
 
     @Test
