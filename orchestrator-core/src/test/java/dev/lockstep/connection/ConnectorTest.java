@@ -7,19 +7,16 @@ import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectorTest {
-    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
-    @AfterAll
-    static void stop() {
-        ZOOKEEPER.close();
-    }
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
     private static ClusterAddress address(String text) {
         return ClusterAddress.of(text, ZOOKEEPER.key());

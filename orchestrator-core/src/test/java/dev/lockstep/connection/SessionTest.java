@@ -24,25 +24,16 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Watcher.WatcherType;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class SessionTest {
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
-    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
     private final List<Session.Event> events = new CopyOnWriteArrayList<>();
-
-    @AfterEach
-    void reset() {
-        ZOOKEEPER.reset();
-    }
-
-    @AfterAll
-    static void stop() {
-        ZOOKEEPER.close();
-    }
 
     @Test
     void firstUsersRaceToCreateOneWholeRoot() {

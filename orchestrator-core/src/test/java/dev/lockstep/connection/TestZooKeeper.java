@@ -12,12 +12,16 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * A real server on loopback, in a temporary folder, with a key of its own. Closing it closes the sessions and proxies
- * that it opened. Share one per test class, and call {@link #reset} between tests.
+ * that it opened. In a static {@code @RegisterExtension} field it gives each test an empty cluster, and closes after
+ * the last.
  */
-public final class TestZooKeeper implements AutoCloseable {
+public final class TestZooKeeper implements AutoCloseable, AfterEachCallback, AfterAllCallback {
     private final Path folder;
     private final ClusterKey key;
     private final int port;
@@ -133,6 +137,16 @@ public final class TestZooKeeper implements AutoCloseable {
         }
         Collections.sort(paths);
         return paths;
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        reset();
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) {
+        close();
     }
 
     @Override

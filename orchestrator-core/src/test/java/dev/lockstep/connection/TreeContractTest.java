@@ -21,16 +21,18 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The simulation proves nothing unless its store behaves as ZooKeeper does. Every test here runs on both. */
 class TreeContractTest {
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
-    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
     private static final Bytes DATA = Bytes.of("data");
 
     private final MemoryStore memory = new MemoryStore();
@@ -75,16 +77,6 @@ class TreeContractTest {
                     ZOOKEEPER.expire(session);
                     await().atMost(TIMEOUT).until(session.monitor()::hasEnded);
                 });
-    }
-
-    @AfterEach
-    void reset() {
-        ZOOKEEPER.reset();
-    }
-
-    @AfterAll
-    static void stop() {
-        ZOOKEEPER.close();
     }
 
     @ParameterizedTest

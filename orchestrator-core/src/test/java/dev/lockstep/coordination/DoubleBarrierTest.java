@@ -14,32 +14,24 @@ import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
 import java.time.Duration;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Each case is one that Curator's {@code DistributedDoubleBarrier} gets wrong. */
 class DoubleBarrierTest {
-    private static TestZooKeeper zooKeeper;
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
     private static int jobs;
 
     private final DoubleBarrier barrier = new DoubleBarrier(new PhaseId(++jobs, 1));
     private Tree coordinator;
 
-    @BeforeAll
-    static void start() throws Exception {
-        zooKeeper = TestZooKeeper.start();
-    }
-
-    @AfterAll
-    static void stop() throws Exception {
-        zooKeeper.close();
-    }
-
     @BeforeEach
     void open() throws ConflictException {
-        coordinator = zooKeeper.pinned().tree();
+        coordinator = ZOOKEEPER.pinned().tree();
         coordinator.commit(List.of(barrier.open()));
     }
 
@@ -56,8 +48,8 @@ class DoubleBarrierTest {
 
     @Test
     void aDisconnectDoesNotReleaseOneMemberOfFive() throws Exception {
-        TcpProxy proxy = zooKeeper.proxy();
-        try (Session session = enter("a", Session.pinned(zooKeeper.address(proxy)))) {
+        TcpProxy proxy = ZOOKEEPER.proxy();
+        try (Session session = enter("a", Session.pinned(ZOOKEEPER.address(proxy)))) {
             proxy.cut();
             await().until(() -> !session.isConnected());
             proxy.restore();
@@ -70,8 +62,8 @@ class DoubleBarrierTest {
 
     @Test
     void nobodyGetsPastWhileOnePeerStillWorks() throws Exception {
-        Session quick = enter("quick", zooKeeper.pinned());
-        Session slow = enter("slow", zooKeeper.pinned());
+        Session quick = enter("quick", ZOOKEEPER.pinned());
+        Session slow = enter("slow", ZOOKEEPER.pinned());
         quick.tree().commit(List.of(barrier.leave("quick")));
 
         assertRejected(List.of(barrier.close()), ConflictException.Reason.NOT_EMPTY);
@@ -82,12 +74,12 @@ class DoubleBarrierTest {
 
     @Test
     void aMemberThatDiedAfterItWasCountedFailsTheRelease() throws Exception {
-        enter("a", zooKeeper.pinned());
-        Session expiring = enter("b", zooKeeper.pinned());
+        enter("a", ZOOKEEPER.pinned());
+        Session expiring = enter("b", ZOOKEEPER.pinned());
         List<Op> release = barrier.release(
                 barrier.members(coordinator).stream().map(Member::registration).toList());
 
-        zooKeeper.expire(expiring);
+        ZOOKEEPER.expire(expiring);
         await().until(() -> barrier.members(coordinator).size() == 1);
 
         assertRejected(release, ConflictException.Reason.NO_NODE);
@@ -95,8 +87,8 @@ class DoubleBarrierTest {
 
     @Test
     void aMemberThatGaveUpNoLongerCounts() throws Exception {
-        enter("impatient", zooKeeper.pinned()).tree().commit(List.of(barrier.leave("impatient")));
-        enter("late", zooKeeper.pinned());
+        enter("impatient", ZOOKEEPER.pinned()).tree().commit(List.of(barrier.leave("impatient")));
+        enter("late", ZOOKEEPER.pinned());
 
         assertRejected(barrier.release(List.of("impatient", "late")), ConflictException.Reason.NO_NODE);
     }
@@ -105,6 +97,6 @@ class DoubleBarrierTest {
     void nobodyEntersOnceItHasClosed() throws Exception {
         coordinator.commit(List.of(barrier.close()));
 
-        assertThatThrownBy(() -> enter("late", zooKeeper.pinned())).isInstanceOf(ConflictException.class);
+        assertThatThrownBy(() -> enter("late", ZOOKEEPER.pinned())).isInstanceOf(ConflictException.class);
     }
 }

@@ -14,27 +14,23 @@ import dev.lockstep.value.Bytes;
 import dev.lockstep.value.RefusedException;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ClusterFormatTest {
-    private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
     private Tree tree;
     private ClusterFormat format;
 
     @BeforeEach
     void startInTheFirstFormat() throws ConflictException {
-        ZOOKEEPER.reset();
         tree = ZOOKEEPER.pinned().tree();
         tree.commit(List.of(Op.update(ClusterFormat.PATH, Bytes.of("1"))));
         format = new ClusterFormat(tree);
-    }
-
-    @AfterAll
-    static void stop() {
-        ZOOKEEPER.close();
     }
 
     private void register(String name, int newestFormat) throws ConflictException {

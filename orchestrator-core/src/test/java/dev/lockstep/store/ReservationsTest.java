@@ -22,31 +22,22 @@ import dev.lockstep.value.Bytes;
 import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Limits;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ReservationsTest {
     private static final PhaseId PHASE = new PhaseId(1, 1);
     private static final int MIB = Limits.MIB;
-    private static TestZooKeeper zooKeeper;
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
     private Tree tree;
-
-    @BeforeAll
-    static void start() throws Exception {
-        zooKeeper = TestZooKeeper.start();
-    }
-
-    @AfterAll
-    static void stop() throws Exception {
-        zooKeeper.close();
-    }
 
     @BeforeEach
     void connect() {
-        zooKeeper.reset();
-        tree = zooKeeper.pinned().tree();
+        tree = ZOOKEEPER.pinned().tree();
     }
 
     private List<Op> granted(PhaseId phase, int index, int bytes) {
@@ -98,7 +89,7 @@ class ReservationsTest {
 
     @Test
     void freesTheReservationOfAWorkerThatHasGone() throws ConflictException {
-        try (Session lost = zooKeeper.pinned()) {
+        try (Session lost = ZOOKEEPER.pinned()) {
             lost.tree().commit(granted(PHASE, 0, 40 * MIB));
             assertThat(denied(PHASE, 1, 40 * MIB)).contains("64 MiB");
         }

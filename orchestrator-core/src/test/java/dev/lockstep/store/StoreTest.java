@@ -36,29 +36,20 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class StoreTest {
-    private static TestZooKeeper zooKeeper;
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
+
     private Tree tree;
-
-    @BeforeAll
-    static void start() throws Exception {
-        zooKeeper = TestZooKeeper.start();
-    }
-
-    @AfterAll
-    static void stop() throws Exception {
-        zooKeeper.close();
-    }
 
     @BeforeEach
     void connect() {
-        zooKeeper.reset();
-        tree = zooKeeper.pinned().tree();
+        tree = ZOOKEEPER.pinned().tree();
     }
 
     private static Submission job(String name, Bytes files) {
@@ -148,8 +139,8 @@ class StoreTest {
 
     @Test
     void commitsOnceWhenAReplyIsLostAndTheWriteIsSentAgain() throws Exception {
-        TcpProxy proxy = zooKeeper.proxy();
-        try (Session session = Session.pinned(zooKeeper.address(proxy))) {
+        TcpProxy proxy = ZOOKEEPER.proxy();
+        try (Session session = Session.pinned(ZOOKEEPER.address(proxy))) {
             FencedWriter writer = new FencedWriter(session.tree(), new Fence(Layout.EPOCH, Layout.EPOCH), 0);
             List<Op> write = List.of(new Op.Create(Layout.REPORTS + "/r", Bytes.EMPTY, Op.Mode.PERSISTENT_SEQUENTIAL));
             writer.commit(List.of());

@@ -55,16 +55,17 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The test plays the coordinator, so that a job can be held in any state. */
 class ReadModelTest {
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
-    private static TestZooKeeper zooKeeper;
+
+    @RegisterExtension
+    static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
     private Tree tree;
     private ReadModel reads;
@@ -72,26 +73,16 @@ class ReadModelTest {
     @TempDir
     private Path folder;
 
-    @BeforeAll
-    static void startServer() {
-        zooKeeper = TestZooKeeper.start();
-    }
-
-    @AfterAll
-    static void stopServer() {
-        zooKeeper.close();
-    }
-
     @BeforeEach
     void connect() {
-        zooKeeper.reset();
-        tree = zooKeeper.renewing().tree();
+        tree = ZOOKEEPER.renewing().tree();
         reads = new ReadModel(tree);
     }
 
     @Test
     void tenMillionTasksNeedNoMoreRequestsThanAHundred() throws Exception {
         List<String> few = callsFor(100);
+        ZOOKEEPER.reset();
         connect();
 
         assertThat(callsFor(Limits.TASKS)).isNotEmpty().isEqualTo(few);
@@ -169,7 +160,7 @@ class ReadModelTest {
     @Test
     void waitAndWatchOutliveAnOutageAndTheirSession() throws Exception {
         JobRecord job = submit("count: 1");
-        Session session = zooKeeper.renewing();
+        Session session = ZOOKEEPER.renewing();
         List<Session.Event> events = Collections.synchronizedList(new ArrayList<>());
         session.listen(events::add);
         ReadModel follower = new ReadModel(session.tree());
@@ -178,10 +169,10 @@ class ReadModelTest {
                 inBackground(() -> watchedStatus.until(status -> status.state().isFinished(), TIMEOUT));
         FutureTask<JobStatus> awaited = inBackground(() -> follower.awaitEnd("job", TIMEOUT));
 
-        zooKeeper.restart();
+        ZOOKEEPER.restart();
         await().atMost(TIMEOUT).until(() -> events.contains(Session.Event.RECONNECTED));
-        zooKeeper.expire(session);
-        tree = zooKeeper.renewing().tree();
+        ZOOKEEPER.expire(session);
+        tree = ZOOKEEPER.renewing().tree();
         store(job.withState(StoredJobState.SUCCEEDED));
 
         assertThat(watched.get().state().isFinished()).isTrue();
@@ -295,8 +286,8 @@ class ReadModelTest {
 
     /** Answers as an empty cluster does, until it is told to sync. */
     private Tree lagging() {
-        Tree empty = zooKeeper
-                .renewing(ClusterAddress.of(zooKeeper.address() + "/empty", zooKeeper.key()))
+        Tree empty = ZOOKEEPER
+                .renewing(ClusterAddress.of(ZOOKEEPER.address() + "/empty", ZOOKEEPER.key()))
                 .tree();
         AtomicBoolean synced = new AtomicBoolean();
         return (Tree) Proxy.newProxyInstance(
