@@ -95,6 +95,10 @@ record Call(Request request, Response response, QueryParameters query, Map<Strin
     void reply(String mediaType, byte[] body) throws IOException {
         setContentType(mediaType);
         setHeader("Content-Length", Integer.toString(body.length));
+        if (!request.consumeAvailable()) {
+            // Jetty closes a connection whose request was not read to its end, so the client must not reuse it.
+            setHeader("Connection", "close");
+        }
         Content.Sink.write(response, true, ByteBuffer.wrap(body));
     }
 

@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
 import dev.lockstep.value.ClassifiedError;
+import dev.lockstep.value.ErrorKind;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -59,22 +60,29 @@ final class ErrorReplies {
             return;
         }
         try {
-            reply(status, error, call);
+            reply(status, body(failure, error), call);
             done.succeeded();
         } catch (IOException e) {
             done.failed(e);
         }
     }
 
-    private static void reply(int status, ClassifiedError error, Call call) throws IOException {
+    private static void reply(int status, Failure body, Call call) throws IOException {
         call.response().setStatus(status);
         if (status == HttpStatus.UNAUTHORIZED_401 && call.path().equals("/")) {
             StaticFiles.serve(call, "locked.html");
         } else {
-            call.reply(new Failure(
-                    error.message(),
-                    error.exception() instanceof InvalidJobFileException invalid ? invalid.problems() : List.of()));
+            call.reply(body);
         }
+    }
+
+    private static Failure body(Exception failure, ClassifiedError error) {
+        if (error.exception() instanceof InvalidJobFileException invalid) {
+            return new Failure(error.message(), invalid.problems());
+        }
+        // The wrapper around an I/O error says which stored data could not be decoded.
+        return new Failure(
+                error.kind() == ErrorKind.IO ? String.valueOf(failure.getMessage()) : error.message(), List.of());
     }
 
     /** Whether a write failed because the client closed its socket, or read nothing for too long. */

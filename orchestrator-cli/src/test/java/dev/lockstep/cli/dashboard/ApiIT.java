@@ -29,6 +29,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.net.HttpURLConnection;
+import java.net.Socket;
+import java.net.URI;
 import java.net.URL;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
@@ -230,6 +232,21 @@ class ApiIT {
 
         assertThat(request.getResponseCode()).isEqualTo(400);
         assertThat(request.getErrorStream()).asString(UTF_8).contains("not 'a|{b}^'");
+    }
+
+    /** The server closes such a connection, so a client that was not told would lose its next request. */
+    @Test
+    void aReplyBeforeTheBodyHasArrivedAnnouncesThatTheConnectionCloses() throws IOException {
+        URI server = URI.create(api.url());
+        try (Socket socket = new Socket(server.getHost(), server.getPort())) {
+            socket.getOutputStream()
+                    .write("POST /api/v1/jobs HTTP/1.1\r\nHost: here\r\nContent-Length: 9\r\n\r\n".getBytes(UTF_8));
+
+            assertThat(socket.getInputStream())
+                    .asString(UTF_8)
+                    .startsWith("HTTP/1.1 401")
+                    .contains("Connection: close");
+        }
     }
 
     /** Schemas are named after records, so renaming one would rename a class in every generated client. */
