@@ -10,6 +10,7 @@ import dev.lockstep.spec.syntax.Value;
 import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,7 +26,7 @@ import java.util.function.Function;
 /** Reads the keys that say which tasks a phase has. */
 final class FanOutReader {
     private static final List<String> KEYS =
-            List.of("count", "items", "items_file", "items_from", "follows", "tasks", "each_worker");
+            List.of("count", "range", "items", "items_file", "items_from", "follows", "tasks", "each_worker");
 
     /** Stands in for a fan-out that is wrong or waits for a parameter. No rule about sizes objects to it. */
     private static final FanOut UNKNOWN = new FanOut.Count(0);
@@ -33,6 +34,7 @@ final class FanOutReader {
     private final Parameters parameters;
     private final PathReader folder;
     private final Map<String, Bytes> items = new LinkedHashMap<>();
+    private long rangeBytes;
 
     FanOutReader(Parameters parameters, PathReader folder) {
         this.parameters = parameters;
@@ -79,6 +81,7 @@ final class FanOutReader {
                         .integer(value, 0, Limits.TASKS)
                         .<FanOut>map(FanOut.Count::new)
                         .orElse(UNKNOWN);
+            case "range" -> range(value).map(list -> listed(value, phase, list)).orElse(UNKNOWN);
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
             case "items_file" -> fromFile(value, phase);
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
@@ -86,6 +89,26 @@ final class FanOutReader {
             case "tasks" -> tasks(value, shell);
             default -> new FanOut.EachWorker();
         };
+    }
+
+    private Optional<ItemList> range(Value value) {
+        if (value.isList()) {
+            return value.refuse("takes no brackets; write it as in 'range: 1-100', or list values in 'items'");
+        }
+        return parameters.resolve(value).flatMap(resolved -> {
+            LikelyMistakes.checkRange(resolved);
+            return resolved.asNumberKeepingZeros().parsed(text -> expand(NumberRange.parse(text)));
+        });
+    }
+
+    /** The limit is for the whole job, since otherwise a short file with many ranges could fill any heap. */
+    private ItemList expand(NumberRange range) {
+        if (rangeBytes + range.bytes() > Limits.PHASE_DATA_BYTES) {
+            throw new RefusedException("written out, the job's ranges are over the limit of "
+                    + Text.size(Limits.PHASE_DATA_BYTES) + "; use 'count' with $LOCKSTEP_INDEX, which stores no items");
+        }
+        rangeBytes += range.bytes();
+        return range.items();
     }
 
     private FanOut fromFile(Value path, String phase) {

@@ -21,6 +21,9 @@ final class LikelyMistakes {
                     + "|\\.\\.\\.|…|range\\(\\d.*|\\$\\(seq .*");
     private static final Pattern BRACES = Pattern.compile("\\{-?\\w{1,20}\\.\\.-?\\w{1,20}(?:\\.\\.\\d{1,20})?}");
 
+    private static final Pattern THOUSANDS =
+            Pattern.compile("(?:0|[1-9]\\d*)-[1-9]\\d{0,2}(?:,\\d{3})?,0\\d\\d(?::\\d+)?");
+
     private LikelyMistakes() {}
 
     /** For the value of a variable. */
@@ -43,9 +46,8 @@ final class LikelyMistakes {
         entries.stream()
                 .filter(entry -> isRange(text(entry)))
                 .findFirst()
-                .ifPresent(entry -> entry.warn(
-                        Wording.quote(text(entry)) + " is one value, not a range; list the values, use 'count' with"
-                                + " $LOCKSTEP_INDEX, or print them with seq for 'items_from'"));
+                .ifPresent(entry ->
+                        entry.warn(Wording.quote(text(entry)) + " is one value, not a range; " + rangeAdvice(entry)));
         for (int at = 1; at < entries.size(); at++) {
             if (isCutUrl(entries.get(at - 1), entries.get(at))) {
                 String whole = text(entries.get(at - 1)) + "," + text(entries.get(at));
@@ -54,6 +56,21 @@ final class LikelyMistakes {
                                 + Wording.quote(whole));
                 return;
             }
+        }
+    }
+
+    private static String rangeAdvice(Value entry) {
+        String example = text(entry).matches("\\d+-\\d+(:\\d+)?") ? text(entry) : "1-100";
+        return entry.key().equals("items")
+                ? "for a task per number, write 'range: " + example + "' in place of 'items'"
+                : "list the values, or give the phase 'range: " + example + "', which sets ITEM";
+    }
+
+    /** For {@code range}, where 1-10,000 is eleven numbers. */
+    static void checkRange(Value range) {
+        if (THOUSANDS.matcher(text(range)).matches()) {
+            range.warn("a comma separates the parts of a range; if it marks thousands here, write "
+                    + Wording.quote(text(range).replace(",", "")));
         }
     }
 

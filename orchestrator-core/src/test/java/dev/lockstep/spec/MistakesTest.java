@@ -33,7 +33,7 @@ class MistakesTest {
                 """))
                 .containsExactly(
                         "1:1: unknown key 'nmae' in the job; did you mean 'name'?",
-                        "3:12: timeout: 'soon' is not a duration; write 500ms, 90s, 5m, 1h30m, 2d or plain seconds",
+                        "3:12: timeout: 'soon' is not a duration; write 500ms, 90s, 5m, 1h30m, 2d, H:MM:SS or plain seconds",
                         "6:5: unknown key 'command' in a phase; did you mean 'run'?",
                         "7:5: unknown key 'retires' in a phase; did you mean 'retries'?",
                         "10:14: 'inputs' names 'cuont', which is not a phase; did you mean 'count'?",
@@ -98,6 +98,9 @@ class MistakesTest {
             resources: {memory: 9999p}                  | more than the limit
             timeout: 0                                  | cannot be 0
             timeout: 1h30                               | not a duration
+            timeout: 1:30                               | H:MM:SS
+            timeout: 1:60:00                            | not a duration
+            timeout: 0:00:00                            | cannot be 0
             timeout: 99999999d                          | longer than the limit
             retry_on: [256]                             | over the limit of 255
             retry_on: []                                | lists no exit code

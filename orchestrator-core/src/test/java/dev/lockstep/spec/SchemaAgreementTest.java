@@ -45,6 +45,7 @@ class SchemaAgreementTest {
              "", " ", "first", "a b", "a\\nb", "a\\u0000", "é", "-x", "~", "~/x", "5m", " 1h 30m ", "0s", "1s1s1s1s1s1s",
              "4g", "4 GiB", "1.5k", "10%", "0%", "010 %", "101%", "$N", "fail", "Always", "QUEUE", "none", "continue",
              "UTC", "0 0 L * ?", "* * *", [], ["first"], [1], [0], ["75"], [null], [""], ["x", ""], ["-f"], [[1]], {},
+             "1-9:2,20", " 007 - 010 , 3 ", "1-9:0", "1:2", "1-9%2", "1,", "1-", "9-1", "1:30:00", "0:00:00", "1:60:00",
              {"first": "yes"}, {"first": 1.0}, {"first": true}, {"first": null}, {"first": " "}, {"first": "a\\nb"},
              {"first": [1]}, {"first": 1, "bare": 1}, ["first", "first"],
              {"A": 1}, {"A": null}, {"1A": "b"}, {"": 1}, {"LOCKSTEP_A": 1}, {"A": [1]}, {"ITEM": [1]}, {"slots": 0},
@@ -56,7 +57,7 @@ class SchemaAgreementTest {
             "|",
             "^'\\w+' names '|must name a phase of this loop|pairs tasks|another (phase|task)",
             "does not declare|cannot use \\$N|in both 'params'|is required|is a secret",
-            "takes the phase over|a gang of|a gang's",
+            "takes the phase over|counts down|a gang of|a gang's",
             "'[0-9]\\.0(E16)?' may hold only|'1000\\.0' may hold only",
             "cannot read|is not a time zone|is not cron"));
 

@@ -17,12 +17,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 class WarningsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            items: [100-120]                 | 13 | '100-120' is one value, not a range
+            items: [100-120]                 | 13 | not a range; for a task per number, write 'range: 100-120'
             items: [7, 1..5, 8..9]           | 16 | '1..5' is one value
             items: ['part{01..12}.csv']      | 13 | 'part{01..12}.csv' is one value
             items: [1, 2, ..., 9]            | 19 | '...' is one value
             items: [2026-01-01..2026-01-31]  | 13 | is one value
             matrix: {SEED: [1-100:5]}        | 21 | '1-100:5' is one value
+            range: 1-10,000                  | 12 | if it marks thousands here, write '1-10000'
             items: [http://e.org/?at=1,2]    | 13 | 'http://e.org/?at=1,2'
             items: [a, 'b ']                 | 12 | the item of a[1] ends in a space
             items_file: /dev/null            | 17 | this file has no items
@@ -48,6 +49,8 @@ class WarningsTest {
             strings = {
                 "items: [2026-01, 2026-01-31, eu-1, ../a, main..dev, 1.2.3, 'null']",
                 "items: [http://a/?x=1,http://b/?x=2, c]",
+                "range: 001-010,020",
+                "range: 1-100,200",
                 "env: {PRICE: $5, PATTERN: ^a.*$}",
                 "resources: {gpu: 1, tpu: 1, licence: 2, memory: 1g, cpus: 0}"
             })

@@ -8,7 +8,7 @@ public sealed interface FanOut {
     /** Tasks told apart by their index. A phase with no fan-out has a count of one. */
     record Count(int count) implements FanOut {}
 
-    /** {@code items} or {@code items_file}. The items are stored apart; the digest tells whether they changed. */
+    /** {@code items}, {@code items_file} or {@code range}. The items are stored apart; the digest shows a change. */
     record Listed(int count, String digest) implements FanOut {}
 
     /** One task per non-blank line of an earlier phase's output. */

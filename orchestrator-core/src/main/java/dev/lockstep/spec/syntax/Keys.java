@@ -31,6 +31,7 @@ public enum Keys {
             Map.entry("dependencies", "needs"),
             Map.entry("requires", "needs"),
             Map.entry("condition", "if"),
+            Map.entry("array", "range"),
             Map.entry("cwd", "workdir"),
             Map.entry("tz", "timezone"));
 
@@ -40,7 +41,7 @@ public enum Keys {
 
     private static final class Shared {
         static final String PHASE = "run shell env workdir secrets inputs"
-                + " count items items_file items_from matrix tasks each_worker"
+                + " count range items items_file items_from matrix tasks each_worker"
                 + " parallel per_worker same_worker_as labels resources min_workers gang wait_timeout gate lock"
                 + " pause_before retries retry_delay retry_on timeout stall_timeout kill_grace linger"
                 + " allow_failures fail_fast on_lost when";
@@ -73,6 +74,9 @@ public enum Keys {
         }
         if (this == DEFAULTS && !unknown.equals("name") && PHASE.names.contains(unknown)) {
             return Wording.quote(unknown) + " cannot be a default; write it in each phase";
+        }
+        if (names.contains("range") && unknown.matches("[0-9][0-9:-]*")) {
+            return start + "; inside { } a comma ends a value, so put a range that has one in quotes";
         }
         if (this == LOOP && unknown.equals("if")) {
             return "a loop cannot have 'if'; write it in each of the loop's phases";

@@ -141,6 +141,11 @@ public record Value(String key, Node keyNode, @Nullable Node node, Problems prob
                 : this;
     }
 
+    /** As {@link #asNumber}, except that plain digits such as {@code 007} stay as typed. */
+    public Value asNumberKeepingZeros() {
+        return node instanceof ScalarNode scalar && scalar.getValue().matches("[0-9]+") ? this : asNumber();
+    }
+
     public Optional<String> text() {
         return anyText().flatMap(text -> text.isBlank() ? refuse("has no value") : Optional.of(text));
     }
