@@ -16,7 +16,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.Progress;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.process.Child;
-import dev.lockstep.process.LapsedException;
+import dev.lockstep.process.LeaseExpiredException;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.ProcessSpec;
@@ -116,7 +116,7 @@ final class Attempt {
                     : Optional.of(outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), null));
         } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
             return onHostFailure(e);
-        } catch (LapsedException e) {
+        } catch (LeaseExpiredException e) {
             return Optional.empty();
         } catch (RuntimeException | Error e) {
             LOG.error(
@@ -142,7 +142,7 @@ final class Attempt {
                 : Optional.of(outcome(AttemptEnd.lost("it could not start: " + reason, true), null));
     }
 
-    private Optional<Outcome> withGpus(ReadyPhase phase) throws IOException, TaskFault, LapsedException {
+    private Optional<Outcome> withGpus(ReadyPhase phase) throws IOException, TaskFault, LeaseExpiredException {
         Task task = phase.spec().task(id.index(), phase.items());
         String label = task.label() == null ? null : Text.abbreviate(task.label(), RunningTask.LABEL_CHARACTERS);
         running = describe(label, running.startedAt(), null);
@@ -164,7 +164,7 @@ final class Attempt {
     }
 
     private Outcome execute(ReadyPhase phase, Task task, List<String> gpus)
-            throws IOException, TaskFault, LapsedException {
+            throws IOException, TaskFault, LeaseExpiredException {
         Machine.Parts machine = tools.machine();
         Secrets secrets =
                 Secrets.read(phase.spec().secrets(), machine.settings().secretsFolder());

@@ -8,23 +8,26 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 
-/** A started process and its descendants. */
+/** A process that a {@link Supervisor} started (the root process), together with its descendants. */
 public interface Child {
-    /** The first process's id, or 0 if it could not start. */
+    /** The root process's id, or 0 if it could not start. */
     long pid();
 
     /**
-     * Copies output to the log until every process is gone or the time is up. Stopping happens in here too, so one
-     * thread must keep calling this until it has the exit.
+     * Copies output to the log until every process has ended or the timeout passes. Signals are also sent from this
+     * method, so one thread must keep calling it until it returns an exit.
      *
-     * @throws IOException only if the log does; the call may be repeated
+     * @throws IOException only if writing to the log fails; the call may be repeated
      */
     Optional<Exit> await(Duration timeout, OutputStream log) throws IOException;
 
-    /** Asks for TERM now and KILL after the grace, from any thread. A later call can only shorten the grace. */
+    /**
+     * Requests TERM now and KILL after the grace period. Any thread may call it; a later call can only shorten the
+     * grace.
+     */
     void stop(Duration grace);
 
-    /** Kills every process and waits until they are gone, dropping their output. For a caller that cannot go on. */
+    /** Kills every process and waits until all have ended, discarding their output. */
     default void kill() {
         stop(Duration.ZERO);
         try {
@@ -34,9 +37,13 @@ public interface Child {
         }
     }
 
-    /** Stops what the first process has left running, without further wait. Does nothing and returns false until it ends. */
+    /**
+     * Stops the descendants that have outlived the root process, without waiting for the rest of the linger time.
+     *
+     * @return false if the root process is still running, in which case nothing is stopped
+     */
     boolean endLinger();
 
-    /** What the first process left running that did not end by itself and was stopped, as programs with their pids. */
+    /** The descendants that outlived the root process and had to be stopped, each as a program name and pid. */
     List<String> stoppedLeftovers();
 }

@@ -12,45 +12,48 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Sees a family of processes to its end, all on the thread that awaits it. */
+/** Supervises one process tree until all of it has ended. The work is done on the thread that calls {@link #await}. */
 final class RunningChild implements Child {
-    /** How soon a stop or a lapse is noticed. */
-    private static final int RUNNING_TICK_MILLIS = 50;
+    /** The polling interval, which bounds how late a stop request or an expired lease is noticed. */
+    private static final int RUNNING_POLL_MILLIS = 50;
 
-    private static final int ENDING_TICK_MILLIS = 5;
+    private static final int ENDING_POLL_MILLIS = 5;
 
-    /** Most leftovers end this soon. Those that do not are looked at less often. */
-    private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** For this long after the root process exits, the shorter interval is used, since most descendants end by then. */
+    private static final long FAST_POLLING_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
-    /** Each KILL needs a search, and a process that is stuck in the kernel may take long to die. */
+    /**
+     * The pause between KILLs. Each needs a search of the process table, and a process stuck in the kernel dies slowly.
+     */
     private static final long KILL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Supervisor supervisor;
-    private final RootProcess leader;
-    private final ProcessTree family;
+    private final RootProcess root;
+    private final ProcessTree tree;
     private final Duration linger;
     private final Duration leftoverGrace;
+    /** When KILL is due, by {@link System#nanoTime}. Null until a stop is requested. */
     private final AtomicReference<@Nullable Long> killAt = new AtomicReference<>();
+
     private @Nullable Exit exit;
     private long exitedAt;
-    private long mayKillAt = System.nanoTime();
-    private boolean terminated;
+    private long nextKillAt = System.nanoTime();
+    private boolean termSent;
     private boolean lingered;
     private List<String> stoppedLeftovers = List.of();
-    private boolean over;
+    private boolean finished;
 
-    RunningChild(
-            Supervisor supervisor, RootProcess leader, ProcessTree family, Duration linger, Duration leftoverGrace) {
+    RunningChild(Supervisor supervisor, RootProcess root, ProcessTree tree, Duration linger, Duration leftoverGrace) {
         this.supervisor = supervisor;
-        this.leader = leader;
-        this.family = family;
+        this.root = root;
+        this.tree = tree;
         this.linger = linger;
         this.leftoverGrace = leftoverGrace;
     }
 
     @Override
     public long pid() {
-        return leader.pid();
+        return root.pid();
     }
 
     @Override
@@ -61,8 +64,8 @@ final class RunningChild implements Child {
 
     @Override
     public boolean endLinger() {
-        if (exit != null && !over && killAt.get() == null) {
-            stoppedLeftovers = family.describe();
+        if (exit != null && !finished && killAt.get() == null) {
+            stoppedLeftovers = tree.describe();
             stop(leftoverGrace);
         }
         return exit != null;
@@ -76,14 +79,14 @@ final class RunningChild implements Child {
     @Override
     public Optional<Exit> await(Duration timeout, OutputStream log) throws IOException {
         long deadline = System.nanoTime() + nanos(timeout);
-        while (!over) {
+        while (!finished) {
             signalIfDue();
             long millisLeft = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
-            leader.pump((int) Math.min(millisLeft, tickMillis()), log);
-            noteExit();
-            if (exit != null && family.isGone()) {
-                // If the lease ended during the linger, the leftovers were killed and their work is cut short.
-                exit = lingered && supervisor.lapsed() ? exit.asLost() : exit;
+            root.pump((int) Math.min(millisLeft, pollMillis()), log);
+            recordExit();
+            if (exit != null && tree.isGone()) {
+                // If the lease expired during the linger time, descendants were killed before they had finished.
+                exit = lingered && supervisor.isLeaseExpired() ? exit.asLost() : exit;
                 finish(log);
             } else {
                 lingered = exit != null;
@@ -95,17 +98,17 @@ final class RunningChild implements Child {
         return Optional.ofNullable(exit);
     }
 
-    private int tickMillis() {
-        boolean ending = exit != null && (terminated || System.nanoTime() - exitedAt < SETTLE_NANOS);
-        return ending ? ENDING_TICK_MILLIS : RUNNING_TICK_MILLIS;
+    private int pollMillis() {
+        boolean ending = exit != null && (termSent || System.nanoTime() - exitedAt < FAST_POLLING_NANOS);
+        return ending ? ENDING_POLL_MILLIS : RUNNING_POLL_MILLIS;
     }
 
-    private void noteExit() {
-        Exit seen = leader.exit();
+    private void recordExit() {
+        Exit seen = root.exit();
         if (exit == null && seen != null) {
-            exit = supervisor.lapsed() ? seen.asLost() : seen;
+            exit = supervisor.isLeaseExpired() ? seen.asLost() : seen;
             exitedAt = System.nanoTime();
-            family.onLeaderReaped();
+            tree.onRootReaped();
         }
     }
 
@@ -115,26 +118,26 @@ final class RunningChild implements Child {
             endLinger();
         }
         Long due = killAt.get();
-        if (due != null && !terminated) {
-            terminated = true;
-            family.terminate();
-        } else if (now - mayKillAt >= 0 && ((due != null && now - due >= 0) || supervisor.knownToHaveLapsed())) {
-            mayKillAt = now + KILL_PAUSE_NANOS;
-            family.kill();
+        if (due != null && !termSent) {
+            termSent = true;
+            tree.terminate();
+        } else if (now - nextKillAt >= 0 && ((due != null && now - due >= 0) || supervisor.isLeaseKnownExpired())) {
+            nextKillAt = now + KILL_PAUSE_NANOS;
+            tree.kill();
         }
     }
 
     private void finish(OutputStream log) throws IOException {
-        over = true;
+        finished = true;
         try {
-            leader.drain(log);
+            root.drain(log);
         } finally {
-            leader.close();
-            supervisor.forget(family);
+            root.close();
+            supervisor.forget(tree);
         }
     }
 
-    /** Capped, so that "forever" can be added to a clock. */
+    /** Converts to nanoseconds, capped so that adding the result to a clock reading cannot overflow. */
     private static long nanos(Duration duration) {
         return Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 4);
     }

@@ -7,7 +7,7 @@ import dev.lockstep.process.launch.PortableLauncher;
 import dev.lockstep.process.launch.ProcessSpec;
 import dev.lockstep.process.launch.RootProcess;
 import dev.lockstep.process.os.KernelLimits;
-import dev.lockstep.process.tree.ProcTable;
+import dev.lockstep.process.tree.ProcFsTable;
 import dev.lockstep.process.tree.ProcessTable;
 import dev.lockstep.process.tree.ProcessTag;
 import dev.lockstep.process.tree.ProcessTree;
@@ -24,11 +24,11 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * Runs processes under a lease. When it lapses they are killed, even if this JVM is frozen or dead, and nothing starts
- * ever again. Safe for any number of threads.
+ * Runs processes under a lease. When the lease expires they are killed, even if this JVM is frozen or dead, and the
+ * supervisor never starts another. Thread-safe.
  */
 public final class Supervisor implements AutoCloseable {
-    /** Enough for the {@code tee} of {@code exec > >(tee log)}, which is about to end by itself. */
+    /** Long enough for the {@code tee} in {@code exec > >(tee log)} to exit by itself after its script. */
     private static final Duration DEFAULT_LINGER = Duration.ofMillis(250);
 
     private static final Duration DEFAULT_GRACE = Duration.ofSeconds(10);
@@ -38,114 +38,117 @@ public final class Supervisor implements AutoCloseable {
     private final ProcessTable table;
     private final WatchdogLease lease;
     private final AtomicLong launches = new AtomicLong();
-    private final Set<ProcessTree> families = ConcurrentHashMap.newKeySet();
+    private final Set<ProcessTree> trees = ConcurrentHashMap.newKeySet();
 
-    /** Launches share it, and closing waits for them, so that it misses none. */
-    private final ReadWriteLock launching = new ReentrantReadWriteLock();
+    /**
+     * Launches hold the read lock and {@link #close} takes the write lock, so that it kills launches in progress too.
+     */
+    private final ReadWriteLock launchLock = new ReentrantReadWriteLock();
 
     Supervisor(Launcher launcher, ProcessTable table) throws IOException {
         this.launcher = launcher;
         this.table = table;
-        this.lease = WatchdogLease.open(id, table instanceof ProcTable);
+        this.lease = WatchdogLease.open(id, table instanceof ProcFsTable);
     }
 
     /**
-     * For processes that each get a session of their own, empty input, and one pipe for output and errors.
+     * Creates a supervisor whose processes each get their own session, empty input, and one pipe for output and errors.
      *
-     * @param scratch a writable folder, where a native library is unpacked for a moment
+     * @param scratch a writable folder, into which a native library is unpacked temporarily
      */
     public static Supervisor forTasks(Path scratch) throws IOException {
         boolean portable = "portable".equals(System.getenv("LOCKSTEP_LAUNCHER"));
-        Optional<Launcher> fast = portable ? Optional.empty() : NativeLauncher.load(scratch);
-        return new Supervisor(fast.orElseGet(PortableLauncher::capturing), ProcessTable.ofThisMachine());
+        Optional<Launcher> nativeLauncher = portable ? Optional.empty() : NativeLauncher.load(scratch);
+        return new Supervisor(nativeLauncher.orElseGet(PortableLauncher::capturing), ProcessTable.ofThisMachine());
     }
 
-    /** For processes that share this JVM's input, output, errors and terminal, and so get its Ctrl-C too. */
+    /**
+     * Creates a supervisor whose processes share this JVM's standard streams and terminal, and so also receive Ctrl-C.
+     */
     public static Supervisor forTerminal() throws IOException {
         return new Supervisor(PortableLauncher.onTerminal(), ProcessTable.ofThisMachine());
     }
 
     /**
-     * Lets processes start and live until this time of {@link System#nanoTime}. An earlier time than before changes
-     * nothing.
+     * Allows processes to start and run until this time of {@link System#nanoTime}. It never shortens the lease.
      *
-     * @return false if it is too late, because the lease has lapsed
+     * @return false if the lease has already expired
      */
     public boolean extendLease(long deadlineNanos) {
         return lease.extend(deadlineNanos);
     }
 
-    public boolean lapsed() {
-        return lease.lapsed();
+    public boolean isLeaseExpired() {
+        return lease.isExpired();
     }
 
-    /** As {@link #lapsed}, but with no system call, so it may learn of a lapse a moment later. */
-    boolean knownToHaveLapsed() {
-        return lease.knownToHaveLapsed();
+    /** Like {@link #isLeaseExpired}, but makes no system call, so it may report the expiry slightly later. */
+    boolean isLeaseKnownExpired() {
+        return lease.isKnownExpired();
     }
 
-    public Child start(ProcessSpec spec) throws LapsedException, IOException {
+    public Child start(ProcessSpec spec) throws LeaseExpiredException, IOException {
         return start(spec, DEFAULT_LINGER, DEFAULT_GRACE);
     }
 
     /**
-     * Starts a process. One that cannot start by its own fault, such as a missing program, has an {@link Exit} that
-     * says so.
+     * Starts a process. If the spec itself is at fault, as with a missing program, the child's {@link Exit} says so.
      *
-     * @param linger how long descendants that outlive it get to end by themselves
-     * @param leftoverGrace between TERM and KILL, for those that do not
+     * @param linger how long descendants may outlive the root process before they are stopped
+     * @param leftoverGrace the time between TERM and KILL for those descendants
      * @throws IOException if the machine is out of processes, memory or file descriptors
      */
-    public Child start(ProcessSpec spec, Duration linger, Duration leftoverGrace) throws LapsedException, IOException {
-        launching.readLock().lock();
+    public Child start(ProcessSpec spec, Duration linger, Duration leftoverGrace)
+            throws LeaseExpiredException, IOException {
+        launchLock.readLock().lock();
         try {
             spec.requireNoNul();
-            ProcessTag mark = new ProcessTag(id, launches.incrementAndGet());
-            ProcessSpec marked = spec.completedWith(mark);
+            ProcessTag tag = new ProcessTag(id, launches.incrementAndGet());
+            ProcessSpec taggedSpec = spec.withTag(tag);
             if (!lease.isHeld()) {
-                throw new LapsedException();
+                throw new LeaseExpiredException();
             }
             long launchedAt = System.nanoTime();
-            RootProcess leader = launcher.launch(marked, mark, lease::cover);
-            table.onLaunched(leader.pid());
-            ProcessTree family = new ProcessTree(table, mark, leader.pid(), launchedAt, lease::resume);
-            families.add(family);
-            if (lease.knownToHaveLapsed()) {
-                family.kill();
+            RootProcess root = launcher.launch(taggedSpec, tag, lease::track);
+            table.onLaunched(root.pid());
+            ProcessTree tree = new ProcessTree(table, tag, root.pid(), launchedAt, lease::resume);
+            trees.add(tree);
+            if (lease.isKnownExpired()) {
+                tree.kill();
             }
-            return new RunningChild(this, leader, family, linger, leftoverGrace);
+            return new RunningChild(this, root, tree, linger, leftoverGrace);
         } catch (CannotRunException e) {
             return new UnstartedChild(e.exit());
         } finally {
-            launching.readLock().unlock();
+            launchLock.readLock().unlock();
         }
     }
 
-    /** How many more tasks the kernel's limits leave room for. */
+    /** Measures how much room the kernel's limits leave for more tasks. */
     public KernelLimits headroom() {
         return KernelLimits.measure(launcher.openFilesLimit());
     }
 
-    void forget(ProcessTree family) {
-        families.remove(family);
-        lease.uncover(family.leader());
+    void forget(ProcessTree tree) {
+        trees.remove(tree);
+        lease.untrack(tree.rootPid());
     }
 
-    /** Kills every process with no grace, and waits until they are gone. Their exits are lost. */
+    /** Kills every process with no grace period, and waits until all have ended. Their exits are marked as lost. */
     @Override
     public void close() {
         lease.end();
-        launching.writeLock().lock();
+        launchLock.writeLock().lock();
         try {
-            // No time limit: whoever goes on from here tells others that these processes are dead.
-            while (!families.isEmpty()) {
-                families.forEach(ProcessTree::kill);
+            // No time limit, because the caller goes on to tell other hosts that these processes are dead.
+            while (!trees.isEmpty()) {
+                trees.forEach(ProcessTree::kill);
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
-                families.removeIf(ProcessTree::isGone);
+                trees.removeIf(ProcessTree::isGone);
             }
             lease.close();
         } finally {
-            launching.writeLock().unlock();
+            launchLock.writeLock().unlock();
         }
     }
 }

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** A child that ended before it began. */
+/** A child that could not be started. Its exit says why. */
 record UnstartedChild(Exit exit) implements Child {
     @Override
     public long pid() {

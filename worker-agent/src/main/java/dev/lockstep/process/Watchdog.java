@@ -17,15 +17,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The JVM's end of watchdog.sh, which runs in a session of its own, where the signals of a terminal do not reach. */
+/**
+ * Starts {@code watchdog.sh} and sends it commands. The script kills a supervisor's processes when the lease expires or
+ * the JVM dies. It runs in its own session, so that signals from a terminal do not reach it.
+ */
 final class Watchdog {
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
     private static final long NANOS_PER_TICK = 10_000_000;
 
-    /** About 100 days, which any bash can wait for. */
-    private static final long MOST_TICKS = 1_000_000_000;
+    /** About 100 days, a timeout that every version of bash accepts. */
+    private static final long MAX_TICKS = 1_000_000_000;
 
-    /** The one steady clock that bash can read. Without it both ends use the time of day. */
+    /** The only monotonic clock that bash can read. Where it is missing, the JVM and the script use the wall clock. */
     private static final @Nullable ProcNumber UPTIME = ProcNumber.open("/proc/uptime");
 
     /** Read once, because an upgrade may replace the jar under a running agent. */
@@ -34,15 +37,15 @@ final class Watchdog {
     private final Process process;
     private final @Nullable ProcNumber uptime;
 
-    /** Returns once the watchdog is on guard. */
-    Watchdog(int supervisor, boolean hasProc) throws IOException {
+    /** Starts the script, and returns when it reports that it is ready. */
+    Watchdog(int supervisorId, boolean hasProc) throws IOException {
         uptime = hasProc ? UPTIME : null;
-        // The script travels as a variable to keep it out of listings, and out of reach of `pkill -f lockstep`.
+        // Passing the script in a variable keeps it out of ps, and keeps `pkill -f lockstep` from matching it.
         List<String> command = Shell.detached(
                 "-c",
                 "eval \"$SCRIPT\"",
                 "task-watchdog",
-                Integer.toString(supervisor),
+                Integer.toString(supervisorId),
                 hasProc ? "proc" : "ps",
                 uptime == null ? "date" : "uptime",
                 Integer.toString(TaskLimits.AGENT_OOM_SCORE));
@@ -50,9 +53,9 @@ final class Watchdog {
         builder.environment().put("SCRIPT", SCRIPT);
         builder.environment().put("LC_ALL", "C");
         process = builder.redirectError(Redirect.DISCARD).start();
-        byte[] greeting = "ready\n".getBytes(UTF_8);
-        if (!Arrays.equals(process.getInputStream().readNBytes(greeting.length), greeting)) {
-            dismiss();
+        byte[] readyLine = "ready\n".getBytes(UTF_8);
+        if (!Arrays.equals(process.getInputStream().readNBytes(readyLine.length), readyLine)) {
+            stop();
             throw new IOException("the watchdog did not start; it needs bash, and setsid or perl");
         }
     }
@@ -65,43 +68,45 @@ final class Watchdog {
         }
     }
 
-    /** Sends a time rather than a duration, so that no delay on the way can lengthen the lease. */
-    void allowUntil(long deadlineNanos) {
+    /** Sets the deadline. It is sent as an absolute time, so that a delay in delivery cannot lengthen the lease. */
+    void setDeadline(long deadlineNanos) {
         try {
-            // The watchdog's clock is read first, so a pause between the two readings errs on the early side.
+            // The watchdog's clock is read first, so a pause between the two readings can only shorten the lease.
             long now = uptime == null ? System.currentTimeMillis() / 10 : uptime.read();
-            send("until " + (now + Math.min((deadlineNanos - System.nanoTime()) / NANOS_PER_TICK, MOST_TICKS)));
+            send("until " + (now + Math.min((deadlineNanos - System.nanoTime()) / NANOS_PER_TICK, MAX_TICKS)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    void add(long leader) {
-        send("add " + leader);
+    void add(long rootPid) {
+        send("add " + rootPid);
     }
 
-    void drop(long leader) {
-        send("drop " + leader);
+    void drop(long rootPid) {
+        send("drop " + rootPid);
     }
 
     void resume(long pid) {
         send("resume " + pid);
     }
 
-    private synchronized void send(String order) {
+    private synchronized void send(String command) {
         try {
-            process.getOutputStream().write((order + "\n").getBytes(UTF_8));
+            process.getOutputStream().write((command + "\n").getBytes(UTF_8));
             process.getOutputStream().flush();
         } catch (IOException e) {
-            LOG.debug("The watchdog is dead, and its successor will be told instead", e);
+            LOG.debug("The watchdog is dead; its replacement will be sent the current state", e);
         }
     }
 
-    /** It says so before it kills, so this is true by the time that any death by its hand can be seen. */
+    /**
+     * Whether the watchdog has begun to kill. It prints a line first, so this is true before any process dies from it.
+     */
     boolean hasFired() {
         try {
             return process.getInputStream().available() > 0;
-        } catch (IOException dismissed) {
+        } catch (IOException closed) {
             return true;
         }
     }
@@ -111,7 +116,7 @@ final class Watchdog {
         process.onExit().thenRun(action);
     }
 
-    void dismiss() {
+    void stop() {
         process.destroyForcibly();
     }
 }

@@ -7,58 +7,61 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A deadline that can be moved until it has passed once, and the watchdog that is kept alive to enforce it. */
+/**
+ * A deadline that can be extended until it has once expired, and the {@link Watchdog} that enforces it. A watchdog that
+ * dies is replaced.
+ */
 final class WatchdogLease {
     private static final Logger LOG = LoggerFactory.getLogger(WatchdogLease.class);
 
-    private static final int MOST_REPLACEMENTS = 100;
+    private static final int MAX_REPLACEMENTS = 100;
 
-    private final int supervisor;
+    private final int supervisorId;
     private final boolean hasProc;
-    private final Set<Long> leaders = ConcurrentHashMap.newKeySet();
+    private final Set<Long> rootPids = ConcurrentHashMap.newKeySet();
     private volatile Watchdog watchdog;
     private volatile @Nullable Long deadline;
     private volatile boolean ended;
     private int replacements;
 
-    private WatchdogLease(int supervisor, boolean hasProc) throws IOException {
-        this.supervisor = supervisor;
+    private WatchdogLease(int supervisorId, boolean hasProc) throws IOException {
+        this.supervisorId = supervisorId;
         this.hasProc = hasProc;
-        this.watchdog = new Watchdog(supervisor, hasProc);
+        this.watchdog = new Watchdog(supervisorId, hasProc);
     }
 
-    static WatchdogLease open(int supervisor, boolean hasProc) throws IOException {
-        WatchdogLease lease = new WatchdogLease(supervisor, hasProc);
+    static WatchdogLease open(int supervisorId, boolean hasProc) throws IOException {
+        WatchdogLease lease = new WatchdogLease(supervisorId, hasProc);
         lease.watchdog.onDeath(lease::replaceWatchdog);
         return lease;
     }
 
     synchronized boolean extend(long until) {
-        if (lapsed()) {
+        if (isExpired()) {
             return false;
         }
         Long current = deadline;
         if (current == null || until - current > 0) {
             deadline = until;
-            watchdog.allowUntil(until);
+            watchdog.setDeadline(until);
         }
         return true;
     }
 
     boolean isHeld() {
-        return deadline != null && !lapsed();
+        return deadline != null && !isExpired();
     }
 
-    /** The watchdog has a say, because a renewal that was in time here may have reached it too late. */
-    boolean lapsed() {
+    /** Also asks the watchdog, because a renewal that was in time here may have reached it too late. */
+    boolean isExpired() {
         if (!ended && watchdog.hasFired()) {
             end();
         }
-        return knownToHaveLapsed();
+        return isKnownExpired();
     }
 
-    boolean knownToHaveLapsed() {
-        // In this order, or a pause in between would hold a later time against a deadline that has moved since.
+    boolean isKnownExpired() {
+        // Read the clock first. Otherwise, after a pause, a later time could be compared with an outdated deadline.
         long now = System.nanoTime();
         Long current = deadline;
         if (current != null && now - current >= 0) {
@@ -71,35 +74,36 @@ final class WatchdogLease {
         ended = true;
     }
 
-    synchronized void cover(long leader) {
-        leaders.add(leader);
-        watchdog.add(leader);
+    /** Gives the watchdog the pid of a root process, which it might not recognize by its tag. */
+    synchronized void track(long rootPid) {
+        rootPids.add(rootPid);
+        watchdog.add(rootPid);
     }
 
-    /** Has the watchdog send CONT, which it can do without a new process. */
+    /** Makes the watchdog send CONT to a process, which it can do without forking. */
     void resume(long pid) {
         watchdog.resume(pid);
     }
 
-    void uncover(long leader) {
-        if (leaders.remove(leader)) {
-            watchdog.drop(leader);
+    void untrack(long rootPid) {
+        if (rootPids.remove(rootPid)) {
+            watchdog.drop(rootPid);
         }
     }
 
     private synchronized void replaceWatchdog() {
-        if (lapsed()) {
+        if (isExpired()) {
             return;
         }
         try {
-            if (++replacements > MOST_REPLACEMENTS) {
+            if (++replacements > MAX_REPLACEMENTS) {
                 throw new IOException("it keeps dying");
             }
-            watchdog = new Watchdog(supervisor, hasProc);
-            leaders.forEach(watchdog::add);
+            watchdog = new Watchdog(supervisorId, hasProc);
+            rootPids.forEach(watchdog::add);
             Long current = deadline;
             if (current != null) {
-                watchdog.allowUntil(current);
+                watchdog.setDeadline(current);
             }
             watchdog.onDeath(this::replaceWatchdog);
             LOG.warn("The watchdog was killed; started another");
@@ -111,6 +115,6 @@ final class WatchdogLease {
 
     synchronized void close() {
         end();
-        watchdog.dismiss();
+        watchdog.stop();
     }
 }

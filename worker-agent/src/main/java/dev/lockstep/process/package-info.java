@@ -1,5 +1,5 @@
 /**
- * Runs processes under a lease: stops each with all its descendants, and kills them all when the lease runs out. Start
+ * Runs processes under a lease: stops each with all its descendants, and kills them all when the lease expires. Start
  * at {@link dev.lockstep.process.Supervisor}. Internal.
  */
 @NullMarked

@@ -1,16 +1,16 @@
 # shellcheck shell=bash
-# Kills a supervisor's processes when its lease runs out or its JVM dies. Written for bash 3.2, which macOS has.
+# Kills a supervisor's processes when its lease expires or its JVM dies. Written for bash 3.2, which macOS has.
 #
-# Arguments: the supervisor's id (see Mark.java); "proc" or "ps", for how to see processes; "uptime" or "date";
-#            the agent's OOM score.
+# Arguments: the supervisor's id (see ProcessTag.java); "proc" or "ps", for how to list processes;
+#            "uptime" or "date", for the clock; the agent's OOM score.
 # Input:     "until TIME", in hundredths of a second by that clock; "add PID"; "drop PID"; "resume PID";
-#            the end of the pipe.
+#            end of file, which means that the JVM has died.
 # Output:    one line when it is ready, and another before it first kills.
 #
 # Where there is a /proc it uses only builtins, with no subshell, because tasks may have used up all processes.
 
 trap '' HUP INT QUIT TERM PIPE TSTP
-id=$1 source=$2 clock=$3 deadline='' leaders=()
+id=$1 source=$2 clock=$3 deadline='' roots=()
 [[ $clock == uptime ]] || { SECONDS=0 && began=$(date +%s); }
 
 read_clock() {
@@ -22,15 +22,15 @@ read_clock() {
   fi
 }
 
-# Takes one order. Fails when none comes in the given hundredths of a second, or the JVM is gone.
-listen() {
-  local order value seconds=$(($1 / 100))
+# Reads and applies one command. Fails if none comes within $1 hundredths of a second, or if the JVM has died.
+read_command() {
+  local verb value seconds=$(($1 / 100))
   ((BASH_VERSINFO[0] < 4)) || seconds+=.$(($1 / 10 % 10))$(($1 % 10))
-  read -r -t "$seconds" order value || return
-  case $order in
+  read -r -t "$seconds" verb value || return
+  case $verb in
     until) deadline=$value ;;
-    add) leaders[value]=1 ;;
-    drop) unset "leaders[value]" ;;
+    add) roots[value]=1 ;;
+    drop) unset "roots[value]" ;;
     resume) kill -CONT "$value" ;;
   esac
 }
@@ -44,16 +44,16 @@ read_stat() {
   [[ $stat ]]
 }
 
-is_marked() {
+is_tagged() {
   local text=''
   read -r -d '' text <"/proc/$1/limits"
   [[ $text =~ Max\ file\ locks\ +${id}[0-9]{9}\  ]] && return
-  # This leaves out the NULs between the variables.
+  # read drops the NULs between the variables.
   read -r -N 10000000 text <"/proc/$1/environ"
   [[ $text == *"LOCKSTEP_OWNER_$id="* ]]
 }
 
-# Fills "parents" and "sessions" by pid, and adds to "ours" and "zombies". Without /proc a group stands for a session.
+# Fills "parents" and "sessions" by pid, and adds to "ours" and "zombies". Without /proc, process groups replace sessions.
 list_processes() {
   local pid parent group state
   if [[ $source != proc ]]; then
@@ -65,18 +65,18 @@ list_processes() {
   fi
   for pid in /proc/[0-9]*; do
     pid=${pid#/proc/}
-    # The JVM has a process's mark while it starts one, and nothing that is older than the JVM can be ours.
+    # Skip the JVM, which has a process's tag while it starts that process, and anything older than the JVM.
     ((pid != PPID && pid != $$)) && read_stat "$pid" && ((fields[19] >= jvm_began)) || continue
     parents[pid]=${fields[1]} sessions[pid]=${fields[3]}
     [[ ${fields[0]} != Z ]] || ((fields[17] > 1)) || zombies[pid]=1
-    ! is_marked "$pid" || ours[pid]=1
+    ! is_tagged "$pid" || ours[pid]=1
   done
 }
 
-# Kills the leaders, the marked, and the children and sessions of all those. Fails if none was alive.
-sweep() {
+# Kills root and tagged processes, and the children and session members of all those. Fails if none was alive.
+kill_all() {
   local ours=() alive=() parents=() sessions=() zombies=() pid known=-1
-  for pid in "${!leaders[@]}"; do ours[pid]=1; done
+  for pid in "${!roots[@]}"; do ours[pid]=1; done
   list_processes
   while ((${#ours[@]} > known)); do
     known=${#ours[@]}
@@ -87,7 +87,7 @@ sweep() {
     done
   done
   ((${#alive[@]} > 0)) || return
-  # Stopped first, so that no script sees one command die and goes on to its next.
+  # All are suspended first, so that no script sees one command die and starts the next.
   kill -STOP -- "${alive[@]}" "${alive[@]/#/-}"
   kill -KILL -- "${alive[@]}" "${alive[@]/#/-}"
   return 0
@@ -95,8 +95,8 @@ sweep() {
 
 pause() {
   if [[ $source == proc ]]; then
-    # Opened for writing too, the pipe of orders has no end, so this waits even when the JVM is gone.
-    listen 10 <>/proc/self/fd/0
+    # Opened for writing too, the command pipe never reaches end of file, so this waits even after the JVM has died.
+    read_command 10 <>/proc/self/fd/0
   else
     sleep 0.1
   fi
@@ -104,12 +104,12 @@ pause() {
 
 if [[ $source == proc ]]; then
   read_stat "$PPID" && jvm_began=${fields[19]}
-  # A watchdog that started during a launch has inherited what was meant for the task.
+  # A watchdog that started during a launch has inherited the task's tag and OOM score, so reset both.
   ulimit -S -x hard
   echo "$4" >/proc/self/oom_score_adj
 else
-  # Bash exits if it cannot fork, as for ps. The leaders' groups can be killed without that.
-  trap 'for pid in "${!leaders[@]}"; do kill -KILL -- "$pid" "-$pid"; done' EXIT
+  # Bash exits if it cannot fork, as for ps. The root processes' groups can still be killed then.
+  trap 'for pid in "${!roots[@]}"; do kill -KILL -- "$pid" "-$pid"; done' EXIT
 fi
 
 echo ready
@@ -119,15 +119,15 @@ while :; do
     read_clock
     left=$((deadline > now ? deadline - now : 1))
   fi
-  listen "$left" || break
+  read_command "$left" || break
 done
-echo lapsed
+echo expired
 
-# A launch that was under way may still produce a process, so the watch lasts until the JVM is gone, and a little more.
+# A launch in progress may still create a process, so keep killing until shortly after the JVM has died.
 parent_gone=0
 while ((parent_gone < 3)); do
-  for ((round = 0; round < 100; round++)); do sweep || break; done
-  while listen 100; do :; done
+  for ((round = 0; round < 100; round++)); do kill_all || break; done
+  while read_command 100; do :; done
   if ! kill -0 "$PPID" || read -r -t 0; then parent_gone=$((parent_gone + 1)); fi
   pause
 done

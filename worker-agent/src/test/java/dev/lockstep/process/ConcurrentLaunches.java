@@ -6,7 +6,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
-/** A JVM that is in the middle of many launches whenever a test kills it. Takes the rig and a folder. */
+/**
+ * A JVM that is in the middle of many launches whenever a test kills it. Its arguments are a fixture's name and a
+ * folder.
+ */
 final class ConcurrentLaunches {
     private ConcurrentLaunches() {}
 

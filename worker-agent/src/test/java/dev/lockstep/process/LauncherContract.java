@@ -1,6 +1,6 @@
 package dev.lockstep.process;
 
-import static dev.lockstep.process.SupervisorFixture.PATIENCE;
+import static dev.lockstep.process.SupervisorFixture.TIMEOUT;
 import static dev.lockstep.process.SupervisorFixture.awaitPids;
 import static dev.lockstep.process.SupervisorFixture.command;
 import static dev.lockstep.process.SupervisorFixture.script;
@@ -36,12 +36,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What every launcher does alike. */
+/** The behaviour that every launcher must have. Each has a subclass that runs these tests. */
 abstract class LauncherContract {
-    /** Records its pid once it has become what it is meant to be. */
+    /** Appends its pid to the file "pids" once it is running, and sleeps. */
     private static final String SLEEPER = "sh -c 'echo $$ >> pids; exec sleep 120'";
 
-    private static final String STUBBORN = "sh -c 'trap \"\" TERM; echo $$ >> pids; exec sleep 120'";
+    private static final String IGNORES_TERM = "sh -c 'trap \"\" TERM; echo $$ >> pids; exec sleep 120'";
 
     @TempDir
     Path folder;
@@ -49,11 +49,11 @@ abstract class LauncherContract {
     final ByteArrayOutputStream log = new ByteArrayOutputStream();
     Supervisor supervisor;
 
-    abstract SupervisorFixture rig();
+    abstract SupervisorFixture fixture();
 
     @BeforeEach
     void open() throws IOException {
-        supervisor = rig().open(folder);
+        supervisor = fixture().open(folder);
         supervisor.extendLease(System.nanoTime() + TimeUnit.HOURS.toNanos(1));
     }
 
@@ -69,7 +69,7 @@ abstract class LauncherContract {
     }
 
     Exit finish(Child child) throws IOException {
-        return child.await(PATIENCE, log).orElseThrow();
+        return child.await(TIMEOUT, log).orElseThrow();
     }
 
     void executable(String name, String content) throws IOException {
@@ -176,7 +176,7 @@ abstract class LauncherContract {
     }
 
     @Test
-    void stopReachesDescendantsThatLeftAndLetsThemCleanUp() throws Exception {
+    void stopReachesDetachedDescendantsAndLetsThemCleanUp() throws Exception {
         Child child = supervisor.start(script(folder, """
                 (setsid sh -c 'trap "sleep 0.1; echo cleaned up; exit" TERM; echo $$ >> pids; sleep 120 & wait' &)
                 (env -i %s &)
@@ -193,7 +193,7 @@ abstract class LauncherContract {
     }
 
     @Test
-    void whatIsLeftBehindDuringTheGraceGetsItsOwnTerm() throws Exception {
+    void aProcessForkedDuringTheGraceAlsoGetsTerm() throws Exception {
         String trap = "trap 'trap - TERM; sleep 120 & until [[ $(< /proc/$!/comm) = sleep ]]; do :; done; exit 5' TERM";
         Child child = supervisor.start(script(folder, trap + "; " + SLEEPER + " & wait"));
         awaitPids(folder, 1);
@@ -204,8 +204,8 @@ abstract class LauncherContract {
     }
 
     @Test
-    void whatIgnoresTermLivesForItsGraceAndIsThenKilled() throws Exception {
-        Child child = supervisor.start(script(folder, "(setsid " + STUBBORN + " &); exec " + STUBBORN));
+    void aProcessThatIgnoresTermIsKilledAfterTheGrace() throws Exception {
+        Child child = supervisor.start(script(folder, "(setsid " + IGNORES_TERM + " &); exec " + IGNORES_TERM));
         List<Long> pids = awaitPids(folder, 2);
 
         child.stop(Duration.ofHours(1));
@@ -219,11 +219,11 @@ abstract class LauncherContract {
 
     @Test
     void leftoversAreStoppedThoughTheyHoldOrFloodTheOutput() throws Exception {
-        String text = SLEEPER + " & setsid -f " + STUBBORN + "; sh -c 'echo $$ >> pids; exec yes' &\n";
+        String text = SLEEPER + " & setsid -f " + IGNORES_TERM + "; sh -c 'echo $$ >> pids; exec yes' &\n";
         Child child = supervisor.start(
                 script(folder, text + awaitPidsInScript(3)), Duration.ofMillis(50), Duration.ofMillis(50));
 
-        assertThat(child.await(PATIENCE, OutputStream.nullOutputStream())).contains(new Exit(0, "exit 0", false));
+        assertThat(child.await(TIMEOUT, OutputStream.nullOutputStream())).contains(new Exit(0, "exit 0", false));
         assertThat(awaitPids(folder, 3)).noneMatch(SupervisorFixture::isAlive);
     }
 
@@ -236,10 +236,10 @@ abstract class LauncherContract {
     }
 
     @Test
-    void stoppingOneChildLeavesOthersAndStrangersAlone() throws Exception {
+    void stoppingOneChildLeavesOtherChildrenAndUnrelatedProcessesRunning() throws Exception {
         Child stopped = supervisor.start(command(folder, "sleep", "120"));
         supervisor.start(script(folder, "setsid -f " + SLEEPER + "; exec " + SLEEPER));
-        Process stranger = new ProcessBuilder("sleep", "120").start();
+        Process unrelated = new ProcessBuilder("sleep", "120").start();
         try {
             List<Long> others = awaitPids(folder, 2);
 
@@ -249,22 +249,22 @@ abstract class LauncherContract {
 
             supervisor.close();
             assertThat(others).noneMatch(SupervisorFixture::isAlive);
-            assertThat(SupervisorFixture.isAlive(stranger.pid())).isTrue();
+            assertThat(SupervisorFixture.isAlive(unrelated.pid())).isTrue();
         } finally {
-            stranger.destroy();
+            unrelated.destroy();
         }
     }
 
     @Test
-    void closingLosesWhatRunsAndStartsNothingMore() throws Exception {
-        Child child = supervisor.start(script(folder, "exec " + STUBBORN));
+    void closingMarksRunningChildrenAsLostAndRefusesNewOnes() throws Exception {
+        Child child = supervisor.start(script(folder, "exec " + IGNORES_TERM));
         awaitPids(folder, 1);
 
         supervisor.close();
 
         assertThat(SupervisorFixture.isAlive(child.pid())).isFalse();
         assertThat(finish(child).lost()).isTrue();
-        assertThatThrownBy(() -> run(command(folder, "true"))).isInstanceOf(LapsedException.class);
+        assertThatThrownBy(() -> run(command(folder, "true"))).isInstanceOf(LeaseExpiredException.class);
     }
 
     @Test
@@ -273,7 +273,7 @@ abstract class LauncherContract {
         OutputStream broken = OutputStream.nullOutputStream();
         broken.close();
 
-        assertThatThrownBy(() -> child.await(PATIENCE, broken)).isInstanceOf(IOException.class);
+        assertThatThrownBy(() -> child.await(TIMEOUT, broken)).isInstanceOf(IOException.class);
         child.stop(Duration.ZERO);
 
         assertThat(finish(child).code()).isGreaterThan(128);
@@ -286,7 +286,7 @@ abstract class LauncherContract {
                 .<Callable<String>>mapToObj(index -> () -> {
                     ByteArrayOutputStream own = new ByteArrayOutputStream();
                     Child child = supervisor.start(command(folder, "sh", "-c", "printf $0; exit $0", "" + index));
-                    return child.await(PATIENCE, own).orElseThrow().code() + "=" + own;
+                    return child.await(TIMEOUT, own).orElseThrow().code() + "=" + own;
                 })
                 .toList();
         ExecutorService threads = Executors.newFixedThreadPool(8);
@@ -300,12 +300,12 @@ abstract class LauncherContract {
     }
 
     @Test
-    void everyProcessHasItsOwnMarkAndOomScoreFromItsFirstInstruction() throws Exception {
+    void everyProcessHasItsOwnTagAndOomScoreFromItsFirstInstruction() throws Exception {
         Callable<String> task = () -> {
             ByteArrayOutputStream own = new ByteArrayOutputStream();
             supervisor
                     .start(command(folder, "cat", "/proc/self/oom_score_adj", "/proc/self/limits"))
-                    .await(PATIENCE, own);
+                    .await(TIMEOUT, own);
             return own.toString(UTF_8).replaceFirst("(?s)\n.*Max file locks +(\\S+).*", " $1");
         };
         ExecutorService threads = Executors.newFixedThreadPool(8);
@@ -320,7 +320,7 @@ abstract class LauncherContract {
     }
 
     @Test
-    void aSuspendedProcessIsResumedSoThatItHearsItsTerm() throws Exception {
+    void aSuspendedProcessIsResumedSoThatItCanHandleTerm() throws Exception {
         Child child = supervisor.start(script(folder, "trap 'exit 5' TERM; kill -STOP $$; sleep 120"));
         SupervisorFixture.eventually(() -> ProcFiles.read(child.pid() + "/stat").contains(") T "));
 
@@ -360,7 +360,7 @@ abstract class LauncherContract {
     }
 
     @Test
-    void aLeaseThatEndsDuringTheLingerLosesTheTask() throws Exception {
+    void aLeaseThatEndsDuringTheLingerMarksTheExitAsLost() throws Exception {
         Child child = startLingering();
 
         supervisor.close();
@@ -370,7 +370,7 @@ abstract class LauncherContract {
 
     @Test
     void killReturnsOnlyWhenEveryProcessIsGone() throws Exception {
-        Child child = supervisor.start(script(folder, "(setsid " + STUBBORN + " &); exec " + STUBBORN));
+        Child child = supervisor.start(script(folder, "(setsid " + IGNORES_TERM + " &); exec " + IGNORES_TERM));
         List<Long> pids = awaitPids(folder, 2);
 
         child.kill();

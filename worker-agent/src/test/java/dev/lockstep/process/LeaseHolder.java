@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 final class LeaseHolder {
     private LeaseHolder() {}
 
-    /** Takes the rig, a folder, the lease's length in seconds, and the script. */
+    /** The arguments are a fixture's name, a folder, the lease's length in seconds, and the script. */
     public static void main(String[] arguments) throws Exception {
         Path folder = Path.of(arguments[1]);
         long lease = TimeUnit.SECONDS.toNanos(Long.parseLong(arguments[2]));
@@ -22,7 +22,7 @@ final class LeaseHolder {
                 supervisor.extendLease(System.nanoTime() + lease);
                 exit = child.await(Duration.ofMillis(50), System.out);
             }
-            System.out.println((exit.get().lost() ? "lost" : exit.get().reason()) + ", lapsed "
+            System.out.println((exit.get().lost() ? "lost" : exit.get().reason()) + ", expired "
                     + !supervisor.extendLease(System.nanoTime() + lease));
         }
     }

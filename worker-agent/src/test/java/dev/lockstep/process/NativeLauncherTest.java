@@ -6,7 +6,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class NativeLauncherTest extends LauncherContract {
     @Override
-    SupervisorFixture rig() {
+    SupervisorFixture fixture() {
         return SupervisorFixture.NATIVE;
     }
 }

@@ -9,7 +9,7 @@ import dev.lockstep.process.launch.NativeLauncher;
 import dev.lockstep.process.launch.PortableLauncher;
 import dev.lockstep.process.launch.ProcessSpec;
 import dev.lockstep.process.os.ProcFiles;
-import dev.lockstep.process.tree.ProcTable;
+import dev.lockstep.process.tree.ProcFsTable;
 import dev.lockstep.process.tree.PsTable;
 import dev.lockstep.value.Bytes;
 import java.io.IOException;
@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
-/** The ways to supervise, and what tests need to look at real processes. */
+/** The combinations of launcher and process table, with helpers for inspecting real processes in tests. */
 public enum SupervisorFixture {
     NATIVE,
     PORTABLE,
@@ -30,16 +30,16 @@ public enum SupervisorFixture {
     PORTABLE_WITHOUT_PROC,
     TERMINAL;
 
-    public static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     public Supervisor open(Path scratch) throws IOException {
         return switch (this) {
             case NATIVE -> {
                 Optional<Launcher> launcher = NativeLauncher.load(scratch);
                 assumeTrue(launcher.isPresent(), "no native launcher on this machine");
-                yield new Supervisor(launcher.get(), ProcTable.INSTANCE);
+                yield new Supervisor(launcher.get(), ProcFsTable.INSTANCE);
             }
-            case PORTABLE -> new Supervisor(PortableLauncher.capturing(), ProcTable.INSTANCE);
+            case PORTABLE -> new Supervisor(PortableLauncher.capturing(), ProcFsTable.INSTANCE);
             case PORTABLE_WITHOUT_PROC -> new Supervisor(PortableLauncher.capturing(), new PsTable());
             case TERMINAL -> Supervisor.forTerminal();
         };
@@ -54,10 +54,10 @@ public enum SupervisorFixture {
     }
 
     static void eventually(Callable<Boolean> condition) {
-        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(condition);
+        await().atMost(TIMEOUT).pollInterval(Duration.ofMillis(10)).until(condition);
     }
 
-    /** Waits until a script has written so many pids, one a line, to the file "pids". */
+    /** Waits until a script has written this many pids, one per line, to the file "pids". */
     static List<Long> awaitPids(Path directory, int count) throws IOException {
         Path file = directory.resolve("pids");
         eventually(() -> Files.exists(file) && Files.readAllLines(file).size() == count);
@@ -77,7 +77,7 @@ public enum SupervisorFixture {
         eventually(() -> pids.stream().noneMatch(SupervisorFixture::isAlive));
     }
 
-    /** A negative id means the group. */
+    /** Sends a signal to a process, or to a process group if the id is negative. */
     static void signal(String signal, long id) throws Exception {
         assertThat(new ProcessBuilder("bash", "-c", "kill -" + signal + " -- " + id)
                         .start()

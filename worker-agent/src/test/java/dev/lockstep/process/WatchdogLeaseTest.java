@@ -25,21 +25,21 @@ class WatchdogLeaseTest {
     }
 
     @Test
-    void nothingStartsBeforeTheFirstLeaseOrAfterALapse() throws Exception {
+    void nothingStartsBeforeTheLeaseBeginsOrAfterItExpires() throws Exception {
         ProcessSpec spec = SupervisorFixture.command(folder, "true");
         try (Supervisor supervisor = SupervisorFixture.PORTABLE.open(folder)) {
-            assertThatThrownBy(() -> supervisor.start(spec)).isInstanceOf(LapsedException.class);
+            assertThatThrownBy(() -> supervisor.start(spec)).isInstanceOf(LeaseExpiredException.class);
             assertThat(supervisor.extendLease(inMillis(20))).isTrue();
 
-            eventually(supervisor::lapsed);
+            eventually(supervisor::isLeaseExpired);
 
             assertThat(supervisor.extendLease(inMillis(3_600_000))).isFalse();
-            assertThatThrownBy(() -> supervisor.start(spec)).isInstanceOf(LapsedException.class);
+            assertThatThrownBy(() -> supervisor.start(spec)).isInstanceOf(LeaseExpiredException.class);
         }
     }
 
     @Test
-    void aRenewalOutlastsTheFirstDeadlineAndAnEarlierOneChangesNothing() throws Exception {
+    void aRenewalExtendsTheDeadlineAndNeverShortensIt() throws Exception {
         try (Supervisor supervisor = SupervisorFixture.PORTABLE.open(folder)) {
             supervisor.extendLease(inMillis(500));
             supervisor.extendLease(inMillis(3_600_000));
@@ -47,7 +47,7 @@ class WatchdogLeaseTest {
 
             Child child = supervisor.start(SupervisorFixture.command(folder, "sleep", "0.7"));
 
-            assertThat(child.await(SupervisorFixture.PATIENCE, OutputStream.nullOutputStream()))
+            assertThat(child.await(SupervisorFixture.TIMEOUT, OutputStream.nullOutputStream()))
                     .contains(Exit.of(0));
         }
     }
@@ -56,14 +56,14 @@ class WatchdogLeaseTest {
     void theWatchdogFiresOnARenewalThatReachedItLate() throws Exception {
         Watchdog watchdog = new Watchdog(ProcessTag.newSupervisorId(), true);
         try {
-            watchdog.allowUntil(inMillis(3_600_000));
+            watchdog.setDeadline(inMillis(3_600_000));
             assertThat(watchdog.hasFired()).isFalse();
 
-            watchdog.allowUntil(inMillis(-1));
+            watchdog.setDeadline(inMillis(-1));
 
             eventually(watchdog::hasFired);
         } finally {
-            watchdog.dismiss();
+            watchdog.stop();
         }
     }
 }

@@ -23,11 +23,11 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What happens to processes when something happens to their JVM. */
+/** What happens to supervised processes when their JVM is killed, frozen or signalled. */
 @EnabledOnOs(OS.LINUX)
 class WatchdogTest {
-    /** Four processes that ignore TERM: in the group with no parent, in another session, a daemon, and the leader. */
-    private static final String FAMILY = """
+    /** Four processes that ignore TERM: an orphan in the same group, one in another session, a daemon, and the root. */
+    private static final String PROCESS_TREE = """
             trap '' TERM INT
             sleeper() { exec "$@" sh -c 'echo $$ >> pids; exec sleep 120'; }
             (sleeper env -i &)
@@ -47,15 +47,16 @@ class WatchdogTest {
         }
     }
 
-    private void startJvm(SupervisorFixture rig, int leaseSeconds, String prelude, String script) throws IOException {
-        startJvm(LeaseHolder.class, rig, leaseSeconds, prelude, script);
+    private void startJvm(SupervisorFixture fixture, int leaseSeconds, String prelude, String script)
+            throws IOException {
+        startJvm(LeaseHolder.class, fixture, leaseSeconds, prelude, script);
     }
 
-    /** In a process group of its own, as a shell would start it. */
-    private void startJvm(Class<?> main, SupervisorFixture rig, int leaseSeconds, String prelude, String script)
+    /** Starts the JVM in its own process group, as a shell would. */
+    private void startJvm(Class<?> main, SupervisorFixture fixture, int leaseSeconds, String prelude, String script)
             throws IOException {
-        // An assumption that fails inside the other JVM would skip nothing.
-        rig.open(folder).close();
+        // Checks the fixture's assumptions here, because a failed one in the other JVM would not skip the test.
+        fixture.open(folder).close();
         ProcessBuilder builder = new ProcessBuilder(
                 "setsid",
                 "bash",
@@ -69,26 +70,27 @@ class WatchdogTest {
                 "-cp",
                 System.getProperty("java.class.path"),
                 main.getName(),
-                rig.name(),
+                fixture.name(),
                 folder.toString(),
                 "" + leaseSeconds,
                 script);
-        builder.environment().put("DAEMON", rig == SupervisorFixture.PORTABLE_WITHOUT_PROC ? "env" : "setsid env -i");
+        builder.environment()
+                .put("DAEMON", fixture == SupervisorFixture.PORTABLE_WITHOUT_PROC ? "env" : "setsid env -i");
         jvm = builder.redirectErrorStream(true)
                 .redirectOutput(folder.resolve("out").toFile())
                 .start();
     }
 
     private String outputAtExit() throws Exception {
-        assertThat(jvm.waitFor(SupervisorFixture.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+        assertThat(jvm.waitFor(SupervisorFixture.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                 .isTrue();
         return Files.readString(folder.resolve("out"), ISO_8859_1);
     }
 
     @ParameterizedTest
     @EnumSource
-    void killingTheJvmKillsItsProcessesLongBeforeTheLeaseEnds(SupervisorFixture rig) throws Exception {
-        startJvm(rig, 3600, "", FAMILY);
+    void killingTheJvmKillsItsProcessesLongBeforeTheLeaseEnds(SupervisorFixture fixture) throws Exception {
+        startJvm(fixture, 3600, "", PROCESS_TREE);
         List<Long> pids = awaitPids(folder, 4);
         long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
 
@@ -100,8 +102,8 @@ class WatchdogTest {
 
     @ParameterizedTest
     @EnumSource(names = {"NATIVE", "PORTABLE"})
-    void freezingTheJvmsWholeGroupKillsAtTheDeadlineAndLosesTheTask(SupervisorFixture rig) throws Exception {
-        startJvm(rig, 2, "", FAMILY);
+    void freezingTheJvmsWholeGroupKillsAtTheDeadlineAndLosesTheTask(SupervisorFixture fixture) throws Exception {
+        startJvm(fixture, 2, "", PROCESS_TREE);
         List<Long> pids = awaitPids(folder, 4);
 
         long watchdog = watchdogsOf(jvm.toHandle()).get(0).pid();
@@ -114,7 +116,7 @@ class WatchdogTest {
                 .isEqualTo(faultsBefore);
         signal("CONT", -jvm.pid());
 
-        assertThat(outputAtExit()).endsWith("lost, lapsed true\n");
+        assertThat(outputAtExit()).endsWith("lost, expired true\n");
     }
 
     @Test
@@ -140,20 +142,20 @@ class WatchdogTest {
     private boolean isInFolder(ProcessHandle process) {
         try {
             return Files.isSameFile(Path.of("/proc/" + process.pid() + "/cwd"), folder);
-        } catch (IOException goneOrForeign) {
+        } catch (IOException endedOrForbidden) {
             return false;
         }
     }
 
     @Test
-    void aKilledWatchdogIsReplacedByOneThatOutlastsSignalsToItAndTheJvmsGroup() throws Exception {
-        startJvm(SupervisorFixture.PORTABLE_WITHOUT_PROC, 3600, "", FAMILY);
+    void aKilledWatchdogIsReplacedByOneThatSurvivesSignalsToItAndTheJvmsGroup() throws Exception {
+        startJvm(SupervisorFixture.PORTABLE_WITHOUT_PROC, 3600, "", PROCESS_TREE);
         List<Long> pids = awaitPids(folder, 4);
 
         watchdogsOf(jvm.toHandle()).get(0).destroyForcibly();
         eventually(() -> Files.readString(folder.resolve("out")).contains("started another"));
-        long successor = watchdogsOf(jvm.toHandle()).get(0).pid();
-        signal("TERM", successor);
+        long replacement = watchdogsOf(jvm.toHandle()).get(0).pid();
+        signal("TERM", replacement);
         assertThat(pids).allMatch(SupervisorFixture::isAlive);
         signal("TERM", -jvm.pid());
 
@@ -162,13 +164,13 @@ class WatchdogTest {
 
     @ParameterizedTest
     @EnumSource(names = {"NATIVE", "PORTABLE"})
-    void aTaskInheritsTheUsersVariablesAndNothingElse(SupervisorFixture rig) throws Exception {
+    void aTaskInheritsTheUsersVariablesAndNothingElse(SupervisorFixture fixture) throws Exception {
         String prelude = """
                 trap '' HUP INT PIPE USR1
                 exec 7</dev/null
                 export LC_ALL=C LOCKSTEP_USER_LC_ALL=POSIX INHERITED=$'caf\\xc3\\xa9 \\xff'""";
 
-        startJvm(rig, 3600, prelude, """
+        startJvm(fixture, 3600, prelude, """
                 echo "$INHERITED|$LC_ALL|${LOCKSTEP_USER_LC_ALL-unset}"
                 ls /proc/$$/fd
                 read -r pid _ _ _ group session _ < /proc/$$/stat
@@ -178,7 +180,7 @@ class WatchdogTest {
 
         assertThat(outputAtExit())
                 .isEqualTo(
-                        "caf\u00c3\u00a9 \u00ff|POSIX|unset\n0\n1\n2\nleads 1\nSigBlk: 0\nSigIgn: 0\nexit 0, lapsed false\n");
+                        "caf\u00c3\u00a9 \u00ff|POSIX|unset\n0\n1\n2\nleads 1\nSigBlk: 0\nSigIgn: 0\nexit 0, expired false\n");
     }
 
     @Test
@@ -187,6 +189,6 @@ class WatchdogTest {
                 read -r line; read -r _ _ _ _ group _ < /proc/$$/stat
                 echo "$line in $group" >&2; exit 7""");
 
-        assertThat(outputAtExit()).isEqualTo("typed in " + jvm.pid() + "\nexit 7, lapsed false\n");
+        assertThat(outputAtExit()).isEqualTo("typed in " + jvm.pid() + "\nexit 7, expired false\n");
     }
 }

@@ -131,7 +131,7 @@ public final class AgentCommand extends Subcommand {
 
     /** As many of the slots as the kernel's limits leave room for. */
     private int affordable(int slots) {
-        KernelLimits headroom = KernelLimits.measure().less(OWN_THREADS, OWN_FILES);
+        KernelLimits headroom = KernelLimits.measure().minus(OWN_THREADS, OWN_FILES);
         if (headroom.tasks() >= slots) {
             return slots;
         }

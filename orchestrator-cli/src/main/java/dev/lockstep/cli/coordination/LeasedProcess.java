@@ -4,7 +4,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Lease;
 import dev.lockstep.process.Child;
-import dev.lockstep.process.LapsedException;
+import dev.lockstep.process.LeaseExpiredException;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.ProcessSpec;
@@ -65,7 +65,7 @@ final class LeasedProcess implements AutoCloseable {
             }
             requireNotStopped();
             return exit.get().code();
-        } catch (LapsedException e) {
+        } catch (LeaseExpiredException e) {
             throw lapsed();
         } finally {
             ended.countDown();
@@ -73,7 +73,7 @@ final class LeasedProcess implements AutoCloseable {
     }
 
     private synchronized Child start(Supervisor supervisor, Map<String, Bytes> variables)
-            throws IOException, LapsedException {
+            throws IOException, LeaseExpiredException {
         requireNotStopped();
         child = supervisor.start(new ProcessSpec(command.stream().map(Bytes::of).toList(), variables, null));
         return child;

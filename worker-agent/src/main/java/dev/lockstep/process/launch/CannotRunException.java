@@ -1,6 +1,6 @@
 package dev.lockstep.process.launch;
 
-/** A process cannot start, by the fault of what was asked for rather than of the machine. */
+/** A process cannot start because of its {@link ProcessSpec}, not because the machine lacks resources. */
 public final class CannotRunException extends Exception {
     private final transient Exit exit;
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A new process's {@code argv} and {@code envp}, in one piece of native memory: the pointers, then the text. */
 final class ExecBlock implements AutoCloseable {
-    /** The JVM's own variables are laid out once, and never freed. */
+    /** The JVM's own environment, which all launches share. It is allocated once and never freed. */
     private static final ExecBlock INHERITED = new ExecBlock(entries(Environment.INHERITED), 0, Set.of(), null);
 
     private final long address;
@@ -40,7 +40,7 @@ final class ExecBlock implements AutoCloseable {
         }
         ByteBuffer text = ByteBuffer.allocate(textBytes);
         for (int index = 0; index < strings.size(); index++) {
-            // The slot that is skipped stays null, and ends argv.
+            // One slot is skipped and stays null, to terminate argv.
             pointers[index < argumentCount ? index : index + 1] = address + textOffset + text.position();
             text.put(strings.get(index).array()).put((byte) 0);
         }

@@ -6,9 +6,9 @@ import dev.lockstep.value.Text;
 /**
  * How a process ended.
  *
- * @param code as a shell gives it: 126 if it could not run, 127 if it was not found, 128 + n for signal n
+ * @param code as a shell reports it: 126 if it could not run, 127 if it was not found, 128 + n for signal n
  * @param reason a short phrase, such as "exit 3"
- * @param lost whether the lease had lapsed or the supervisor was closed, so that the code says nothing about the task
+ * @param lost whether the lease had expired or the supervisor was closed, so that the code says nothing about the task
  */
 public record Exit(int code, String reason, boolean lost) {
     static final int CANNOT_RUN = 126;

@@ -5,15 +5,16 @@ import dev.lockstep.process.tree.ProcessTag;
 import java.io.IOException;
 import java.util.function.LongConsumer;
 
-/** A way to start processes. */
+/** Starts processes. {@link NativeLauncher} is the fast implementation, and {@link PortableLauncher} the fallback. */
 public interface Launcher {
     /**
-     * Starts a process.
+     * Starts a process that carries the tag.
      *
-     * @param announce tells the watchdog a pid; for where it might not see the mark
-     * @throws IOException if the machine cannot start any process just now
+     * @param registerPid gives the watchdog the new pid; called if the watchdog might not find the process by its tag
+     * @throws IOException if the machine lacks the resources to start any process now
      */
-    RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce) throws CannotRunException, IOException;
+    RootProcess launch(ProcessSpec spec, ProcessTag tag, LongConsumer registerPid)
+            throws CannotRunException, IOException;
 
     /** How many files this JVM may have open. */
     default long openFilesLimit() {

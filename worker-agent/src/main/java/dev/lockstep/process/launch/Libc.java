@@ -10,8 +10,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The C library of 64-bit Linux, glibc 2.34 or newer. A method stands for the function of its name in snake case.
- * Parameters are numbers and arrays only, which JNA passes with no reflection; text ends in a NUL.
+ * Bindings to the C library of 64-bit Linux, glibc 2.34 or newer. Each method calls the function whose name is its own
+ * in snake case. Parameters are only numbers and arrays, which JNA passes without reflection. Strings must end in a
+ * NUL.
  */
 final class Libc {
     static final int ENOENT = 2;
@@ -49,7 +50,7 @@ final class Libc {
 
     private Libc() {}
 
-    /** Negative on failure. */
+    /** Returns a descriptor that becomes readable when the process ends, or a negative number on failure. */
     static int pidfdOpen(long pid) {
         return (int) syscall(SYS_PIDFD_OPEN, pid, 0);
     }
@@ -86,7 +87,10 @@ final class Libc {
 
     static native int access(byte[] path, int mode);
 
-    /** Each {@code struct pollfd} is two ints: the descriptor, then the wanted events below the ones that came. */
+    /**
+     * Each {@code struct pollfd} is two ints: the descriptor, then {@code events} (low half) and {@code revents}
+     * (high).
+     */
     static native int poll(int[] descriptors, long count, int millis);
 
     static native long read(int descriptor, byte[] buffer, long size);

@@ -22,19 +22,19 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Starts the program itself with {@code posix_spawn}, where the portable launcher goes through four others. */
+/** Starts a program directly with {@code posix_spawn}. {@link PortableLauncher} runs four helper programs first. */
 public final class NativeLauncher implements Launcher {
     private static final Logger LOG = LoggerFactory.getLogger(NativeLauncher.class);
     private static final Set<String> ARCHITECTURES = Set.of("amd64", "aarch64");
     private static final Bytes DEFAULT_PATH = Bytes.of("/usr/local/bin:/usr/bin:/bin");
-    private static final byte[] DEV_NULL = terminated(Bytes.of("/dev/null"));
+    private static final byte[] DEV_NULL = nulTerminated(Bytes.of("/dev/null"));
     private static final Bytes SH = Bytes.of("/bin/sh");
     private static final List<Bytes> LIMITING_SHELL =
             Shell.attached("-c", TaskLimits.openFilesCommand() + "exec -- \"$@\"", "lockstep").stream()
                     .map(Bytes::of)
                     .toList();
 
-    /** Generously, how many files an agent has open apart from its tasks'. */
+    /** A high estimate of the files that an agent has open for itself, not counting those for tasks. */
     private static final int OWN_FILES = 200;
 
     private final byte[] attributes = new byte[Libc.SPAWNATTR_BYTES];
@@ -48,7 +48,7 @@ public final class NativeLauncher implements Launcher {
                 (Libc.POSIX_SPAWN_SETSID | Libc.POSIX_SPAWN_SETSIGDEF | Libc.POSIX_SPAWN_SETSIGMASK));
     }
 
-    /** Empty where it cannot work. */
+    /** Returns the launcher, or nothing if this system does not support it. */
     public static Optional<Launcher> load(Path scratch) throws IOException {
         if (!ProcFiles.isAvailable() || !ARCHITECTURES.contains(System.getProperty("os.arch"))) {
             return Optional.empty();
@@ -56,17 +56,16 @@ public final class NativeLauncher implements Launcher {
         if (!Files.isWritable(Files.createDirectories(scratch))) {
             return unavailable(scratch + " is not writable");
         }
-        // Left alone, JNA would unpack itself in the home folder, and run ldconfig to find libraries that we never
-        // load.
+        // By default JNA unpacks itself in the home folder, and runs ldconfig to find libraries that are not needed.
         System.getProperties()
                 .putIfAbsent("jna.tmpdir", scratch.toAbsolutePath().toString());
         System.getProperties().putIfAbsent("jna.platform.library.path", "");
         try {
-            int trial = Libc.pidfdOpen(ProcessTable.JVM);
-            if (trial < 0) {
+            int pidfd = Libc.pidfdOpen(ProcessTable.JVM);
+            if (pidfd < 0) {
                 return unavailable("this kernel offers no pidfd_open");
             }
-            Libc.close(trial);
+            Libc.close(pidfd);
             return Optional.of(new NativeLauncher());
         } catch (LinkageError e) {
             return unavailable(String.valueOf(e.getMessage()));
@@ -79,7 +78,7 @@ public final class NativeLauncher implements Launcher {
     }
 
     @Override
-    public RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce)
+    public RootProcess launch(ProcessSpec spec, ProcessTag tag, LongConsumer registerPid)
             throws CannotRunException, IOException {
         Bytes program = locate(spec);
         int[] pipe = new int[2];
@@ -89,19 +88,19 @@ public final class NativeLauncher implements Launcher {
             throw new IOException("cannot make a pipe: " + Libc.strerror(e.getErrorCode()), e);
         }
         try {
-            Spawned spawned = spawn(program, spec.arguments(), spec, mark, pipe[1]);
+            Spawned spawned = spawn(program, spec.arguments(), spec, tag, pipe[1]);
             if (spawned.error() == Libc.ENOEXEC) {
-                // As for every shell, an executable file with no #! line is a script.
+                // Like a shell, treat an executable file with no #! line as a shell script.
                 List<Bytes> arguments = new ArrayList<>(spec.arguments());
                 arguments.set(0, program);
                 arguments.add(0, SH);
-                spawned = spawn(SH, arguments, spec, mark, pipe[1]);
+                spawned = spawn(SH, arguments, spec, tag, pipe[1]);
             }
             if (spawned.error() != 0) {
-                throw new CannotRunException(explain(spawned.error(), program, spec));
+                throw new CannotRunException(exitFor(spawned.error(), program, spec));
             }
-            if (!spawned.marked()) {
-                announce.accept(spawned.pid());
+            if (!spawned.tagged()) {
+                registerPid.accept(spawned.pid());
             }
             return new NativeRootProcess(spawned.pid(), pipe[0]);
         } catch (CannotRunException | IOException | RuntimeException | OutOfMemoryError e) {
@@ -117,22 +116,22 @@ public final class NativeLauncher implements Launcher {
         return SpawnLock.INSTANCE.openFilesLimit();
     }
 
-    /** {@code error} is the error's number, or zero. */
-    private record Spawned(int error, int pid, boolean marked) {}
+    /** The result of {@code posix_spawn}. {@code error} is an errno value, or zero on success. */
+    private record Spawned(int error, int pid, boolean tagged) {}
 
-    private Spawned spawn(Bytes program, List<Bytes> arguments, ProcessSpec spec, ProcessTag mark, int output) {
-        if (!isNearTasksLimit(output)) {
-            return spawn(program, arguments, spec, mark, output, true);
+    private Spawned spawn(Bytes program, List<Bytes> arguments, ProcessSpec spec, ProcessTag tag, int output) {
+        if (!exceedsTaskFileLimit(output)) {
+            return spawn(program, arguments, spec, tag, output, true);
         }
-        // The JVM could open no file while it had the task's limit, so a shell sets that instead.
+        // With the task's lower limit, even briefly, the JVM could not open any more files. A shell sets it instead.
         List<Bytes> wrapped =
                 Stream.concat(LIMITING_SHELL.stream(), arguments.stream()).toList();
-        return spawn(wrapped.get(0), wrapped, spec, mark, output, false);
+        return spawn(wrapped.get(0), wrapped, spec, tag, output, false);
     }
 
-    private static boolean isNearTasksLimit(int newestDescriptor) {
+    private static boolean exceedsTaskFileLimit(int newestDescriptor) {
         Long limit = TaskLimits.OPEN_FILES;
-        long open = OWN_FILES + (long) KernelLimits.FILES_PER_TASK * NativeRootProcess.count();
+        long open = OWN_FILES + (long) KernelLimits.FILES_PER_TASK * NativeRootProcess.openCount();
         return limit != null
                 && Math.max(open, newestDescriptor + OWN_FILES) > limit
                 && limit < SpawnLock.INSTANCE.openFilesLimit();
@@ -142,27 +141,29 @@ public final class NativeLauncher implements Launcher {
             Bytes program,
             List<Bytes> arguments,
             ProcessSpec spec,
-            ProcessTag mark,
+            ProcessTag tag,
             int output,
             boolean lowerOpenFiles) {
         byte[] actions = new byte[Libc.FILE_ACTIONS_BYTES];
         Libc.posixSpawnFileActionsInit(actions);
         try (ExecBlock block = new ExecBlock(arguments, spec.variables())) {
             Bytes directory = spec.directory();
-            byte[] path = terminated(program);
+            byte[] path = nulTerminated(program);
             int[] pid = new int[1];
-            SpawnLock.Holder holder = SpawnLock.INSTANCE.acquire(mark, lowerOpenFiles);
+            SpawnLock.Holder holder = SpawnLock.INSTANCE.acquire(tag, lowerOpenFiles);
             try {
                 // Inside the lock, because glibc refuses a descriptor above the limit of the moment.
-                int refused = Libc.posixSpawnFileActionsAdddup2(actions, output, 1)
+                int setupError = Libc.posixSpawnFileActionsAdddup2(actions, output, 1)
                         | Libc.posixSpawnFileActionsAdddup2(actions, output, 2)
                         | Libc.posixSpawnFileActionsAddopen(actions, 0, DEV_NULL, 0, 0)
-                        | (directory == null ? 0 : Libc.posixSpawnFileActionsAddchdirNp(actions, terminated(directory)))
+                        | (directory == null
+                                ? 0
+                                : Libc.posixSpawnFileActionsAddchdirNp(actions, nulTerminated(directory)))
                         | Libc.posixSpawnFileActionsAddclosefromNp(actions, 3);
-                int error = refused != 0
+                int error = setupError != 0
                         ? Libc.ENOMEM
                         : Libc.posixSpawn(pid, path, actions, attributes, block.argv(), block.envp());
-                return new Spawned(error, pid[0], holder.marks());
+                return new Spawned(error, pid[0], holder.tagged());
             } finally {
                 SpawnLock.INSTANCE.release(holder);
             }
@@ -171,7 +172,7 @@ public final class NativeLauncher implements Launcher {
         }
     }
 
-    /** {@code posix_spawnp} would search the JVM's PATH rather than the task's. */
+    /** Finds the program on the task's PATH. {@code posix_spawnp} would search the JVM's PATH instead. */
     private static Bytes locate(ProcessSpec spec) throws CannotRunException {
         Bytes program = spec.program();
         if (program.text().contains("/")) {
@@ -186,29 +187,31 @@ public final class NativeLauncher implements Launcher {
             }
             Bytes candidate = from == to ? program : resolve(path.slice(from, to), program);
             from = to + 1;
-            Bytes file = seenFromHere(candidate, spec);
-            if (can(Libc.F_OK, file) && !isEnterable(file)) {
-                if (can(Libc.X_OK, file)) {
+            Bytes file = resolveInWorkdir(candidate, spec);
+            if (canAccess(Libc.F_OK, file) && !isEnterable(file)) {
+                if (canAccess(Libc.X_OK, file)) {
                     return candidate;
                 }
                 unusable = true;
             }
         }
-        Exit ofProgram = unusable ? Exit.notExecutable(program) : Exit.notFound(program);
-        throw new CannotRunException(directoryProblem(spec).orElse(ofProgram));
+        Exit programProblem = unusable ? Exit.notExecutable(program) : Exit.notFound(program);
+        throw new CannotRunException(directoryProblem(spec).orElse(programProblem));
     }
 
-    private static Exit explain(int error, Bytes program, ProcessSpec spec) throws IOException {
-        Exit ofProgram = switch (error) {
+    private static Exit exitFor(int error, Bytes program, ProcessSpec spec) throws IOException {
+        Exit programProblem = switch (error) {
             case Libc.EAGAIN, Libc.ENOMEM, Libc.ENFILE, Libc.EMFILE ->
                 throw new IOException("cannot start a process: " + Libc.strerror(error));
             case Libc.ENOENT ->
-                can(Libc.F_OK, seenFromHere(program, spec)) ? Exit.noInterpreter(program) : Exit.notFound(program);
+                canAccess(Libc.F_OK, resolveInWorkdir(program, spec))
+                        ? Exit.noInterpreter(program)
+                        : Exit.notFound(program);
             case Libc.EACCES -> Exit.notExecutable(program);
             case Libc.E2BIG -> Exit.tooLarge();
             default -> Exit.cannotRun(Text.printable(program.text()) + ": " + Libc.strerror(error));
         };
-        return directoryProblem(spec).orElse(ofProgram);
+        return directoryProblem(spec).orElse(programProblem);
     }
 
     private static Optional<Exit> directoryProblem(ProcessSpec spec) {
@@ -218,14 +221,14 @@ public final class NativeLauncher implements Launcher {
     }
 
     private static boolean isEnterable(Bytes path) {
-        return can(Libc.X_OK, resolve(path, Bytes.of(".")));
+        return canAccess(Libc.X_OK, resolve(path, Bytes.of(".")));
     }
 
-    private static boolean can(int mode, Bytes path) {
-        return Libc.access(terminated(path), mode) == 0;
+    private static boolean canAccess(int mode, Bytes path) {
+        return Libc.access(nulTerminated(path), mode) == 0;
     }
 
-    private static Bytes seenFromHere(Bytes path, ProcessSpec spec) {
+    private static Bytes resolveInWorkdir(Bytes path, ProcessSpec spec) {
         Bytes directory = spec.directory();
         return directory == null || path.text().startsWith("/") ? path : resolve(directory, path);
     }
@@ -237,7 +240,7 @@ public final class NativeLauncher implements Launcher {
         return Bytes.wrap(path);
     }
 
-    private static byte[] terminated(Bytes text) {
+    private static byte[] nulTerminated(Bytes text) {
         return Arrays.copyOf(text.array(), text.size() + 1);
     }
 }

@@ -5,13 +5,16 @@ import java.io.OutputStream;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** A child of this JVM that the JDK knows nothing of. One {@code poll} waits for its output and its end together. */
+/**
+ * A process started by {@link NativeLauncher}, and so unknown to the JDK. One {@code poll} call waits for both its
+ * output and its exit.
+ */
 final class NativeRootProcess implements RootProcess {
     private static final int CLOSED = -1;
     private static final int BUFFER_BYTES = 32 * 1024;
 
-    /** Enough for the largest pipe, which is 1 MiB. */
-    private static final int LAST_READS = 64;
+    /** Enough reads to empty the largest pipe, which holds 1 MiB. */
+    private static final int MAX_DRAIN_READS = 64;
 
     private static final ThreadLocal<byte[]> BUFFER = ThreadLocal.withInitial(() -> new byte[BUFFER_BYTES]);
 
@@ -20,7 +23,7 @@ final class NativeRootProcess implements RootProcess {
     private final int pid;
     private int output;
 
-    /** Readable once the process has ended. Without one, for lack of descriptors, every pump asks. */
+    /** Becomes readable when the process ends. If none could be opened, every poll calls {@code waitpid} instead. */
     private int pidfd;
 
     private @Nullable Exit exit;
@@ -32,8 +35,8 @@ final class NativeRootProcess implements RootProcess {
         OPEN.incrementAndGet();
     }
 
-    /** How many of these the JVM has that are not closed. */
-    static int count() {
+    /** The number of instances in this JVM that are not closed yet. */
+    static int openCount() {
         return OPEN.get();
     }
 
@@ -61,7 +64,7 @@ final class NativeRootProcess implements RootProcess {
             return true;
         }
         if (events != 0) {
-            output = closed(output);
+            output = closeDescriptor(output);
         }
         return false;
     }
@@ -76,7 +79,7 @@ final class NativeRootProcess implements RootProcess {
         exit = reaped < 0
                 ? Exit.cannotRun("something else in this JVM took its exit code")
                 : Exit.of(signal == 0 ? status[0] >> 8 & 0xff : 128 + signal);
-        pidfd = closed(pidfd);
+        pidfd = closeDescriptor(pidfd);
     }
 
     @Override
@@ -86,19 +89,19 @@ final class NativeRootProcess implements RootProcess {
 
     @Override
     public void drain(OutputStream log) throws IOException {
-        boolean flowing = output != CLOSED;
-        for (int reads = 0; flowing && reads < LAST_READS; reads++) {
-            flowing = poll(0, log);
+        boolean moreOutput = output != CLOSED;
+        for (int reads = 0; moreOutput && reads < MAX_DRAIN_READS; reads++) {
+            moreOutput = poll(0, log);
         }
     }
 
     @Override
     public void close() {
         OPEN.decrementAndGet();
-        output = closed(output);
+        output = closeDescriptor(output);
     }
 
-    private static int closed(int descriptor) {
+    private static int closeDescriptor(int descriptor) {
         if (descriptor >= 0) {
             Libc.close(descriptor);
         }

@@ -13,19 +13,19 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts processes wherever there is a bash. {@link ProcessBuilder} takes only text, so it starts a script that sets
- * the bytes in place and then becomes the program.
+ * Starts processes on any system that has bash. {@link ProcessBuilder} accepts only strings, not arbitrary bytes, so
+ * this starts a script that sets the arguments and variables and then executes the program.
  */
 public final class PortableLauncher implements Launcher {
-    /** Begins the line in which the script says why it could not run the program. */
-    static final String COMPLAINT = "lockstep: ";
+    /** The prefix of the line in which the script says why it could not run the program. */
+    static final String ERROR_PREFIX = "lockstep: ";
 
     private static final String RAISE_OOM_SCORE =
             "{ echo " + TaskLimits.OOM_SCORE + " >" + TaskLimits.OOM_SCORE_FILE + "; } 2>/dev/null\n";
 
     /**
-     * Replaces $1 with its file on the PATH, preferring one that is executable. It does not fork, since at the limit on
-     * processes that would pass for a missing program.
+     * Replaces $1 with its file on the PATH, preferring one that is executable. It does not fork, because a fork that
+     * fails at the process limit would be mistaken for a missing program.
      */
     private static final String LOOK_UP = """
             lockstep_rest=$PATH: lockstep_found=
@@ -53,35 +53,36 @@ public final class PortableLauncher implements Launcher {
     }
 
     @Override
-    public RootProcess launch(ProcessSpec spec, ProcessTag mark, LongConsumer announce)
+    public RootProcess launch(ProcessSpec spec, ProcessTag tag, LongConsumer registerPid)
             throws CannotRunException, IOException {
         if (detachedShell == null) {
             Process process =
-                    start(new ProcessBuilder(Shell.attached("-c", script(spec, mark, "", ""))).inheritIO(), spec);
-            announce.accept(process.pid());
+                    start(new ProcessBuilder(Shell.attached("-c", script(spec, tag, "", ""))).inheritIO(), spec);
+            registerPid.accept(process.pid());
             return PortableRootProcess.uncaptured(process);
         }
-        // On standard input, the script shows no secret to ps, and does nothing before the watchdog knows of it.
+        // The script is sent on standard input, so ps shows no secret, and nothing runs before the watchdog has the
+        // pid.
         Process process = start(new ProcessBuilder(detachedShell), spec);
-        announce.accept(process.pid());
-        RootProcess leader;
+        registerPid.accept(process.pid());
+        RootProcess root;
         try {
-            leader = PortableRootProcess.captured(process);
+            root = PortableRootProcess.captured(process);
         } catch (OutOfMemoryError noThread) {
             process.destroyForcibly();
             throw new IOException("cannot start a thread: " + noThread.getMessage(), noThread);
         }
         try (OutputStream in = process.getOutputStream()) {
-            in.write(script(spec, mark, RAISE_OOM_SCORE, " </dev/null 2>&1").getBytes(UTF_8));
+            in.write(script(spec, tag, RAISE_OOM_SCORE, " </dev/null 2>&1").getBytes(UTF_8));
         } catch (IOException killedAlready) {
             process.toHandle().destroyForcibly();
         }
-        return leader;
+        return root;
     }
 
     private static Process start(ProcessBuilder builder, ProcessSpec spec) throws CannotRunException, IOException {
         Environment.restoreLocale(builder.environment());
-        // What can go this way does, because a script cannot set bash's own variables, such as UID.
+        // ASCII values are set here, because the script cannot assign bash's read-only variables, such as UID.
         spec.variables().forEach((name, value) -> {
             if (isAscii(value)) {
                 builder.environment().put(name, value.text());
@@ -98,9 +99,9 @@ public final class PortableLauncher implements Launcher {
         }
     }
 
-    /** In braces, so that nothing runs if only a part arrives. */
-    private static String script(ProcessSpec spec, ProcessTag mark, String prelude, String redirections) {
-        StringBuilder script = new StringBuilder("{\nulimit -S -x " + mark.limit() + " 2>/dev/null\n");
+    /** Builds the launch script. It is wrapped in braces, so that bash runs none of it if only a part arrives. */
+    private static String script(ProcessSpec spec, ProcessTag tag, String prelude, String redirections) {
+        StringBuilder script = new StringBuilder("{\nulimit -S -x " + tag.limit() + " 2>/dev/null\n");
         script.append(prelude).append(TaskLimits.openFilesCommand());
         spec.variables().forEach((name, value) -> {
             if (!isAscii(value)) {
@@ -125,7 +126,7 @@ public final class PortableLauncher implements Launcher {
     }
 
     private static String fail(Exit exit) {
-        return "{ echo " + Shell.quote(Bytes.of(COMPLAINT + exit.reason())) + " >&2; exit " + exit.code() + "; }\n";
+        return "{ echo " + Shell.quote(Bytes.of(ERROR_PREFIX + exit.reason())) + " >&2; exit " + exit.code() + "; }\n";
     }
 
     private static boolean isAscii(Bytes value) {

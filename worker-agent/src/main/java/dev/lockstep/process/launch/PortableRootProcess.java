@@ -14,15 +14,17 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Process}. Its output cannot be read with a timeout, so a second thread reads it. */
+/**
+ * A root process backed by a {@link Process}. Its output cannot be read with a timeout, so a second thread reads it.
+ */
 final class PortableRootProcess implements RootProcess {
     private static final int CHUNK_BYTES = 16 * 1024;
     private static final int QUEUED_CHUNKS = 4;
 
-    /** More than the largest pipe and the queue hold together. */
-    private static final int LAST_CHUNKS = 128;
+    /** More chunks than the largest pipe and the queue can hold together. */
+    private static final int MAX_DRAIN_CHUNKS = 128;
 
-    private static final int LAST_CHUNK_MILLIS = 1_000;
+    private static final int DRAIN_TIMEOUT_MILLIS = 1_000;
 
     private final Process process;
     private final BlockingQueue<Bytes> chunks = new ArrayBlockingQueue<>(QUEUED_CHUNKS);
@@ -39,21 +41,22 @@ final class PortableRootProcess implements RootProcess {
     }
 
     static RootProcess captured(Process process) {
-        PortableRootProcess leader = new PortableRootProcess(process);
+        PortableRootProcess root = new PortableRootProcess(process);
         CountDownLatch reading = new CountDownLatch(1);
-        leader.moreOutput = true;
+        root.moreOutput = true;
         // Not a service or a pooled thread: it lives as long as one pipe, and close() interrupts exactly this thread.
-        leader.reader = new Thread(() -> leader.read(reading), "output-" + process.pid());
-        leader.reader.setDaemon(true);
-        leader.reader.start();
+        root.reader = new Thread(() -> root.read(reading), "output-" + process.pid());
+        root.reader.setDaemon(true);
+        root.reader.start();
         Uninterruptibles.awaitUninterruptibly(reading);
-        return leader;
+        return root;
     }
 
-    /** Queues the output, and then an empty chunk. */
+    /** Queues the output in chunks, followed by an empty chunk that marks its end. */
     private void read(CountDownLatch reading) {
         InputStream output = process.getInputStream();
-        // Given the stream's lock, the JDK would close the pipe when the leader ends, though its descendants write on.
+        // Holding this lock keeps the JDK from closing the pipe when the root process exits. Descendants may still
+        // write.
         synchronized (output) {
             reading.countDown();
             try (output) {
@@ -62,7 +65,7 @@ final class PortableRootProcess implements RootProcess {
                     count = Math.max(0, output.read(buffer));
                     chunks.put(Bytes.wrap(Arrays.copyOf(buffer, count)));
                 }
-            } catch (IOException | InterruptedException abandoned) {
+            } catch (IOException | InterruptedException e) {
                 Thread.currentThread().interrupt();
             }
         }
@@ -75,7 +78,7 @@ final class PortableRootProcess implements RootProcess {
 
     @Override
     public void pump(int millis, OutputStream log) throws IOException {
-        // The caller has to see the processes to their end, interrupted or not.
+        // The caller must supervise the processes until they end, so an interrupt is restored rather than thrown.
         boolean interrupted = Thread.interrupted();
         try {
             if (moreOutput) {
@@ -93,7 +96,7 @@ final class PortableRootProcess implements RootProcess {
             }
         }
         if (exit == null && !process.isAlive()) {
-            exit = explain(process.exitValue());
+            exit = exitFor(process.exitValue());
         }
     }
 
@@ -109,13 +112,13 @@ final class PortableRootProcess implements RootProcess {
         return moreOutput;
     }
 
-    /** Only the launching script writes to this stream; the program's errors go with its output. */
-    private Exit explain(int code) {
+    /** Uses the launch script's error message if there is one. The program's own errors go to its output stream. */
+    private Exit exitFor(int code) {
         try (InputStream errors = process.getErrorStream()) {
             return new String(errors.readNBytes(errors.available()), UTF_8)
                     .lines()
-                    .filter(line -> line.startsWith(PortableLauncher.COMPLAINT))
-                    .map(line -> new Exit(code, line.substring(PortableLauncher.COMPLAINT.length()), false))
+                    .filter(line -> line.startsWith(PortableLauncher.ERROR_PREFIX))
+                    .map(line -> new Exit(code, line.substring(PortableLauncher.ERROR_PREFIX.length()), false))
                     .findFirst()
                     .orElseGet(() -> Exit.of(code));
         } catch (IOException e) {
@@ -131,9 +134,9 @@ final class PortableRootProcess implements RootProcess {
     @Override
     public void drain(OutputStream log) throws IOException {
         try {
-            boolean flowing = moreOutput;
-            for (int chunk = 0; flowing && chunk < LAST_CHUNKS; chunk++) {
-                flowing = copyChunk(LAST_CHUNK_MILLIS, log);
+            boolean copied = moreOutput;
+            for (int chunk = 0; copied && chunk < MAX_DRAIN_CHUNKS; chunk++) {
+                copied = copyChunk(DRAIN_TIMEOUT_MILLIS, log);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

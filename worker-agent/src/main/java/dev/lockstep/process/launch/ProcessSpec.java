@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * What to start. Values are bytes, so that they arrive unchanged whatever the JVM's locale.
  *
  * @param arguments the program, which is looked up on the new process's PATH, and its arguments
- * @param variables set on top of the JVM's own
- * @param directory where it starts; null for where the JVM did
+ * @param variables added to the JVM's own environment
+ * @param directory the working directory; null for that of the JVM
  */
 public record ProcessSpec(
         List<Bytes> arguments,
@@ -22,17 +22,17 @@ public record ProcessSpec(
         return arguments.get(0);
     }
 
-    /** Adds the mark, and a PWD that is true of the directory rather than of the JVM. */
-    public ProcessSpec completedWith(ProcessTag mark) {
+    /** Adds the tag's variable, and sets PWD to the working directory so that the JVM's PWD is not inherited. */
+    public ProcessSpec withTag(ProcessTag tag) {
         Map<String, Bytes> more = new HashMap<>(variables);
-        more.put(mark.variable(), Bytes.of(mark.value()));
+        more.put(tag.variable(), Bytes.of(tag.value()));
         if (directory != null && directory.text().startsWith("/")) {
             more.putIfAbsent("PWD", directory);
         }
         return new ProcessSpec(arguments, more, directory);
     }
 
-    /** The operating system would take a NUL for the end of the value, and cut it silently. */
+    /** Rejects NUL bytes, at which the operating system would silently truncate a value. */
     public void requireNoNul() throws CannotRunException {
         for (Bytes argument : arguments) {
             requireNoNul(argument, "an argument");

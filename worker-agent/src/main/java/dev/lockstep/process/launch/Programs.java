@@ -3,7 +3,7 @@ package dev.lockstep.process.launch;
 import com.google.common.base.Splitter;
 import java.io.File;
 
-/** Finds interpreters, which a job needs even if its own PATH does not lead to them. */
+/** Finds a script's interpreter, falling back to the agent's PATH if the task's own PATH does not have it. */
 public final class Programs {
     /** The bash of the agent's own PATH. */
     public static final String BASH = Shell.locate("bash").orElse("bash");
@@ -11,9 +11,9 @@ public final class Programs {
     private Programs() {}
 
     /**
-     * The name as it is if the task's PATH has the program, and otherwise where the agent finds it.
+     * Returns the name unchanged if the task's PATH has the program, and otherwise its path on the agent's PATH.
      *
-     * @param directory where the task starts, for a relative entry of its PATH
+     * @param directory the task's working directory, against which relative PATH entries are resolved
      */
     public static String find(String name, String taskPath, String directory) {
         if (name.contains("/")) {

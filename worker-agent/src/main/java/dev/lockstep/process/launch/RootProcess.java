@@ -4,18 +4,23 @@ import java.io.IOException;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The process that a launcher started, and its output. One thread uses it at a time. */
+/** The process that a launcher started, which is the root of a process tree, and its output. Not thread-safe. */
 public interface RootProcess {
     long pid();
 
-    /** Waits at most this long for output, which it copies, or for the process to end. It may return sooner. */
+    /**
+     * Waits at most this long for output, which it copies to the log, or for the process to exit. It may return sooner.
+     */
     void pump(int millis, OutputStream log) throws IOException;
 
-    /** Null until {@link #pump} has seen the end. */
+    /** The exit, or null until {@link #pump} has seen it. */
     @Nullable
     Exit exit();
 
-    /** Copies the output that is left once the writers are gone. One that could not be found does not hold it up. */
+    /**
+     * Copies the remaining output after the process tree has ended. It returns even if an unknown process holds the
+     * pipe.
+     */
     void drain(OutputStream log) throws IOException;
 
     void close();

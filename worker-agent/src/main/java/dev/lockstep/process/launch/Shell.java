@@ -10,12 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Command lines for a bash that nothing in the JVM's environment can disturb. */
+/** Builds command lines for a bash that ignores the settings in the JVM's environment. */
 public final class Shell {
     /** With -p, bash ignores BASH_ENV, SHELLOPTS, CDPATH and exported functions. */
     private static final List<String> BASH = List.of(locate("bash").orElse("bash"), "-p");
 
-    /** Bash can neither start a session nor take back a signal that it found ignored. */
+    /** Replaces {@code setsid} where that is missing. Bash itself cannot start a session or reset an ignored signal. */
     private static final List<String> PERL_DETACH = List.of(
             locate("perl").orElse("perl"),
             "-MPOSIX",
@@ -35,7 +35,7 @@ public final class Shell {
         return join(locate("setsid").map(List::of).orElse(PERL_DETACH), attached(arguments));
     }
 
-    /** What to put before {@link #detached} so that no signal is ignored or blocked, if this machine has a way. */
+    /** A prefix for {@link #detached} that resets ignored and blocked signals. Empty if this machine's env cannot. */
     static List<String> signalReset() {
         List<String> reset = List.of(locate("env").orElse("env"), "--default-signal");
         try {
@@ -52,7 +52,7 @@ public final class Shell {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
 
-    /** Paths are absolute, because a task's own PATH need not lead to these tools. */
+    /** Finds a tool on the agent's PATH. The result is absolute, because a task's PATH may not include the tool. */
     static Optional<String> locate(String tool) {
         String path = System.getenv().getOrDefault("PATH", "") + ":/usr/bin:/bin";
         return Arrays.stream(path.split(":", -1))
@@ -62,7 +62,7 @@ public final class Shell {
                 .findFirst();
     }
 
-    /** A word in plain ASCII, which every locale leaves alone, that bash reads as exactly these bytes. */
+    /** Quotes bytes as a bash word. The result is pure ASCII, so that it is read the same in every locale. */
     static String quote(Bytes value) {
         StringBuilder word = new StringBuilder("$'");
         for (byte each : value.array()) {

@@ -10,12 +10,13 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a new process its mark, its limit on open files and its OOM score from its first instruction.
- * {@code posix_spawn} can set none of these, and setting them afterwards misses whatever the process has forked by
- * then. So the JVM takes them on itself while it spawns, one launch at a time, and the process inherits them.
+ * Gives a new process its tag, its open-file limit and its OOM score from its first instruction. {@code posix_spawn}
+ * cannot set these, and setting them afterwards would miss whatever the process has forked by then. So the JVM applies
+ * them to itself during the spawn, one launch at a time, and the process inherits them.
  *
- * <p>{@code posix_spawn} returns only when the program is loaded, which on a hung file system is never. A launch
- * therefore takes the lock over as soon as the holder's process exists, so that programs still load side by side.
+ * <p>{@code posix_spawn} returns only when the program is loaded, which may never happen on a hung file system. The
+ * next launch may therefore take over the lock as soon as the holder's process exists, so that programs still load
+ * concurrently.
  */
 final class SpawnLock {
     /** Limits belong to the whole JVM, however many supervisors it has. */
@@ -27,27 +28,31 @@ final class SpawnLock {
     private static final ThreadLocal<Bytes> CHILDREN_FILE =
             ThreadLocal.withInitial(() -> Bytes.of("/proc/self/task/" + Libc.gettid() + "/children\0"));
 
-    /** Negative if the score cannot be changed. */
+    /** The descriptor of this JVM's OOM score file; negative if the score cannot be changed. */
     private final int scoreFile = Libc.open(ascii(TaskLimits.OOM_SCORE_FILE + "\0"), Libc.O_WRONLY | Libc.O_CLOEXEC, 0);
 
     private final long[] ownLocks = limit(0, Libc.RLIMIT_LOCKS);
     private final byte[] buffer = new byte[4096];
     private @Nullable Holder holder;
 
-    /** The JVM's limit on open files, while it is lowered. */
+    /** The JVM's original open-file limit while it is lowered, and otherwise null. */
     private long @Nullable [] ownOpenFiles;
 
     /**
-     * A launch that has the lock.
+     * A launch that holds the lock.
      *
-     * @param marks false if a hard limit forbids the mark
+     * @param tagged false if a hard limit prevented setting the tag's file-lock limit
      */
-    record Holder(Bytes childrenFile, long limit, boolean marks) {}
+    record Holder(Bytes childrenFile, long limit, boolean tagged) {}
 
     private SpawnLock() {}
 
-    /** @param lowerOpenFiles whether the JVM can do with a task's limit on open files for a moment */
-    Holder acquire(ProcessTag mark, boolean lowerOpenFiles) {
+    /**
+     * Waits for the lock, and applies a task's limits to this JVM.
+     *
+     * @param lowerOpenFiles whether the JVM has few enough files open to work briefly under a task's limit
+     */
+    Holder acquire(ProcessTag tag, boolean lowerOpenFiles) {
         Bytes childrenFile = CHILDREN_FILE.get();
         while (true) {
             synchronized (this) {
@@ -60,7 +65,7 @@ final class SpawnLock {
                     } else {
                         restoreOpenFiles();
                     }
-                    holder = new Holder(childrenFile, mark.limit(), set(Libc.RLIMIT_LOCKS, mark.limit(), ownLocks[1]));
+                    holder = new Holder(childrenFile, tag.limit(), set(Libc.RLIMIT_LOCKS, tag.limit(), ownLocks[1]));
                     return holder;
                 }
             }
@@ -68,7 +73,9 @@ final class SpawnLock {
         }
     }
 
-    /** Gives the JVM its own limits back, unless another launch has taken over. One acquisition covers one spawn. */
+    /**
+     * Restores the JVM's limits, unless another launch has taken over the lock. Each spawn needs its own acquisition.
+     */
     @SuppressWarnings("ReferenceEquality")
     synchronized void release(Holder released) {
         if (holder == released) {
@@ -79,7 +86,7 @@ final class SpawnLock {
         }
     }
 
-    /** A process is listed as its thread's child only after it has its copy of the limits. */
+    /** Whether the holder's process exists. /proc lists it as a child only after it has inherited the limits. */
     private boolean hasSpawned(Holder launch) {
         int file = Libc.open(launch.childrenFile().array(), Libc.O_CLOEXEC, 0);
         if (file < 0) {
@@ -119,12 +126,12 @@ final class SpawnLock {
         }
     }
 
-    /** The JVM's own soft limit on open files, which it may be without at this moment. */
+    /** The JVM's own soft limit on open files, even while a launch has lowered it. */
     synchronized long openFilesLimit() {
         return ownOpenFiles == null ? limit(0, Libc.RLIMIT_NOFILE)[0] : ownOpenFiles[0];
     }
 
-    /** The soft and the hard limit; zeros if the process has gone. Process 0 is this one. */
+    /** The soft and the hard limit, or zeros if the process has ended. Pid 0 means this process. */
     private static long[] limit(int pid, int resource) {
         long[] limit = new long[2];
         Libc.prlimit(pid, resource, null, limit);

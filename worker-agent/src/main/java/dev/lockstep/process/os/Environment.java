@@ -8,13 +8,15 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The variables that this JVM was given, as bytes: {@link System#getenv} garbles what its locale cannot decode. */
+/** This JVM's environment variables as bytes. {@link System#getenv} corrupts what the locale cannot decode. */
 public final class Environment {
-    /** bin/lockstep gives the JVM a UTF-8 locale, and keeps the user's LC_ALL in this; empty if there was none. */
+    /**
+     * bin/lockstep gives the JVM a UTF-8 locale, and saves the user's LC_ALL in this variable (empty if it was unset).
+     */
     private static final String USER_LOCALE = "LOCKSTEP_USER_LC_ALL";
 
-    /** By name, in which each character stands for one byte. */
-    public static final Map<String, Bytes> INHERITED = Collections.unmodifiableMap(asTheUserSetThem());
+    /** The variables by name. Names are decoded as ISO 8859-1, so each character is one byte. */
+    public static final Map<String, Bytes> INHERITED = Collections.unmodifiableMap(readWithUserLocale());
 
     private Environment() {}
 
@@ -22,7 +24,7 @@ public final class Environment {
         return Optional.ofNullable(INHERITED.get(name));
     }
 
-    /** Takes back what bin/lockstep changed for the JVM's sake. */
+    /** Restores the user's LC_ALL, which bin/lockstep overrode for the JVM. */
     public static void restoreLocale(Map<String, String> variables) {
         restoreLocale(variables, "");
     }
@@ -34,7 +36,7 @@ public final class Environment {
         }
     }
 
-    private static Map<String, Bytes> asTheUserSetThem() {
+    private static Map<String, Bytes> readWithUserLocale() {
         Map<String, Bytes> variables = read();
         restoreLocale(variables, Bytes.EMPTY);
         return variables;

@@ -13,62 +13,65 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * How much is left of what the kernel limits and each task needs. Where a limit cannot be seen, there is plenty.
+ * How many more processes and open files the kernel's limits allow. A limit that cannot be read counts as unlimited.
  *
  * @param processes how many more processes or threads can start
- * @param processLimit names the limit that leaves the fewest
+ * @param processLimit the name of the tightest limit on processes
  * @param files how many more files this JVM can open
  */
 public record KernelLimits(long processes, String processLimit, long files) {
-    /** Its output, its pidfd or two more pipes, and two files of its log. */
+    /** The descriptors that one task needs: its output pipe, a pidfd or two more pipes, and two log files. */
     public static final int FILES_PER_TASK = 5;
 
-    /** The agent's threads for it, its shell, and a pipeline of two. */
+    /** An estimate for one task: the agent's threads for it, its shell, and a pipeline of two commands. */
     private static final int PROCESSES_PER_TASK = 5;
 
-    /** Left to the agent, which needs a new thread even to hear a TERM. */
-    private static final int SPARE_PROCESSES = 8;
+    /** Reserved for the agent, which needs a new thread even to handle TERM. */
+    private static final int RESERVED_PROCESSES = 8;
 
-    private static final int SPARE_FILES = 16;
-    private static final long PLENTY = Integer.MAX_VALUE;
+    private static final int RESERVED_FILES = 16;
+    private static final long UNLIMITED = Integer.MAX_VALUE;
 
-    /** With this many left, the exact number is not worth finding out. */
+    /** With at least this many processes left, the costly exact count is skipped. */
     public static final long AMPLE_PROCESSES = 10_000;
 
-    /** For a JVM that has started no task yet. */
+    /**
+     * Measures the limits. Use it only before the first launch, since a launch briefly changes the JVM's own limits.
+     */
     public static KernelLimits measure() {
         return measure(openFilesLimit());
     }
 
     public static KernelLimits measure(long openFilesLimit) {
         if (!ProcFiles.isAvailable()) {
-            return new KernelLimits(PLENTY, "", PLENTY);
+            return new KernelLimits(UNLIMITED, "", UNLIMITED);
         }
         String[] open = new File("/proc/self/fd").list();
         long files = open == null ? 0 : openFilesLimit - open.length;
-        // The fourth field is "running/all".
+        // The fourth field of loadavg is "running/total" threads.
         long threads = number(ProcFiles.read("loadavg").replaceFirst("(?s).*/(\\d+) .*", "$1"), 0);
-        KernelLimits least = new KernelLimits(PLENTY, "", files)
-                .within(number(ProcFiles.read("sys/kernel/pid_max"), PLENTY) - threads, "kernel.pid_max")
-                .within(number(ProcFiles.read("sys/kernel/threads-max"), PLENTY) - threads, "kernel.threads-max")
-                .within(leftToUser(threads), "ulimit -u");
+        KernelLimits tightest = new KernelLimits(UNLIMITED, "", files)
+                .limitedTo(number(ProcFiles.read("sys/kernel/pid_max"), UNLIMITED) - threads, "kernel.pid_max")
+                .limitedTo(number(ProcFiles.read("sys/kernel/threads-max"), UNLIMITED) - threads, "kernel.threads-max")
+                .limitedTo(userProcessesLeft(threads), "ulimit -u");
         for (Path group : controlGroups()) {
-            long most = number(read(group.resolve("pids.max")), PLENTY);
-            if (most < PLENTY) {
-                least = least.within(most - number(read(group.resolve("pids.current")), 0), "its cgroup's pids.max");
+            long max = number(read(group.resolve("pids.max")), UNLIMITED);
+            if (max < UNLIMITED) {
+                tightest = tightest.limitedTo(
+                        max - number(read(group.resolve("pids.current")), 0), "its cgroup's pids.max");
             }
         }
-        return least;
+        return tightest;
     }
 
-    /** How many more tasks fit, at a guess of what each needs. */
+    /** How many more tasks fit, by an estimate of what each needs. */
     public int tasks() {
         return (int) Math.max(0, Math.min(tasksByProcesses(), tasksByFiles()));
     }
 
     /** Whether so few processes are left that a running task may have been refused one. */
     public boolean isOutOfProcesses() {
-        return processes < SPARE_PROCESSES;
+        return processes < RESERVED_PROCESSES;
     }
 
     /** Whether the agent itself may have been refused a file. */
@@ -76,7 +79,7 @@ public record KernelLimits(long processes, String processLimit, long files) {
         return files < FILES_PER_TASK;
     }
 
-    /** What runs out first, and the limit to raise. */
+    /** Names the resource that runs out first, and the limit to raise. */
     public String scarcest() {
         return tasksByProcesses() <= tasksByFiles() ? describeProcesses() : "open files (ulimit -n)";
     }
@@ -85,20 +88,20 @@ public record KernelLimits(long processes, String processLimit, long files) {
         return "processes (" + processLimit + ")";
     }
 
-    /** What would be left after so many more threads and files. */
-    public KernelLimits less(int threads, int openFiles) {
+    /** What would be left after using this many more threads and files. */
+    public KernelLimits minus(int threads, int openFiles) {
         return new KernelLimits(processes - threads, processLimit, files - openFiles);
     }
 
     private long tasksByProcesses() {
-        return Math.floorDiv(processes - SPARE_PROCESSES, PROCESSES_PER_TASK);
+        return Math.floorDiv(processes - RESERVED_PROCESSES, PROCESSES_PER_TASK);
     }
 
     private long tasksByFiles() {
-        return Math.floorDiv(files - SPARE_FILES, FILES_PER_TASK);
+        return Math.floorDiv(files - RESERVED_FILES, FILES_PER_TASK);
     }
 
-    private KernelLimits within(long left, String limit) {
+    private KernelLimits limitedTo(long left, String limit) {
         return left < processes ? new KernelLimits(left, limit, files) : this;
     }
 
@@ -108,11 +111,11 @@ public record KernelLimits(long processes, String processLimit, long files) {
 
     private static long softLimit(String name) {
         Matcher row = Pattern.compile(name + " +(\\d+)").matcher(ProcFiles.read("self/limits"));
-        return row.find() ? number(row.group(1), PLENTY) : PLENTY;
+        return row.find() ? number(row.group(1), UNLIMITED) : UNLIMITED;
     }
 
-    /** The limit counts the threads of all the user's processes, and does not bind root. */
-    private static long leftToUser(long allThreads) {
+    /** What {@code ulimit -u} leaves. It counts the threads of all the user's processes, and does not apply to root. */
+    private static long userProcessesLeft(long allThreads) {
         long limit = softLimit("Max processes");
         if (limit - allThreads >= AMPLE_PROCESSES) {
             return limit - allThreads;
@@ -121,7 +124,7 @@ public record KernelLimits(long processes, String processLimit, long files) {
             Object user = Files.getAttribute(Path.of("/proc/self"), "unix:uid");
             String[] names = new File("/proc").list();
             if (user.equals(0) || names == null) {
-                return PLENTY;
+                return UNLIMITED;
             }
             return limit
                     - Arrays.stream(names)
@@ -129,13 +132,13 @@ public record KernelLimits(long processes, String processLimit, long files) {
                             .mapToLong(pid -> threadsOf(pid, user))
                             .sum();
         } catch (IOException e) {
-            return PLENTY;
+            return UNLIMITED;
         }
     }
 
     private static long threadsOf(String pid, Object user) {
         try {
-            // The folder has a link for each thread, and two more.
+            // The folder's link count is the number of threads plus two.
             Map<String, Object> folder = Files.readAttributes(Path.of("/proc", pid, "task"), "unix:uid,nlink");
             return user.equals(folder.get("uid")) && folder.get("nlink") instanceof Integer links ? links - 2 : 0;
         } catch (IOException gone) {
@@ -143,7 +146,7 @@ public record KernelLimits(long processes, String processLimit, long files) {
         }
     }
 
-    /** This JVM's groups of the pids controller and all above them, in cgroup v1 or v2. */
+    /** This JVM's cgroups for the pids controller and all their ancestors, in cgroup v1 or v2. */
     private static List<Path> controlGroups() {
         List<Path> groups = new ArrayList<>();
         Matcher line = Pattern.compile("(?m)^\\d+:(pids|):/([ -~]*)$").matcher(ProcFiles.read("self/cgroup"));
@@ -168,6 +171,6 @@ public record KernelLimits(long processes, String processLimit, long files) {
 
     private static long number(String text, long otherwise) {
         Long number = Longs.tryParse(text.strip());
-        return number == null ? otherwise : Math.min(number, PLENTY);
+        return number == null ? otherwise : Math.min(number, UNLIMITED);
     }
 }

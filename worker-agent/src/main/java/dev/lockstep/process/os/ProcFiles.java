@@ -15,11 +15,13 @@ public final class ProcFiles {
         return new File("/proc/self/limits").exists();
     }
 
-    /** Reads a file below /proc, one character per byte. It is empty if its process has ended or is another user's. */
+    /**
+     * Reads a file below /proc, one character per byte. Returns "" if its process has ended or belongs to another user.
+     */
     public static String read(String file) {
         try (InputStream in = new FileInputStream("/proc/" + file)) {
             return new String(in.readNBytes(Integer.MAX_VALUE), ISO_8859_1);
-        } catch (IOException goneOrForeign) {
+        } catch (IOException endedOrForbidden) {
             return "";
         }
     }

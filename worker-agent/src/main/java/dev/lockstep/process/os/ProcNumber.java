@@ -13,7 +13,7 @@ public final class ProcNumber {
         this.file = file;
     }
 
-    /** Null if this system has no such file, or hides it. */
+    /** Opens the file, or returns null if it is missing or unreadable. */
     public static @Nullable ProcNumber open(String path) {
         try {
             return new ProcNumber(new RandomAccessFile(path, "r"));
@@ -22,7 +22,7 @@ public final class ProcNumber {
         }
     }
 
-    /** Without its decimal point, so 12.34 is 1234. */
+    /** Reads the number, ignoring a decimal point: 12.34 is read as 1234. */
     public synchronized long read() throws IOException {
         file.seek(0);
         int length = file.read(text);

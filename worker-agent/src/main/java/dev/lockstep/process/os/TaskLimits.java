@@ -2,7 +2,7 @@ package dev.lockstep.process.os;
 
 import org.jspecify.annotations.Nullable;
 
-/** Where a task's limits differ from those of the JVM that starts it. */
+/** The limits in which a task differs from the JVM that starts it: open files and OOM score. */
 public final class TaskLimits {
     /** The soft limit on open files before the JVM raised it, as bin/lockstep saw it. Null if unknown or unlimited. */
     public static final @Nullable Long OPEN_FILES = Long.getLong("lockstep.openFiles");

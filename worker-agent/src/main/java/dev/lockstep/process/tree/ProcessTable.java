@@ -5,19 +5,19 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** The machine's processes. */
+/** Lists and inspects the machine's processes. */
 public interface ProcessTable {
     long JVM = ProcessHandle.current().pid();
 
     /**
      * One process.
      *
-     * @param session its process group, where sessions cannot be seen
-     * @param startedAt in any unit; it tells the process from a later one with the same pid
+     * @param session its session id, or its process group on systems that do not show sessions
+     * @param startedAt its start time in any format, which distinguishes it from a later process with the same pid
      * @param suspended whether a signal such as STOP has suspended it
      */
     record Entry(long pid, long parent, long session, String startedAt, boolean suspended) {
-        /** A container's first process cannot tell, because it also becomes the parent of every orphan. */
+        /** Always false if this JVM is pid 1, as in a container, because it is then also the parent of every orphan. */
         boolean isStartedByThisJvm() {
             return parent == JVM && JVM != 1;
         }
@@ -28,21 +28,22 @@ public interface ProcessTable {
     }
 
     static ProcessTable ofThisMachine() {
-        return ProcFiles.isAvailable() ? ProcTable.INSTANCE : new PsTable();
+        return ProcFiles.isAvailable() ? ProcFsTable.INSTANCE : new PsTable();
     }
 
-    /** Hears of a launch, which is nobody's descendant. */
+    /** Records a new root process, so that searches for other launches' descendants can skip it. */
     default void onLaunched(long pid) {}
 
     /**
-     * Visits live processes, among them all the descendants of a launch, even those forked during the visit.
+     * Visits a set of live processes that includes all descendants of a root process, even those forked during the
+     * visit.
      *
-     * @param launchedAt by {@link System#nanoTime}, from before the launch
+     * @param launchedAt a reading of {@link System#nanoTime} from before the launch
      */
-    void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException;
+    void visitSince(long rootPid, long launchedAt, Consumer<Entry> visitor) throws IOException;
 
-    /** Empty for a zombie too: it does nothing more, and its parent may never reap it. */
+    /** Finds a live process. A zombie counts as ended, since it runs no code and its parent may never reap it. */
     Optional<Entry> find(long pid) throws IOException;
 
-    boolean bears(long pid, ProcessTag mark);
+    boolean hasTag(long pid, ProcessTag tag);
 }

@@ -3,21 +3,22 @@ package dev.lockstep.process.tree;
 import java.util.SplittableRandom;
 
 /**
- * What tells a launch's descendants from all other processes, however far they stray. They inherit it twice: as a
- * variable, and as their limit on file locks, which Linux shows but does not enforce. The limit outlasts
- * {@code env -i} and daemons that overwrite their environment; the variable outlasts a nested supervisor's limit.
+ * Identifies the descendants of one launch, even after they change their parent or session. They inherit the tag in two
+ * forms: as an environment variable, and as their limit on file locks, which Linux shows but does not enforce. The
+ * limit survives {@code env -i} and daemons that overwrite their environment. The variable survives a nested
+ * supervisor, which overwrites the limit.
  *
- * @param supervisor nine digits; part of the variable's name, so that a supervisor inside a task adds its own
+ * @param supervisorId nine digits; part of the variable's name, so that a nested supervisor adds a second variable
  */
-public record ProcessTag(int supervisor, long launch) {
-    private static final long LAUNCHES = 1_000_000_000;
+public record ProcessTag(int supervisorId, long launch) {
+    private static final long LAUNCH_MODULUS = 1_000_000_000;
 
     public static int newSupervisorId() {
         return new SplittableRandom().nextInt(100_000_000, 1_000_000_000);
     }
 
     public String variable() {
-        return "LOCKSTEP_OWNER_" + supervisor;
+        return "LOCKSTEP_OWNER_" + supervisorId;
     }
 
     public String value() {
@@ -25,6 +26,6 @@ public record ProcessTag(int supervisor, long launch) {
     }
 
     public long limit() {
-        return supervisor * LAUNCHES + launch % LAUNCHES;
+        return supervisorId * LAUNCH_MODULUS + launch % LAUNCH_MODULUS;
     }
 }

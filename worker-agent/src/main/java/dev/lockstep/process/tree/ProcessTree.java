@@ -16,41 +16,46 @@ import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The processes of one launch: its leader, whatever bears its mark, and the children and sessions of all those. */
+/**
+ * The processes of one launch: its root process, every process with its tag, and the children and session members of
+ * all those.
+ */
 public final class ProcessTree {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessTree.class);
 
     private final ProcessTable table;
-    private final ProcessTag mark;
-    private final long leader;
+    private final ProcessTag tag;
+    private final long rootPid;
     private final long launchedAt;
     /** Sends CONT, which the JDK cannot. */
     private final LongConsumer resume;
 
-    private boolean leaderReaped;
+    private boolean rootReaped;
     private boolean terminating;
 
-    /** Remembered, because a member that was found by its parent stays one when the parent ends. */
+    /**
+     * Kept between searches, because a member that was found through its parent is still one after that parent ends.
+     */
     private final Map<Long, Entry> members = new LinkedHashMap<>();
 
-    /** Members that belong to another user by now, as through sudo. Waiting for them could take forever. */
-    private final Set<Long> beyondReach = new HashSet<>();
+    /** Members that now belong to another user, as after sudo. They cannot be killed, so they are not waited for. */
+    private final Set<Long> unkillable = new HashSet<>();
 
-    public ProcessTree(ProcessTable table, ProcessTag mark, long leader, long launchedAt, LongConsumer resume) {
+    public ProcessTree(ProcessTable table, ProcessTag tag, long rootPid, long launchedAt, LongConsumer resume) {
         this.table = table;
         this.resume = resume;
-        this.mark = mark;
-        this.leader = leader;
+        this.tag = tag;
+        this.rootPid = rootPid;
         this.launchedAt = launchedAt;
     }
 
-    public long leader() {
-        return leader;
+    public long rootPid() {
+        return rootPid;
     }
 
-    /** From now on the leader's pid may be given to a stranger. */
-    public synchronized void onLeaderReaped() {
-        leaderReaped = true;
+    /** Records that the root process was reaped, after which its pid may be reused by an unrelated process. */
+    public synchronized void onRootReaped() {
+        rootReaped = true;
     }
 
     public synchronized boolean isGone() {
@@ -62,12 +67,12 @@ public final class ProcessTree {
             }
             search();
             if (terminating && !members.isEmpty()) {
-                // These were forked after the TERM, and have outlived everyone who got it.
+                // These were forked after TERM was sent, and every process that received it has ended.
                 terminate();
             }
             return members.isEmpty();
         } catch (IOException e) {
-            LOG.debug("Cannot see the processes of {}", leader, e);
+            LOG.debug("Cannot see the processes of {}", rootPid, e);
             return false;
         }
     }
@@ -84,7 +89,7 @@ public final class ProcessTree {
         try {
             search();
         } catch (IOException e) {
-            LOG.debug("Cannot see the processes of {}", leader, e);
+            LOG.debug("Cannot see the processes of {}", rootPid, e);
         }
         return members.keySet().stream().map(ProcessTree::describe).toList();
     }
@@ -95,28 +100,30 @@ public final class ProcessTree {
         return program.map(path -> new File(path).getName() + " ").orElse("") + "(pid " + pid + ")";
     }
 
-    /** What is forked meanwhile escapes, so callers repeat this until the family is gone. */
+    /**
+     * Sends KILL to every member. A process forked meanwhile is missed, so callers repeat this until {@link #isGone}.
+     */
     public synchronized void kill() {
         for (long pid : signal(ProcessHandle::destroyForcibly)) {
             LOG.warn("Process {} is left running: it now belongs to another user, so it cannot be killed", pid);
-            beyondReach.add(pid);
+            unkillable.add(pid);
         }
     }
 
-    /** Returns the members that refused it. */
+    /** Signals every member, and returns the pids of those that this process is not permitted to signal. */
     private List<Long> signal(Predicate<ProcessHandle> send) {
         List<Long> refused = new ArrayList<>();
         try {
             search();
             for (Entry member : members.values()) {
-                // A handle signals only the process that it was made for, so checking afterwards leaves no gap.
+                // A handle is bound to one process, so checking identity after getting it rules out a reused pid.
                 Optional<ProcessHandle> handle = ProcessHandle.of(member.pid());
                 if (handle.isPresent() && isAlive(member) && !send.test(handle.get()) && isAlive(member)) {
                     refused.add(member.pid());
                 }
             }
         } catch (IOException e) {
-            LOG.debug("Cannot see the processes of {}", leader, e);
+            LOG.debug("Cannot see the processes of {}", rootPid, e);
         }
         return refused;
     }
@@ -125,45 +132,46 @@ public final class ProcessTree {
         return table.find(member.pid()).filter(member::isSameProcess).isPresent();
     }
 
-    /** Renews the members, oldest first, so that a script is signalled before the command that it waits for. */
+    /** Refreshes the members, oldest first, so that a script is signalled before the command that it waits for. */
     private void search() throws IOException {
         List<Entry> candidates = new ArrayList<>();
         Map<Long, Entry> found = new LinkedHashMap<>();
         Consumer<Entry> visitor = entry -> {
             candidates.add(entry);
-            if (isLeader(entry) || isKnownOrMarked(entry)) {
+            if (isRoot(entry) || isKnownOrTagged(entry)) {
                 found.put(entry.pid(), entry);
             }
         };
-        if (!leaderReaped) {
-            table.find(leader).ifPresent(visitor);
+        if (!rootReaped) {
+            table.find(rootPid).ifPresent(visitor);
         }
-        table.visitSince(leader, launchedAt, visitor);
-        // While a session has members its id is not given out again, so a stranger with that pid proves it empty.
-        boolean pidReused = candidates.stream().anyMatch(entry -> entry.pid() == leader && !isLeader(entry));
+        table.visitSince(rootPid, launchedAt, visitor);
+        // A pid is not reused while a session with that id has members. So if it was reused, the root's session is
+        // empty.
+        boolean pidReused = candidates.stream().anyMatch(entry -> entry.pid() == rootPid && !isRoot(entry));
         for (int known = -1; found.size() > known; ) {
             known = found.size();
             for (Entry entry : candidates) {
-                boolean inLeadersSession = !pidReused && entry.session() == leader;
-                if (inLeadersSession || found.containsKey(entry.parent()) || found.containsKey(entry.session())) {
+                boolean inRootSession = !pidReused && entry.session() == rootPid;
+                if (inRootSession || found.containsKey(entry.parent()) || found.containsKey(entry.session())) {
                     found.putIfAbsent(entry.pid(), entry);
                 }
             }
         }
         members.clear();
         members.putAll(found);
-        members.keySet().removeAll(beyondReach);
+        members.keySet().removeAll(unkillable);
     }
 
-    private boolean isLeader(Entry entry) {
-        return !leaderReaped && entry.pid() == leader && entry.parent() == ProcessTable.JVM;
+    private boolean isRoot(Entry entry) {
+        return !rootReaped && entry.pid() == rootPid && entry.parent() == ProcessTable.JVM;
     }
 
-    private boolean isKnownOrMarked(Entry entry) {
+    private boolean isKnownOrTagged(Entry entry) {
         Entry known = members.get(entry.pid());
         if (known != null && known.isSameProcess(entry)) {
             return true;
         }
-        return !entry.isStartedByThisJvm() && table.bears(entry.pid(), mark);
+        return !entry.isStartedByThisJvm() && table.hasTag(entry.pid(), tag);
     }
 }

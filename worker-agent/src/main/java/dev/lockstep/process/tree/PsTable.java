@@ -8,10 +8,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** What {@code ps} shows, for systems with no /proc. It shows no marks, so only groups and ancestry count. */
+/**
+ * The process table from {@code ps}, for systems without /proc. It cannot show tags, so descendants are found only by
+ * process group and parent.
+ */
 public final class PsTable implements ProcessTable {
     @Override
-    public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException {
+    public void visitSince(long rootPid, long launchedAt, Consumer<Entry> visitor) throws IOException {
         list("-A").forEach(visitor);
     }
 
@@ -21,7 +24,7 @@ public final class PsTable implements ProcessTable {
     }
 
     @Override
-    public boolean bears(long pid, ProcessTag mark) {
+    public boolean hasTag(long pid, ProcessTag tag) {
         return false;
     }
 

@@ -28,11 +28,11 @@ class SpawnLockTest {
             try {
                 FutureTask<Exit> next = new FutureTask<>(() -> supervisor
                         .start(SupervisorFixture.command(folder, "true"))
-                        .await(SupervisorFixture.PATIENCE, OutputStream.nullOutputStream())
+                        .await(SupervisorFixture.TIMEOUT, OutputStream.nullOutputStream())
                         .orElseThrow());
                 new Thread(next).start();
 
-                assertThat(next.get(SupervisorFixture.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                assertThat(next.get(SupervisorFixture.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                         .isEqualTo(Exit.of(0));
             } finally {
                 SpawnLock.INSTANCE.release(slow);

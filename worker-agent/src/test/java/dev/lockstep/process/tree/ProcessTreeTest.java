@@ -12,51 +12,51 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Whose a process is, in cases that real pids cannot be made to show. */
+/** Which processes belong to a tree, in cases such as pid reuse that cannot be produced with real processes. */
 class ProcessTreeTest {
-    private static final long LEADER = 100;
+    private static final long ROOT = 100;
 
     private final List<Entry> processes = new ArrayList<>();
-    private final Set<Long> marked = new HashSet<>();
-    private final ProcessTree family = new ProcessTree(new Table(), new ProcessTag(1, 1), LEADER, 0, pid -> {});
+    private final Set<Long> tagged = new HashSet<>();
+    private final ProcessTree tree = new ProcessTree(new FakeTable(), new ProcessTag(1, 1), ROOT, 0, pid -> {});
 
     @BeforeEach
-    void leaderHasEnded() {
-        family.onLeaderReaped();
+    void rootHasEnded() {
+        tree.onRootReaped();
     }
 
     @Test
-    void aProcessInTheLeadersSessionIsAMember() {
-        processes.add(new Entry(101, 1, LEADER, "early", false));
+    void aProcessInTheRootsSessionIsAMember() {
+        processes.add(new Entry(101, 1, ROOT, "early", false));
 
-        assertThat(family.isGone()).isFalse();
+        assertThat(tree.isGone()).isFalse();
     }
 
     @Test
-    void aStrangerWithTheLeadersPidIsNoMemberNorIsItsSession() {
-        processes.add(new Entry(LEADER, 1, LEADER, "late", false));
-        processes.add(new Entry(101, LEADER, LEADER, "late", false));
+    void aProcessThatReusesTheRootsPidIsNotAMemberNorIsItsSession() {
+        processes.add(new Entry(ROOT, 1, ROOT, "late", false));
+        processes.add(new Entry(101, ROOT, ROOT, "late", false));
 
-        assertThat(family.isGone()).isTrue();
+        assertThat(tree.isGone()).isTrue();
     }
 
     @Test
-    void aMemberStaysOneWithoutItsParentButItsPidsNextOwnerIsNone() {
-        marked.add(101L);
+    void anOrphanStaysAMemberButAProcessThatReusesItsPidIsNotOne() {
+        tagged.add(101L);
         processes.addAll(List.of(new Entry(101, 1, 7, "early", false), new Entry(102, 101, 7, "early", false)));
-        assertThat(family.isGone()).isFalse();
+        assertThat(tree.isGone()).isFalse();
 
         processes.clear();
         processes.add(new Entry(102, 1, 7, "early", false));
-        assertThat(family.isGone()).isFalse();
+        assertThat(tree.isGone()).isFalse();
 
         processes.set(0, new Entry(102, 1, 7, "late", false));
-        assertThat(family.isGone()).isTrue();
+        assertThat(tree.isGone()).isTrue();
     }
 
-    private final class Table implements ProcessTable {
+    private final class FakeTable implements ProcessTable {
         @Override
-        public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) {
+        public void visitSince(long rootPid, long launchedAt, Consumer<Entry> visitor) {
             processes.forEach(visitor);
         }
 
@@ -66,8 +66,8 @@ class ProcessTreeTest {
         }
 
         @Override
-        public boolean bears(long pid, ProcessTag mark) {
-            return marked.contains(pid);
+        public boolean hasTag(long pid, ProcessTag tag) {
+            return tagged.contains(pid);
         }
     }
 }

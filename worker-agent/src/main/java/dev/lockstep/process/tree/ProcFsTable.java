@@ -19,72 +19,74 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Linux's /proc. Reading all of it would cost more than a short task does. But pids are handed out in order, so a
- * launch's descendants lie between its pid and the newest, and most of those few plainly have other parents.
+ * The process table from Linux's /proc. Reading all of it would take longer than a short task. But pids are assigned in
+ * order, so a launch's descendants lie between its pid and the newest pid, and usually only that range is read.
  */
-public final class ProcTable implements ProcessTable {
-    public static final ProcTable INSTANCE = new ProcTable();
+public final class ProcFsTable implements ProcessTable {
+    public static final ProcFsTable INSTANCE = new ProcFsTable();
 
-    /** With more pids than this to try, listing the live ones is cheaper. */
-    private static final int NEARBY_PIDS = 512;
+    /** If the range has more pids than this, listing all of /proc is cheaper. */
+    private static final int MAX_PID_RANGE = 512;
 
-    /** In a longer time the pids could have come full circle. */
+    /** After a longer time than this, the pids may have wrapped around. */
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private static final int CATCH_UP_ROUNDS = 16;
+    private static final int MAX_SEARCH_ROUNDS = 16;
     private static final int EXEC_MILLIS = 2_000;
     private static final int STAT_BYTES = 1024;
     private static final long KERNEL_THREAD_FLAG = 0x200000;
 
-    /** Whoever can become the parent of an orphan of ours. */
-    private static final Set<Long> ADOPTERS = adopters();
+    /** The processes that may adopt an orphaned descendant: pid 1 and this JVM's ancestors. */
+    private static final Set<Long> ORPHAN_REAPERS = orphanReapers();
 
-    /** A process that was seen not long ago, to save reading it again for each launch that ends. */
-    private record Sighting(long pid, long parent, long seenAt) {
-        /** A descendant's parent has adopted it, or is of the family, whose pids start at {@code lowest}. */
+    /** A cached parent pid, which saves reading the same process again for every launch that ends. */
+    private record CachedParent(long pid, long parent, long seenAt) {
+        /**
+         * The parent of a descendant is either a reaper of orphans or in the tree, whose pids start at {@code lowest}.
+         */
         boolean isUnrelated(long lowest) {
-            return parent < lowest && !ADOPTERS.contains(parent);
+            return parent < lowest && !ORPHAN_REAPERS.contains(parent);
         }
     }
 
-    /** The parent that is noted for a launch, so that it is nobody's descendant even in a container's first process. */
-    private static final long NOBODY = -1;
+    /** The parent recorded for a root process, so that it never counts as a descendant, even if this JVM is pid 1. */
+    private static final long NO_PARENT = -1;
 
-    private final AtomicReferenceArray<@Nullable Sighting> sightings = new AtomicReferenceArray<>(2 * NEARBY_PIDS);
+    private final AtomicReferenceArray<@Nullable CachedParent> cache = new AtomicReferenceArray<>(2 * MAX_PID_RANGE);
     private final @Nullable ProcNumber newestPid = ProcNumber.open("/proc/sys/kernel/ns_last_pid");
 
-    private ProcTable() {}
+    private ProcFsTable() {}
 
-    private static Set<Long> adopters() {
+    private static Set<Long> orphanReapers() {
         Set<Long> pids = new HashSet<>(Set.of(1L));
-        for (Optional<ProcessHandle> above = ProcessHandle.current().parent();
-                above.isPresent();
-                above = above.get().parent()) {
-            pids.add(above.get().pid());
+        for (Optional<ProcessHandle> ancestor = ProcessHandle.current().parent();
+                ancestor.isPresent();
+                ancestor = ancestor.get().parent()) {
+            pids.add(ancestor.get().pid());
         }
         return pids;
     }
 
     @Override
     public void onLaunched(long pid) {
-        note(pid, NOBODY);
+        remember(pid, NO_PARENT);
     }
 
-    private Sighting note(long pid, long parent) {
-        Sighting sighting = new Sighting(pid, parent, System.nanoTime());
-        sightings.set((int) (pid % sightings.length()), sighting);
-        return sighting;
+    private CachedParent remember(long pid, long parent) {
+        CachedParent cached = new CachedParent(pid, parent, System.nanoTime());
+        cache.set((int) (pid % cache.length()), cached);
+        return cached;
     }
 
     @Override
-    public void visitSince(long leader, long launchedAt, Consumer<Entry> visitor) throws IOException {
-        long seen = leader;
-        long lowest = leader;
-        // A process may fork and end just before it is looked at, so the search goes on until it has caught up.
-        for (int round = 0; round < CATCH_UP_ROUNDS; round++) {
+    public void visitSince(long rootPid, long launchedAt, Consumer<Entry> visitor) throws IOException {
+        long seen = rootPid;
+        long lowest = rootPid;
+        // A process may fork and exit just before it is read, so the search repeats until it finds no new candidate.
+        for (int round = 0; round < MAX_SEARCH_ROUNDS; round++) {
             long newest = newestPid == null ? 0 : newestPid.read();
             boolean stale = round == 0 && System.nanoTime() - launchedAt > RECENT_NANOS;
-            if (stale || newest < seen || newest - seen > NEARBY_PIDS) {
+            if (stale || newest < seen || newest - seen > MAX_PID_RANGE) {
                 visitAll(visitor);
                 // The pids may have wrapped around.
                 lowest = 0;
@@ -110,22 +112,22 @@ public final class ProcTable implements ProcessTable {
     /** Returns whether any of these pids could have been a descendant. */
     private boolean visitBetween(long after, long last, long lowest, long launchedAt, Consumer<Entry> visitor)
             throws IOException {
-        boolean suspects = false;
+        boolean foundCandidate = false;
         for (long pid = after + 1; pid <= last; pid++) {
-            Sighting known = sightings.get((int) (pid % sightings.length()));
+            CachedParent known = cache.get((int) (pid % cache.length()));
             if (known != null && known.pid == pid && known.seenAt - launchedAt >= 0 && known.isUnrelated(lowest)) {
                 continue;
             }
             Entry entry = find(pid).orElse(null);
             if (entry == null) {
-                suspects = true;
-            } else if (!note(pid, entry.isStartedByThisJvm() ? NOBODY : entry.parent())
+                foundCandidate = true;
+            } else if (!remember(pid, entry.isStartedByThisJvm() ? NO_PARENT : entry.parent())
                     .isUnrelated(lowest)) {
-                suspects = true;
+                foundCandidate = true;
                 visitor.accept(entry);
             }
         }
-        return suspects;
+        return foundCandidate;
     }
 
     @Override
@@ -139,13 +141,13 @@ public final class ProcTable implements ProcessTable {
             byte[] line = new byte[STAT_BYTES];
             stat = new String(line, 0, in.read(line), ISO_8859_1);
         } catch (IOException e) {
-            // Running out of descriptors must not pass for the death of a process.
+            // A read that fails for lack of descriptors must not be mistaken for the end of the process.
             if (file.canRead()) {
                 throw e;
             }
             return Optional.empty();
         }
-        // The fields of proc(5), from the third on: the second is the name, which may hold anything.
+        // The fields of proc(5) from the third on. The second is the name, which may contain any character.
         String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", 21);
         boolean dead = "ZX".contains(fields[0]) && Integer.parseInt(fields[17]) <= 1;
         return dead || (Long.parseLong(fields[6]) & KERNEL_THREAD_FLAG) != 0
@@ -155,16 +157,19 @@ public final class ProcTable implements ProcessTable {
     }
 
     @Override
-    public boolean bears(long pid, ProcessTag mark) {
-        // While it spawns, this JVM has the new process's limit, and /proc shows each of its threads under a pid too.
+    public boolean hasTag(long pid, ProcessTag tag) {
+        // Skip this JVM's threads. /proc shows each under its own pid, and during a spawn they have the tag's limit.
         if (new File("/proc/self/task/" + pid).exists()) {
             return false;
         }
-        return ProcFiles.read(pid + "/limits").contains(" " + mark.limit() + " ")
-                || environment(pid).contains(mark.variable() + "=" + mark.value() + "\0");
+        return ProcFiles.read(pid + "/limits").contains(" " + tag.limit() + " ")
+                || environment(pid).contains(tag.variable() + "=" + tag.value() + "\0");
     }
 
-    /** In the middle of an exec it reads as empty or cut short, and the command line is empty too. */
+    /**
+     * Reads a process's environment. During an exec it is empty or truncated, and the command line is empty, so this
+     * waits for the exec to finish.
+     */
     private static String environment(long pid) {
         String environment = ProcFiles.read(pid + "/environ");
         if (environment.endsWith("\0")) {
