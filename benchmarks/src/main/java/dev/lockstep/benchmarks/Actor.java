@@ -44,7 +44,7 @@ record Actor(Session session, CountingTree tree, WakeSignal wakeSignal, Supplier
         WorkerSession shift = WorkerSession.register(
                 WorkerInfo.of(
                         name, name, "127.0.0.1", null, Map.of(), new Resources(Map.of(Resources.SLOTS, slots)), false),
-                new WorkerSession.Setting(
+                new WorkerSession.Dependencies(
                         tree,
                         new Lease(session.negotiatedTimeout()),
                         clocks,

@@ -25,17 +25,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An agent's standing for coordinator: the thread that waits to be elected, leads, and stands again. */
+/**
+ * An agent's candidate for coordinator. It waits to be elected, runs the {@link Coordinator} while it is the leader,
+ * and then joins the election again.
+ */
 public final class Candidate extends AbstractExecutionThreadService {
     private static final Logger LOG = LoggerFactory.getLogger(Candidate.class);
     private static final Logger PROGRESS = LoggerFactory.getLogger("dev.lockstep.progress");
 
-    /** A deposed coordinator can write nothing, so its session can be short, and its successor quick. */
+    /** A former coordinator cannot write, so a short session is safe, and it makes failover quick. */
     private static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
-    /** The longest wait without a look at the wall clock, which may have been set. */
-    private static final Duration LONGEST_SLEEP = Duration.ofSeconds(1);
+    /** The longest wait between readings of the wall clock, which may be adjusted at any time. */
+    private static final Duration MAX_SLEEP = Duration.ofSeconds(1);
 
-    private static final int FAILURES_PER_COMPLAINT = 30;
+    private static final int FAILURES_PER_WARNING = 30;
 
     private final ClusterAddress address;
     private final String name;
@@ -45,7 +48,7 @@ public final class Candidate extends AbstractExecutionThreadService {
     private volatile @Nullable Coordinator leading;
     private final SteadyClock clock = new SteadyClock();
     private final StallTimer stall = new StallTimer();
-    /** How often in a row it has failed to connect. */
+    /** The number of consecutive failures to connect. */
     private int failures;
 
     /** Makes a candidate that joins the election once {@code eligible} has completed. */
@@ -85,26 +88,26 @@ public final class Candidate extends AbstractExecutionThreadService {
     protected void run() {
         eligible.thenRun(wakeSignal::signal);
         while (isRunning() && !eligible.isDone()) {
-            wakeSignal.await(LONGEST_SLEEP);
+            wakeSignal.await(MAX_SLEEP);
         }
         while (isRunning()) {
             now();
             try (Session session = Session.pinned(address)) {
                 failures = 0;
-                stand(session);
+                runElection(session);
             } catch (UnreachableException | FencedException | AccessDeniedException | RefusedException e) {
-                complain(e);
+                logFailure(e);
                 pause(Duration.ofMillis(250));
             } catch (RuntimeException e) {
                 LOG.error("the coordinator failed, and stands down", e);
-                pause(LONGEST_SLEEP);
+                pause(MAX_SLEEP);
             }
         }
     }
 
-    /** The agent's own session may be well while this second one is refused, so a lasting failure is said here too. */
-    private void complain(RuntimeException failure) {
-        if (++failures % FAILURES_PER_COMPLAINT == 2) {
+    /** Warns of a lasting failure. The worker may not, because its own session can work while this one is refused. */
+    private void logFailure(RuntimeException failure) {
+        if (++failures % FAILURES_PER_WARNING == 2) {
             LOG.warn("cannot stand for coordinator: {}", failure.getMessage());
         } else {
             LOG.debug("standing for coordinator again", failure);
@@ -112,23 +115,25 @@ public final class Candidate extends AbstractExecutionThreadService {
     }
 
     /**
-     * A candidacy that loses its connection before it has won is given up with its session. The latch might otherwise
-     * leave a node that it does not know of at the head of the queue, and nobody would lead.
+     * Joins the election, and leads if elected. If the connection is lost before that, it returns so that the session
+     * is closed. Otherwise Curator's latch might leave an orphaned znode first in the queue, and nobody would lead.
      */
-    private void stand(Session session) {
+    private void runElection(Session session) {
         AtomicReference<Fence> won = new AtomicReference<>();
-        AtomicBoolean interrupted = new AtomicBoolean();
+        AtomicBoolean connectionChanged = new AtomicBoolean();
         session.listen(event -> {
-            interrupted.set(true);
+            connectionChanged.set(true);
             wakeSignal.signal();
         });
         try (Election election = new Election(session.curator(), name, fence -> {
             won.compareAndSet(null, fence);
             wakeSignal.signal();
         })) {
-            while (isRunning() && won.get() == null && !(session.awaitConnected(LONGEST_SLEEP) && interrupted.get())) {
+            while (isRunning()
+                    && won.get() == null
+                    && !(session.awaitConnected(MAX_SLEEP) && connectionChanged.get())) {
                 now();
-                wakeSignal.await(LONGEST_SLEEP);
+                wakeSignal.await(MAX_SLEEP);
             }
             Fence fence = won.get();
             if (fence != null) {
@@ -159,7 +164,7 @@ public final class Candidate extends AbstractExecutionThreadService {
                     sleep(session, time.millis(), wakeAt);
                 } catch (UnreachableException e) {
                     if (!session.awaitConnected(Duration.ZERO)) {
-                        wakeSignal.await(LONGEST_SLEEP);
+                        wakeSignal.await(MAX_SLEEP);
                     }
                 }
             }
@@ -173,10 +178,10 @@ public final class Candidate extends AbstractExecutionThreadService {
         }
     }
 
-    /** Ends early when there is news, or when the clock has been set back. */
+    /** Sleeps until the given time, or until there is a wake signal or the clock is set back. */
     private void sleep(Session session, long from, long until) {
         for (long now = now().millis(); isRunning() && from <= now && now < until; now = now().millis()) {
-            if (wakeSignal.await(Duration.ofMillis(Math.min(until - now, LONGEST_SLEEP.toMillis())))) {
+            if (wakeSignal.await(Duration.ofMillis(Math.min(until - now, MAX_SLEEP.toMillis())))) {
                 return;
             }
             session.awaitConnected(Duration.ZERO);
@@ -189,7 +194,7 @@ public final class Candidate extends AbstractExecutionThreadService {
         }
     }
 
-    /** Hands over leadership at once, if ZooKeeper can be reached. */
+    /** Wakes the loop, which then gives up leadership at once if ZooKeeper is reachable. */
     @Override
     protected void triggerShutdown() {
         wakeSignal.signal();

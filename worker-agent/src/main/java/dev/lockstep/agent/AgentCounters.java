@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
-/** What an agent has done since it started, over all its registrations. */
+/** Counts an agent's ended attempts and barrier waits since it started, across all its registrations. Thread-safe. */
 public final class AgentCounters {
     private final Map<Outcome.Kind, Long> ended = new ConcurrentHashMap<>();
     private final LongAdder barrierWaits = new LongAdder();
@@ -16,7 +16,7 @@ public final class AgentCounters {
         ended.merge(kind, 1L, Long::sum);
     }
 
-    /** The worker had left a phase this long before it closed. */
+    /** Records the time between the worker's leaving a phase and the phase's closing. */
     void onBarrierWait(long millis) {
         barrierWaits.increment();
         barrierMillis.add(millis);

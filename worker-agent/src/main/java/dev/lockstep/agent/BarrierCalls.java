@@ -9,18 +9,18 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of {@code lockstep barrier} that the gang members of one offer have made. */
+/** Tracks the calls of {@code lockstep barrier} made by the gang members of one offer, by task index. */
 final class BarrierCalls {
-    private final Map<Integer, Integer> made = new HashMap<>();
+    private final Map<Integer, Integer> callCounts = new HashMap<>();
     private final Set<Integer> unanswered = new LinkedHashSet<>();
 
-    /** Takes a member's index and, unless it has passed, why not. */
+    /** Receives a member's index, and null if it has passed the barrier or else the reason why it cannot. */
     interface Answer {
         void accept(int index, @Nullable String failure);
     }
 
     void onCall(int index) {
-        made.merge(index, 1, Integer::sum);
+        callCounts.merge(index, 1, Integer::sum);
         unanswered.add(index);
     }
 
@@ -28,20 +28,27 @@ final class BarrierCalls {
         unanswered.remove(index);
     }
 
+    /** The number of calls that every one of these members has made. */
     int madeByAll(IndexSet members) {
-        return members.stream().map(index -> made.getOrDefault(index, 0)).min().orElse(0);
+        return members.stream()
+                .map(index -> callCounts.getOrDefault(index, 0))
+                .min()
+                .orElse(0);
     }
 
-    /** A call that all have made passes, even if one of them has exited since. */
+    /**
+     * Answers the calls that have passed or can no longer pass. A call that every member has made passes, even if one
+     * of them has exited since.
+     */
     void answer(Gang gang, Answer answer) {
-        String broken = gang.restartCause() == null
+        String failure = gang.restartCause() == null
                 ? gang.broken()
                 : gang.restartCause().reason();
         for (int index : List.copyOf(unanswered)) {
-            boolean passed = made.getOrDefault(index, 0) <= gang.passed();
-            if (passed || broken != null) {
+            boolean passed = callCounts.getOrDefault(index, 0) <= gang.passed();
+            if (passed || failure != null) {
                 unanswered.remove(index);
-                answer.accept(index, passed ? null : broken);
+                answer.accept(index, passed ? null : failure);
             }
         }
     }

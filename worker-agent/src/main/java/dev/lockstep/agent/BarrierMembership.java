@@ -11,15 +11,19 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's node inside a phase's barrier, which shows its running tasks and their progress. */
+/** A worker's member znode in a phase's barrier, which lists its running tasks and their progress. */
 final class BarrierMembership {
-    /** Changes are gathered for this long, so tasks that end sooner cost no write. */
-    private static final long GATHER_MILLIS = 200;
+    /** Changes are batched for this long, so that a task that ends sooner causes no write. */
+    private static final long BATCH_MILLIS = 200;
 
     private final WorkerInfo worker;
     private final DoubleBarrier barrier;
     private final Map<Integer, RunningTask> running = new TreeMap<>();
-    private @Nullable Member stored;
+    /** The content of the znode, or null while the worker is outside the barrier. */
+    private
+    /** The time of the oldest change that is not stored yet, or {@code Long.MAX_VALUE} if there is none. */
+    @Nullable Member stored;
+
     private long changedAt = Long.MAX_VALUE;
     private OptionalLong leftAt = OptionalLong.empty();
 
@@ -47,14 +51,20 @@ final class BarrierMembership {
     }
 
     long dueAt() {
-        return stored == null || changedAt == Long.MAX_VALUE ? Long.MAX_VALUE : changedAt + GATHER_MILLIS;
+        return stored == null || changedAt == Long.MAX_VALUE ? Long.MAX_VALUE : changedAt + BATCH_MILLIS;
     }
 
-    /** A report brings the node up to date if it shows any task, so that none is shown running after its outcome. */
-    void draft(PendingTransaction draft, boolean inside, boolean withReport, long now, long wallMillis) {
+    /**
+     * Adds the operation that enters, updates or leaves the barrier, if one is due.
+     *
+     * @param inside whether the worker should be inside the barrier after this transaction
+     * @param withReport whether the transaction reports outcomes. The znode is then updated at once if it lists any
+     *     task, so that no task is shown as running after its outcome is stored.
+     */
+    void addWrite(PendingTransaction transaction, boolean inside, boolean withReport, long now, long wallMillis) {
         if (!inside) {
             if (stored != null) {
-                draft.add(barrier.leave(worker.registration()), committedAt -> {
+                transaction.add(barrier.leave(worker.registration()), committedAt -> {
                     stored = null;
                     leftAt = OptionalLong.of(committedAt);
                 });
@@ -69,7 +79,7 @@ final class BarrierMembership {
                 worker.registration(),
                 stored == null ? wallMillis : stored.enteredAt(),
                 List.copyOf(running.values()));
-        draft.add(stored == null ? barrier.enter(member) : barrier.report(member), committedAt -> {
+        transaction.add(stored == null ? barrier.enter(member) : barrier.report(member), committedAt -> {
             stored = member;
             changedAt = member.running().equals(List.copyOf(running.values())) ? Long.MAX_VALUE : now;
         });

@@ -1,6 +1,6 @@
 package dev.lockstep.agent;
 
-/** The two clocks of a host. Decisions use the monotonic one; the other only dates records. */
+/** A host's two clocks. Decisions use the monotonic one; the wall clock only supplies timestamps for stored records. */
 public interface Clocks {
     Clocks SYSTEM = new Clocks() {
         @Override

@@ -10,47 +10,48 @@ import dev.lockstep.value.SpillBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a worker's decisions ask of the machine. Every method returns at once and calls nothing back before it has
- * returned; what follows is told to {@link Events}. There is one host per registration.
+ * The operations that a worker needs from the machine that runs its tasks. Methods return at once and never call back
+ * before they return; results arrive later through {@link Events}. Each registration has its own host.
  */
 public interface Host extends AutoCloseable {
     /**
-     * Fetches what a phase's tasks need. Leads to {@link Events#onPrepared} or {@link Events#onTrouble}. A phase may be
-     * asked for again before the answer; once prepared it stays so until it is forgotten.
+     * Fetches what a phase's tasks need, and then calls {@link Events#onPrepared} or {@link Events#onHealthChanged}. It
+     * may be called again before that. A prepared phase stays prepared until {@link #forget}.
      */
     void prepare(PhaseContext phase);
 
     /**
-     * Starts an attempt of a prepared phase. Leads to exactly one {@link Events#onEnded} or {@link
-     * Events#onNotStarted}. The coordinator has made sure that slots and resources suffice.
+     * Starts an attempt of a prepared phase, and later calls exactly one of {@link Events#onEnded} and
+     * {@link Events#onNotStarted}. The coordinator has already checked that slots and resources suffice.
      */
     void launch(PhaseContext phase, AttemptId attempt, @Nullable GangStart gang);
 
-    /** Stops an attempt with its grace. Unless it has ended already, it ends as {@code kind}, for this reason. */
+    /** Stops an attempt with its grace period. Unless it has ended already, its outcome gets this kind and reason. */
     void stop(AttemptId attempt, Outcome.Kind kind, String reason);
 
-    /** Lets a gang member out of {@code lockstep barrier}: passed, or failed for the given reason. */
+    /** Answers a gang member's call of {@code lockstep barrier}. It passes if {@code failure} is null. */
     void answerBarrier(AttemptId attempt, @Nullable String failure);
 
-    /** Frees what was prepared for a phase, of which nothing runs any more. */
+    /** Frees what was prepared for a phase. None of the phase's tasks may still be running. */
     void forget(PhaseId phase);
 
     /** A TCP port that is free now. */
     int freePort();
 
     /**
-     * Lets tasks live until this time of {@link System#nanoTime}, which is no earlier than the one before. Past it they
-     * are killed and end as lost, even if this process is frozen or dead, and nothing more starts.
+     * Allows tasks to run until this time of {@link System#nanoTime}, which must not be earlier than the previous
+     * deadline. After it they are killed and end as lost, even if this process is frozen or dead, and no more tasks
+     * start.
      *
-     * @return false if it is too late, which is final
+     * @return false if the lease has already expired, which is permanent
      */
     boolean extendLease(long deadlineNanos);
 
-    /** Kills every task with no grace. Unlike the other methods it waits, until their processes are gone. */
+    /** Kills every task with no grace period. Unlike the other methods it blocks, until their processes have ended. */
     @Override
     void close();
 
-    /** What the host tells the worker, from any thread. */
+    /** Callbacks from the host to the worker. They may come on any thread. */
     interface Events {
         void onPrepared(PhaseId phase);
 
@@ -61,21 +62,23 @@ public interface Host extends AutoCloseable {
         void onBarrier(AttemptId attempt);
 
         /**
-         * Hands over an output that is stored as pages, just before the attempt's {@link #onEnded}. The worker reads it a
-         * page at a time, and discards it.
+         * Passes an output that must be stored as pages, just before the attempt's {@link #onEnded}. The worker reads
+         * it a page at a time, and then discards the buffer.
          */
         void onLargeOutput(AttemptId attempt, SpillBuffer content);
 
-        /** An attempt has ended, and all its processes are gone. A task that cannot start by its own fault fails. */
+        /**
+         * An attempt and all its processes have ended. A task that cannot start through its own fault ends as failed.
+         */
         void onEnded(AttemptId attempt, Outcome outcome);
 
-        /** Nothing of an attempt ran, through no fault of its own, so that another worker can take it. */
+        /** An attempt did not start because of a problem with the host, so another worker can take the task. */
         void onNotStarted(AttemptId attempt);
 
         /**
-         * The host cannot work, as with a full disk or a failed download; or, with null, it can again. It finds that
-         * out by itself, and phases that were not prepared by then are asked for anew.
+         * The host cannot run tasks, for example because its disk is full or a download failed; or, if {@code problem}
+         * is null, it has recovered. Unfinished preparations are abandoned, and the worker requests them again.
          */
-        void onTrouble(@Nullable String trouble);
+        void onHealthChanged(@Nullable String problem);
     }
 }

@@ -26,15 +26,17 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One offer, from its claim to the report of its last task. Nothing runs before the claim is stored, and a task stays
- * in the stored offer until the transaction that reports it.
+ * A worker's state for one offer, from claiming it to reporting its last task. No task starts before the claim is
+ * stored, and a task stays in the stored offer until the transaction that reports it.
  */
 final class OfferClaim {
-    /** An outcome waits until its task began this long ago, so that short tasks share a write and long ones do not wait. */
-    private static final long GATHER_MILLIS = 250;
+    /** A success is reported no sooner than this after its task started, so that short tasks share a write. */
+    private static final long BATCH_MILLIS = 250;
 
-    /** No task starts while this much output waits to be reported, since tasks can write faster than ZooKeeper. */
-    private static final int MOST_UNREPORTED_BYTES = 256 * Limits.KIB;
+    /**
+     * No task starts while this much output is unreported, since tasks can produce it faster than ZooKeeper stores it.
+     */
+    private static final int MAX_UNREPORTED_BYTES = 256 * Limits.KIB;
 
     private final Host host;
     private final Deque<Integer> waiting = new ArrayDeque<>();
@@ -51,7 +53,7 @@ final class OfferClaim {
     private long claimedAt;
     private int unreportedBytes;
 
-    /** What a draft does with the offer. */
+    /** What a pending transaction does to the offer. */
     enum Step {
         NONE,
         CLAIMS,
@@ -75,6 +77,7 @@ final class OfferClaim {
         return stored.claim() != null;
     }
 
+    /** Whether the coordinator has told this attempt of the gang to start. */
     boolean isReleasedBy(@Nullable Gang gang) {
         return isClaimed()
                 && gang != null
@@ -82,12 +85,13 @@ final class OfferClaim {
                 && gang.tries().attempt() == stored.tries().attempt();
     }
 
-    boolean hasWaitedTooLong(Invitation terms, long now) {
-        return now >= patienceEndsAt(terms);
+    boolean hasWaitedTooLong(Invitation invitation, long now) {
+        return now >= handBackAt(invitation);
     }
 
-    private long patienceEndsAt(Invitation terms) {
-        return isClaimed() && terms.gang() == null && !waiting.isEmpty() && (!running.isEmpty() || isThrottled())
+    /** When the tasks that have not started go back to the coordinator, so that other workers can run them. */
+    private long handBackAt(Invitation invitation) {
+        return isClaimed() && invitation.gang() == null && !waiting.isEmpty() && (!running.isEmpty() || isThrottled())
                 ? claimedAt + Offer.PATIENCE.toMillis()
                 : Long.MAX_VALUE;
     }
@@ -101,18 +105,19 @@ final class OfferClaim {
     }
 
     private boolean isThrottled() {
-        return unreportedBytes >= MOST_UNREPORTED_BYTES;
+        return unreportedBytes >= MAX_UNREPORTED_BYTES;
     }
 
-    void launch(Invitation terms, long now) {
-        Gang gang = terms.gang();
+    void launch(Invitation invitation, long now) {
+        Gang gang = invitation.gang();
         while (isClaimed() && running.size() < stored.grant() && !waiting.isEmpty() && !isThrottled()) {
             int index = waiting.remove();
             running.put(index, now);
-            host.launch(terms.phase(), attempt(index), gang == null ? null : gang.start());
+            host.launch(invitation.phase(), attempt(index), gang == null ? null : gang.start());
         }
     }
 
+    /** Gives up the tasks that have not started. The next report returns them to the coordinator. */
     void handBack() {
         returned.addAll(waiting);
         waiting.clear();
@@ -131,7 +136,7 @@ final class OfferClaim {
     void onEnded(Outcome outcome) {
         long launchedAt = requireNonNull(running.remove(outcome.index()));
         calls.onEnded(outcome.index());
-        ended.add(new Ended(outcome, outcome.failure() == null ? launchedAt + GATHER_MILLIS : Long.MIN_VALUE));
+        ended.add(new Ended(outcome, outcome.failure() == null ? launchedAt + BATCH_MILLIS : Long.MIN_VALUE));
         unreportedBytes += outputBytes(outcome);
     }
 
@@ -139,14 +144,14 @@ final class OfferClaim {
         return outcome.output() == null ? 0 : outcome.output().bytes();
     }
 
-    /** Whether the stored offer has neither a claim nor a note that its phase is being prepared. */
-    boolean hidesPreparation() {
+    /** Whether the stored offer shows neither a claim nor that its phase is being prepared. */
+    boolean isUnclaimedAndNotPreparing() {
         return !isClaimed() && !stored.preparing();
     }
 
-    void draftPreparing(PendingTransaction draft) {
+    void addPreparingWrite(PendingTransaction transaction) {
         Offer preparing = stored.whilePreparing();
-        draft.add(write(preparing), now -> onStored(preparing));
+        transaction.add(write(preparing), now -> onStored(preparing));
     }
 
     void onBarrier(int index) {
@@ -159,80 +164,89 @@ final class OfferClaim {
         }
     }
 
-    long dueAt(Invitation terms, boolean prepared) {
-        if (!returned.isEmpty() || isThrottled() || (prepared && !isClaimed()) || hasNewArrivals(terms)) {
+    /**
+     * When this offer next needs a write or a decision: {@code Long.MIN_VALUE} for now, {@code MAX_VALUE} for never.
+     */
+    long dueAt(Invitation invitation, boolean prepared) {
+        if (!returned.isEmpty() || isThrottled() || (prepared && !isClaimed()) || hasNewArrivals(invitation)) {
             return Long.MIN_VALUE;
         }
         if (ended.isEmpty()) {
-            return patienceEndsAt(terms);
+            return handBackAt(invitation);
         }
-        // The coordinator should hear at once of a place that it can fill, and of anything in a gang.
-        boolean placeIsFree = waiting.isEmpty() && (running.isEmpty() || !terms.draining());
-        if (placeIsFree || terms.gang() != null) {
+        // Report at once if the coordinator can refill a slot, and for any change in a gang.
+        boolean slotIsFree = waiting.isEmpty() && (running.isEmpty() || !invitation.draining());
+        if (slotIsFree || invitation.gang() != null) {
             return Long.MIN_VALUE;
         }
-        long due = patienceEndsAt(terms);
-        for (Ended one : ended) {
-            due = Math.min(due, one.dueAt());
+        long due = handBackAt(invitation);
+        for (Ended entry : ended) {
+            due = Math.min(due, entry.dueAt());
         }
         return due;
     }
 
-    private boolean hasNewArrivals(Invitation terms) {
+    /** Whether all gang members here have reached a {@code lockstep barrier} call that is not stored yet. */
+    private boolean hasNewArrivals(Invitation invitation) {
         Offer.Claim claim = stored.claim();
-        return terms.gang() != null && claim != null && calls.madeByAll(stored.tasks()) > claim.arrivals();
+        return invitation.gang() != null && claim != null && calls.madeByAll(stored.tasks()) > claim.arrivals();
     }
 
     /** Adds this offer's next write, if it has one. {@code onFinished} runs when its last task has been reported. */
-    Step draft(PendingTransaction draft, Invitation terms, boolean prepared, long wallMillis, Runnable onFinished) {
+    Step addWrite(
+            PendingTransaction transaction,
+            Invitation invitation,
+            boolean prepared,
+            long wallMillis,
+            Runnable onFinished) {
         Offer.Claim claim = stored.claim();
         if (!ended.isEmpty() || !returned.isEmpty()) {
-            return report(draft, onFinished);
+            return report(transaction, onFinished);
         }
         if (claim == null && prepared) {
-            int port = terms.gang() != null && stored.tasks().contains(0) ? host.freePort() : 0;
+            int port = invitation.gang() != null && stored.tasks().contains(0) ? host.freePort() : 0;
             Offer claimed = stored.claimed(stored.tasks(), new Offer.Claim(wallMillis, port, 0));
-            draft.add(write(claimed), now -> {
+            transaction.add(write(claimed), now -> {
                 onStored(claimed);
                 claimedAt = now;
             });
             return Step.CLAIMS;
         }
-        if (claim != null && hasNewArrivals(terms)) {
+        if (claim != null && hasNewArrivals(invitation)) {
             Offer arrived = stored.claimed(
                     stored.tasks(), new Offer.Claim(claim.at(), claim.port(), calls.madeByAll(stored.tasks())));
-            draft.add(write(arrived), now -> onStored(arrived));
+            transaction.add(write(arrived), now -> onStored(arrived));
         }
         return Step.NONE;
     }
 
-    private Step report(PendingTransaction draft, Runnable onFinished) {
+    private Step report(PendingTransaction transaction, Runnable onFinished) {
         List<Outcome> outcomes = new ArrayList<>();
-        while (outcomes.size() < ended.size() && !draft.isFull()) {
+        while (outcomes.size() < ended.size() && !transaction.isFull()) {
             Outcome outcome = ended.get(outcomes.size()).outcome();
-            draft.weigh(outcome.weight());
+            transaction.countBytes(outcome.weight());
             outcomes.add(outcome);
             if (outcome.output() != null && outcome.output().pages() > 0) {
-                draft.add(Reservations.release(
+                transaction.add(Reservations.release(
                         attempt(outcome.index()), outcome.output().bytes()));
             }
         }
         Report report = new Report(id(), version, stored.worker(), stored.tries(), outcomes, IndexSet.of(returned));
-        IndexSet left = stored.tasks()
+        IndexSet remaining = stored.tasks()
                 .minus(report.returned())
                 .minus(IndexSet.of(outcomes.stream().map(Outcome::index).toList()));
-        draft.add(Op.create(Mailboxes.path(report), Codec.encode(report)), now -> {
+        transaction.add(Op.create(Mailboxes.path(report), Codec.encode(report)), now -> {
             ended.subList(0, outcomes.size()).clear();
             unreportedBytes -=
                     outcomes.stream().mapToInt(OfferClaim::outputBytes).sum();
             returned.subList(0, report.returned().size()).clear();
         });
-        if (left.isEmpty()) {
-            draft.add(new Op.Delete(Mailboxes.path(id()), version), now -> onFinished.run());
+        if (remaining.isEmpty()) {
+            transaction.add(new Op.Delete(Mailboxes.path(id()), version), now -> onFinished.run());
             return Step.FINISHES;
         }
-        Offer rest = stored.claimed(left, requireNonNull(stored.claim()));
-        draft.add(write(rest), now -> onStored(rest));
+        Offer rest = stored.claimed(remaining, requireNonNull(stored.claim()));
+        transaction.add(write(rest), now -> onStored(rest));
         return Step.REPORTS;
     }
 

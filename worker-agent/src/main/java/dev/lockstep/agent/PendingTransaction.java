@@ -6,9 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
 
-/** A worker's next transaction. Its state changes only when that has committed, so a rejected one is just dropped. */
+/**
+ * A worker's next transaction, with the changes to make to the worker's state once it has committed. Nothing changes
+ * before that, so a rejected transaction can simply be dropped.
+ */
 final class PendingTransaction {
     private static final int FULL_BYTES = 96 * Limits.KIB;
+    private static final int OPERATION_OVERHEAD_BYTES = 150;
 
     private final List<Op> operations = new ArrayList<>();
     private final List<LongConsumer> effects = new ArrayList<>();
@@ -16,10 +20,11 @@ final class PendingTransaction {
 
     void add(Op operation) {
         operations.add(operation);
-        bytes += 150 + (operation instanceof Op.Update update ? update.data().size() : 0);
+        bytes += OPERATION_OVERHEAD_BYTES
+                + (operation instanceof Op.Update update ? update.data().size() : 0);
     }
 
-    /** {@code effect} is given the time of the commit. */
+    /** Adds an operation, and a state change that is given the time of the commit. */
     void add(Op operation, LongConsumer effect) {
         add(operation);
         effects.add(effect);
@@ -29,8 +34,8 @@ final class PendingTransaction {
         effects.add(effect);
     }
 
-    /** Counts content that is about to be added. */
-    void weigh(int contentBytes) {
+    /** Counts the size of content that will be added later, so that {@link #isFull} includes it. */
+    void countBytes(int contentBytes) {
         bytes += contentBytes;
     }
 

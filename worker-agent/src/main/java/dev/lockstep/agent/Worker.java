@@ -18,21 +18,21 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A worker's decisions, for one registration. Events come in as calls, actions go out to the {@link Host}, and what
- * must be stored is drafted by {@link #draft}. It has no thread, no clock and no I/O; {@code now} is in milliseconds of
- * a monotonic clock.
+ * A worker's decisions for one registration. Events arrive as method calls, actions go to the {@link Host}, and
+ * {@link #nextTransaction} returns what must be stored. It has no thread, clock or I/O. Every {@code now} is in
+ * milliseconds of a monotonic clock.
  */
 final class Worker {
-    private static final String RETIRING = "it is shutting down";
+    private static final String SHUTTING_DOWN = "it is shutting down";
 
     private final Host host;
     private final Map<PhaseId, WorkerPhase> phases = new LinkedHashMap<>();
     /** Offers that were read before their invitations. */
-    private final Map<OfferId, Offer> early = new LinkedHashMap<>();
+    private final Map<OfferId, Offer> earlyOffers = new LinkedHashMap<>();
 
     private WorkerInfo stored;
-    private @Nullable String trouble;
-    private boolean retiring;
+    private @Nullable String problem;
+    private boolean shuttingDown;
 
     Worker(WorkerInfo registered, Host host) {
         this.stored = registered;
@@ -43,17 +43,20 @@ final class Worker {
         PhaseId phase = invitation.value().phase().id();
         WorkerPhase workerPhase = phases.computeIfAbsent(phase, id -> new WorkerPhase(stored, host, invitation));
         workerPhase.onInvitation(invitation);
-        List.copyOf(early.values()).stream()
+        List.copyOf(earlyOffers.values()).stream()
                 .filter(offer -> offer.id().phase().equals(phase))
                 .forEach(offer -> {
-                    early.remove(offer.id());
+                    earlyOffers.remove(offer.id());
                     workerPhase.onOffer(offer);
                 });
         workerPhase.act(isAvailable(), now);
     }
 
-    /** The phase has closed. Returns when this worker had left it, if it had been inside. */
-    OptionalLong onUninvited(PhaseId phase) {
+    /**
+     * Removes a phase whose invitation was deleted because it closed. Returns when the worker left its barrier, if it
+     * did.
+     */
+    OptionalLong onPhaseClosed(PhaseId phase) {
         WorkerPhase workerPhase = phases.remove(phase);
         if (workerPhase == null) {
             return OptionalLong.empty();
@@ -70,11 +73,11 @@ final class Worker {
         if (phases.containsKey(offer.id().phase())) {
             inPhase(offer.id().phase(), workerPhase -> workerPhase.onOffer(offer), now);
         } else {
-            early.put(offer.id(), offer);
+            earlyOffers.put(offer.id(), offer);
         }
     }
 
-    /** Tells a phase of an event, and acts on it. */
+    /** Applies an event to a phase, if the worker still has it, and then acts on the new state. */
     void inPhase(PhaseId phase, Consumer<WorkerPhase> event, long now) {
         WorkerPhase workerPhase = phases.get(phase);
         if (workerPhase != null) {
@@ -83,15 +86,15 @@ final class Worker {
         }
     }
 
-    void onTrouble(@Nullable String trouble, long now) {
-        this.trouble = trouble;
+    void onHealthChanged(@Nullable String problem, long now) {
+        this.problem = problem;
         phases.values().forEach(WorkerPhase::onPreparationAbandoned);
         onTime(now);
     }
 
-    /** Takes nothing more, and stops what runs so that it can start elsewhere. */
-    void retire(long now) {
-        retiring = true;
+    /** Claims no more offers, and stops the running tasks so that they can start on other workers. */
+    void beginShutdown(long now) {
+        shuttingDown = true;
         phases.values()
                 .forEach(workerPhase ->
                         workerPhase.stopAll(Outcome.Kind.LOST, "worker " + stored.name() + " shut down"));
@@ -103,42 +106,43 @@ final class Worker {
     }
 
     private boolean isAvailable() {
-        return !retiring && trouble == null;
+        return !shuttingDown && problem == null;
     }
 
-    private @Nullable String trouble() {
-        return retiring ? RETIRING : trouble;
+    /** Why the worker takes no tasks, or null if it does. */
+    private @Nullable String unavailableReason() {
+        return shuttingDown ? SHUTTING_DOWN : problem;
     }
 
     WorkerSession.Status status() {
         return new WorkerSession.Status(
                 phases.values().stream().mapToInt(WorkerPhase::running).sum(),
                 phases.values().stream().mapToInt(WorkerPhase::slotsInUse).sum(),
-                phases.values().stream().allMatch(WorkerPhase::isSettled),
-                trouble());
+                phases.values().stream().allMatch(WorkerPhase::isAllReported),
+                unavailableReason());
     }
 
-    /** When there is next something to write or to hand back. */
+    /** When the next write or hand-back is due: {@code Long.MIN_VALUE} for now, {@code MAX_VALUE} for never. */
     long dueAt() {
-        long due = Objects.equals(stored.trouble(), trouble()) ? Long.MAX_VALUE : Long.MIN_VALUE;
+        long due = Objects.equals(stored.trouble(), unavailableReason()) ? Long.MAX_VALUE : Long.MIN_VALUE;
         for (WorkerPhase workerPhase : phases.values()) {
             due = Math.min(due, workerPhase.dueAt(isAvailable()));
         }
         return due;
     }
 
-    /** Everything that waits to be stored, whether or not it is due, as far as it fits in one transaction. */
-    PendingTransaction draft(long now, long wallMillis) {
-        PendingTransaction draft = new PendingTransaction();
-        WorkerInfo current = stored.withTrouble(trouble());
+    /** Collects all pending writes, due or not, up to the size of one transaction. */
+    PendingTransaction nextTransaction(long now, long wallMillis) {
+        PendingTransaction transaction = new PendingTransaction();
+        WorkerInfo current = stored.withTrouble(unavailableReason());
         if (!current.equals(stored)) {
-            draft.add(Workers.update(current), committedAt -> stored = current);
+            transaction.add(Workers.update(current), committedAt -> stored = current);
         }
         for (WorkerPhase workerPhase : phases.values()) {
-            if (!draft.isFull()) {
-                workerPhase.draft(draft, isAvailable(), now, wallMillis);
+            if (!transaction.isFull()) {
+                workerPhase.addWrites(transaction, isAvailable(), now, wallMillis);
             }
         }
-        return draft;
+        return transaction;
     }
 }

@@ -16,9 +16,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** A worker's part in one open phase: being inside its barrier, and the offers that it has there. */
+/** A worker's state for one open phase: its membership of the phase's barrier, and the offers that it has there. */
 final class WorkerPhase {
-    /** A preparation that takes longer is noted in the offers. A quicker one costs no write. */
+    /** A preparation that takes longer than this is recorded in the offers. A quicker one causes no write. */
     private static final long QUICK_PREPARATION_MILLIS = 50;
 
     private final WorkerInfo worker;
@@ -27,11 +27,11 @@ final class WorkerPhase {
     private final Map<OfferId, OfferClaim> claims = new LinkedHashMap<>();
     private Versioned<Invitation> invitation;
     private Preparation preparation = Preparation.NONE;
-    private long askedAt;
+    private long requestedAt;
 
     private enum Preparation {
         NONE,
-        ASKED,
+        REQUESTED,
         DONE
     }
 
@@ -59,7 +59,9 @@ final class WorkerPhase {
         return invitation.value().phase().runId();
     }
 
-    /** An answer that nobody waits for may be about a preparation that the host has since been told to forget. */
+    /**
+     * Ignored unless a preparation was requested: it may be a late answer about one that the host has since forgotten.
+     */
     void onPrepared() {
         preparation = preparation == Preparation.NONE ? Preparation.NONE : Preparation.DONE;
     }
@@ -97,29 +99,30 @@ final class WorkerPhase {
         claims.values().forEach(claim -> claim.stopAll(kind, reason));
     }
 
-    /** Starts what may start, and sets aside what must be handed back. */
+    /** Starts the tasks that may start, and hands back those that must not run here. */
     void act(boolean available, long now) {
-        Invitation terms = invitation.value();
+        Invitation current = invitation.value();
         for (OfferClaim claim : claims.values()) {
-            // A gang that has been released starts whole, even if it was paused or drained a moment later.
-            boolean released = claim.isReleasedBy(terms.gang());
+            // All members of a released gang start, even if the job was paused or the worker drained just afterwards.
+            boolean released = claim.isReleasedBy(current.gang());
             if (!available
-                    || terms.stopReason() != null
-                    || (terms.holding() && !released)
-                    || claim.hasWaitedTooLong(terms, now)) {
+                    || current.stopReason() != null
+                    || (current.holding() && !released)
+                    || claim.hasWaitedTooLong(current, now)) {
                 claim.handBack();
             } else if (preparation == Preparation.NONE) {
-                preparation = Preparation.ASKED;
-                askedAt = now;
-                host.prepare(terms.phase());
-            } else if (terms.gang() == null || released) {
-                claim.launch(terms, now);
+                preparation = Preparation.REQUESTED;
+                requestedAt = now;
+                host.prepare(current.phase());
+            } else if (current.gang() == null || released) {
+                claim.launch(current, now);
             }
-            claim.answerBarrier(terms.gang());
+            claim.answerBarrier(current.gang());
         }
     }
 
-    boolean isSettled() {
+    /** Whether every task that was claimed has been reported. */
+    boolean isAllReported() {
         return claims.values().stream().noneMatch(OfferClaim::isClaimed);
     }
 
@@ -136,56 +139,65 @@ final class WorkerPhase {
     }
 
     long dueAt(boolean available) {
-        if (claims.isEmpty() && membership.isInside() != staysWithoutWork(available)) {
+        if (claims.isEmpty() && membership.isInside() != staysInsideWhenIdle(available)) {
             return Long.MIN_VALUE;
         }
         long due = membership.dueAt();
         for (OfferClaim claim : claims.values()) {
             due = Math.min(due, claim.dueAt(invitation.value(), preparation == Preparation.DONE));
-            due = claim.hidesPreparation() ? Math.min(due, slowFrom()) : due;
+            due = claim.isUnclaimedAndNotPreparing() ? Math.min(due, preparationSlowAt()) : due;
         }
         return due;
     }
 
-    private long slowFrom() {
-        return preparation == Preparation.ASKED ? askedAt + QUICK_PREPARATION_MILLIS : Long.MAX_VALUE;
+    /** When the preparation in progress starts to count as slow. */
+    private long preparationSlowAt() {
+        return preparation == Preparation.REQUESTED ? requestedAt + QUICK_PREPARATION_MILLIS : Long.MAX_VALUE;
     }
 
-    private boolean staysWithoutWork(boolean available) {
+    private boolean staysInsideWhenIdle(boolean available) {
         return available && !invitation.value().draining();
     }
 
-    /** Entering is one write with the first claim, and leaving one with the last outcomes. */
-    void draft(PendingTransaction draft, boolean available, long now, long wallMillis) {
-        Invitation terms = invitation.value();
+    /**
+     * Adds this phase's pending writes. The worker enters the barrier in the same transaction as its first claim, and
+     * leaves it in the same transaction as its last outcomes.
+     */
+    void addWrites(PendingTransaction transaction, boolean available, long now, long wallMillis) {
+        Invitation current = invitation.value();
         boolean holdsClaim = false;
-        boolean takesOn = false;
+        boolean claimsOffer = false;
         boolean reports = false;
         for (OfferClaim claim : claims.values()) {
-            OfferClaim.Step step = draft.isFull() ? OfferClaim.Step.NONE : draft(claim, draft, now, wallMillis);
+            OfferClaim.Step step =
+                    transaction.isFull() ? OfferClaim.Step.NONE : addWrite(claim, transaction, now, wallMillis);
             holdsClaim |= step == OfferClaim.Step.CLAIMS || (claim.isClaimed() && step != OfferClaim.Step.FINISHES);
-            takesOn |= step == OfferClaim.Step.CLAIMS;
+            claimsOffer |= step == OfferClaim.Step.CLAIMS;
             reports |= step == OfferClaim.Step.REPORTS || step == OfferClaim.Step.FINISHES;
         }
-        boolean inside = holdsClaim || (staysWithoutWork(available) && (membership.isInside() || claims.isEmpty()));
-        // A gang's hand-back races with its release, so that too must be against the invitation as it is now.
-        boolean backsOut = reports && terms.gang() != null && terms.gang().start() == null;
-        if (takesOn || backsOut || (inside && !membership.isInside())) {
-            draft.add(new Op.Check(
-                    Mailboxes.invitation(worker.registration(), terms.phase().id()), invitation.version()));
+        boolean inside = holdsClaim || (staysInsideWhenIdle(available) && (membership.isInside() || claims.isEmpty()));
+        // Handing back a gang's tasks races with the gang's release, so it too checks that the invitation is current.
+        boolean returnsGangTasks =
+                reports && current.gang() != null && current.gang().start() == null;
+        if (claimsOffer || returnsGangTasks || (inside && !membership.isInside())) {
+            transaction.add(new Op.Check(
+                    Mailboxes.invitation(worker.registration(), current.phase().id()), invitation.version()));
         }
-        membership.draft(draft, inside, reports, now, wallMillis);
+        membership.addWrite(transaction, inside, reports, now, wallMillis);
     }
 
-    private OfferClaim.Step draft(OfferClaim claim, PendingTransaction draft, long now, long wallMillis) {
-        OfferClaim.Step step = claim.draft(
-                draft,
+    private OfferClaim.Step addWrite(OfferClaim claim, PendingTransaction transaction, long now, long wallMillis) {
+        OfferClaim.Step step = claim.addWrite(
+                transaction,
                 invitation.value(),
                 preparation == Preparation.DONE,
                 wallMillis,
                 () -> claims.remove(claim.id()));
-        if (step == OfferClaim.Step.NONE && !draft.isFull() && claim.hidesPreparation() && now >= slowFrom()) {
-            claim.draftPreparing(draft);
+        if (step == OfferClaim.Step.NONE
+                && !transaction.isFull()
+                && claim.isUnclaimedAndNotPreparing()
+                && now >= preparationSlowAt()) {
+            claim.addPreparingWrite(transaction);
         }
         return step;
     }

@@ -35,43 +35,45 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One registration of a worker: it reads the mailbox, stores what the {@link Worker} drafts, and keeps the lease. One
- * thread calls {@link #step}. The host's events go straight to the worker under a lock that is never held across I/O,
- * so the next task starts without waiting for ZooKeeper.
+ * One registration of a worker. It reads the worker's mailbox, commits the {@link Worker}'s transactions, and renews
+ * the lease. One thread calls {@link #step}. The host's events go straight to the worker, under a lock that is never
+ * held during I/O, so the next task starts without waiting for ZooKeeper.
  */
 public final class WorkerSession implements AutoCloseable {
     private final Tree tree;
     private final String mailbox;
     private final Lease lease;
     private final Clocks clocks;
-    private final AgentCounters activity;
+    private final AgentCounters counters;
     private final Runnable wake;
     private final FencedWriter writer;
     private final ChangedPaths changed;
     private final Host host;
     private final Worker worker;
-    private final Uploader uploader;
+    private final OutputUploader uploader;
     private final Object lock = new Object();
 
-    private @Nullable Sent unconfirmed;
+    /** A transaction whose reply was lost. It is sent again before any other. */
+    private @Nullable Submitted unconfirmed;
+
     private volatile long renewedAtNanos;
-    /** Guarded by the lock. While a step runs there is no need to wake the thread. */
+    /** When the stepping thread next wakes by itself; {@code Long.MIN_VALUE} while it is awake. Guarded by the lock. */
     private long asleepUntil = Long.MIN_VALUE;
 
-    private record Sent(PendingTransaction draft, long atNanos) {}
+    private record Submitted(PendingTransaction transaction, long atNanos) {}
 
     /**
-     * What a shift works with.
+     * What a session depends on.
      *
-     * @param hosts opens the host, given where its events go
-     * @param wake called, on any thread, when {@link #step} has something new to look at
+     * @param hosts opens the host, given the receiver of its events
+     * @param wake called, on any thread, when {@link #step} has new work
      */
-    public record Setting(
+    public record Dependencies(
             Tree tree,
             Lease lease,
             Clocks clocks,
             Function<Host.Events, Host> hosts,
-            AgentCounters activity,
+            AgentCounters counters,
             Runnable wake) {}
 
     /**
@@ -79,31 +81,31 @@ public final class WorkerSession implements AutoCloseable {
      *
      * @throws ConflictException if its name is taken
      */
-    public static WorkerSession register(WorkerInfo info, Setting setting) throws ConflictException {
+    public static WorkerSession register(WorkerInfo info, Dependencies dependencies) throws ConflictException {
         List<Op> operations = Workers.register(info);
-        long sentAt = setting.clocks().nanos();
-        setting.tree().commit(operations);
-        return new WorkerSession(info, setting, sentAt);
+        long sentAt = dependencies.clocks().nanos();
+        dependencies.tree().commit(operations);
+        return new WorkerSession(info, dependencies, sentAt);
     }
 
-    private WorkerSession(WorkerInfo info, Setting setting, long registeredAtNanos) {
+    private WorkerSession(WorkerInfo info, Dependencies dependencies, long registeredAtNanos) {
         String leasePath = Workers.lease(info.registration());
-        tree = setting.tree();
+        tree = dependencies.tree();
         mailbox = Mailboxes.path(info.registration());
-        lease = setting.lease();
-        clocks = setting.clocks();
-        activity = setting.activity();
-        wake = setting.wake();
+        lease = dependencies.lease();
+        clocks = dependencies.clocks();
+        counters = dependencies.counters();
+        wake = dependencies.wake();
         writer = new FencedWriter(tree, new Fence(leasePath, leasePath), 0);
-        // After its creation only this worker writes an offer, for as long as it is registered.
+        // Once an offer is created only this worker changes it, so only invitations are read again after a change.
         changed = new ChangedPaths(
                 tree,
                 List.of(mailbox),
                 (path, change) -> change == Tree.Change.CREATED || Mailboxes.parse(path) instanceof Mailboxes.Invited,
                 wake);
         renewedAtNanos = registeredAtNanos;
-        uploader = new Uploader(tree, this::onEnded);
-        host = setting.hosts().apply(new Events());
+        uploader = new OutputUploader(tree, this::onEnded);
+        host = dependencies.hosts().apply(new Events());
         worker = new Worker(info, host);
         host.extendLease(lease.deadlineNanos(registeredAtNanos));
     }
@@ -111,32 +113,32 @@ public final class WorkerSession implements AutoCloseable {
     /**
      * Reads what has changed, and writes what is due.
      *
-     * @return how long until the next step, unless woken before
-     * @throws UnreachableException if ZooKeeper is; step again when it is back, or when the lease runs out
-     * @throws FencedException if the registration has ended; close this shift, and only then its session
+     * @return how long to wait before the next step, unless woken earlier
+     * @throws UnreachableException if ZooKeeper is unreachable; step again when it is back or the lease expires
+     * @throws FencedException if the registration has ended; close this first, and then its ZooKeeper session
      */
     public Duration step() {
         if (leaseRemaining().isZero()) {
-            throw lapsed();
+            throw leaseExpired();
         }
-        decide(now -> asleepUntil = Long.MIN_VALUE);
+        applyEvent(now -> asleepUntil = Long.MIN_VALUE);
         if (unconfirmed != null) {
             send(unconfirmed);
         }
         readMailbox();
-        Sent due = null;
+        Submitted due = null;
         synchronized (lock) {
             long now = now();
             worker.onTime(now);
             if (now >= dueAt()) {
-                due = new Sent(worker.draft(now, clocks.wallMillis()), clocks.nanos());
+                due = new Submitted(worker.nextTransaction(now, clocks.wallMillis()), clocks.nanos());
             }
         }
         if (due != null) {
             send(due);
         }
         if (!uploader.isIdle()) {
-            send(new Sent(uploader.draft(), clocks.nanos()));
+            send(new Submitted(uploader.nextTransaction(), clocks.nanos()));
         }
         synchronized (lock) {
             asleepUntil = uploader.isIdle() ? dueAt() : Long.MIN_VALUE;
@@ -145,7 +147,7 @@ public final class WorkerSession implements AutoCloseable {
         }
     }
 
-    /** With nothing else to write, an empty transaction is the heartbeat. */
+    /** When the next transaction is due. If there is nothing to write, an empty transaction renews the lease. */
     private long dueAt() {
         return Math.min(
                 worker.dueAt(),
@@ -153,31 +155,31 @@ public final class WorkerSession implements AutoCloseable {
                         + lease.heartbeatInterval().toMillis());
     }
 
-    private void send(Sent sent) {
-        unconfirmed = sent;
+    private void send(Submitted submitted) {
+        unconfirmed = submitted;
         try {
-            writer.commit(sent.draft().operations());
+            writer.commit(submitted.transaction().operations());
         } catch (ConflictException e) {
             unconfirmed = null;
             changed.invalidate();
-            uploader.onRejected(e).ifPresent(draft -> send(new Sent(draft, clocks.nanos())));
+            uploader.onRejected(e).ifPresent(transaction -> send(new Submitted(transaction, clocks.nanos())));
             return;
         }
         unconfirmed = null;
-        // A lease that has run out stays so: the watchdog may have killed tasks that a late reply would bring back.
-        if (leaseRemaining().isZero() || !host.extendLease(lease.deadlineNanos(sent.atNanos()))) {
-            throw lapsed();
+        // A late reply cannot revive an expired lease, because the watchdog may have killed the tasks already.
+        if (leaseRemaining().isZero() || !host.extendLease(lease.deadlineNanos(submitted.atNanos()))) {
+            throw leaseExpired();
         }
-        renewedAtNanos = sent.atNanos();
-        decide(now -> {
-            sent.draft().onCommitted(now);
+        renewedAtNanos = submitted.atNanos();
+        applyEvent(now -> {
+            submitted.transaction().onCommitted(now);
             worker.onTime(now);
         });
     }
 
     private void readMailbox() {
         try {
-            List<String> paths = List.copyOf(changed.take().orElseGet(this::wholeMailbox));
+            List<String> paths = List.copyOf(changed.take().orElseGet(this::allMailboxPaths));
             List<Optional<Node>> nodes = paths.isEmpty() ? List.of() : tree.read(paths);
             for (int at = 0; at < paths.size(); at++) {
                 onRead(Mailboxes.parse(paths.get(at)), nodes.get(at));
@@ -188,9 +190,9 @@ public final class WorkerSession implements AutoCloseable {
         }
     }
 
-    private Set<String> wholeMailbox() {
+    private Set<String> allMailboxPaths() {
         Set<String> paths = new TreeSet<>(Layout.below(mailbox, tree.children(mailbox)));
-        decide(now ->
+        applyEvent(now ->
                 worker.phases().forEach(phase -> paths.add(Mailboxes.invitation(Layout.lastSegment(mailbox), phase))));
         return paths;
     }
@@ -198,18 +200,18 @@ public final class WorkerSession implements AutoCloseable {
     private void onRead(Mailboxes.Entry entry, Optional<Node> node) {
         if (entry instanceof Mailboxes.Offered) {
             node.map(found -> Codec.decode(found, Offer.class))
-                    .ifPresent(offer -> decide(now -> worker.onOffer(offer, now)));
+                    .ifPresent(offer -> applyEvent(now -> worker.onOffer(offer, now)));
         } else if (entry instanceof Mailboxes.Invited invited) {
             node.map(found -> Codec.versioned(found, Invitation.class))
                     .ifPresentOrElse(
-                            invitation -> decide(now -> worker.onInvitation(invitation, now)),
-                            () -> decide(now -> worker.onUninvited(invited.phase())
-                                    .ifPresent(leftAt -> activity.onBarrierWait(now - leftAt))));
+                            invitation -> applyEvent(now -> worker.onInvitation(invitation, now)),
+                            () -> applyEvent(now -> worker.onPhaseClosed(invited.phase())
+                                    .ifPresent(leftAt -> counters.onBarrierWait(now - leftAt))));
         }
     }
 
-    /** Runs an event through the worker, and wakes the stepping thread if that makes a write due sooner. */
-    private void decide(LongConsumer event) {
+    /** Applies an event to the worker under the lock, and wakes the stepping thread if a write is now due sooner. */
+    private void applyEvent(LongConsumer event) {
         boolean sooner;
         synchronized (lock) {
             event.accept(now());
@@ -225,7 +227,7 @@ public final class WorkerSession implements AutoCloseable {
         return Math.floorDiv(clocks.nanos(), 1_000_000);
     }
 
-    private FencedException lapsed() {
+    private FencedException leaseExpired() {
         return new FencedException(
                 "no write reached ZooKeeper for " + Text.duration(lease.length()) + ", so the lease ran out");
     }
@@ -234,21 +236,22 @@ public final class WorkerSession implements AutoCloseable {
         return Duration.ofNanos(Math.max(0, lease.deadlineNanos(renewedAtNanos) - clocks.nanos()));
     }
 
-    /** Stops claiming, and stops the running tasks with their grace; they are reported as lost. */
-    public void retire() {
-        decide(worker::retire);
+    /** Stops claiming, and stops the running tasks with their grace period. They are reported as lost. */
+    public void beginShutdown() {
+        applyEvent(worker::beginShutdown);
     }
 
     /**
      * What the worker is doing now.
      *
-     * @param settled whether all that it has claimed is reported
+     * @param allReported whether every task that it has claimed has been reported
+     * @param problem why it takes no tasks, or null if it does
      */
     public record Status(
             int running,
             int slotsInUse,
-            boolean settled,
-            @Nullable String trouble) {}
+            boolean allReported,
+            @Nullable String problem) {}
 
     public Status status() {
         synchronized (lock) {
@@ -256,7 +259,7 @@ public final class WorkerSession implements AutoCloseable {
         }
     }
 
-    /** Returns when every task's processes are dead. Only then may the registration be deleted. */
+    /** Kills the tasks, and returns when all their processes have ended. Only then may the registration be deleted. */
     @Override
     public void close() {
         host.close();
@@ -265,8 +268,9 @@ public final class WorkerSession implements AutoCloseable {
     }
 
     private void onEnded(AttemptId attempt, Outcome outcome) {
-        activity.onEnded(outcome.kind());
-        decide(now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onEnded(attempt, outcome, now), now));
+        counters.onEnded(outcome.kind());
+        applyEvent(
+                now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onEnded(attempt, outcome, now), now));
     }
 
     private final class Events implements Host.Events {
@@ -275,18 +279,18 @@ public final class WorkerSession implements AutoCloseable {
 
         @Override
         public void onPrepared(PhaseId phase) {
-            decide(now -> worker.inPhase(phase, WorkerPhase::onPrepared, now));
+            applyEvent(now -> worker.inPhase(phase, WorkerPhase::onPrepared, now));
         }
 
         @Override
         public void onRunning(AttemptId attempt, RunningTask task) {
-            decide(now ->
+            applyEvent(now ->
                     worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onRunning(attempt, task, now), now));
         }
 
         @Override
         public void onBarrier(AttemptId attempt) {
-            decide(now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onBarrier(attempt), now));
+            applyEvent(now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onBarrier(attempt), now));
         }
 
         @Override
@@ -303,9 +307,10 @@ public final class WorkerSession implements AutoCloseable {
                 content.discard();
                 WorkerSession.this.onEnded(attempt, outcome);
             } else {
-                decide(now -> worker.inPhase(
+                applyEvent(now -> worker.inPhase(
                         attempt.phase(),
-                        workerPhase -> uploader.add(new Uploader.Upload(attempt, workerPhase.run(), outcome, content)),
+                        workerPhase ->
+                                uploader.add(new OutputUploader.Upload(attempt, workerPhase.run(), outcome, content)),
                         now));
                 wake.run();
             }
@@ -313,12 +318,13 @@ public final class WorkerSession implements AutoCloseable {
 
         @Override
         public void onNotStarted(AttemptId attempt) {
-            decide(now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onNotStarted(attempt, now), now));
+            applyEvent(
+                    now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onNotStarted(attempt, now), now));
         }
 
         @Override
-        public void onTrouble(@Nullable String trouble) {
-            decide(now -> worker.onTrouble(trouble, now));
+        public void onHealthChanged(@Nullable String problem) {
+            applyEvent(now -> worker.onHealthChanged(problem, now));
         }
     }
 }

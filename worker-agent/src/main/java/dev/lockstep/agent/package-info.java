@@ -1,6 +1,7 @@
 /**
- * A worker: its claims, attempts and lease as decisions that take events and give actions, and the loop
- * that connects them to ZooKeeper and to the host. Internal.
+ * Decides what a worker does: which offers it claims, which tasks it starts and what it reports. {@code Worker} makes
+ * the decisions without I/O, and {@link dev.lockstep.agent.WorkerSession} connects it to ZooKeeper and to a
+ * {@link dev.lockstep.agent.Host}. Internal.
  */
 @NullMarked
 package dev.lockstep.agent;

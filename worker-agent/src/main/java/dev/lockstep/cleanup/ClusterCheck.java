@@ -25,13 +25,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What an agent does before each registration: it compares the cluster with what its disk remembers. The cluster may be
- * another one than last time, or an older copy of the same.
+ * Runs before each registration, and compares the cluster with what the agent's disk records about it. The cluster may
+ * be a different one than last time, or the same one restored from a backup.
  */
 public final class ClusterCheck {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterCheck.class);
-    private static final int LEDGER_TRIES = 100;
-    private static final int READ_AT_ONCE = 200;
+    private static final int MAX_LEDGER_TRIES = 100;
+    private static final int READ_BATCH_SIZE = 200;
 
     private final Tree tree;
     private final Jobs jobs;
@@ -45,7 +45,10 @@ public final class ClusterCheck {
         this.ownership = ownership;
     }
 
-    /** A disk that cannot be used is only logged: the agent must register to report it, and deletes nothing undecided. */
+    /**
+     * Runs the check. A disk error is only logged, because the agent must register in order to report it. That is safe,
+     * since folders without a recorded owner are not deleted.
+     */
     public static void run(Tree tree, JobFolders folders, boolean localRun) {
         Optional<ClusterIdentity> cluster = ClusterIdentity.read(tree);
         if (cluster.isEmpty()) {
@@ -56,7 +59,7 @@ public final class ClusterCheck {
         ClusterCheck check = new ClusterCheck(tree, cluster.get(), ownership);
         try {
             Set<String> onDisk = folders.names();
-            check.decide(Sets.difference(onDisk, ownership.decided()));
+            check.assignOwners(Sets.difference(onDisk, ownership.classified()));
             check.protectJobNumbers();
             int others = Sets.difference(onDisk, ownership.owned()).size();
             if (others > 0 && !localRun) {
@@ -75,11 +78,11 @@ public final class ClusterCheck {
     }
 
     /**
-     * Finds the owner of folders that have none, such as those of a release that knew no identities. That release kept
-     * only one cluster's folders, so they are all this cluster's if any is that of a stored job, or if each could be that of a
-     * deleted one. Even then a job that is older than the cluster is not its own.
+     * Records the owner of folders that have none, such as those from format 1, which had no cluster ids. Format 1 kept
+     * the folders of only one cluster. So they all belong to this cluster if any of them belongs to a stored job, or if
+     * each could belong to a deleted one. A job submitted before this cluster was created never does.
      */
-    private void decide(Set<String> folders) throws IOException {
+    private void assignOwners(Set<String> folders) throws IOException {
         if (folders.isEmpty()) {
             return;
         }
@@ -87,8 +90,8 @@ public final class ClusterCheck {
         List<Long> numbers = folders.stream()
                 .map(folder -> JobFolderName.parse(folder).number())
                 .toList();
-        Set<String> stored = Lists.partition(numbers, READ_AT_ONCE).stream()
-                .flatMap(some -> jobs.read(some).stream())
+        Set<String> stored = Lists.partition(numbers, READ_BATCH_SIZE).stream()
+                .flatMap(batch -> jobs.read(batch).stream())
                 .filter(job -> !job.isStandIn())
                 .map(job -> job.header().folder())
                 .collect(Collectors.toSet());
@@ -103,16 +106,17 @@ public final class ClusterCheck {
     }
 
     /**
-     * A ledger that is behind this agent has been restored. Raising it hides that from other agents, so the same
-     * transaction notes which jobs were lost.
+     * Keeps job numbers from being reused after a restore, which shows as a ledger whose last job number is lower than
+     * one that this agent has seen. Raising the number hides the restore from other agents, so the same transaction
+     * records which jobs were lost.
      */
     private void protectJobNumbers() throws IOException {
         long seen = ownership.lastJob();
-        for (int tries = 0; tries < LEDGER_TRIES; tries++) {
+        for (int tries = 0; tries < MAX_LEDGER_TRIES; tries++) {
             Versioned<Ledger> stored = jobs.ledger();
             Ledger ledger = stored.value();
             if (ledger.lastJob() >= seen) {
-                ownership.noteJob(ledger.lastJob());
+                ownership.recordJob(ledger.lastJob());
                 return;
             }
             try {

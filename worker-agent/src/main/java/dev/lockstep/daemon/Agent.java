@@ -68,10 +68,12 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    /** Hands over leadership at once, stops the running tasks with their grace, reports them lost, and leaves. */
+    /**
+     * Gives up leadership at once, stops the running tasks with their grace period, reports them lost, and unregisters.
+     */
     @Override
     public void close() {
-        // The worker is told ahead of its turn, so that it claims nothing more and the tasks' grace starts now.
+        // The worker is stopped out of order, so that it claims nothing more and its tasks' grace period starts now.
         worker.stopAsync();
         services.stop();
     }

@@ -31,7 +31,7 @@ final class AgentModule extends AbstractModule {
     @Provides
     @Singleton
     static ServiceGroup services(
-            Machine machine, Endpoint endpoint, WorkerService worker, Optional<Candidate> candidate) {
+            Machine machine, AgentEndpoint endpoint, WorkerService worker, Optional<Candidate> candidate) {
         ServiceGroup services = new ServiceGroup();
         services.add(new ResourceService(() -> {}, machine::close));
         services.add(new ResourceService(endpoint::open, endpoint::close));

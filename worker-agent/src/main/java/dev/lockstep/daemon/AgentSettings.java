@@ -13,9 +13,10 @@ import org.jspecify.annotations.Nullable;
  * An agent's options.
  *
  * @param amounts its resources other than slots and GPUs
- * @param listen where it serves logs and metrics; by default on the address by which it reaches ZooKeeper
- * @param advertise the host by which others reach it; by default the one that it listens on
- * @param retention what it enforces while it is the coordinator
+ * @param listen where it serves logs and metrics; by default, its local address on the connection to ZooKeeper
+ * @param advertise the host name by which others reach it; by default, the address that it listens on
+ * @param mayCoordinate whether it takes part in the election of the coordinator
+ * @param retention the limits on finished jobs that it enforces while it is the coordinator
  */
 public record AgentSettings(
         ClusterAddress address,
@@ -25,7 +26,7 @@ public record AgentSettings(
         Map<String, Long> amounts,
         @Nullable InetSocketAddress listen,
         @Nullable String advertise,
-        boolean standsForCoordinator,
+        boolean mayCoordinate,
         Retention retention) {
 
     String name() {

@@ -7,12 +7,12 @@ import dev.lockstep.coordinator.Candidate;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Coordinating the cluster: the agent's candidate in the election, unless it has {@code --no-coordinator}. */
+/** Binds the agent's candidate in the election of the coordinator. It is absent with {@code --no-coordinator}. */
 final class CoordinatorModule extends AbstractModule {
     @Provides
     @Singleton
     static Optional<Candidate> candidate(AgentSettings settings, CurrentRegistration registration) {
-        if (!settings.standsForCoordinator()) {
+        if (!settings.mayCoordinate()) {
             return Optional.empty();
         }
         // Registering proves that no other agent has this name. In a local run none can, so there is no need to wait.

@@ -7,7 +7,7 @@ import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.coordinator.Candidate;
 import java.util.Optional;
 
-/** Serving logs, metrics and the health check. */
+/** Binds the HTTP server for logs, metrics and the health check. */
 final class HttpModule extends AbstractModule {
     @Provides
     static MetricsReader metrics(
@@ -20,7 +20,7 @@ final class HttpModule extends AbstractModule {
 
     @Provides
     @Singleton
-    static Endpoint endpoint(AgentSettings settings, MetricsReader metrics) {
-        return new Endpoint(settings, metrics::read);
+    static AgentEndpoint endpoint(AgentSettings settings, MetricsReader metrics) {
+        return new AgentEndpoint(settings, metrics::read);
     }
 }

@@ -18,7 +18,7 @@ record MetricsReader(
         Optional<Coordinator.Load> load = candidate.flatMap(Candidate::load);
         return new AgentMetrics(
                 session.isPresent(),
-                status.trouble(),
+                status.problem(),
                 slots,
                 status.slotsInUse(),
                 counters.ended(),

@@ -6,7 +6,7 @@ import com.google.inject.Singleton;
 import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.host.Machine;
 
-/** Running tasks: the worker's loop, the machine that it runs them on, and what it shows to other services. */
+/** Binds what runs tasks: the worker's service, the machine, and the state that other services read. */
 final class WorkerModule extends AbstractModule {
     @Override
     protected void configure() {
@@ -25,7 +25,7 @@ final class WorkerModule extends AbstractModule {
     static WorkerService worker(
             AgentSettings settings,
             Machine machine,
-            Endpoint endpoint,
+            AgentEndpoint endpoint,
             AgentCounters counters,
             CurrentRegistration registration) {
         return new WorkerService(settings, machine, endpoint, counters, registration);

@@ -35,21 +35,21 @@ import org.slf4j.LoggerFactory;
  * Registers the worker and runs its loop. Each registration has its own ZooKeeper session, and ends the same way
  * whatever the cause: its tasks are killed, then its session is closed, and then the worker registers again.
  *
- * <p>When the service is stopped it stops the running tasks with their grace, reports them as lost, and unregisters.
+ * <p>Stopping the service stops the running tasks with their grace period, reports them as lost, and unregisters.
  */
 final class WorkerService extends AbstractExecutionThreadService {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerService.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
-    private static final Duration REMINDER_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
 
     private final AgentSettings settings;
     private final Machine machine;
-    private final Endpoint endpoint;
+    private final AgentEndpoint endpoint;
     private final AgentCounters counters;
     private final CurrentRegistration registration;
     private final WakeSignal wakeSignal = new WakeSignal();
-    private String lastComplaint = "";
-    private long complainedAtNanos;
+    private String lastWarning = "";
+    private long warnedAtNanos;
 
     /** The timeout that a server last granted; at first, the one that was asked for. */
     private Duration sessionTimeout;
@@ -57,7 +57,7 @@ final class WorkerService extends AbstractExecutionThreadService {
     WorkerService(
             AgentSettings settings,
             Machine machine,
-            Endpoint endpoint,
+            AgentEndpoint endpoint,
             AgentCounters counters,
             CurrentRegistration registration) {
         this.settings = settings;
@@ -81,45 +81,47 @@ final class WorkerService extends AbstractExecutionThreadService {
     @Override
     protected void run() {
         while (isRunning()) {
-            serveOneRegistration();
+            runOneRegistration();
         }
     }
 
     @Override
     protected void triggerShutdown() {
-        registration.session().ifPresent(WorkerSession::retire);
+        registration.session().ifPresent(WorkerSession::beginShutdown);
         wakeSignal.signal();
     }
 
-    private void serveOneRegistration() {
+    private void runOneRegistration() {
         try (Session session = Session.pinned(settings.address())) {
             session.listen(event -> wakeSignal.signal());
             register(session).ifPresent(started -> work(started, session));
         } catch (UnreachableException e) {
-            complain(e.getMessage() + "; still trying");
+            warn(e.getMessage() + "; still trying");
             wakeSignal.await(RETRY_PAUSE);
         } catch (FencedException e) {
             LOG.warn("the registration has ended, and its tasks are dead: {}", e.getMessage());
         } catch (UncheckedIOException | AccessDeniedException e) {
-            // A key that has worked is not given up on: a server that dies during a login looks like a refusal.
+            // Retry with a key that has worked before, since a server that dies during a login looks like a refusal.
             if (settings.machine().local()
                     || (e instanceof AccessDeniedException
                             && !registration.first().isDone())) {
                 throw e;
             }
-            complain(e.getMessage() + "; still trying");
+            warn(e.getMessage() + "; still trying");
             wakeSignal.await(RETRY_PAUSE.multipliedBy(10));
         }
     }
 
-    /** Waits for as long as a namesake is registered. It is empty if the agent is closed meanwhile. */
+    /**
+     * Registers, waiting while another worker has the same name. Returns nothing if the service is stopped meanwhile.
+     */
     private Optional<WorkerSession> register(Session session) {
         Tree tree = session.tree();
         MachineSettings host = settings.machine();
         ClusterCheck.run(tree, new JobFolders(host.folder(), host.logLimit()), host.local());
-        noteTimeout(session.negotiatedTimeout());
+        logTimeoutIfChanged(session.negotiatedTimeout());
         WorkerInfo info = endpoint.describe(session.localAddress());
-        WorkerSession.Setting setting = new WorkerSession.Setting(
+        WorkerSession.Dependencies dependencies = new WorkerSession.Dependencies(
                 tree,
                 new Lease(session.negotiatedTimeout()),
                 Clocks.SYSTEM,
@@ -131,20 +133,20 @@ final class WorkerService extends AbstractExecutionThreadService {
             while (isRunning()) {
                 name.take();
                 try {
-                    return Optional.of(WorkerSession.register(info, setting));
+                    return Optional.of(WorkerSession.register(info, dependencies));
                 } catch (ConflictException e) {
-                    complain("a worker named " + Text.printable(info.name())
+                    warn("a worker named " + Text.printable(info.name())
                             + " is registered already; waiting for it to go. If it is this agent's earlier"
                             + " self, that takes one session timeout; if it is another, choose a different"
                             + " --name");
-                    wakeSignal.await(REMINDER_INTERVAL);
+                    wakeSignal.await(WARNING_INTERVAL);
                 }
             }
         }
         return Optional.empty();
     }
 
-    private void noteTimeout(Duration granted) {
+    private void logTimeoutIfChanged(Duration granted) {
         if (granted.toMillis() != sessionTimeout.toMillis()) {
             LOG.info(
                     "ZooKeeper grants a session timeout of {} instead of {}; the tasks' lease follows from it",
@@ -161,8 +163,8 @@ final class WorkerService extends AbstractExecutionThreadService {
                 LOG.info("registered again");
             }
             registration.onRegistered(started);
-            lastComplaint = "";
-            while (isRunning() || !mayLeave(started, session)) {
+            lastWarning = "";
+            while (isRunning() || !mayUnregister(started, session)) {
                 wakeSignal.await(step(started, session));
             }
         } finally {
@@ -174,38 +176,38 @@ final class WorkerService extends AbstractExecutionThreadService {
         try {
             Duration pause = current.step();
             if (!session.isConnected()) {
-                complainOfOutage(current);
-            } else if (!lastComplaint.isEmpty()) {
+                warnOfOutage(current);
+            } else if (!lastWarning.isEmpty()) {
                 LOG.info("ZooKeeper is back, and no task was disturbed");
-                lastComplaint = "";
+                lastWarning = "";
             }
-            return !isRunning() && current.status().settled() ? Duration.ZERO : pause;
+            return !isRunning() && current.status().allReported() ? Duration.ZERO : pause;
         } catch (UnreachableException e) {
-            complainOfOutage(current);
+            warnOfOutage(current);
             return session.isConnected() ? Duration.ZERO : Comparators.min(RETRY_PAUSE, current.leaseRemaining());
         }
     }
 
-    private void complainOfOutage(WorkerSession current) {
-        if (lastComplaint.isEmpty() && !current.leaseRemaining().isZero()) {
-            complain("lost the connection to ZooKeeper at " + settings.address()
+    private void warnOfOutage(WorkerSession current) {
+        if (lastWarning.isEmpty() && !current.leaseRemaining().isZero()) {
+            warn("lost the connection to ZooKeeper at " + settings.address()
                     + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
         }
     }
 
-    /** An agent that is closing stays until its tasks are reported, unless there is nobody to report them to. */
-    private static boolean mayLeave(WorkerSession current, Session session) {
-        current.retire();
+    /** A stopping worker stays until its tasks are reported, or until they have ended if ZooKeeper is unreachable. */
+    private static boolean mayUnregister(WorkerSession current, Session session) {
+        current.beginShutdown();
         WorkerSession.Status status = current.status();
-        return status.settled() || (status.running() == 0 && !session.isConnected());
+        return status.allReported() || (status.running() == 0 && !session.isConnected());
     }
 
-    /** Says what is wrong when it changes, and otherwise now and then. */
-    private void complain(String complaint) {
-        if (!complaint.equals(lastComplaint) || System.nanoTime() - complainedAtNanos >= REMINDER_INTERVAL.toNanos()) {
-            LOG.warn("{}", complaint);
-            lastComplaint = complaint;
-            complainedAtNanos = System.nanoTime();
+    /** Logs a warning, but repeats the same one only once per interval. */
+    private void warn(String warning) {
+        if (!warning.equals(lastWarning) || System.nanoTime() - warnedAtNanos >= WARNING_INTERVAL.toNanos()) {
+            LOG.warn("{}", warning);
+            lastWarning = warning;
+            warnedAtNanos = System.nanoTime();
         }
     }
 }

@@ -26,7 +26,7 @@ import dev.lockstep.workspace.ProgressFile;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.Scratch;
 import dev.lockstep.workspace.Secrets;
-import dev.lockstep.workspace.TaskFault;
+import dev.lockstep.workspace.TaskFailureException;
 import dev.lockstep.workspace.TaskFiles;
 import dev.lockstep.workspace.TaskLog;
 import java.io.IOException;
@@ -43,26 +43,26 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One attempt, from its start to its outcome, on one thread. Only stops and the barrier's answers come from others. */
+/** Runs one attempt of a task on one thread. Other threads only call {@link #stop} and {@link #answerBarrier}. */
 final class Attempt {
     private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
     private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(200);
-    private static final int LEFTOVERS_NAMED = 5;
+    private static final int MAX_LEFTOVERS_LISTED = 5;
 
-    /** What all attempts of a host share. */
-    record Tools(
-            Machine.Parts machine,
+    /** The objects that all attempts on a host share. */
+    record Shared(
+            Machine.State machine,
             Supervisor supervisor,
             Scratch scratch,
             OutputCollector outputs,
             Gpus gpus,
-            HostHealth trouble,
+            HostHealth health,
             AttemptQueue queue,
             HostFaults hostFaults,
             Host.Events events,
             Executor background) {}
 
-    private final Tools tools;
+    private final Shared shared;
     private final Preparation preparation;
     private final PhaseContext context;
     private final AttemptId id;
@@ -76,18 +76,18 @@ final class Attempt {
     private boolean ranAlone = true;
     private boolean lingerCutShort;
 
-    Attempt(Tools tools, Preparation preparation, PhaseContext context, AttemptId id, @Nullable GangStart gang) {
-        this.tools = tools;
+    Attempt(Shared shared, Preparation preparation, PhaseContext context, AttemptId id, @Nullable GangStart gang) {
+        this.shared = shared;
         this.preparation = preparation;
         this.context = context;
         this.id = id;
         this.gang = gang;
-        this.running = describe(null, System.currentTimeMillis(), null);
+        this.running = runningTask(null, System.currentTimeMillis(), null);
     }
 
-    /** The first verdict stands. */
-    void stop(AttemptEnd verdict) {
-        stopped.complete(verdict);
+    /** Stops the attempt, so that it ends this way. Only the first call has an effect. */
+    void stop(AttemptEnd end) {
+        stopped.complete(end);
     }
 
     void answerBarrier(@Nullable String failure) {
@@ -97,21 +97,21 @@ final class Attempt {
         }
     }
 
-    /** Returns when its processes are gone; with nothing if it did not start, through no fault of its own. */
+    /** Runs the attempt until all its processes have ended. Returns nothing if the host could not start it. */
     Optional<Outcome> run() {
-        running = describe(null, System.currentTimeMillis(), null);
+        running = runningTask(null, System.currentTimeMillis(), null);
         startedAtNanos = System.nanoTime();
         try {
             if (gang != null && gang.port() == ProcessHost.NO_PORT) {
                 return notStarted("the worker of the gang's first member could get no port");
             }
             if (preparation instanceof Preparation.Ready ready) {
-                return withGpus(ready.phase());
+                return runWithGpus(ready.phase());
             }
             return Optional.of(outcome(AttemptEnd.failed(null, ((Preparation.Failed) preparation).reason()), null));
-        } catch (TaskFault e) {
-            // A file that cannot be read, such as a secret, is not the job's fault if no file can be.
-            return tools.supervisor().headroom().isOutOfFiles()
+        } catch (TaskFailureException e) {
+            // If the agent is out of file descriptors, an unreadable file such as a secret is not the job's fault.
+            return shared.supervisor().headroom().isOutOfFiles()
                     ? onHostFailure(e)
                     : Optional.of(outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), null));
         } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
@@ -131,27 +131,33 @@ final class Attempt {
     }
 
     private Optional<Outcome> onHostFailure(Throwable failure) {
-        String reason = tools.hostFaults().explain(failure);
-        return started ? Optional.of(outcome(tools.hostFaults().lose(id, reason, ranAlone), null)) : notStarted(reason);
+        String reason = shared.hostFaults().diagnose(failure);
+        return started
+                ? Optional.of(outcome(shared.hostFaults().lose(id, reason, ranAlone), null))
+                : notStarted(reason);
     }
 
-    /** Nothing, so that the task is handed back. A gang has been released by now, and has to start again as a whole. */
+    /**
+     * The result of an attempt that the host could not start. It is empty, so that the task is handed back, except in a
+     * gang: the other members have started, so the attempt is lost and the whole gang restarts.
+     */
     Optional<Outcome> notStarted(String reason) {
         return gang == null
                 ? Optional.empty()
                 : Optional.of(outcome(AttemptEnd.lost("it could not start: " + reason, true), null));
     }
 
-    private Optional<Outcome> withGpus(ReadyPhase phase) throws IOException, TaskFault, LeaseExpiredException {
+    private Optional<Outcome> runWithGpus(ReadyPhase phase)
+            throws IOException, TaskFailureException, LeaseExpiredException {
         Task task = phase.spec().task(id.index(), phase.items());
         String label = task.label() == null ? null : Text.abbreviate(task.label(), RunningTask.LABEL_CHARACTERS);
-        running = describe(label, running.startedAt(), null);
+        running = runningTask(label, running.startedAt(), null);
         if (stopped.isDone()) {
             return Optional.of(outcome(stopped.join(), null));
         }
         warnings.addAll(phase.warnings());
         long wanted = phase.spec().placement().resources().amount(Resources.GPU);
-        List<String> gpus = tools.gpus().take(wanted).orElse(null);
+        List<String> gpus = shared.gpus().take(wanted).orElse(null);
         if (gpus == null) {
             return Optional.empty();
         }
@@ -159,50 +165,50 @@ final class Attempt {
             barrier = port;
             return Optional.of(execute(phase, task, gpus));
         } finally {
-            tools.gpus().release(gpus);
+            shared.gpus().release(gpus);
         }
     }
 
     private Outcome execute(ReadyPhase phase, Task task, List<String> gpus)
-            throws IOException, TaskFault, LeaseExpiredException {
-        Machine.Parts machine = tools.machine();
+            throws IOException, TaskFailureException, LeaseExpiredException {
+        Machine.State machine = shared.machine();
         Secrets secrets =
                 Secrets.read(phase.spec().secrets(), machine.settings().secretsFolder());
         machine.config().flush();
         Command command = Shebang.resolve(task.command());
-        TaskFiles files = tools.scratch().take();
-        try (PrivateFiles own = phase.files().lend(command)) {
+        TaskFiles files = shared.scratch().take();
+        try (PrivateFiles privateFiles = phase.files().copyFor(command)) {
             BarrierPort port = barrier;
             ProcessSpec process = new Invocation(machine, phase, context, id, task)
                     .withGpus(gpus)
                     .inGang(gang, port)
-                    .toProcess(command, files, own, secrets);
+                    .toProcess(command, files, privateFiles, secrets);
             FailurePolicy policy = phase.spec().failure();
             TaskLog log = new TaskLog(phase.log().open(context, id));
-            AttemptEnd verdict;
+            AttemptEnd end;
             try (OutputStream masked = secrets.masking(log)) {
-                Child child = tools.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
+                Child child = shared.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
                 started = true;
                 try {
-                    announce(port);
+                    reportStarted(port);
                     phase.warnings().forEach(log::note);
-                    verdict = supervise(child, policy, masked, files.watchProgress(secrets));
+                    end = supervise(child, policy, masked, files.watchProgress(secrets));
                 } catch (IOException | RuntimeException | Error e) {
                     child.kill();
                     throw e;
                 }
                 warnOfLeftovers(child.stoppedLeftovers(), policy, log);
             }
-            return conclude(verdict, log, files, secrets);
+            return toOutcome(end, log, files, secrets);
         } finally {
-            tools.scratch().release(files);
+            shared.scratch().release(files);
         }
     }
 
-    private void announce(@Nullable BarrierPort port) {
-        tools.events().onRunning(id, running);
+    private void reportStarted(@Nullable BarrierPort port) {
+        shared.events().onRunning(id, running);
         if (port != null) {
-            tools.background().execute(() -> port.serve(() -> tools.events().onBarrier(id)));
+            shared.background().execute(() -> port.serve(() -> shared.events().onBarrier(id)));
         }
     }
 
@@ -214,10 +220,11 @@ final class Attempt {
                 lingerCutShort ? "at its timeout" : "after a linger of " + Text.duration(policy.lingerOrDefault());
         String warning = "the command left processes running, which were stopped " + when;
         warnings.add(warning + "; their work may be cut short");
-        log.noteAtEnd(warning + ": " + Text.printable(String.join(", ", Iterables.limit(leftovers, LEFTOVERS_NAMED)))
-                + (leftovers.size() > LEFTOVERS_NAMED ? " and more" : "")
-                + ". End the command with `wait`, or give them longer with `"
-                + (lingerCutShort ? "timeout" : "linger") + "`");
+        log.noteAtEnd(
+                warning + ": " + Text.printable(String.join(", ", Iterables.limit(leftovers, MAX_LEFTOVERS_LISTED)))
+                        + (leftovers.size() > MAX_LEFTOVERS_LISTED ? " and more" : "")
+                        + ". End the command with `wait`, or give them longer with `"
+                        + (lingerCutShort ? "timeout" : "linger") + "`");
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -227,61 +234,63 @@ final class Attempt {
         Timeouts timeouts = new Timeouts(policy, System.nanoTime());
         CountingOutputStream counted = new CountingOutputStream(log);
         while (true) {
-            ranAlone = ranAlone && tools.queue().running() == 1;
+            ranAlone = ranAlone && shared.queue().running() == 1;
             long printed = counted.getCount();
-            Exit exit = child.await(timeouts.nextLook(System.nanoTime(), PROGRESS_INTERVAL), counted)
+            Exit exit = child.await(timeouts.nextCheck(System.nanoTime(), PROGRESS_INTERVAL), counted)
                     .orElse(null);
-            Progress said = progress.read();
-            boolean advanced = !Objects.equals(said, running.progress());
-            running = advanced ? describe(running.label(), running.startedAt(), said) : running;
+            Progress reported = progress.read();
+            boolean advanced = !Objects.equals(reported, running.progress());
+            running = advanced ? runningTask(running.label(), running.startedAt(), reported) : running;
             if (exit != null) {
-                return stopped.isDone() ? stopped.join() : verdictOf(exit);
+                return stopped.isDone() ? stopped.join() : endOf(exit);
             }
             if (advanced) {
-                tools.events().onRunning(id, running);
+                shared.events().onRunning(id, running);
             }
             if (advanced || counted.getCount() > printed) {
                 timeouts.onActivity(System.nanoTime());
             }
-            timeouts.expired(System.nanoTime()).ifPresent(verdict -> onTimeout(child, verdict));
+            timeouts.expired(System.nanoTime()).ifPresent(end -> onTimeout(child, end));
         }
     }
 
-    /** A command that ended in time keeps its exit code. Only the wait for what it left running ends early. */
-    private void onTimeout(Child child, AttemptEnd verdict) {
+    /**
+     * Stops the attempt. If the command itself ended in time it keeps its exit code, and only its leftovers are
+     * stopped.
+     */
+    private void onTimeout(Child child, AttemptEnd end) {
         boolean lingering = child.stoppedLeftovers().isEmpty();
         if (child.endLinger()) {
             lingerCutShort |= lingering;
         } else {
-            stop(verdict);
+            stop(end);
         }
     }
 
-    private static AttemptEnd verdictOf(Exit exit) {
+    private static AttemptEnd endOf(Exit exit) {
         if (exit.lost()) {
             return AttemptEnd.lost(exit.reason(), false);
         }
         return exit.code() == 0 ? AttemptEnd.SUCCESS : AttemptEnd.failed(exit.code(), exit.reason());
     }
 
-    private Outcome conclude(AttemptEnd given, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
-        AttemptEnd verdict = tools.hostFaults().review(given, log.failure(), id, startedAtNanos, ranAlone);
-        if (verdict.kind() != Outcome.Kind.SUCCEEDED) {
-            return outcome(verdict, log);
+    private Outcome toOutcome(AttemptEnd processEnd, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
+        AttemptEnd end = shared.hostFaults().review(processEnd, log.failure(), id, startedAtNanos, ranAlone);
+        if (end.kind() != Outcome.Kind.SUCCEEDED) {
+            return outcome(end, log);
         }
         try {
-            Outcome success =
-                    withWarnings(new Outcome(running, verdict.kind(), System.currentTimeMillis(), null, null));
-            return tools.outputs().collect(success, id, files, secrets);
-        } catch (TaskFault e) {
+            Outcome success = withWarnings(new Outcome(running, end.kind(), System.currentTimeMillis(), null, null));
+            return shared.outputs().collect(success, id, files, secrets);
+        } catch (TaskFailureException e) {
             return outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), log);
         }
     }
 
-    private Outcome outcome(AttemptEnd verdict, @Nullable TaskLog log) {
+    private Outcome outcome(AttemptEnd end, @Nullable TaskLog log) {
         Outcome.Failure failure = new Outcome.Failure(
-                verdict.exitCode(), verdict.reason(), log == null ? null : log.lastLines(), verdict.blameless());
-        return withWarnings(new Outcome(running, verdict.kind(), System.currentTimeMillis(), failure, null));
+                end.exitCode(), end.reason(), log == null ? null : log.lastLines(), end.blameless());
+        return withWarnings(new Outcome(running, end.kind(), System.currentTimeMillis(), failure, null));
     }
 
     private Outcome withWarnings(Outcome outcome) {
@@ -292,7 +301,7 @@ final class Attempt {
         return warned;
     }
 
-    private RunningTask describe(@Nullable String label, long startedAt, @Nullable Progress progress) {
+    private RunningTask runningTask(@Nullable String label, long startedAt, @Nullable Progress progress) {
         return new RunningTask(id.index(), id.attempt(), label, startedAt, progress);
     }
 }

@@ -4,9 +4,9 @@ import dev.lockstep.job.protocol.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How an attempt ends, before its log and output are added.
+ * How an attempt ended, before its log and output are added to make an {@link Outcome}.
  *
- * @param blameless whether it is a loss that does not count against the task
+ * @param blameless whether it is a loss that does not count against the task's limit on losses
  */
 record AttemptEnd(Outcome.Kind kind, @Nullable Integer exitCode, String reason, boolean blameless) {
     static final AttemptEnd SUCCESS = new AttemptEnd(Outcome.Kind.SUCCEEDED, 0, "exit 0", false);
@@ -19,8 +19,8 @@ record AttemptEnd(Outcome.Kind kind, @Nullable Integer exitCode, String reason, 
         return new AttemptEnd(Outcome.Kind.LOST, null, reason, blameless);
     }
 
-    /** Whether it judges the task itself, rather than what was done to it. */
-    boolean judgesTask() {
+    /** Whether it is the task's own success or failure, rather than a stop or a loss. */
+    boolean isTasksOwnResult() {
         return kind == Outcome.Kind.SUCCEEDED || kind == Outcome.Kind.FAILED;
     }
 }

@@ -16,8 +16,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Where one gang member's {@code lockstep barrier} asks. The launcher sends a token as one line, and gets one back:
- * {@code passed}, or why not. Calls are served one after another.
+ * The loopback socket that one gang member's {@code lockstep barrier} connects to. The {@code bin/lockstep} script
+ * sends a token as one line, and receives one line: {@code passed}, or the reason for failure. Calls are served one at
+ * a time.
  */
 final class BarrierPort implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BarrierPort.class);
@@ -28,10 +29,10 @@ final class BarrierPort implements AutoCloseable {
     private final String token = UUID.randomUUID().toString();
     private final BlockingQueue<String> answers = new LinkedBlockingQueue<>(1);
 
-    /** It keeps off {@code promised}, the port that the gang was told is free. */
-    BarrierPort(int promised) throws IOException {
+    /** Listens on a free port other than {@code gangPort}, which the gang was given for its own use. */
+    BarrierPort(int gangPort) throws IOException {
         ServerSocket first = listen();
-        if (first.getLocalPort() == promised) {
+        if (first.getLocalPort() == gangPort) {
             try (first) {
                 server = listen();
             }
@@ -41,7 +42,7 @@ final class BarrierPort implements AutoCloseable {
     }
 
     private static ServerSocket listen() throws IOException {
-        // The launcher dials this address, even where the JVM would prefer ::1.
+        // bin/lockstep connects to this address, even where the JVM would prefer ::1.
         return new ServerSocket(0, BACKLOG, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     }
 

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** The GPUs that no task has now. The coordinator counts them; which ones a task gets is settled here. */
+/** Assigns GPU ids to tasks. The coordinator only counts a worker's GPUs, and does not choose among them. */
 final class Gpus {
     private final List<String> all;
     private final Set<String> taken = new HashSet<>();
@@ -14,7 +14,7 @@ final class Gpus {
         this.all = all;
     }
 
-    /** The first free ones, or nothing if there are too few. */
+    /** Takes the first free GPUs, or returns nothing if there are too few. */
     synchronized Optional<List<String>> take(long count) {
         List<String> free = count == 0
                 ? List.of()

@@ -12,71 +12,78 @@ import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Tells what went wrong because of the host from what is a task's own failure. */
+/** Distinguishes failures caused by the host, such as a full disk or a process limit, from a task's own failures. */
 final class HostFaults {
-    /** How long after a lack of processes a failure is put down to it. Bash tries to fork for 15 seconds. */
+    /**
+     * For this long after a shortage of processes, failures are attributed to it. Bash retries a fork for 15 seconds.
+     */
     private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(20);
 
     private final Disk disk;
     private final Supervisor supervisor;
-    private final HostHealth trouble;
+    private final HostHealth health;
     private final AttemptQueue queue;
     private final LossAllowance allowance = new LossAllowance();
 
-    HostFaults(Disk disk, Supervisor supervisor, HostHealth trouble, AttemptQueue queue) {
+    HostFaults(Disk disk, Supervisor supervisor, HostHealth health, AttemptQueue queue) {
         this.disk = disk;
         this.supervisor = supervisor;
-        this.trouble = trouble;
+        this.health = health;
         this.queue = queue;
     }
 
-    /** Finds and reports why the agent could not do its own part of an attempt, and returns that reason. */
-    String explain(Throwable failure) {
-        IOException full = disk.probe();
-        if (full != null) {
-            return trouble.ofDisk(full);
+    /**
+     * Finds why the agent's own work for an attempt failed, reports that to {@link HostHealth}, and returns the reason.
+     */
+    String diagnose(Throwable failure) {
+        IOException diskError = disk.probe();
+        if (diskError != null) {
+            return health.reportWriteFailure(diskError);
         }
         KernelLimits headroom = supervisor.headroom();
-        String lacking = headroom.tasks() == 0 ? headroom.scarcest() : "a resource (" + failure.getMessage() + ")";
-        String reason = "it is short of " + lacking;
-        queue.onShortage(lacking);
-        trouble.cannotStart(reason);
+        String resource = headroom.tasks() == 0 ? headroom.scarcest() : "a resource (" + failure.getMessage() + ")";
+        String reason = "it is short of " + resource;
+        queue.onShortage(resource);
+        health.reportCannotStart(reason);
         return reason;
     }
 
     /**
-     * The verdict, or a loss in its place. On a full disk neither a failure nor a success can be believed, because the
-     * task's writes may have gone nowhere.
+     * Returns the end unchanged, or a loss if the host caused it. On a full disk neither a failure nor a success can be
+     * trusted, because the task's writes may have failed.
      *
-     * @param startedAt by {@link System#nanoTime}
+     * @param logFailure the error from writing the attempt's log, if there was one
+     * @param startedAt a reading of {@link System#nanoTime}
      */
-    AttemptEnd review(AttemptEnd verdict, @Nullable IOException ofLog, AttemptId id, long startedAt, boolean ranAlone) {
-        boolean failed = verdict.kind() == Outcome.Kind.FAILED;
-        IOException full = ofLog;
-        if (full == null) {
-            full = failed ? disk.checkByWriting() : disk.check();
+    AttemptEnd review(
+            AttemptEnd end, @Nullable IOException logFailure, AttemptId id, long startedAt, boolean ranAlone) {
+        boolean failed = end.kind() == Outcome.Kind.FAILED;
+        IOException diskError = logFailure;
+        if (diskError == null) {
+            diskError = failed ? disk.checkByWriting() : disk.check();
         }
-        if (full != null) {
-            String reason = trouble.ofDisk(full);
-            return verdict.judgesTask() ? lose(id, reason, ranAlone) : verdict;
+        if (diskError != null) {
+            String reason = health.reportWriteFailure(diskError);
+            return end.isTasksOwnResult() ? lose(id, reason, ranAlone) : end;
         }
-        return failed ? reviewFailure(verdict, id, startedAt, ranAlone) : verdict;
+        return failed ? reviewFailure(end, id, startedAt, ranAlone) : end;
     }
 
     /**
-     * Nothing records that a process was refused a fork, and the shortage may be over by the time that it has failed.
-     * So a failure among tasks that together took much of what there was earns another try with fewer of them.
+     * The kernel does not record a failed fork, and the shortage may be over by the time the task has failed. So a task
+     * that failed while tasks together used much of the process limit counts as lost, and runs again with fewer tasks
+     * beside it.
      */
-    private AttemptEnd reviewFailure(AttemptEnd verdict, AttemptId id, long startedAt, boolean ranAlone) {
+    private AttemptEnd reviewFailure(AttemptEnd end, AttemptId id, long startedAt, boolean ranAlone) {
         long recently = System.nanoTime() - SHORTAGE_NANOS;
-        // A short task can come and go between two measurements, so for an excuse one from before its start will do.
-        ProcessHistory.Peak use = queue.peakSince(recently);
-        boolean excused = use.level() != ProcessHistory.Level.LOW && !ranAlone && allowance.take(id);
-        if (!excused && !sawExhaustion(use, recently, startedAt)) {
-            return verdict;
+        // A short task can start and end between two measurements, so one from before its start counts too.
+        ProcessHistory.Peak peak = queue.peakSince(recently);
+        boolean blameless = peak.level() != ProcessHistory.Level.LOW && !ranAlone && allowance.take(id);
+        if (!blameless && !sawExhaustion(peak, recently, startedAt)) {
+            return end;
         }
-        queue.onShortage(use.resource());
-        return AttemptEnd.lost(verdict.reason() + ", while its worker was short of " + use.resource(), excused);
+        queue.onShortage(peak.resource());
+        return AttemptEnd.lost(end.reason() + ", while its worker was short of " + peak.resource(), blameless);
     }
 
     private boolean sawExhaustion(ProcessHistory.Peak recent, long recently, long startedAt) {
@@ -84,7 +91,7 @@ final class HostFaults {
                 && (recently - startedAt > 0 || queue.peakSince(startedAt).level() == ProcessHistory.Level.EXHAUSTED);
     }
 
-    /** A task that ran alone has nobody to share the blame with. */
+    /** A loss caused by the host. It counts against a task that ran alone, since no other task can have caused it. */
     AttemptEnd lose(AttemptId id, String reason, boolean ranAlone) {
         return AttemptEnd.lost(reason, !ranAlone && allowance.take(id));
     }

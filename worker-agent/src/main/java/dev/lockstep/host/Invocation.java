@@ -15,9 +15,9 @@ import dev.lockstep.value.Bytes;
 import dev.lockstep.workspace.PrivateFiles;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.Secrets;
-import dev.lockstep.workspace.TaskFault;
+import dev.lockstep.workspace.TaskFailureException;
 import dev.lockstep.workspace.TaskFiles;
-import dev.lockstep.workspace.Values;
+import dev.lockstep.workspace.VariableValues;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,12 +26,17 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a task sees: its arguments, its variables and where it starts. Later variables win over earlier ones. */
+/**
+ * Builds the arguments, variables and working directory of a task's process. A later variable overrides an earlier one.
+ */
 final class Invocation {
     private static final String GPUS = "CUDA_VISIBLE_DEVICES";
 
-    /** What only some tasks get, as far as this agent has it. One that is itself a task must not pass its own on. */
-    private static final List<String> WITHHELD = Stream.of(
+    /**
+     * The variables that only some tasks get and that this agent has inherited, because it runs as a task itself. They
+     * are unset for a task that does not get its own value.
+     */
+    private static final List<String> NOT_INHERITED = Stream.of(
                     "ITEM",
                     "LOCKSTEP_PEERS",
                     "LOCKSTEP_PORT",
@@ -46,11 +51,11 @@ final class Invocation {
     private final String directory;
     private final Map<String, Bytes> variables = new HashMap<>(64);
 
-    /** Whether the task's PATH is another than the agent's. */
+    /** Whether the task's PATH differs from the agent's. */
     private final boolean ownPath;
 
-    Invocation(Machine.Parts machine, ReadyPhase phase, PhaseContext context, AttemptId id, Task task)
-            throws TaskFault {
+    Invocation(Machine.State machine, ReadyPhase phase, PhaseContext context, AttemptId id, Task task)
+            throws TaskFailureException {
         this.phase = phase;
 
         this.directory =
@@ -58,14 +63,14 @@ final class Invocation {
         MachineSettings settings = machine.settings();
         settings.taskVariables().forEach(this::set);
         if (!settings.gpus().isEmpty()) {
-            // A task that reserved none must not find the others' by default.
+            // A task that reserved no GPU must not see those of other tasks.
             set(GPUS, "");
         }
         phase.job().env().forEach(this::set);
         phase.spec().env().forEach(this::set);
         task.env().forEach(this::set);
         if (task.item() != null) {
-            variables.put("ITEM", Values.checked("its item", task.item()));
+            variables.put("ITEM", VariableValues.checked("its item", task.item()));
         }
         ownPath = variables.containsKey("PATH")
                 || phase.spec().secrets().contains("PATH")
@@ -76,10 +81,10 @@ final class Invocation {
         set("PWD", directory);
         set("LOCKSTEP_WORKER", settings.worker());
         set("LOCKSTEP_CONFIG", machine.config().path());
-        describe(context, id);
+        setTaskVariables(context, id);
     }
 
-    private void describe(PhaseContext context, AttemptId id) {
+    private void setTaskVariables(PhaseContext context, AttemptId id) {
         set("LOCKSTEP_JOB", context.job().id());
         set("LOCKSTEP_JOB_STATE", context.jobState());
         set("LOCKSTEP_PHASE", context.phase());
@@ -112,25 +117,25 @@ final class Invocation {
         return this;
     }
 
-    ProcessSpec toProcess(Command command, TaskFiles files, PrivateFiles own, Secrets secrets) {
+    ProcessSpec toProcess(Command command, TaskFiles files, PrivateFiles privateFiles, Secrets secrets) {
         variables.putAll(secrets.values());
-        set("LOCKSTEP_INPUTS", own.inputs());
+        set("LOCKSTEP_INPUTS", privateFiles.inputs());
         set("LOCKSTEP_OUTPUT", files.output());
         set("LOCKSTEP_PROGRESS", files.progress());
         List<String> arguments = new ArrayList<>();
-        for (String name : WITHHELD) {
+        for (String name : NOT_INHERITED) {
             if (!variables.containsKey(name)) {
                 arguments.addAll(arguments.isEmpty() ? List.of("/usr/bin/env", "-u", name) : List.of("-u", name));
             }
         }
         arguments.addAll(
                 command instanceof Command.Script script
-                        ? interpret(script, own)
+                        ? interpret(script, privateFiles)
                         : ((Command.Direct) command).arguments());
         return new ProcessSpec(arguments.stream().map(Bytes::of).toList(), variables, Bytes.of(directory));
     }
 
-    private List<String> interpret(Command.Script script, PrivateFiles own) {
+    private List<String> interpret(Command.Script script, PrivateFiles privateFiles) {
         List<String> shell = script.shell();
         if (shell.isEmpty()) {
             // The last argument is the name by which bash reports errors.
@@ -148,10 +153,10 @@ final class Invocation {
             arguments.set(0, find(shell.get(0)));
         }
         if (Shebang.programName(shell).startsWith("python")) {
-            // Python imports from beside its script, but the author's modules are where the task starts.
+            // Python imports from the script's folder, but the user's modules are in the working directory.
             prepend("PYTHONPATH", directory);
         }
-        arguments.add(own.script().toString());
+        arguments.add(privateFiles.script().toString());
         return arguments;
     }
 

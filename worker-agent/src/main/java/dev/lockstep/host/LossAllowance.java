@@ -6,9 +6,9 @@ import dev.lockstep.job.protocol.PhaseId;
 import java.util.Map;
 
 /**
- * How often a task may be lost on this worker without that counting against it. When several tasks share a full disk or
- * a lack of processes, the cause cannot be told, so each is let off. But a task that exhausts the host every time must
- * still end.
+ * Limits how often a task may be lost on this worker without the loss counting against it. When several tasks share a
+ * full disk or a shortage of processes, the cause is unknown, so none is blamed. The limit ensures that a task that
+ * always exhausts the host still fails in the end.
  */
 final class LossAllowance {
     private static final int UNCOUNTED_LOSSES = 3;

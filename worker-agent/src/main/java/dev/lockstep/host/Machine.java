@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What an agent keeps across its registrations: its folder, with jobs' files and logs, and the cluster's config. */
+/**
+ * The state that an agent keeps across registrations: its folder, with jobs' files and logs, and the cluster's config.
+ * It opens a {@link Host} for each registration.
+ */
 public final class Machine implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
 
@@ -32,12 +35,12 @@ public final class Machine implements AutoCloseable {
         this.disk = new Disk(settings.folder());
     }
 
-    /** The host for a new registration. That of the one before is closed, if it is not yet. */
+    /** Opens the host for a new registration, after closing that of the previous one. */
     public synchronized Host open(Tree tree, Host.Events events) {
         close();
         try {
             Supervisor supervisor = Supervisor.forTasks(Files.createDirectories(settings.folder()));
-            latest = new ProcessHost(new Parts(settings, folders, config, disk), supervisor, tree, events);
+            latest = new ProcessHost(new State(settings, folders, config, disk), supervisor, tree, events);
             return latest;
         } catch (IOException e) {
             throw new UncheckedIOException(
@@ -45,7 +48,7 @@ public final class Machine implements AutoCloseable {
         }
     }
 
-    /** Mirrors the cluster's config into {@code LOCKSTEP_CONFIG}, and returns when running tasks can see it. */
+    /** Writes the cluster's config to the folder {@code LOCKSTEP_CONFIG}, and returns when running tasks can see it. */
     public void setConfig(Map<String, String> values) {
         config.set(values);
         try {
@@ -65,6 +68,6 @@ public final class Machine implements AutoCloseable {
         }
     }
 
-    /** What a host borrows from its machine. */
-    record Parts(MachineSettings settings, JobFolders folders, ConfigFolder config, Disk disk) {}
+    /** The state that all hosts of a machine use. */
+    record State(MachineSettings settings, JobFolders folders, ConfigFolder config, Disk disk) {}
 }

@@ -7,14 +7,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an agent's tasks get from its options.
+ * The options of an agent that affect how its tasks run.
  *
  * @param folder the agent's own folder
  * @param gpus the ids of its GPUs
  * @param logLimit how many bytes of an attempt's log are kept
- * @param local whether it works for {@code run}, on the machine that has the job file
- * @param taskVariables what every task gets, so that {@code lockstep} finds the cluster
- * @param launcher the {@code lockstep} script, whose folder goes first on tasks' PATH
+ * @param local whether it belongs to {@code lockstep run}, and so is on the machine that has the job file
+ * @param taskVariables variables for every task, so that {@code lockstep} commands in it find the cluster
+ * @param launcher the {@code lockstep} script, whose folder is put first on tasks' PATH
  */
 public record MachineSettings(
         String worker,
@@ -29,7 +29,7 @@ public record MachineSettings(
     public static final long DEFAULT_LOG_LIMIT = 100L * Limits.MIB;
 
     public MachineSettings {
-        // Tasks start elsewhere, and are told of paths in here.
+        // Tasks are given paths in this folder, and have a different working directory.
         folder = folder.toAbsolutePath().normalize();
     }
 }

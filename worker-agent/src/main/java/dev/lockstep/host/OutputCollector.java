@@ -15,7 +15,7 @@ import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.value.Text;
 import dev.lockstep.workspace.Scratch;
 import dev.lockstep.workspace.Secrets;
-import dev.lockstep.workspace.TaskFault;
+import dev.lockstep.workspace.TaskFailureException;
 import dev.lockstep.workspace.TaskFiles;
 import java.io.File;
 import java.io.FileInputStream;
@@ -23,7 +23,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** Adds to a success what the attempt wrote to its output file. */
+/** Reads the output file of a successful attempt, masks secrets in it, and adds it to the outcome. */
 final class OutputCollector {
 
     private static final String MASKED = "a secret in its output was replaced by ***";
@@ -33,14 +33,18 @@ final class OutputCollector {
     private final Tree tree;
     private volatile boolean upgraded;
 
-    OutputCollector(Machine.Parts machine, Scratch scratch, Host.Events events, Tree tree) {
+    OutputCollector(Scratch scratch, Host.Events events, Tree tree) {
         this.scratch = scratch;
         this.events = events;
         this.tree = tree;
     }
 
-    /** It works on a copy, since the file may be a link to one that goes on changing. Without room for that, the attempt is lost. */
-    Outcome collect(Outcome success, AttemptId id, TaskFiles files, Secrets secrets) throws IOException, TaskFault {
+    /**
+     * Adds the output to the outcome. It copies the file first, since that may be a link to a file that keeps changing.
+     * If there is no space for the copy, the attempt is lost.
+     */
+    Outcome collect(Outcome success, AttemptId id, TaskFiles files, Secrets secrets)
+            throws IOException, TaskFailureException {
         File file = files.output().toFile();
         long size = file.length();
         if (size == 0) {
@@ -72,22 +76,25 @@ final class OutputCollector {
         }
     }
 
-    private static InputStream open(File file) throws TaskFault {
+    private static InputStream open(File file) throws TaskFailureException {
         try {
             return new FileInputStream(file);
         } catch (FileNotFoundException e) {
-            throw new TaskFault("LOCKSTEP_OUTPUT is no longer a readable file");
+            throw new TaskFailureException("LOCKSTEP_OUTPUT is no longer a readable file");
         }
     }
 
-    private static void requireWithinLimit(long size) throws TaskFault {
+    private static void requireWithinLimit(long size) throws TaskFailureException {
         if (size > Limits.PHASE_DATA_BYTES) {
-            throw new TaskFault("its output of " + Text.size(size) + " is over the limit of "
+            throw new TaskFailureException("its output of " + Text.size(size) + " is over the limit of "
                     + Text.size(Limits.PHASE_DATA_BYTES) + "; bulk data belongs on shared storage");
         }
     }
 
-    /** In doubt it is not: every agent can read an output by format 1's rules, and new ones warn when they do. */
+    /**
+     * Whether the cluster has format 2 or later. If ZooKeeper does not answer it assumes not, which is safe: every
+     * agent can read an output by the rules of format 1, and newer agents warn when they do.
+     */
     private boolean isUpgraded() {
         try {
             upgraded = upgraded || new ClusterFormat(tree).read() >= 2;

@@ -13,7 +13,7 @@ import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import dev.lockstep.workspace.ReadyPhase;
-import dev.lockstep.workspace.TaskFault;
+import dev.lockstep.workspace.TaskFailureException;
 import dev.lockstep.workspace.Workspace;
 import java.io.IOException;
 import java.util.HashMap;
@@ -23,36 +23,36 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Fetches what phases need, on pooled threads, and keeps it until they are forgotten. */
+/** Fetches what phases need, on pooled threads, and keeps it until {@link #forget}. */
 final class PhasePreparer {
     private static final Logger LOG = LoggerFactory.getLogger(PhasePreparer.class);
 
     private final Map<PhaseId, Entry> phases = new HashMap<>();
     private final Workspace workspace;
     private final JobFolderCleaner folderCleaner;
-    private final HostHealth trouble;
+    private final HostHealth health;
     private final Host.Events events;
     private final Executor background;
 
-    /** One phase. However often it is asked for, one thread fetches it, and what that fetched is never replaced. */
+    /** The state of one phase. However often it is requested, one thread fetches it, and a result is never replaced. */
     private static final class Entry {
         volatile @Nullable Preparation result;
         int unanswered;
         boolean forgotten;
     }
 
-    PhasePreparer(Attempt.Tools tools, Tree tree, JobFolderCleaner folderCleaner) {
-        Machine.Parts machine = tools.machine();
+    PhasePreparer(Attempt.Shared shared, Tree tree, JobFolderCleaner folderCleaner) {
+        Machine.State machine = shared.machine();
         this.workspace = new Workspace(
                 new StoredJobs(tree),
                 machine.folders(),
-                tools.scratch(),
+                shared.scratch(),
                 machine.disk(),
                 machine.settings().local());
         this.folderCleaner = folderCleaner;
-        this.trouble = tools.trouble();
-        this.events = tools.events();
-        this.background = tools.background();
+        this.health = shared.health();
+        this.events = shared.events();
+        this.background = shared.background();
     }
 
     synchronized void prepare(PhaseContext phase) {
@@ -62,7 +62,7 @@ final class PhasePreparer {
             background.execute(() -> {
                 do {
                     answer(phase, entry);
-                } while (isAskedAgain(phase.id(), entry));
+                } while (isRequestedAgain(phase.id(), entry));
             });
         }
     }
@@ -74,16 +74,19 @@ final class PhasePreparer {
             }
             events.onPrepared(phase.id());
         } catch (IOException e) {
-            trouble.ofDisk(e);
+            health.reportWriteFailure(e);
         } catch (UnreachableException | FencedException e) {
-            trouble.report("cannot fetch what job " + phase.job().id() + " needs: " + e.getMessage());
+            health.report("cannot fetch what job " + phase.job().id() + " needs: " + e.getMessage());
         } finally {
             folderCleaner.track(phase.job());
         }
     }
 
-    /** A forgotten phase stays until its last answer is out, since the worker may take that for the answer to a new request. */
-    private synchronized boolean isAskedAgain(PhaseId phase, Entry entry) {
+    /**
+     * Whether another request came in meanwhile. A forgotten phase is removed only after its last answer, since the
+     * worker may take that as the answer to a new request.
+     */
+    private synchronized boolean isRequestedAgain(PhaseId phase, Entry entry) {
         entry.unanswered = entry.unanswered > 1 && !entry.forgotten ? 1 : 0;
         if (entry.forgotten) {
             forget(phase);
@@ -93,12 +96,12 @@ final class PhasePreparer {
 
     /** If the job is at fault the phase counts as prepared, and each of its tasks fails and says why. */
     private Preparation fetch(PhaseContext phase) throws IOException {
-        String fault;
+        String reason;
         try {
             ReadyPhase ready = workspace.prepare(phase);
             return new Preparation.Ready(ready);
-        } catch (TaskFault | RefusedException e) {
-            fault = String.valueOf(e.getMessage());
+        } catch (TaskFailureException | RefusedException e) {
+            reason = String.valueOf(e.getMessage());
         } catch (UnreachableException | FencedException e) {
             throw e;
         } catch (RuntimeException | OutOfMemoryError e) {
@@ -107,9 +110,9 @@ final class PhasePreparer {
                     phase.phase(),
                     Text.printable(phase.job().id()),
                     e);
-            fault = "the worker cannot prepare the phase: " + e;
+            reason = "the worker cannot prepare the phase: " + e;
         }
-        return new Preparation.Failed(fault);
+        return new Preparation.Failed(reason);
     }
 
     synchronized Preparation of(PhaseId phase) {

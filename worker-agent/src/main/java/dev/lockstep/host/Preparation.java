@@ -2,7 +2,7 @@ package dev.lockstep.host;
 
 import dev.lockstep.workspace.ReadyPhase;
 
-/** What came of preparing a phase. */
+/** The result of preparing a phase. */
 sealed interface Preparation {
     /** Its tasks can start. */
     record Ready(ReadyPhase phase) implements Preparation {}

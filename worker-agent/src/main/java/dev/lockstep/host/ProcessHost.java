@@ -23,40 +23,40 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out a worker's decisions with real processes. All that may block happens on pooled threads. */
+/** The {@link Host} that runs tasks as real processes. Everything that may block runs on pooled threads. */
 final class ProcessHost implements Host {
 
-    /** What stands for a gang's port if none could be had. */
+    /** The value of a gang's port if no free port was found. */
     static final int NO_PORT = 0;
 
     private final ScheduledExecutorService timer = ThreadPools.timer("host");
-    private final ExecutorService choreThreads = ThreadPools.pool("workspace");
-    private final Executor background = ThreadPools.retrying(choreThreads, timer, this::onNoThread);
+    private final ExecutorService backgroundThreads = ThreadPools.pool("workspace");
+    private final Executor background = ThreadPools.retrying(backgroundThreads, timer, this::onNoThread);
 
     private final Map<AttemptId, Attempt> attempts = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
-    private final Attempt.Tools tools;
+    private final Attempt.Shared shared;
     private final PhasePreparer preparer;
     private final JobFolderCleaner folderCleaner;
 
-    ProcessHost(Machine.Parts machine, Supervisor supervisor, Tree tree, Events events) {
+    ProcessHost(Machine.State machine, Supervisor supervisor, Tree tree, Events events) {
         MachineSettings settings = machine.settings();
         Scratch scratch = new Scratch(settings.folder().resolve("scratch"));
-        HostHealth trouble = new HostHealth(machine.disk(), supervisor, tree, events, timer);
-        AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), trouble, ThreadPools.pool("task"), timer);
-        tools = new Attempt.Tools(
+        HostHealth health = new HostHealth(machine.disk(), supervisor, tree, events, timer);
+        AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), health, ThreadPools.pool("task"), timer);
+        shared = new Attempt.Shared(
                 machine,
                 supervisor,
                 scratch,
-                new OutputCollector(machine, scratch, events, tree),
+                new OutputCollector(scratch, events, tree),
                 new Gpus(settings.gpus()),
-                trouble,
+                health,
                 queue,
-                new HostFaults(machine.disk(), supervisor, trouble, queue),
+                new HostFaults(machine.disk(), supervisor, health, queue),
                 events,
                 background);
         folderCleaner = new JobFolderCleaner(tree, machine.folders(), background);
-        preparer = new PhasePreparer(tools, tree, folderCleaner);
+        preparer = new PhasePreparer(shared, tree, folderCleaner);
         try {
             folderCleaner.start();
         } catch (RuntimeException e) {
@@ -73,9 +73,9 @@ final class ProcessHost implements Host {
 
     @Override
     public void launch(PhaseContext phase, AttemptId id, @Nullable GangStart gang) {
-        Attempt attempt = new Attempt(tools, preparer.of(phase.id()), phase, id, gang);
+        Attempt attempt = new Attempt(shared, preparer.of(phase.id()), phase, id, gang);
         attempts.put(id, attempt);
-        tools.queue()
+        shared.queue()
                 .add(new AttemptQueue.Entry(
                         gang != null,
                         () -> {
@@ -85,22 +85,26 @@ final class ProcessHost implements Host {
                         reason -> report(id, attempt.notStarted(reason))));
     }
 
-    /** Otherwise a phase that cannot be prepared would keep its offers, with no word of why. */
+    /**
+     * Reports the host as unhealthy. Otherwise a phase that cannot be prepared would keep its offers without
+     * explanation.
+     */
     private void onNoThread(Throwable failure) {
-        tools.hostFaults().explain(failure);
+        shared.hostFaults().diagnose(failure);
     }
 
     private void report(AttemptId id, Optional<Outcome> outcome) {
         attempts.remove(id);
         outcome.ifPresentOrElse(
-                ended -> tools.events().onEnded(id, ended), () -> tools.events().onNotStarted(id));
+                ended -> shared.events().onEnded(id, ended),
+                () -> shared.events().onNotStarted(id));
     }
 
     @Override
     public void stop(AttemptId id, Outcome.Kind kind, String reason) {
         Attempt attempt = attempts.get(id);
         if (attempt != null) {
-            // Only a shutdown of the agent asks for a loss.
+            // LOST is requested only when the agent shuts down, which must not count against the task.
             attempt.stop(new AttemptEnd(kind, null, reason, kind == Outcome.Kind.LOST));
         }
     }
@@ -123,26 +127,26 @@ final class ProcessHost implements Host {
         try (ServerSocket socket = new ServerSocket(0)) {
             return socket.getLocalPort();
         } catch (IOException e) {
-            timer.execute(
-                    () -> tools.trouble().cannotStart("it cannot get a port for a gang (" + e.getMessage() + ")"));
+            timer.execute(() ->
+                    shared.health().reportCannotStart("it cannot get a port for a gang (" + e.getMessage() + ")"));
             return NO_PORT;
         }
     }
 
     @Override
     public boolean extendLease(long deadlineNanos) {
-        return tools.supervisor().extendLease(deadlineNanos);
+        return shared.supervisor().extendLease(deadlineNanos);
     }
 
     @Override
     public void close() {
-        tools.supervisor().close();
+        shared.supervisor().close();
         if (!closed.getAndSet(true)) {
             folderCleaner.close();
             timer.shutdownNow();
-            choreThreads.shutdownNow();
-            tools.queue().close();
-            tools.scratch().close();
+            backgroundThreads.shutdownNow();
+            shared.queue().close();
+            shared.scratch().close();
         }
     }
 }

@@ -12,7 +12,10 @@ import java.util.stream.Stream;
 
 /** Reads the interpreter from a script's first line, if that starts with {@code #!}. */
 final class Shebang {
-    /** A path, or a bare name with no space before it. Anything else, such as {@code #!!! careful}, is a comment. */
+    /**
+     * Matches a path, or a bare name directly after {@code #!}. Anything else, such as {@code #!!! careful}, is a
+     * comment.
+     */
     private static final Pattern LINE =
             Pattern.compile("#!(?:[ \\t]*(\\.{0,2}/\\S+)|(\\w[\\w./+-]*))(?:[ \\t]+([^\\r\\n]*))?(?:[\\r\\n]|\\z)");
 
@@ -23,7 +26,7 @@ final class Shebang {
 
     private Shebang() {}
 
-    /** The command with its first line's interpreter as its {@code shell}, unless it has one. */
+    /** Sets a script's {@code shell} to the interpreter in its first line, unless it already has a {@code shell}. */
     static Command resolve(Command command) {
         return command instanceof Command.Script script && script.shell().isEmpty()
                 ? new Command.Script(script.text(), interpreter(script.text()))
@@ -45,7 +48,7 @@ final class Shebang {
         return DEFAULT_SHELLS.contains(programName(command)) ? List.of() : command;
     }
 
-    /** Linux would pass all options as one argument, which is never what their author means. */
+    /** Splits the options into words. Linux would pass them as one argument, which is never what the author intends. */
     private static List<String> command(String program, String rest) {
         List<String> words = WORDS.splitToList(rest);
         if (isEnv(program) && SPLIT_OPTION.matcher(rest).find()) {
@@ -53,13 +56,13 @@ final class Shebang {
             return List.of(program, rest);
         }
         if (isEnv(program) && !words.isEmpty() && isProgram(words.get(0))) {
-            // All that env would do is search the PATH.
+            // env would only search the PATH, which the launcher does anyway.
             return words;
         }
         return Stream.concat(Stream.of(program), words.stream()).toList();
     }
 
-    /** The file name of the program that a command runs in the end, past any {@code env} and its options. */
+    /** The file name of the program that a command finally runs, skipping any {@code env} and its options. */
     static String programName(List<String> command) {
         if (!isEnv(command.get(0))) {
             return fileName(command.get(0));

@@ -21,7 +21,7 @@ import java.io.OutputStream;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Jobs as ZooKeeper has them. */
+/** The {@link JobSource} that reads from ZooKeeper. */
 final class StoredJobs implements JobSource {
     private final Bundles bundles;
     private final Jobs jobs;

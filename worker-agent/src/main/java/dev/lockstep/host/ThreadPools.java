@@ -11,7 +11,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Pools of threads that come and go with the work, so that an idle agent has none. */
+/** Creates the agent's thread pools. Their threads end when idle, so that an idle agent holds few. */
 public final class ThreadPools {
     /** Short, because an idle thread counts against the limit on processes. */
     private static final int IDLE_SECONDS = 2;
@@ -20,14 +20,16 @@ public final class ThreadPools {
 
     private ThreadPools() {}
 
-    /** For work that the worker's slots bound. What arrives after shutdown is dropped. */
+    /**
+     * A pool without its own limit, for work that the worker's slots bound. Work submitted after shutdown is dropped.
+     */
     static ExecutorService pool(String name) {
         ThreadPoolExecutor pool = bounded(name, Integer.MAX_VALUE);
         pool.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
         return pool;
     }
 
-    /** One thread that starts at once, so that it is there when the host can start no more. */
+    /** A scheduler whose one thread starts at once, so that it exists even when the host cannot start more threads. */
     static ScheduledExecutorService timer(String name) {
         ScheduledThreadPoolExecutor timer =
                 new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
@@ -35,7 +37,7 @@ public final class ThreadPools {
         return timer;
     }
 
-    /** Tries again later when the pool cannot start a thread, instead of throwing at the caller. */
+    /** Wraps a pool so that it retries later if it cannot start a thread, instead of throwing. */
     static Executor retrying(Executor pool, ScheduledExecutorService timer, Consumer<Throwable> onNoThread) {
         return new Executor() {
             @Override
@@ -51,7 +53,7 @@ public final class ThreadPools {
         };
     }
 
-    /** Refuses what finds all threads busy. */
+    /** A pool that rejects work while all its threads are busy. */
     public static ThreadPoolExecutor bounded(String name, int threads) {
         return new ThreadPoolExecutor(
                 0, threads, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), named(name));

@@ -23,11 +23,11 @@ final class Timeouts {
         activeAt = now;
     }
 
-    /** How long to wait before looking again. */
-    Duration nextLook(long now, Duration longest) {
+    /** How long to wait before the next check: until the timeout, but at most {@code maxWait}. */
+    Duration nextCheck(long now, Duration maxWait) {
         Duration timeout = policy.timeout();
-        Duration left = timeout == null ? longest : timeout.minusNanos(now - startedAt);
-        return left.isNegative() || left.compareTo(longest) > 0 ? longest : left;
+        Duration left = timeout == null ? maxWait : timeout.minusNanos(now - startedAt);
+        return left.isNegative() || left.compareTo(maxWait) > 0 ? maxWait : left;
     }
 
     Optional<AttemptEnd> expired(long now) {

@@ -51,7 +51,7 @@ public final class ConfigFolder {
                 written.keySet().retainAll(wanted.keySet()) || folderStamp == null || !folderStamp.matches(folder);
         if (changed) {
             folderStamp = null;
-            removeStrays();
+            removeUnknownFiles();
         }
         for (Map.Entry<String, String> setting : wanted.entrySet()) {
             if (!isCurrent(setting.getKey(), setting.getValue())) {
@@ -66,7 +66,7 @@ public final class ConfigFolder {
         }
     }
 
-    private void removeStrays() throws IOException {
+    private void removeUnknownFiles() throws IOException {
         if (!Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)) {
             Folders.delete(folder);
             Files.createDirectories(folder);
@@ -88,28 +88,31 @@ public final class ConfigFolder {
                 && (last.stamp() == null || last.stamp().matches(folder.resolve(key)));
     }
 
-    /** The kernel's clock for files is coarse, so an exact time differs even from that of a write in the same tick. */
+    /**
+     * Sets a precise modification time first. The kernel's own file times are coarse, so a task's write then changes
+     * the time even within the same clock tick.
+     */
     private static FileStamp stamp(Path path) throws IOException {
         Files.setLastModifiedTime(path, FileTime.from(Instant.now()));
         return FileStamp.of(path);
     }
 
     private @Nullable FileStamp replace(String key, String value) throws IOException {
-        // Beside the folder, so that a task that lists it sees only keys.
-        Path draft = folder.resolveSibling("config-" + UUID.randomUUID());
+        // The temporary file is outside the folder, so that a task that lists the folder sees only keys.
+        Path temporary = folder.resolveSibling("config-" + UUID.randomUUID());
         try {
             Path file = folder.resolve(key).normalize();
             if (!folder.equals(file.getParent())) {
                 throw new InvalidPathException(key, "not a file name");
             }
-            Files.writeString(draft, value);
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+            Files.writeString(temporary, value);
+            Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
             return stamp(file);
         } catch (InvalidPathException e) {
             LOG.warn("config key '{}' cannot be the name of a file here", Text.printable(key));
             return null;
         } finally {
-            Files.deleteIfExists(draft);
+            Files.deleteIfExists(temporary);
         }
     }
 }

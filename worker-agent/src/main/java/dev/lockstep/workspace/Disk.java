@@ -9,15 +9,19 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whether the disk under an agent's folder takes writes. */
+/**
+ * Checks whether the disk of an agent's folder can be written. Each check returns the error, or null if there is none.
+ */
 public final class Disk {
     private static final int PROBE_BYTES = 256 * Limits.KIB;
 
     /** More than an attempt and its log need. */
     private static final int PROBE_FILES = 16;
 
-    /** A write can fail while a little is still counted as free. */
-    private static final long PLENTY_BYTES = 16L * Limits.MIB;
+    /**
+     * With less free space than this, a real write is tried, since writes can fail while some space is reported free.
+     */
+    private static final long AMPLE_BYTES = 16L * Limits.MIB;
 
     private final Path folder;
     private final File file;
@@ -27,17 +31,19 @@ public final class Disk {
         this.file = folder.toFile();
     }
 
-    /** Why writes fail, or null. It costs one system call while there is room, so it can follow every task. */
+    /** The cheapest check: one system call while there is enough space, so it can run after every task. */
     public @Nullable IOException check() {
-        return file.getUsableSpace() >= PLENTY_BYTES ? null : probe();
+        return file.getUsableSpace() >= AMPLE_BYTES ? null : probe();
     }
 
-    /** As {@link #check}, but it also finds a lack of inodes, a full quota and a disk that has turned read-only. */
+    /**
+     * Like {@link #check}, but writes one byte, and so also finds a lack of inodes, a full quota or a read-only disk.
+     */
     public @Nullable IOException checkByWriting() {
-        return file.getUsableSpace() >= PLENTY_BYTES && write(1, 1) == null ? null : probe();
+        return file.getUsableSpace() >= AMPLE_BYTES && write(1, 1) == null ? null : probe();
     }
 
-    /** Why real writes fail, or null. Free space alone says nothing of quotas, inodes or the reserve for root. */
+    /** The thorough check: writes several files. Free space alone does not show quotas, inodes or root's reserve. */
     public @Nullable IOException probe() {
         return write(PROBE_FILES, PROBE_BYTES / PROBE_FILES);
     }
@@ -59,7 +65,7 @@ public final class Disk {
         }
     }
 
-    /** Whether there are free bytes, so that a write that fails for lack of space must lack something else. */
+    /** Whether there is free space, in which case a failed write must have another cause. */
     public boolean hasFreeBytes() {
         return file.getUsableSpace() >= 2 * PROBE_BYTES;
     }

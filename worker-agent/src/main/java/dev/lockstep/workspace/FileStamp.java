@@ -8,7 +8,7 @@ import java.util.Map;
 
 /** The attributes of a file or a folder that show whether a task has changed it. */
 record FileStamp(Map<String, Object> attributes) {
-    /** No program can set {@code ctime}, so it also gives away a write whose time was put back. */
+    /** No program can set {@code ctime}, so it reveals a write even if the modification time was reset. */
     private static final String ATTRIBUTES = "unix:ino,mode,nlink,size,lastModifiedTime,ctime";
 
     static FileStamp of(Path path) throws IOException {

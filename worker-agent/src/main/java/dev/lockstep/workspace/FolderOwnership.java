@@ -14,11 +14,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * An agent's record of which jobs' folders belong to one cluster. It is in {@code clusters/ID}: an empty file for each
- * folder, in {@code own} or {@code other}, and the highest job number seen. The folders themselves stay where they are,
- * so their logs can be read whenever their cluster is back.
+ * An agent's record of which job folders belong to one cluster. It is stored in {@code clusters/ID}: an empty file for
+ * each folder, under {@code own} or {@code other}, and the highest job number seen. The job folders themselves are not
+ * moved, so their logs can be read whenever the agent rejoins their cluster.
  *
- * <p>It writes with {@code java.io}, which an interrupt at shutdown does not break off.
+ * <p>It writes with {@code java.io}, because an interrupt at shutdown would abort a write with {@code java.nio}.
  */
 public final class FolderOwnership {
     private static final String OWN = "own";
@@ -42,26 +42,26 @@ public final class FolderOwnership {
         return Files.exists(record.resolve(OWN).resolve(folder));
     }
 
-    /** The folders that some cluster owns, or that this one is known not to. */
-    public Set<String> decided() throws IOException {
-        Set<String> decided = namesIn(record.resolve(OTHER));
+    /** The folders that some cluster owns, or that this cluster is known not to own. */
+    public Set<String> classified() throws IOException {
+        Set<String> classified = namesIn(record.resolve(OTHER));
         for (Path cluster : Folders.list(clusters)) {
-            decided.addAll(namesIn(cluster.resolve(OWN)));
+            classified.addAll(namesIn(cluster.resolve(OWN)));
         }
-        return decided;
+        return classified;
     }
 
     public void claim(String folder) throws IOException {
         mark(OWN, folder);
-        noteJob(JobFolderName.parse(folder).number());
+        recordJob(JobFolderName.parse(folder).number());
     }
 
-    /** Notes that a folder is another cluster's, though it is not known whose. */
+    /** Records that a folder belongs to another, unknown cluster. */
     public void disown(String folder) throws IOException {
         mark(OTHER, folder);
     }
 
-    /** Call it once the folder has been deleted. */
+    /** Removes the records of a folder, which must have been deleted already. */
     public void forget(String folder) throws IOException {
         Files.deleteIfExists(record.resolve(OWN).resolve(folder));
         for (Path cluster : Folders.list(clusters)) {
@@ -69,7 +69,7 @@ public final class FolderOwnership {
         }
     }
 
-    /** The highest job number seen in this cluster, also of jobs that have been deleted since. */
+    /** The highest job number seen in this cluster, including jobs that have since been deleted. */
     public long lastJob() throws IOException {
         if (lastJob < 0) {
             Path file = record.resolve(LAST_JOB);
@@ -81,9 +81,9 @@ public final class FolderOwnership {
         return lastJob;
     }
 
-    public void noteJob(long number) throws IOException {
+    public void recordJob(long number) throws IOException {
         if (number > lastJob()) {
-            // A higher number is never shorter, so it overwrites the last one, and the file is never empty.
+            // A higher number is never shorter, so it can be written in place and the file is never empty.
             try (RandomAccessFile file = new RandomAccessFile(inExistingFolder(record, LAST_JOB), "rw")) {
                 file.write((number + "\n").getBytes(ISO_8859_1));
             }

@@ -15,13 +15,14 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
- * The files of a folder of which each running attempt gets a copy of its own. Permissions would not stop a task that
- * runs as root, and a hard link shares writes. A copy that is found unchanged serves the next attempt, so a phase
- * makes one copy a slot, and an attempt costs one {@code stat} for the folder and one for each file.
+ * The content of a folder of which each running attempt gets a private copy. A shared folder would not do: permissions
+ * do not stop a task that runs as root, and hard links share writes. A copy that is still unchanged is reused by the
+ * next attempt. So a phase makes one copy per slot, and an attempt costs one {@code stat} for the folder and one for
+ * each file.
  */
 final class FolderTemplate {
 
-    /** A copy is dated this far back, so that a write changes its time even on a file system that counts in seconds. */
+    /** A copy is backdated by this much, so that a write changes its time even where file times are whole seconds. */
     private static final Duration BACKDATED = Duration.ofSeconds(10);
 
     private final Scratch scratch;
@@ -41,14 +42,14 @@ final class FolderTemplate {
      */
     record Copy(Path folder, Map<Path, FileStamp> made) {}
 
-    /** It has no files at first. All are added before the first {@link #take}. */
+    /** Creates an empty template. All files must be added before the first {@link #take}. */
     FolderTemplate(Scratch scratch, String purpose) {
         this.scratch = scratch;
         this.purpose = purpose;
         this.content = new SpillBuffer(() -> scratch.newPath(purpose));
     }
 
-    /** Takes the content of the file that {@link #endFile} names next. */
+    /** The stream for the next file's content. Call {@link #endFile} afterwards to name the file. */
     OutputStream nextContent() {
         return content;
     }
@@ -83,7 +84,7 @@ final class FolderTemplate {
         }
     }
 
-    /** Takes back the copy of an attempt whose processes are gone. */
+    /** Returns a copy for reuse. The attempt's processes must have ended. */
     void release(Copy copy) {
         spare.add(copy);
         if (deleted) {

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Removes what tasks have left. */
+/** Lists and deletes folders, including those that tasks have made read-only. */
 public final class Folders {
     private static final Logger LOG = LoggerFactory.getLogger(Folders.class);
 
@@ -41,7 +41,7 @@ public final class Folders {
         Files.deleteIfExists(path);
     }
 
-    /** What a folder holds; nothing if it is missing. */
+    /** The entries of a folder, or an empty list if it is missing. */
     public static List<Path> list(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             return List.of();

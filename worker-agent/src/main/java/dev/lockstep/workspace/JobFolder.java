@@ -8,7 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** What a worker keeps of one job until it is deleted: its logs and its own working folder, each made when needed. */
+/**
+ * A job's folder on a worker, with its logs and its working folder. Each is created on demand and kept until the job is
+ * deleted.
+ */
 public final class JobFolder {
     private final Path folder;
     private final JobLog log;
@@ -24,8 +27,9 @@ public final class JobFolder {
     }
 
     /**
-     * The working folder, with the job's {@code files}. They are unpacked once per bundle, across restarts too, so what
-     * tasks make of them stays. A new bundle comes only with a retry, when nothing of the job runs.
+     * Returns the working folder, with the job's {@code files} unpacked in it. They are unpacked once per bundle, even
+     * across restarts, so changes that tasks make to them are kept. The bundle changes only on a retry, when no task of
+     * the job is running.
      */
     synchronized Path work(JobHeader job, JobSource source) throws IOException {
         Path work = folder.resolve("work");

@@ -3,7 +3,7 @@ package dev.lockstep.workspace;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.logs.JobLog;
 
-/** What {@link JobHeader#folder} says about its job. */
+/** The job number and submission time that are encoded in {@link JobHeader#folder}. */
 public record JobFolderName(long number, long submittedAt) {
     /** The name must be one that {@link JobLog#isJobFolder} accepts. */
     public static JobFolderName parse(String name) {

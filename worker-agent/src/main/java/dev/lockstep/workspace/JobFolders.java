@@ -30,7 +30,7 @@ public final class JobFolders {
         return used.computeIfAbsent(job.folder(), name -> new JobFolder(root.resolve(name), logLimit));
     }
 
-    /** The jobs that are on disk, or that have had tasks since the agent started. */
+    /** The names of the job folders that are on disk or have been used since the agent started. */
     public Set<String> names() throws IOException {
         Set<String> names = new HashSet<>(used.keySet());
         Folders.list(root).forEach(folder -> names.add(folder.getFileName().toString()));
@@ -38,7 +38,7 @@ public final class JobFolders {
         return names;
     }
 
-    /** Which of the folders belong to a cluster. The result is for one thread at a time. */
+    /** The record of which folders belong to a cluster. It is not thread-safe. */
     public FolderOwnership ownership(String clusterId) {
         return new FolderOwnership(agentFolder, clusterId);
     }

@@ -13,20 +13,20 @@ import java.io.OutputStream;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Where a worker gets what its jobs hold. Every method may block. */
+/** Supplies a worker with the definitions, files and results of jobs. Every method may block. */
 public interface JobSource {
     JobSpec spec(JobHeader job);
 
     /** The archive of the job's {@code files}, fetched as it is read. */
     InputStream files(JobHeader job) throws IOException;
 
-    /** The items of a phase that lists them. They take over the buffer. */
+    /** The items of a phase that lists them in the job file. The result owns the buffer. */
     Items items(JobHeader job, String phase, SpillBuffer buffer) throws IOException;
 
     /**
-     * The items that an ended phase's output yields; none if it is no longer kept. They take over the buffer.
+     * The items in an ended phase's output, or none if it is no longer stored. The result owns the buffer.
      *
-     * @param onMisread run if format 1's rules left a byte-order mark or a CR in some
+     * @param onMisread run if the rules of format 1 left a byte-order mark or a CR in some item
      */
     Items items(RunId run, SpillBuffer buffer, Runnable onMisread) throws IOException;
 
@@ -35,6 +35,6 @@ public interface JobSource {
 
     void writeOutput(RunId run, OutputStream out) throws IOException;
 
-    /** The last outcome of each task that failed for good, by index. */
+    /** The last outcome of each task that failed permanently, in order of index. */
     Stream<Outcome> failures(RunId run);
 }

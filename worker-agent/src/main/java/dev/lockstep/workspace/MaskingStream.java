@@ -9,17 +9,17 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
-/** Replaces secrets with stars. It holds back only what may yet turn out to be the start of one. */
+/** Replaces secrets with {@code ***}. It buffers only bytes that could be the start of a secret. */
 final class MaskingStream extends OutputStream {
     private static final byte[] STARS = "***".getBytes(UTF_8);
 
     private final OutputStream target;
     private final List<byte[]> secrets;
     private final BitSet firstBytes = new BitSet();
-    private byte[] held = new byte[0];
+    private byte[] buffered = new byte[0];
 
-    /** How many of the held bytes belong to a secret whose stars are written. Secrets may overlap. */
-    private int hidden;
+    /** How many of the buffered bytes belong to a secret that is already masked. Secrets may overlap. */
+    private int alreadyMasked;
 
     private boolean replaced;
 
@@ -36,14 +36,14 @@ final class MaskingStream extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int from, int length) throws IOException {
-        byte[] text = Arrays.copyOf(held, held.length + length);
-        System.arraycopy(bytes, from, text, held.length, length);
-        pass(text, false);
+        byte[] text = Arrays.copyOf(buffered, buffered.length + length);
+        System.arraycopy(bytes, from, text, buffered.length, length);
+        maskAndWrite(text, false);
     }
 
-    private void pass(byte[] text, boolean last) throws IOException {
+    private void maskAndWrite(byte[] text, boolean last) throws IOException {
         ByteArrayOutputStream safe = new ByteArrayOutputStream(text.length);
-        int plainFrom = hidden;
+        int plainFrom = alreadyMasked;
         int at = 0;
         for (; at < text.length; at++) {
             if (!firstBytes.get(Byte.toUnsignedInt(text[at]))) {
@@ -61,8 +61,8 @@ final class MaskingStream extends OutputStream {
             plainFrom = longest > 0 ? Math.max(plainFrom, at + longest) : plainFrom;
         }
         safe.write(text, plainFrom, Math.max(0, at - plainFrom));
-        hidden = Math.max(0, plainFrom - at);
-        held = Arrays.copyOfRange(text, at, text.length);
+        alreadyMasked = Math.max(0, plainFrom - at);
+        buffered = Arrays.copyOfRange(text, at, text.length);
         safe.writeTo(target);
     }
 
@@ -70,7 +70,7 @@ final class MaskingStream extends OutputStream {
         return replaced;
     }
 
-    /** The length of the longest secret that starts here, or that may if more follows. */
+    /** The length of the longest secret that starts here, or that could start here if more input follows. */
     private int longestSecretAt(byte[] text, int at, boolean last) {
         int longest = 0;
         for (byte[] secret : secrets) {
@@ -85,7 +85,7 @@ final class MaskingStream extends OutputStream {
     @Override
     public void close() throws IOException {
         try (target) {
-            pass(held, true);
+            maskAndWrite(buffered, true);
         }
     }
 }

@@ -8,7 +8,7 @@ import java.nio.file.FileSystemException;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The inputs and scripts of one opening of a phase. */
+/** The inputs and script files of one open phase, of which each attempt gets private copies. */
 public final class PhaseFiles {
 
     private static final String SCRIPT = "script";
@@ -19,7 +19,7 @@ public final class PhaseFiles {
     private final boolean ownsInputs;
     private final Map<String, FolderTemplate> scripts = new HashMap<>();
 
-    /** Phases without inputs share one template, which they do not own, so that opening one makes no folder. */
+    /** Phases without inputs share one empty template, so that preparing them creates no folder. They do not own it. */
     PhaseFiles(Scratch scratch, Disk disk, FolderTemplate inputs, boolean ownsInputs) {
         this.scratch = scratch;
         this.disk = disk;
@@ -30,9 +30,9 @@ public final class PhaseFiles {
     /**
      * Gives an attempt its copies.
      *
-     * @throws TaskFault if the disk works, but has no room for another copy of the inputs
+     * @throws TaskFailureException if the disk works, but has no room for another copy of the inputs
      */
-    public PrivateFiles lend(Command command) throws IOException, TaskFault {
+    public PrivateFiles copyFor(Command command) throws IOException, TaskFailureException {
         FolderTemplate.Copy input = copyInputs();
         if (!(command instanceof Command.Script script) || script.shell().isEmpty()) {
             return new PrivateFiles(input.folder(), null, () -> inputs.release(input));
@@ -50,16 +50,17 @@ public final class PhaseFiles {
         }
     }
 
-    private FolderTemplate.Copy copyInputs() throws IOException, TaskFault {
+    private FolderTemplate.Copy copyInputs() throws IOException, TaskFailureException {
         try {
             return inputs.take();
         } catch (IOException e) {
-            // A full disk fails a write with a plain IOException; the subclass is for a file that cannot be made.
+            // A full disk causes a plain IOException. A FileSystemException means that a file could not be created.
             if (!ownsInputs || e instanceof FileSystemException || disk.probe() != null) {
                 throw e;
             }
-            throw new TaskFault("its inputs do not fit on the worker's disk, which needs a copy for each running task ("
-                    + e.getMessage() + ")");
+            throw new TaskFailureException(
+                    "its inputs do not fit on the worker's disk, which needs a copy for each running task ("
+                            + e.getMessage() + ")");
         }
     }
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The inputs and the script of one attempt, which no other has while it runs. Close it when its processes are gone. */
+/** One attempt's private copies of its inputs and script. Close it when the attempt's processes have ended. */
 public final class PrivateFiles implements AutoCloseable {
 
     private final Path inputs;

@@ -29,9 +29,9 @@ public final class ProgressFile {
         this.secrets = secrets;
     }
 
-    /** What the task last said. While it is rewriting the file, or if it has removed it, what it said before. */
+    /** The latest progress. While the file is empty, missing or unreadable, it is the previous value. */
     public @Nullable Progress read() {
-        // A pipe has no length either, and opening one would block.
+        // This also skips a named pipe, which has length 0 and would block when opened.
         if (file.length() == 0) {
             return latest;
         }

@@ -8,11 +8,11 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * All that a phase's tasks need on this worker.
+ * Everything that a phase's tasks need on this worker.
  *
- * @param job without its other phases, which may be large
+ * @param job the job without its other phases, which may be large
  * @param home where the job's {@code files} are, and where tasks start unless they have a {@code workdir}
- * @param warnings for the log and the outcome of each of its attempts
+ * @param warnings added to the log and the outcome of each of the phase's attempts
  */
 public record ReadyPhase(
         JobSpec job, PhaseSpec spec, Items items, Path home, PhaseFiles files, JobLog log, List<String> warnings) {

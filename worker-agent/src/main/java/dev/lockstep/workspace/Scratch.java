@@ -9,13 +9,16 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The files that last no longer than a registration: attempts' files, and phases' inputs and scripts. */
+/**
+ * The folder for temporary files, which is deleted when the registration ends. It holds attempts' files, and phases'
+ * inputs and scripts.
+ */
 public final class Scratch implements AutoCloseable {
     private final Path root;
     private final Path folder;
     private final AtomicLong names = new AtomicLong();
     private final Queue<TaskFiles> spare = new ConcurrentLinkedQueue<>();
-    private volatile boolean made;
+    private volatile boolean created;
 
     public Scratch(Path root) {
         this.root = root;
@@ -23,22 +26,22 @@ public final class Scratch implements AutoCloseable {
     }
 
     /**
-     * Makes the folder at its first use, and clears what a killed agent left. That waits until there is work, because
-     * until this agent is registered a namesake may still be running tasks here.
+     * Creates the folder on first use, and deletes what a killed agent left. This must not happen sooner: until this
+     * agent has registered, another agent with the same name may be running tasks here.
      */
-    private synchronized void make() throws IOException {
-        if (!made) {
+    private synchronized void create() throws IOException {
+        if (!created) {
             Folders.list(root).forEach(Folders::delete);
             Files.createDirectories(folder);
             Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
-            made = true;
+            created = true;
         }
     }
 
-    /** A path that nothing has had before. */
+    /** A path in the folder that has never been used. */
     public Path newPath(String purpose) throws IOException {
-        if (!made) {
-            make();
+        if (!created) {
+            create();
         }
         return folder.resolve(purpose + "-" + names.incrementAndGet());
     }
@@ -49,13 +52,13 @@ public final class Scratch implements AutoCloseable {
         try {
             return used == null ? TaskFiles.create(name) : used.renameTo(name);
         } catch (IOException e) {
-            // If somebody has removed the folder, the next attempt makes it again.
-            made = Files.isDirectory(folder);
+            // If the folder was deleted, the next attempt creates it again.
+            created = Files.isDirectory(folder);
             throw e;
         }
     }
 
-    /** Takes back the files of an attempt whose processes are gone. */
+    /** Returns an attempt's files for reuse. The attempt's processes must have ended. */
     public void release(TaskFiles files) {
         if (files.reset()) {
             spare.add(files);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Secrets {
     public static final Secrets NONE = new Secrets(Map.of());
 
-    /** A shorter line of a secret, such as a brace, is too common to be hidden wherever it appears. */
+    /** Shorter lines of a multi-line secret, such as a brace, are too common to be masked on their own. */
     private static final int SHORTEST_MASKED_LINE = 8;
 
     private final Map<String, Bytes> values;
@@ -42,12 +42,13 @@ public final class Secrets {
     }
 
     /** Reads each secret from the file of its name. */
-    public static Secrets read(List<String> names, @Nullable Path folder) throws TaskFault {
+    public static Secrets read(List<String> names, @Nullable Path folder) throws TaskFailureException {
         if (names.isEmpty()) {
             return NONE;
         }
         if (folder == null) {
-            throw new TaskFault("needs the secret " + names.get(0) + ", but this worker has no --secrets-dir");
+            throw new TaskFailureException(
+                    "needs the secret " + names.get(0) + ", but this worker has no --secrets-dir");
         }
         Map<String, Bytes> values = new HashMap<>();
         for (String name : names) {
@@ -56,17 +57,18 @@ public final class Secrets {
         return new Secrets(values);
     }
 
-    private static Bytes readOne(String name, Path file) throws TaskFault {
+    private static Bytes readOne(String name, Path file) throws TaskFailureException {
         try (InputStream content = Files.newInputStream(file)) {
             byte[] bytes = content.readNBytes(Limits.VALUE_BYTES + "\r\n".length() + 1);
             int end = bytes.length;
             end -= end > 0 && bytes[end - 1] == '\n' ? 1 : 0;
             end -= end > 0 && bytes[end - 1] == '\r' ? 1 : 0;
-            return Values.checked("the secret " + name, Bytes.wrap(bytes).slice(0, end));
+            return VariableValues.checked(
+                    "the secret " + name, Bytes.wrap(bytes).slice(0, end));
         } catch (NoSuchFileException e) {
-            throw new TaskFault("needs the secret " + name + ", but this worker has no file " + file);
+            throw new TaskFailureException("needs the secret " + name + ", but this worker has no file " + file);
         } catch (IOException e) {
-            throw new TaskFault("cannot read the secret " + name + " from " + file);
+            throw new TaskFailureException("cannot read the secret " + name + " from " + file);
         }
     }
 
@@ -74,12 +76,12 @@ public final class Secrets {
         return values;
     }
 
-    /** Passes everything on with the secrets hidden, however the writes split them. */
+    /** Wraps a stream so that secrets are masked, even if one is split across writes. */
     public OutputStream masking(OutputStream target) {
         return masked.isEmpty() ? target : new MaskingStream(target, masked);
     }
 
-    /** Copies a stream with the secrets hidden, closes the target, and tells whether there were any. */
+    /** Copies a stream with secrets masked, closes the target, and returns whether any secret was found. */
     public boolean copyMasked(InputStream source, OutputStream target) throws IOException {
         OutputStream safe = masking(target);
         try (safe) {

@@ -8,14 +8,16 @@ import java.nio.file.StandardCopyOption;
 import java.util.Map;
 
 /**
- * The folder with an attempt's output and progress files. Making a folder is dear, so one that is as it was made is
- * renamed for the next attempt, which still lets no late write reach that.
+ * The folder with an attempt's output and progress files. Creating a folder is slow, so an unchanged one is reused by
+ * the next attempt. It is renamed first, so that a late write to the old path cannot reach the new attempt.
  */
 public final class TaskFiles {
-    /** Times can be as coarse as a clock tick, so what an attempt can change within one is compared as well. */
+    /**
+     * File times may not change within one clock tick, so the other attributes that a task can change are compared too.
+     */
     private static final String FILE_STATE = "unix:ino,mode,nlink,uid,gid,size,lastModifiedTime,ctime";
 
-    /** Renaming changes a folder's ctime. */
+    /** Without ctime, which renaming the folder changes. */
     private static final String FOLDER_STATE = "unix:ino,mode,uid,gid,lastModifiedTime";
 
     private static final long BACKDATE_MILLIS = 10_000;
@@ -46,7 +48,7 @@ public final class TaskFiles {
         return state(Files.createFile(file), FILE_STATE);
     }
 
-    /** Adding or removing any entry then gives the folder a different time, so that it need not be listed. */
+    /** Backdates the folder, so that adding or removing an entry always changes its time and it need not be listed. */
     private void backdateFolder() throws IOException {
         if (folder.toFile().setLastModified(System.currentTimeMillis() - BACKDATE_MILLIS)) {
             folderState = state(folder, FOLDER_STATE);
@@ -80,7 +82,9 @@ public final class TaskFiles {
         return new ProgressFile(progress(), secrets);
     }
 
-    /** Replaces the files that the attempt changed. Returns false if it changed the folder, which is then of no use. */
+    /**
+     * Replaces the files that the attempt changed. Returns false if it changed the folder, which cannot be reused then.
+     */
     boolean reset() {
         try {
             if (!state(folder, FOLDER_STATE).equals(folderState)) {

@@ -10,15 +10,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an attempt prints, on its way to the job's log, with its end kept at hand for a failure's record. A write that
- * fails is remembered and not thrown, because the task must never be left with a full pipe.
+ * Writes an attempt's output to the job's log, and keeps the last lines for the record of a failure. A failed write is
+ * recorded rather than thrown, because the task's pipe must still be drained.
  */
 public final class TaskLog extends OutputStream {
     private static final int LAST_LINES = 20;
     private static final int KEPT_BYTES = Outcome.Failure.LAST_LINES_CHARACTERS;
 
     private final OutputStream stored;
-    private byte[] end = new byte[0];
+    private byte[] tail = new byte[0];
     private @Nullable IOException failure;
     private @Nullable String lastNote;
 
@@ -33,10 +33,10 @@ public final class TaskLog extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int from, int length) {
-        int fresh = Math.min(length, KEPT_BYTES);
-        int old = Math.min(end.length, KEPT_BYTES - fresh);
-        end = Arrays.copyOfRange(end, end.length - old, end.length + fresh);
-        System.arraycopy(bytes, from + length - fresh, end, old, fresh);
+        int newBytes = Math.min(length, KEPT_BYTES);
+        int keptBytes = Math.min(tail.length, KEPT_BYTES - newBytes);
+        tail = Arrays.copyOfRange(tail, tail.length - keptBytes, tail.length + newBytes);
+        System.arraycopy(bytes, from + length - newBytes, tail, keptBytes, newBytes);
         try {
             if (failure == null) {
                 stored.write(bytes, from, length);
@@ -46,14 +46,14 @@ public final class TaskLog extends OutputStream {
         }
     }
 
-    /** Adds a line of Lockstep's own. */
+    /** Adds a line from Lockstep itself. */
     public void note(String text) {
-        boolean atLineStart = end.length == 0 || end[end.length - 1] == '\n';
+        boolean atLineStart = tail.length == 0 || tail[tail.length - 1] == '\n';
         byte[] line = ((atLineStart ? "" : "\n") + "lockstep: " + text + "\n").getBytes(UTF_8);
         write(line, 0, line.length);
     }
 
-    /** Adds a note when the log is closed, so that it follows whatever a stream above this one still holds. */
+    /** Adds a note when the log is closed, so that it comes after any output that a wrapping stream still buffers. */
     public void noteAtEnd(String text) {
         lastNote = text;
     }
@@ -77,8 +77,8 @@ public final class TaskLog extends OutputStream {
     }
 
     public @Nullable String lastLines() {
-        List<String> lines = new String(end, UTF_8).stripTrailing().lines().toList();
-        boolean firstIsCut = end.length == KEPT_BYTES && lines.size() > 1;
+        List<String> lines = new String(tail, UTF_8).stripTrailing().lines().toList();
+        boolean firstIsCut = tail.length == KEPT_BYTES && lines.size() > 1;
         int first = Math.max(firstIsCut ? 1 : 0, lines.size() - LAST_LINES);
         return lines.isEmpty() ? null : String.join("\n", lines.subList(first, lines.size()));
     }

@@ -18,12 +18,12 @@ import java.util.List;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** Gets phases ready on a worker. One with no inputs, items or files, of a job that is known, costs no I/O. */
+/** Prepares phases on a worker. A phase with no inputs, items or files needs no I/O once its job is cached. */
 public final class Workspace {
     private static final int JOBS_CACHED = 64;
 
-    /** Each holds a few MiB of heap, and a worker may be asked for as many phases at once as it has slots. */
-    private static final int DOWNLOADS_AT_ONCE = 3;
+    /** Each download uses a few MiB of heap, and a worker may prepare as many phases at once as it has slots. */
+    private static final int MAX_DOWNLOADS = 3;
 
     private static final String MISREAD =
             "its items were stored in format 1, where a byte-order mark or a lone CR is part of an item;"
@@ -35,19 +35,19 @@ public final class Workspace {
     private final Disk disk;
     private final boolean local;
     private final FolderTemplate noInputs;
-    private final Semaphore downloads = new Semaphore(DOWNLOADS_AT_ONCE, true);
+    private final Semaphore downloads = new Semaphore(MAX_DOWNLOADS, true);
 
     /** The values are soft, because each may take many MiB. */
-    private final Cache<String, KnownJob> bundles = CacheBuilder.newBuilder()
+    private final Cache<String, CachedJob> bundles = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumSize(JOBS_CACHED)
             .softValues()
             .build();
 
     /** {@code home} is the job file's folder, if tasks start there by default. */
-    private record KnownJob(JobSpec spec, @Nullable Path home) {}
+    private record CachedJob(JobSpec spec, @Nullable Path home) {}
 
-    /** In a local run the job file's folder is at hand, so {@code files} need not be unpacked. */
+    /** In a local run the job file's folder is available, so {@code files} need not be unpacked. */
     public Workspace(JobSource source, JobFolders folders, Scratch scratch, Disk disk, boolean local) {
         this.source = source;
         this.folders = folders;
@@ -61,13 +61,13 @@ public final class Workspace {
      * Fetches what a phase needs.
      *
      * @throws IOException if the worker is at fault
-     * @throws TaskFault if the job is, so that no task of the phase can start here
+     * @throws TaskFailureException if the job is at fault, so that no task of the phase can start here
      */
-    public ReadyPhase prepare(PhaseContext context) throws IOException, TaskFault {
+    public ReadyPhase prepare(PhaseContext context) throws IOException, TaskFailureException {
         if (!needsDownload(context)) {
             return fetch(context);
         }
-        // It holds no job's definition while it waits.
+        // No reference to the job's definition is held during this wait, so it can be garbage-collected.
         downloads.acquireUninterruptibly();
         try {
             return fetch(context);
@@ -77,7 +77,7 @@ public final class Workspace {
     }
 
     private boolean needsDownload(PhaseContext context) {
-        JobSpec job = known(context.job()).spec();
+        JobSpec job = cached(context.job()).spec();
         PhaseSpec phase = job.phase(context.phase());
         return job.shipsFiles()
                 || !phase.inputs().isEmpty()
@@ -85,17 +85,17 @@ public final class Workspace {
                 || phase.fanOut() instanceof FanOut.ItemsFrom;
     }
 
-    private ReadyPhase fetch(PhaseContext context) throws IOException, TaskFault {
-        KnownJob job = known(context.job());
+    private ReadyPhase fetch(PhaseContext context) throws IOException, TaskFailureException {
+        CachedJob job = cached(context.job());
         JobSpec spec = job.spec();
         PhaseSpec phase = spec.phase(context.phase());
-        Path home = job.home() == null ? ownFolder(context.job()) : job.home();
+        Path home = job.home() == null ? workFolder(context.job()) : job.home();
         List<String> warnings = new ArrayList<>();
         if (job.home() == null && spec.folder() != null && !spec.shipsFiles() && phase.workdir() == null) {
             warnings.add("it starts in an empty folder, because its worker lacks the job's; set `workdir` or `files`"
                     + " if it needs " + Text.printable(spec.folder()));
         }
-        Inputs inputs = new Inputs(source, spec, scratch);
+        PhaseInputs inputs = new PhaseInputs(source, spec, scratch);
         boolean hasInputs = !phase.inputs().isEmpty();
         FolderTemplate folder = hasInputs ? new FolderTemplate(scratch, "inputs") : noInputs;
         PhaseFiles files = new PhaseFiles(scratch, disk, folder, hasInputs);
@@ -104,13 +104,14 @@ public final class Workspace {
             items = inputs.items(context.job(), context, () -> warnings.add(MISREAD));
             requireAnItemPerTask(context, phase, items);
             inputs.download(context, folder);
-        } catch (IOException | TaskFault | RuntimeException e) {
+        } catch (IOException | TaskFailureException | RuntimeException e) {
             items.discard();
             files.delete();
-            // With the space given back the disk works again, so asking anew would only fill it once more.
-            // A file that cannot even be opened is the host's trouble, such as a lack of file descriptors.
+            // If the disk works after this clean-up, the download itself filled it, and would do so again. A file that
+            // cannot even be opened is the host's problem, such as a lack of file descriptors.
             if (e instanceof IOException && !(e instanceof FileNotFoundException) && disk.probe() == null) {
-                throw new TaskFault("its inputs and items do not fit on the worker's disk (" + e.getMessage() + ")");
+                throw new TaskFailureException(
+                        "its inputs and items do not fit on the worker's disk (" + e.getMessage() + ")");
             }
             throw e;
         }
@@ -124,11 +125,12 @@ public final class Workspace {
                 List.copyOf(warnings));
     }
 
-    private static void requireAnItemPerTask(PhaseContext context, PhaseSpec phase, Items items) throws TaskFault {
+    private static void requireAnItemPerTask(PhaseContext context, PhaseSpec phase, Items items)
+            throws TaskFailureException {
         if (phase.fanOut() instanceof FanOut.ItemsFrom from
                 && (long) items.size() * phase.matrix().size() != context.count()) {
-            throw new TaskFault("the phase has " + Text.count(context.count(), "task") + ", but the stored output of "
-                    + from.phase() + " has " + Text.count(items.size(), "item"));
+            throw new TaskFailureException("the phase has " + Text.count(context.count(), "task")
+                    + ", but the stored output of " + from.phase() + " has " + Text.count(items.size(), "item"));
         }
     }
 
@@ -147,32 +149,33 @@ public final class Workspace {
                 List.of());
     }
 
-    private KnownJob known(JobHeader header) {
-        KnownJob job = bundles.getIfPresent(header.bundle().token());
+    private CachedJob cached(JobHeader header) {
+        CachedJob job = bundles.getIfPresent(header.bundle().token());
         return job == null ? load(header) : job;
     }
 
-    /** One at a time, which bounds the heap that parsing takes. */
-    private synchronized KnownJob load(JobHeader header) {
-        KnownJob job = bundles.getIfPresent(header.bundle().token());
+    /** Loads one job at a time, which bounds the heap used for parsing. */
+    private synchronized CachedJob load(JobHeader header) {
+        CachedJob job = bundles.getIfPresent(header.bundle().token());
         if (job == null) {
             JobSpec spec = source.spec(header);
             String folder = spec.folder();
-            boolean atHome = folder != null && (local || !spec.shipsFiles()) && new File(folder).isDirectory();
-            job = new KnownJob(spec, atHome ? Path.of(folder) : null);
+            boolean useJobFileFolder =
+                    folder != null && (local || !spec.shipsFiles()) && new File(folder).isDirectory();
+            job = new CachedJob(spec, useJobFileFolder ? Path.of(folder) : null);
             bundles.put(header.bundle().token(), job);
         }
         return job;
     }
 
-    private Path ownFolder(JobHeader job) throws IOException, TaskFault {
+    private Path workFolder(JobHeader job) throws IOException, TaskFailureException {
         try {
             return folders.of(job).work(job, source);
         } catch (IOException e) {
             if (disk.probe() != null) {
                 throw e;
             }
-            throw new TaskFault("cannot unpack the job's files: " + e);
+            throw new TaskFailureException("cannot unpack the job's files: " + e);
         }
     }
 }

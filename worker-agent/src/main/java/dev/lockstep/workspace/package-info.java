@@ -1,5 +1,6 @@
 /**
- * A worker's files: job folders, inputs, the output and progress files of attempts, secrets and config. Internal.
+ * Manages a worker's files: job folders, inputs, the output and progress files of attempts, secrets and config.
+ * Internal.
  */
 @NullMarked
 package dev.lockstep.workspace;

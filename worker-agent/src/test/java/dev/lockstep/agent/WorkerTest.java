@@ -57,12 +57,12 @@ class WorkerTest {
                 0);
     }
 
-    /** Commits the next draft, and returns the offers that it wrote. */
+    /** Commits the next transaction, and returns the offers that it wrote. */
     private List<Offer> commit(long now) {
-        PendingTransaction draft = worker.draft(now, now);
-        draft.onCommitted(now);
+        PendingTransaction transaction = worker.nextTransaction(now, now);
+        transaction.onCommitted(now);
         worker.onTime(now);
-        return draft.operations().stream()
+        return transaction.operations().stream()
                 .filter(operation ->
                         operation instanceof Op.Update && operation.path().startsWith(Layout.MAILBOXES))
                 .map(operation -> Codec.decode(new Node(((Op.Update) operation).data(), 0, 0), Offer.class))
@@ -78,7 +78,7 @@ class WorkerTest {
     }
 
     @Test
-    void aSlowPreparationIsNotedOnceAndUntilTheClaim() {
+    void aSlowPreparationIsRecordedOnceAndClearedByTheClaim() {
         assertThat(worker.dueAt()).isEqualTo(50);
         assertThat(commit(50)).singleElement().matches(offer -> offer.claim() == null && offer.preparing());
         assertThat(worker.dueAt()).isEqualTo(Long.MAX_VALUE);

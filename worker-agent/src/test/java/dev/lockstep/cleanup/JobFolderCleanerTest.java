@@ -32,7 +32,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What an agent deletes when it registers, on a cluster that may not be the one that it left. */
+/** Which job folders an agent deletes when it registers, possibly with another cluster or a restored one. */
 class JobFolderCleanerTest {
     private static final TestZooKeeper ZOOKEEPER = TestZooKeeper.start();
 
@@ -59,7 +59,7 @@ class JobFolderCleanerTest {
     }
 
     private JobHeader submit(Tree cluster) {
-        // A job that takes a lost one's number must not also have its time.
+        // A job that reuses the number of a lost job must have a different submission time.
         long start = System.currentTimeMillis();
         Submission job = JobFile.read(
                 new ByteArrayInputStream("phases: [{name: a, run: 'true'}]".getBytes(UTF_8)),
@@ -76,21 +76,21 @@ class JobFolderCleanerTest {
         return new JobFolders(disks.resolve(agent), 1);
     }
 
-    /** As format 1 left a folder: with no record of its cluster. */
-    private JobHeader leaveFolder(String agent, JobHeader job) throws IOException {
+    /** Creates a job's folder as format 1 did, with no record of its cluster. */
+    private JobHeader createFolder(String agent, JobHeader job) throws IOException {
         Files.createDirectories(JobLog.jobsFolder(disks.resolve(agent)).resolve(job.folder()));
         return job;
     }
 
     private JobHeader runOn(String agent, Tree cluster) throws IOException {
-        JobHeader job = leaveFolder(agent, submit(cluster));
+        JobHeader job = createFolder(agent, submit(cluster));
         try (JobFolderCleaner cleaner = new JobFolderCleaner(cluster, folders(agent), Runnable::run)) {
             cleaner.track(job);
         }
         return job;
     }
 
-    /** Returns the folders that are left. */
+    /** Does the clean-up of a registration, and returns the folders that remain. */
     private Set<String> register(String agent, Tree cluster) throws IOException {
         ClusterCheck.run(cluster, folders(agent), false);
         try (JobFolderCleaner cleaner = new JobFolderCleaner(cluster, folders(agent), Runnable::run)) {
@@ -106,7 +106,7 @@ class JobFolderCleanerTest {
                 Op.delete(Layout.RUNS + "/" + job.number())));
     }
 
-    /** Leaves the cluster as a copy from before these jobs has it. */
+    /** Simulates restoring a backup from before these jobs were submitted. */
     private void restoreToBefore(JobHeader... jobs) throws ConflictException {
         for (JobHeader job : jobs) {
             delete(tree, job);
@@ -135,9 +135,9 @@ class JobFolderCleanerTest {
     }
 
     @Test
-    void foldersOfFormatOneOutliveAYoungerClusterAndStillGoWithTheirJobs() throws Exception {
-        JobHeader kept = leaveFolder("a", submit(tree));
-        JobHeader gone = leaveFolder("a", submit(tree));
+    void formatOneFoldersAreKeptByAYoungerClusterAndDeletedByTheirOwn() throws Exception {
+        JobHeader kept = createFolder("a", submit(tree));
+        JobHeader gone = createFolder("a", submit(tree));
         delete(tree, gone);
         await().until(() -> System.currentTimeMillis() > gone.submittedAt());
         Tree younger = anotherCluster();
@@ -149,9 +149,9 @@ class JobFolderCleanerTest {
     }
 
     @Test
-    void foldersOfFormatOneOutliveAnOlderClusterThatLaterPassesTheirNumbers() throws Exception {
+    void formatOneFoldersAreKeptByAnOlderClusterThatLaterReachesTheirNumbers() throws Exception {
         Tree older = anotherCluster();
-        JobHeader job = leaveFolder("a", submit(tree));
+        JobHeader job = createFolder("a", submit(tree));
         assertThat(register("a", older)).containsExactly(job.folder());
         delete(older, submit(older));
         assertThat(register("a", older)).containsExactly(job.folder());
@@ -162,18 +162,18 @@ class JobFolderCleanerTest {
 
     @Test
     void afterARestoreNoNumberIsReusedAndNoAgentDeletesALostJob() throws Exception {
-        JobHeader inTheCopy = runOn("a", tree);
+        JobHeader inTheBackup = runOn("a", tree);
         JobHeader lostOnB = runOn("b", tree);
         JobHeader lostOnA = runOn("a", tree);
         restoreToBefore(lostOnB, lostOnA);
 
-        assertThat(register("a", tree)).containsExactlyInAnyOrder(inTheCopy.folder(), lostOnA.folder());
+        assertThat(register("a", tree)).containsExactlyInAnyOrder(inTheBackup.folder(), lostOnA.folder());
         assertThat(register("b", tree)).containsExactly(lostOnB.folder());
         JobHeader next = runOn("a", tree);
         assertThat(next.number()).isEqualTo(4);
 
         delete(tree, next);
-        delete(tree, inTheCopy);
+        delete(tree, inTheBackup);
         assertThat(register("a", tree)).containsExactly(lostOnA.folder());
     }
 
@@ -190,13 +190,13 @@ class JobFolderCleanerTest {
     }
 
     @Test
-    void aLostJobOutlivesOneThatTookItsNumberBeforeAnyAgentWasBack() throws Exception {
+    void aLostJobsFolderIsKeptIfItsNumberWasReusedBeforeAnyAgentReturned() throws Exception {
         JobHeader lost = runOn("a", tree);
         restoreToBefore(lost);
-        JobHeader namesake = submit(tree);
+        JobHeader sameNumber = submit(tree);
 
         assertThat(register("a", tree)).containsExactly(lost.folder());
-        delete(tree, namesake);
+        delete(tree, sameNumber);
         assertThat(register("a", tree)).containsExactly(lost.folder());
     }
 }

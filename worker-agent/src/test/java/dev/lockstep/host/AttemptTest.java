@@ -33,7 +33,7 @@ class AttemptTest {
     private final CompletableFuture<Outcome> ended = new CompletableFuture<>();
 
     @Test
-    void anAttemptThatBreaksKillsItsProcessesBeforeItEndsAsLost() throws Exception {
+    void anAttemptThatThrowsKillsItsProcessesBeforeItEndsAsLost() throws Exception {
         Path file = Files.writeString(folder.resolve("job.yaml"), """
             phases:
               - name: p
@@ -95,6 +95,6 @@ class AttemptTest {
         public void onNotStarted(AttemptId attempt) {}
 
         @Override
-        public void onTrouble(String trouble) {}
+        public void onHealthChanged(String problem) {}
     }
 }

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 class LossAllowanceTest {
     @Test
-    void eachTaskIsLetOffThreeTimes() {
+    void eachTaskHasThreeUncountedLosses() {
         LossAllowance allowance = new LossAllowance();
         PhaseId phase = new PhaseId(1, 1);
 

@@ -43,7 +43,7 @@ class ShebangTest {
                 "\n#!/usr/bin/perl",
                 "# /usr/bin/perl"
             })
-    void leavesTheseToBash(String line) {
+    void findsNoInterpreterForBashShOrAComment(String line) {
         assertThat(Shebang.interpreter(line + "\nperl\n")).isEmpty();
     }
 }

@@ -259,7 +259,7 @@ abstract class HostContract {
         }
 
         @Override
-        public void onTrouble(String trouble) {
+        public void onHealthChanged(String trouble) {
             hear("trouble: " + trouble);
         }
     }

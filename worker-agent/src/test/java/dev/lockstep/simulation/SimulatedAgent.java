@@ -131,7 +131,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
             return host;
         };
         shift = WorkerSession.register(
-                fresh, new WorkerSession.Setting(opened, LEASE, this, hosts, new AgentCounters(), this::wake));
+                fresh, new WorkerSession.Dependencies(opened, LEASE, this, hosts, new AgentCounters(), this::wake));
         opened.writesUnder(Workers.lease(fresh.registration()));
         wake();
     }
@@ -139,7 +139,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
     private void work(SimulatedConnection current) {
         WorkerSession working = shift;
         if (retiring) {
-            working.retire();
+            working.beginShutdown();
         }
         long next = working.step().toMillis() + world.now();
         if (link != current) {
@@ -149,8 +149,8 @@ final class SimulatedAgent implements World.Actor, Clocks {
         if (current.hasExpired()) {
             throw new FencedException("expired");
         }
-        if (retiring && working.status().settled()) {
-            working.retire();
+        if (retiring && working.status().allReported()) {
+            working.beginShutdown();
             leave(downMillis);
         }
     }

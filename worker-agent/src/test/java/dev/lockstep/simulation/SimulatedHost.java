@@ -87,10 +87,10 @@ final class SimulatedHost implements Host, World.Actor {
     void fillDiskFor(long millis) {
         if (!diskFull) {
             diskFull = true;
-            after(0, () -> events.onTrouble("its disk is full"));
+            after(0, () -> events.onHealthChanged("its disk is full"));
             after(millis, () -> {
                 diskFull = false;
-                events.onTrouble(null);
+                events.onHealthChanged(null);
             });
         }
     }

@@ -49,20 +49,20 @@ class FolderTemplateTest {
                 "echo x > list.failed", "touch new", "mkdir new", "chmod 0 list", "chmod 500 .", "ln list ../kept",
                         "ln -sf /dev/null list"
             })
-    void noChangeReachesAnAttemptThatRunsBesideOrAfter(String change) throws Exception {
+    void aChangeToOneCopyAffectsNoConcurrentOrLaterAttempt(String change) throws Exception {
         FolderTemplate.Copy changed = template.take();
-        FolderTemplate.Copy beside = template.take();
+        FolderTemplate.Copy concurrent = template.take();
         runIn(changed.folder(), change);
         template.release(changed);
         FolderTemplate.Copy after = template.take();
 
-        assertIntact(beside);
+        assertIntact(concurrent);
         assertIntact(after);
         assertThat(changed.folder()).doesNotExist();
     }
 
     @Test
-    void aCopyThatWasOnlyReadServesTheNextAttemptAndGoesWithItsPhase() throws Exception {
+    void anUnchangedCopyIsReusedAndIsDeletedWithItsTemplate() throws Exception {
         FolderTemplate.Copy first = template.take();
         runIn(first.folder(), "ls; cat list list.failed");
         template.release(first);

@@ -17,7 +17,7 @@ class FoldersTest {
     Path top;
 
     @Test
-    void aTreeGoesWithItsReadOnlyFoldersButNotWithWhatItLinksTo() throws IOException {
+    void deleteRemovesReadOnlyFoldersAndFollowsNoLink() throws IOException {
         Path outside =
                 Files.createFile(Files.createDirectory(top.resolve("outside")).resolve("precious"));
         Path locked = Files.createDirectories(top.resolve("work/locked"));

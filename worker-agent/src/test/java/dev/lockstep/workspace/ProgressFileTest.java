@@ -30,7 +30,7 @@ class ProgressFileTest {
     }
 
     @Test
-    void theLastLineCountsAndOutlastsItsFile() throws IOException {
+    void onlyTheLastLineIsReadAndItIsKeptIfTheFileIsDeleted() throws IOException {
         Path file = folder.resolve("progress");
         ProgressFile progress = new ProgressFile(file, Secrets.NONE);
         assertThat(progress.read()).isNull();

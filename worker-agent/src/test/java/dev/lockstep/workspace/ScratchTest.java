@@ -32,7 +32,7 @@ class ScratchTest {
                 "rm -r $PWD",
                 "mv $PWD $1/moved; ln -s $1/moved $PWD"
             })
-    void theNextAttemptGetsFilesAsGoodAsNew(String change) throws Exception {
+    void theNextAttemptGetsCleanFiles(String change) throws Exception {
         try (Scratch scratch = new Scratch(folder.resolve("scratch"))) {
             TaskFiles first = scratch.take();
             Path firstOutput = first.output();

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 class TaskLogTest {
     @Test
-    void theLastLinesAreFewAndWhole() throws IOException {
+    void keepsAtMostTwentyCompleteLastLines() throws IOException {
         TaskLog log = new TaskLog(OutputStream.nullOutputStream());
         assertThat(log.lastLines()).isNull();
 

@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
             "On TERM it stops its tasks with their grace, so that they run elsewhere, and leaves."
         })
 public final class AgentCommand extends Subcommand {
-    /** What an agent adds, once it runs, to the threads and files of a JVM that has only read its options. */
+    /** The threads and files that a running agent uses beyond those of a JVM that has only parsed its options. */
     private static final int OWN_THREADS = 20;
 
     private static final int OWN_FILES = 24;
@@ -68,7 +68,7 @@ public final class AgentCommand extends Subcommand {
     private Duration sessionTimeout = ClusterAddress.DEFAULT_SESSION_TIMEOUT;
 
     @Option(names = "--no-coordinator", description = "Never coordinate.")
-    private boolean onlyWorks;
+    private boolean noCoordinator;
 
     @Option(names = "--retention", paramLabel = "D", description = "As coordinator, keep finished jobs this long (7d).")
     private Duration retention = Retention.DEFAULT.age();
@@ -83,7 +83,7 @@ public final class AgentCommand extends Subcommand {
     protected int execute() throws IOException, InterruptedException {
         AgentSettings settings = settings();
         Logging.toStandardError();
-        if (settings.standsForCoordinator()) {
+        if (settings.mayCoordinate()) {
             Logging.progressTo(settings.machine().folder().resolve("coordinator.log"), true);
         }
         try (Agent agent = Agent.start(settings)) {
@@ -94,7 +94,7 @@ public final class AgentCommand extends Subcommand {
 
     private AgentSettings settings() throws IOException {
         String worker = NodeNames.check("worker", name == null ? HostName.get() : name);
-        if (slots == 0 && onlyWorks) {
+        if (slots == 0 && noCoordinator) {
             throw new RefusedException("with --slots 0 and --no-coordinator an agent would have nothing to do");
         }
         if (sessionTimeout.compareTo(Duration.ofSeconds(1)) < 0) {
@@ -116,12 +116,12 @@ public final class AgentCommand extends Subcommand {
                         false,
                         options().asVariables(),
                         HostOptions.launcher()),
-                affordable(HostOptions.slots(slots, 0)),
+                slotsWithinLimits(HostOptions.slots(slots, 0)),
                 host.labels(),
                 host.amounts(),
                 listen == null ? null : ListenAddress.parse(listen),
                 advertise,
-                !onlyWorks,
+                !noCoordinator,
                 new Retention(
                         retention,
                         budget == null
@@ -129,8 +129,8 @@ public final class AgentCommand extends Subcommand {
                                 : HostOptions.size("--store-budget", budget, Limits.KIB)));
     }
 
-    /** As many of the slots as the kernel's limits leave room for. */
-    private int affordable(int slots) {
+    /** Reduces the slots to the number of tasks that the kernel's limits allow. */
+    private int slotsWithinLimits(int slots) {
         KernelLimits headroom = KernelLimits.measure().minus(OWN_THREADS, OWN_FILES);
         if (headroom.tasks() >= slots) {
             return slots;

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps an agent going until a signal ends it. */
+/** Runs an agent until a signal stops it, or until it fails. */
 final class ForegroundAgent {
     private static final Logger LOG = LoggerFactory.getLogger(ForegroundAgent.class);
 
@@ -37,7 +37,7 @@ final class ForegroundAgent {
 
     private void stop() {
         if (stopping.getAndSet(true)) {
-            // Whoever asks twice does not want to wait out the grace. The watchdog kills the tasks.
+            // A second signal exits without waiting for the grace period. The watchdog kills the tasks.
             Runtime.getRuntime().halt(ExitCode.FAILED);
         }
         LOG.info("stopping");

@@ -20,12 +20,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** What this host has to offer tasks, for {@code agent} and {@code run} alike. */
+/** The options that describe what this host offers to tasks, shared by {@code agent} and {@code run}. */
 final class HostOptions {
-    /** More would not fit a worker's running tasks into its node in a barrier. */
-    private static final int MOST_SLOTS = 1_000;
+    /** With more, the list of a worker's running tasks would not fit into its znode in a barrier. */
+    private static final int MAX_SLOTS = 1_000;
 
-    private static final long SMALLEST_LOG = Limits.KIB;
+    private static final long MIN_LOG_LIMIT = Limits.KIB;
 
     @Option(names = "--label", paramLabel = "K=V", description = "A label that phases can ask for. May be repeated.")
     private List<String> labels = new ArrayList<>();
@@ -88,7 +88,7 @@ final class HostOptions {
     }
 
     long logLimit() {
-        return logLimit == null ? MachineSettings.DEFAULT_LOG_LIMIT : size("--log-limit", logLimit, SMALLEST_LOG);
+        return logLimit == null ? MachineSettings.DEFAULT_LOG_LIMIT : size("--log-limit", logLimit, MIN_LOG_LIMIT);
     }
 
     /** The script that started this process, which tasks find on their PATH. */
@@ -97,26 +97,26 @@ final class HostOptions {
         return launcher == null ? null : Path.of(launcher);
     }
 
-    static int slots(int slots, int fewest) {
-        return inRange("--slots", slots, fewest, MOST_SLOTS);
+    static int slots(int slots, int min) {
+        return inRange("--slots", slots, min, MAX_SLOTS);
     }
 
-    static int inRange(String option, int value, int least, int most) {
-        if (value < least || value > most) {
-            throw new RefusedException(option + " takes " + least + " to " + most + ", not " + value);
+    static int inRange(String option, int value, int min, int max) {
+        if (value < min || value > max) {
+            throw new RefusedException(option + " takes " + min + " to " + max + ", not " + value);
         }
         return value;
     }
 
-    static long size(String option, String text, long least) {
+    static long size(String option, String text, long min) {
         long size;
         try {
             size = Sizes.parse(text);
         } catch (RefusedException e) {
             throw new RefusedException(option + ": " + e.getMessage(), e);
         }
-        if (size < least) {
-            throw new RefusedException(option + " must be at least " + Text.size(least));
+        if (size < min) {
+            throw new RefusedException(option + " must be at least " + Text.size(min));
         }
         return size;
     }

@@ -22,32 +22,36 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** One {@code lockstep run}, from its workers' start to its job's output. */
+/** One {@code lockstep run}: starts the workers, submits the job, follows it, and prints its output. */
 final class LocalRun {
-    /** The first signal cancels, the second cancels {@code when: always} phases too, and the third waits no longer. */
+    /**
+     * The first signal cancels the job, the second also cancels {@code when: always} phases, and the third exits at
+     * once.
+     */
     private static final int LAST_SIGNAL = 3;
 
     private final Connection connection;
     private final LocalWorkers workers;
     private final Display display;
     private final Terminal terminal;
-    private final Plan plan;
+    private final Request request;
     private int signals;
-    private boolean stored;
+    private boolean submitted;
 
     /**
      * What the user asked for.
      *
-     * @param retryCommand what continues the job if it fails
+     * @param retryCommand the command line that continues the job if it fails
      */
-    record Plan(String retryCommand, Hints hints, Submission submission, boolean retry, boolean force, boolean json) {}
+    record Request(
+            String retryCommand, Hints hints, Submission submission, boolean retry, boolean force, boolean json) {}
 
-    LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Plan plan) {
+    LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Request request) {
         this.connection = connection;
         this.workers = workers;
         this.display = display;
         this.terminal = terminal;
-        this.plan = plan;
+        this.request = request;
     }
 
     int execute() throws IOException, InterruptedException {
@@ -58,7 +62,7 @@ final class LocalRun {
                 display) {
             workers.start();
             operations.awaitEmptyInbox();
-            Optional<String> job = store(operations);
+            Optional<String> job = submit(operations);
             if (job.isEmpty()) {
                 return ExitCode.FAILED;
             }
@@ -72,23 +76,24 @@ final class LocalRun {
         }
     }
 
-    /** Empty if a signal came first. */
-    private synchronized Optional<String> store(Operations operations) {
+    /** Submits or retries the job, and returns its id. Returns nothing if a signal came first. */
+    private synchronized Optional<String> submit(Operations operations) {
         if (signals > 0) {
             return Optional.empty();
         }
-        stored = true;
-        JobSpec spec = plan.submission().spec();
+        submitted = true;
+        JobSpec spec = request.submission().spec();
         List<String> missing = workers.optionsNeededBy(spec);
         if (!missing.isEmpty()) {
             display.note("lockstep: this job needs more than the run has; add " + String.join(" ", missing));
         }
-        if (!plan.retry()) {
-            return Optional.of(operations.submit(plan.submission(), null));
+        if (!request.retry()) {
+            return Optional.of(operations.submit(request.submission(), null));
         }
 
-        return Optional.of(
-                operations.retry(spec.name(), plan.submission(), plan.force()).id());
+        return Optional.of(operations
+                .retry(spec.name(), request.submission(), request.force())
+                .id());
     }
 
     private JobStatus follow(String job) throws InterruptedException {
@@ -99,31 +104,31 @@ final class LocalRun {
 
     private void printResult(JobStatus end) throws IOException {
         JsonArray lines = new JsonArray(terminal, "  ");
-        if (plan.json()) {
+        if (request.json()) {
             // The output may be larger than the heap, so it is streamed as the last field.
             String status = Json.pretty(end);
             terminal.print(status.substring(0, status.lastIndexOf('\n')) + ",\n  \"output\": ");
         }
-        CountingOutputStream output = new CountingOutputStream(plan.json() ? lines.ofLines(true) : terminal.out());
+        CountingOutputStream output = new CountingOutputStream(request.json() ? lines.ofLines(true) : terminal.out());
         boolean hasOutput =
-                plan.submission().spec().phases().stream().anyMatch(phase -> phase.when() == PhaseSpec.When.SUCCESS);
+                request.submission().spec().phases().stream().anyMatch(phase -> phase.when() == PhaseSpec.When.SUCCESS);
         if (end.state() == JobState.SUCCEEDED && hasOutput) {
             connection.reads().output(end.id(), null, null, output);
         }
-        if (plan.json()) {
+        if (request.json()) {
             lines.end();
             terminal.println("}");
         }
         terminal.flush();
         if (output.getCount() == 0) {
-            display.note("See what the tasks printed: " + plan.hints().command("logs " + Text.shellWord(end.id())));
+            display.note("See what the tasks printed: " + request.hints().command("logs " + Text.shellWord(end.id())));
         }
         if (end.state() != JobState.SUCCEEDED) {
-            display.note("Continue where it stopped:  " + plan.retryCommand());
+            display.note("Continue where it stopped:  " + request.retryCommand());
         }
     }
 
-    /** Jobs that were submitted to this run have no other workers. */
+    /** Waits for other jobs that were submitted to this run's cluster, since they have no other workers. */
     private void finishOtherJobs() throws InterruptedException {
         for (List<String> others = connection.reads().unfinished();
                 !others.isEmpty();
@@ -139,7 +144,7 @@ final class LocalRun {
                 // The watchdog kills what is left.
                 Runtime.getRuntime().halt(ExitCode.FAILED);
             }
-            if (!stored) {
+            if (!submitted) {
                 return;
             }
             display.note(

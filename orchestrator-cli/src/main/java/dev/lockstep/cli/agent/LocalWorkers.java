@@ -20,8 +20,8 @@ final class LocalWorkers implements AutoCloseable {
     }
 
     /**
-     * Returns once all have registered, so that a job's first phase finds every one of them. If one ends by itself
-     * later, the calling thread is interrupted.
+     * Starts the agents, and returns once all have registered, so that a job's first phase can use every one. If one
+     * fails later, the calling thread is interrupted.
      */
     void start() throws IOException, InterruptedException {
         for (AgentSettings agent : settings) {
@@ -37,7 +37,7 @@ final class LocalWorkers implements AutoCloseable {
         }
     }
 
-    /** Throws what has ended one of the agents, if anything has. */
+    /** Throws if one of the agents has failed. */
     void requireHealthy() {
         if (failure != null) {
             throw new IllegalStateException("a worker has ended", failure);
@@ -48,7 +48,7 @@ final class LocalWorkers implements AutoCloseable {
         return MissingOptions.of(job, settings);
     }
 
-    /** The first, which coordinates, goes last. */
+    /** Closes the agents in reverse, so that the first one, which is the coordinator, stops last. */
     @Override
     public void close() {
         Lists.reverse(agents).forEach(Agent::close);

@@ -14,11 +14,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The options without which a job would wait for ever on the workers of a local run. */
+/** Finds the options that {@code lockstep run} needs for a job, which would otherwise wait for workers for ever. */
 final class MissingOptions {
     private MissingOptions() {}
 
-    /** A run's workers are alike, except in their GPUs, of which the last has the most. */
+    /** Lists the missing options. A run's workers are identical except for GPUs, of which the last one has the most. */
     static List<String> of(JobSpec job, List<AgentSettings> workers) {
         AgentSettings worker = workers.get(workers.size() - 1);
         List<Placement> placements = Lists.transform(job.phases(), PhaseSpec::placement);

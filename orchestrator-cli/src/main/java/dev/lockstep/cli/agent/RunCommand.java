@@ -38,7 +38,7 @@ import picocli.CommandLine.Spec;
             "It needs no cluster, and ignores --zk. Ctrl-C cancels the job."
         })
 public final class RunCommand extends Subcommand {
-    private static final int MOST_WORKERS = 32;
+    private static final int MAX_WORKERS = 32;
 
     @Parameters(paramLabel = "FILE", description = "The job file, or - for standard input.")
     private String file;
@@ -73,7 +73,8 @@ public final class RunCommand extends Subcommand {
             throw new RefusedException("--force goes with --retry");
         }
         Function<ClusterAddress, List<AgentSettings>> workersAt = workers();
-        // A wrong file is refused before any state is made, but a retry reads its parameters from the state.
+        // An invalid file is refused before any state is created. A retry must first read its parameters from that
+        // state.
         Submission fresh = retry ? null : arguments.read(terminal(), file);
         if (retry && !LocalState.exists(options().dataDir())) {
             throw new RefusedException(
@@ -82,7 +83,7 @@ public final class RunCommand extends Subcommand {
         try (Connection connection = Connection.forRun(options())) {
             Submission submission =
                     fresh != null ? fresh : arguments.read(terminal(), file, connection.operations()::givenParams);
-            LocalRun.Plan plan = new LocalRun.Plan(
+            LocalRun.Request request = new LocalRun.Request(
                     retryCommand(),
                     options().localHints(),
                     submission,
@@ -93,11 +94,11 @@ public final class RunCommand extends Subcommand {
             Display display = Display.on(terminal(), options().localHints());
             Logging.warningsTo(display::note);
             LocalWorkers agents = new LocalWorkers(workersAt.apply(connection.address()));
-            return new LocalRun(connection, agents, display, terminal(), plan).execute();
+            return new LocalRun(connection, agents, display, terminal(), request).execute();
         }
     }
 
-    /** This command as it was typed, so that a retry has the same workers. Forcing is decided anew each time. */
+    /** This command as it was typed, so that a retry has the same workers. {@code --force} is never carried over. */
     private String retryCommand() {
         return command.root().commandLine().getParseResult().originalArgs().stream()
                 .filter(argument -> !argument.equals("--retry") && !argument.equals("--force"))
@@ -105,9 +106,9 @@ public final class RunCommand extends Subcommand {
                 .collect(Collectors.joining(" ", "lockstep ", " --retry"));
     }
 
-    /** Checks the options now, before anything is stored; the address is known only afterwards. */
+    /** Validates the options now, before anything is stored. The cluster's address is supplied later. */
     private Function<ClusterAddress, List<AgentSettings>> workers() {
-        int count = HostOptions.inRange("--workers", workers, 1, MOST_WORKERS);
+        int count = HostOptions.inRange("--workers", workers, 1, MAX_WORKERS);
         int slotsEach = slots == null
                 ? Math.max(1, Runtime.getRuntime().availableProcessors() / count)
                 : HostOptions.slots(slots, 1);

@@ -1,4 +1,6 @@
-/** The two commands that start workers: {@code agent} on a cluster, and {@code run} on this machine alone. Internal.
+/**
+ * Implements the two commands that start workers: {@code agent} for a cluster, and {@code run} for one machine.
+ * Internal.
  */
 @NullMarked
 package dev.lockstep.cli.agent;

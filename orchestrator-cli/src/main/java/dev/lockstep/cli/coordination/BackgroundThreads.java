@@ -8,7 +8,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
-/** Work beside the main thread, which never keeps the JVM from ending. */
+/** Runs blocking work on daemon threads, so that it never keeps the JVM from exiting. */
 final class BackgroundThreads {
     private BackgroundThreads() {}
 
@@ -19,7 +19,9 @@ final class BackgroundThreads {
         thread.start();
     }
 
-    /** Does the work, and completes the future with what comes of it, unless something else has by then. */
+    /**
+     * Runs the work on a new thread, and completes the future with its result or failure unless it is complete by then.
+     */
     static <T> void complete(CompletableFuture<T> result, String name, Callable<T> work) {
         start(name, () -> {
             try {
@@ -30,7 +32,7 @@ final class BackgroundThreads {
         });
     }
 
-    /** Waits for the result, or throws what the work did. */
+    /** Waits for the result, and rethrows the work's failure unwrapped. */
     static <T> T await(CompletableFuture<T> result) throws IOException, InterruptedException {
         try {
             return result.get();

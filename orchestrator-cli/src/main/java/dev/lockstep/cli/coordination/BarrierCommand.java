@@ -20,6 +20,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code lockstep barrier NAME}. The form without arguments is handled by the {@code bin/lockstep} script. */
 @Command(
         name = "barrier",
         customSynopsis = {"lockstep barrier NAME --parties N [--timeout D] [-- CMD...]", "       lockstep barrier"},
@@ -29,8 +30,8 @@ import picocli.CommandLine.Parameters;
                     + " inside, the others stop theirs and exit with 1. The timeout is for entering.",
             "With no arguments, in a task of a gang, it waits for all members of the gang."
         })
-public final class BarrierCommand extends GuardedCommand {
-    /** Above this an exit code stands for a signal, of which there are 64. */
+public final class BarrierCommand extends SessionCommand {
+    /** An exit code above this means death by a signal, of which there are 64. */
     private static final int SIGNAL_BASE = 128;
 
     @Parameters(
@@ -56,29 +57,30 @@ public final class BarrierCommand extends GuardedCommand {
     }
 
     @Override
-    String held() {
+    String describeHeld() {
         return "the place at barrier " + name;
     }
 
     @Override
-    int coordinate(Session session, LeasedProcess guard) throws IOException, InterruptedException {
-        PartyBarrier barrier = new PartyBarrier(session.tree(), requireNonNull(name), requireNonNull(parties), who());
+    int coordinate(Session session, LeasedProcess process) throws IOException, InterruptedException {
+        PartyBarrier barrier =
+                new PartyBarrier(session.tree(), requireNonNull(name), requireNonNull(parties), holderDescription());
         if (command().isEmpty()) {
             return barrier.pass(timeout.deadline()) ? ExitCode.SUCCESS : timedOut(barrier);
         }
         Optional<PartyRound> round = barrier.enter(timeout.deadline());
-        return round.isPresent() ? runInside(round.get(), guard) : timedOut(barrier);
+        return round.isPresent() ? runInside(round.get(), process) : timedOut(barrier);
     }
 
-    private int runInside(PartyRound round, LeasedProcess guard) throws IOException, InterruptedException {
+    private int runInside(PartyRound round, LeasedProcess process) throws IOException, InterruptedException {
         CompletableFuture<Integer> exitCode = new CompletableFuture<>();
         CompletableFuture<Integer> ownCode = new CompletableFuture<>();
         BackgroundThreads.start("command", () -> {
             try {
-                int code = guard.run(Layout.PARTIES, Map.of());
+                int code = process.run(Layout.PARTIES, Map.of());
                 ownCode.complete(code);
                 if (code > SIGNAL_BASE && code <= SIGNAL_BASE + 64) {
-                    // A command that was killed has died inside, and leaving without finishing tells the others so.
+                    // A killed command counts as a dead party. Leaving without finish() tells the other parties so.
                     exitCode.complete(code);
                 } else {
                     round.finish();

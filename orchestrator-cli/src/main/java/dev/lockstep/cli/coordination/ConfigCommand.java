@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
+/** {@code lockstep config} and its subcommands. */
 @Command(
         name = "config",
         description = "Read and change cluster-wide settings, which are pushed to running tasks.",
@@ -32,7 +33,7 @@ public final class ConfigCommand {
     /** A key and its value, which is null if it is not set. */
     record Setting(String key, @Nullable String value) {}
 
-    private abstract static class OfKey extends Subcommand {
+    private abstract static class KeyCommand extends Subcommand {
         @Parameters(index = "0", paramLabel = "KEY", description = "Letters, digits, '_', '.' and '-'.")
         String key;
 
@@ -54,7 +55,7 @@ public final class ConfigCommand {
     }
 
     @Command(name = "set", description = "Set a key. Tasks read it from the file $LOCKSTEP_CONFIG/KEY.")
-    static final class Put extends OfKey {
+    static final class Put extends KeyCommand {
         @Parameters(index = "1", paramLabel = "VALUE", description = "Up to 64 KiB; after -- if it starts with '-'.")
         private String value;
 
@@ -65,7 +66,7 @@ public final class ConfigCommand {
     }
 
     @Command(name = "get", description = "Print a key's value.")
-    static final class Get extends OfKey {
+    static final class Get extends KeyCommand {
         @Override
         void use(ClusterConfig config) {
             String value = config.get(key).orElseThrow(this::notSet);
@@ -74,7 +75,7 @@ public final class ConfigCommand {
     }
 
     @Command(name = "delete", description = "Delete a key.")
-    static final class Delete extends OfKey {
+    static final class Delete extends KeyCommand {
         @Override
         void use(ClusterConfig config) {
             if (!config.delete(key)) {
@@ -84,7 +85,7 @@ public final class ConfigCommand {
     }
 
     @Command(name = "watch", description = "Print a key's value now and after every change, one line each.")
-    static final class Watch extends OfKey {
+    static final class Watch extends KeyCommand {
         private final CompletableFuture<Void> end = new CompletableFuture<>();
         private @Nullable Setting printed;
 

@@ -19,6 +19,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
+/** {@code lockstep gate} and its subcommands. */
 @Command(
         name = "gate",
         description = "Close and open gates, at which phases and scripts wait.",
@@ -38,11 +39,11 @@ public final class GateCommand {
                 "Close a gate, until it is opened or for as long as a command runs.",
                 "After CMD the gate opens, unless others have closed it too. CMD's exit code is passed on."
             })
-    static final class Close extends GuardedCommand {
+    static final class Close extends SessionCommand {
         @Parameters(index = "0", paramLabel = "NAME", description = "The gate.")
         private String name;
 
-        private volatile @Nullable Gate held;
+        private volatile @Nullable Gate heldGate;
 
         @Override
         void check() {
@@ -50,28 +51,28 @@ public final class GateCommand {
         }
 
         @Override
-        String held() {
+        String describeHeld() {
             return "the hold on gate " + name;
         }
 
         @Override
-        int coordinate(Session session, LeasedProcess guard) throws IOException {
+        int coordinate(Session session, LeasedProcess process) throws IOException {
             Gate gate = new Gate(session, name);
             if (command().isEmpty()) {
-                gate.close(who());
+                gate.close(holderDescription());
                 terminal().note("gate " + name + " is closed");
                 return ExitCode.SUCCESS;
             }
-            held = gate;
-            gate.hold(who());
-            return guard.run(Layout.GATES, Map.of());
+            heldGate = gate;
+            gate.hold(holderDescription());
+            return process.run(Layout.GATES, Map.of());
         }
 
         @Override
         void release() {
             try {
-                if (held != null) {
-                    held.release();
+                if (heldGate != null) {
+                    heldGate.release();
                 }
             } catch (UnreachableException | FencedException e) {
                 terminal().note("lockstep: the hold on gate " + name + " ends with this command's session");

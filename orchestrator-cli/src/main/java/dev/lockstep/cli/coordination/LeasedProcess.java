@@ -44,9 +44,9 @@ final class LeasedProcess implements AutoCloseable {
     }
 
     /**
-     * Runs the command for as long as a node exists. Returns its exit code, once all its processes are gone.
+     * Runs the command for as long as a znode exists. Returns its exit code once all its processes have ended.
      *
-     * @throws FencedException if it had to be killed, or was stopped
+     * @throws FencedException if it was killed because the lease expired, or was stopped
      */
     int run(String node, Map<String, Bytes> variables) throws IOException {
         try (Supervisor supervisor = Supervisor.forTerminal()) {
@@ -61,12 +61,12 @@ final class LeasedProcess implements AutoCloseable {
                 exit = started.await(Duration.ofDays(1), OutputStream.nullOutputStream());
             }
             if (exit.get().lost()) {
-                throw lapsed();
+                throw leaseExpired();
             }
             requireNotStopped();
             return exit.get().code();
         } catch (LeaseExpiredException e) {
-            throw lapsed();
+            throw leaseExpired();
         } finally {
             ended.countDown();
         }
@@ -96,7 +96,7 @@ final class LeasedProcess implements AutoCloseable {
         }
     }
 
-    /** Returns false if ZooKeeper did not answer, after a wait for the connection. */
+    /** Renews the lease with a write. Returns false if ZooKeeper did not answer, after waiting for the connection. */
     private boolean renew(Supervisor supervisor, String node) {
         if (!session.awaitConnected(lease.heartbeatInterval())) {
             return false;
@@ -111,17 +111,17 @@ final class LeasedProcess implements AutoCloseable {
             throw new FencedException(node + " was deleted from ZooKeeper");
         }
         if (!supervisor.extendLease(lease.deadlineNanos(sent))) {
-            throw lapsed();
+            throw leaseExpired();
         }
         return true;
     }
 
-    private FencedException lapsed() {
+    private FencedException leaseExpired() {
         return new FencedException("ZooKeeper at " + session.address() + " did not confirm the session in time, so "
                 + command.get(0) + " was killed");
     }
 
-    /** Sends TERM and, after the grace, KILL. Returns whether the command had begun; if not, it never will. */
+    /** Sends TERM and, after the grace period, KILL. Returns whether the command had started; if not, it never will. */
     private synchronized boolean stop() {
         stopped = true;
         if (child != null) {

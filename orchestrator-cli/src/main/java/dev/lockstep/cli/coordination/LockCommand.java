@@ -17,6 +17,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code lockstep lock}. */
 @Command(
         name = "lock",
         customSynopsis = "lockstep lock NAME [--no-wait] [--timeout D] -- CMD...",
@@ -25,7 +26,7 @@ import picocli.CommandLine.Parameters;
             "Waiters, phases among them, are served in order. CMD gets a rising LOCKSTEP_LOCK_TOKEN, is killed if the"
                     + " lock is lost, and is dead before the next holder starts. Its exit code is passed on."
         })
-public final class LockCommand extends GuardedCommand {
+public final class LockCommand extends SessionCommand {
     @Parameters(index = "0", paramLabel = "NAME", description = "The lock.")
     private String name;
 
@@ -46,15 +47,15 @@ public final class LockCommand extends GuardedCommand {
     }
 
     @Override
-    String held() {
+    String describeHeld() {
         return (acquired ? "lock " : "the place in the queue of lock ") + name;
     }
 
     @Override
-    int coordinate(Session session, LeasedProcess guard) throws IOException, InterruptedException {
+    int coordinate(Session session, LeasedProcess process) throws IOException, InterruptedException {
         Deadline deadline = timeout.deadline();
         Locks locks = new Locks(session.tree());
-        LockTicket ticket = locks.request(name, who(), deadline);
+        LockTicket ticket = locks.request(name, holderDescription(), deadline);
         Optional<String> holder = locks.blocker(ticket, deadline).map(Text::printable);
         if (holder.isPresent()) {
             if (noWait) {
@@ -68,6 +69,6 @@ public final class LockCommand extends GuardedCommand {
             }
         }
         acquired = true;
-        return guard.run(ticket.path(), Map.of("LOCKSTEP_LOCK_TOKEN", Bytes.of(Long.toString(Locks.token(ticket)))));
+        return process.run(ticket.path(), Map.of("LOCKSTEP_LOCK_TOKEN", Bytes.of(Long.toString(Locks.token(ticket)))));
     }
 }

@@ -15,12 +15,12 @@ final class TimeoutOption {
     @Option(names = "--timeout", paramLabel = "D", description = "Give up waiting after this long, with exit code 124.")
     private @Nullable Duration timeout;
 
-    /** Starts the clock. */
+    /** The deadline, counted from now. */
     Deadline deadline() {
         return timeout == null ? Deadline.never() : Deadline.after(timeout);
     }
 
-    /** Says what did not come in time, and returns the exit code. */
+    /** Prints that the wait timed out in this state, and returns the exit code. */
     int expired(Terminal terminal, String state) {
         terminal.note(
                 "lockstep: timed out after " + Text.duration(requireNonNull(timeout)) + ": " + Text.printable(state));

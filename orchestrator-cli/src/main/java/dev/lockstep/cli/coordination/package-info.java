@@ -1,5 +1,4 @@
-/** The commands with which scripts coordinate: gates, locks, barriers and the cluster's config. Internal.
- */
+/** Implements the commands with which scripts coordinate: gates, locks, barriers and the cluster's config. Internal. */
 @NullMarked
 package dev.lockstep.cli.coordination;
 

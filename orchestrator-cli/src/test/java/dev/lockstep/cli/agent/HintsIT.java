@@ -13,7 +13,7 @@ class HintsIT {
     final Sandbox sandbox = new Sandbox();
 
     @Test
-    void theCommandsThatARunSuggestsFindItsJobWhateverNamesACluster() {
+    void theCommandsThatARunSuggestsFindItsJobEvenIfTheEnvironmentNamesACluster() {
         sandbox.export("LOCKSTEP_ZK", "127.0.0.1:" + Ports.free());
         sandbox.write(
                 "job.yaml",

@@ -26,7 +26,7 @@ class MissingOptionsTest {
             resources: {slots: 4, gpu: 1}          | --slots 4 --resource gpu=IDS
             labels: {zone: b}                      | --label zone=b
             """)
-    void oneWorkerOfTwoSlotsLacks(String rules, String options) {
+    void listsWhatOneWorkerWithTwoSlotsLacks(String rules, String options) {
         byte[] file = ("phases: [{name: work, run: x, " + rules + "}]").getBytes(UTF_8);
         JobSpec job = JobFile.readDetached(new ByteArrayInputStream(file), "job", Map.of())
                 .spec();

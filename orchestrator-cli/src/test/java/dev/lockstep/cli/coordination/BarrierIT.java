@@ -1,6 +1,6 @@
 package dev.lockstep.cli.coordination;
 
-import static dev.lockstep.cli.coordination.ScriptHosts.SHORT_SESSION;
+import static dev.lockstep.cli.coordination.ScriptSandbox.SHORT_SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -16,26 +16,26 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class BarrierIT {
     @RegisterExtension
-    static final ScriptHosts HOSTS = new ScriptHosts();
+    static final ScriptSandbox SANDBOX = new ScriptSandbox();
 
     @AfterEach
     void nothingIsLeftBehind() {
-        assertThat(HOSTS.tree.children(Layout.PARTIES)).isEmpty();
+        assertThat(SANDBOX.tree.children(Layout.PARTIES)).isEmpty();
     }
 
     @Test
     void neitherAPartyThatTimedOutNorOneThatDisagreesCounts() {
-        assertThat(HOSTS.run("barrier", "b", "--parties", "2", "--timeout", "100ms")
+        assertThat(SANDBOX.run("barrier", "b", "--parties", "2", "--timeout", "100ms")
                         .exits(124)
                         .err())
                 .contains("1 of 2 parties had come to barrier b");
-        Running first = HOSTS.start("barrier", "b", "--parties", "2");
+        Running first = SANDBOX.start("barrier", "b", "--parties", "2");
         Sandbox.eventually("the first party")
-                .until(() -> !HOSTS.tree.children(Layout.PARTIES).isEmpty());
-        HOSTS.run("barrier", "b", "--parties", "3").isRefused("set for 2 parties, not 3", "pid " + first.pid());
+                .until(() -> !SANDBOX.tree.children(Layout.PARTIES).isEmpty());
+        SANDBOX.run("barrier", "b", "--parties", "3").isRefused("set for 2 parties, not 3", "pid " + first.pid());
         assertThat(first.isAlive()).isTrue();
 
-        HOSTS.run("barrier", "b", "--parties", "2").succeeds();
+        SANDBOX.run("barrier", "b", "--parties", "2").succeeds();
         first.await().succeeds();
     }
 
@@ -46,7 +46,7 @@ class BarrierIT {
         quick.awaitText("done");
         await().during(Duration.ofMillis(500)).until(quick::isAlive);
 
-        HOSTS.write("go", "");
+        SANDBOX.write("go", "");
 
         quick.await().exits(5);
         slow.await().succeeds();
@@ -68,7 +68,7 @@ class BarrierIT {
     }
 
     @Test
-    void aCommandThatIsKilledHasDiedInsideToo() {
+    void aKilledCommandAlsoBreaksTheBarrier() {
         Running victim = inside("crashed", 2, "kill -KILL $$");
         Running other = inside("crashed", 2, "true");
 
@@ -78,14 +78,14 @@ class BarrierIT {
 
     @Test
     void mistakesAreRefusedAndThePlainFormIsExplained() {
-        Running plain = HOSTS.start("barrier");
-        Running nobody = HOSTS.start("barrier", "b", "--parties", "0");
+        Running plain = SANDBOX.start("barrier");
+        Running nobody = SANDBOX.start("barrier", "b", "--parties", "0");
 
         plain.await().isRefused("--parties N", "gang: true");
         nobody.await().isRefused("1 to 1000 parties");
     }
 
     private static Running inside(String name, int parties, String script) {
-        return HOSTS.start("barrier", name, "--parties=" + parties, SHORT_SESSION, "--", "bash", "-c", script);
+        return SANDBOX.start("barrier", name, "--parties=" + parties, SHORT_SESSION, "--", "bash", "-c", script);
     }
 }

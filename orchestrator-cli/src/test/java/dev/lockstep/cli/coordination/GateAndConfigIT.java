@@ -1,6 +1,6 @@
 package dev.lockstep.cli.coordination;
 
-import static dev.lockstep.cli.coordination.ScriptHosts.SHORT_SESSION;
+import static dev.lockstep.cli.coordination.ScriptSandbox.SHORT_SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.cli.harness.Running;
@@ -13,52 +13,52 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class GateAndConfigIT {
     @RegisterExtension
-    static final ScriptHosts HOSTS = new ScriptHosts();
+    static final ScriptSandbox SANDBOX = new ScriptSandbox();
 
     @Test
     void aClosedGateHoldsScriptsUntilItIsOpened() {
-        HOSTS.run("gate", "close", "eu/west").succeeds();
-        Running patient = HOSTS.start("gate", "wait", "eu/west");
-        Running impatient = HOSTS.start("gate", "wait", "eu/west", "--timeout", "100ms");
+        SANDBOX.run("gate", "close", "eu/west").succeeds();
+        Running waiting = SANDBOX.start("gate", "wait", "eu/west");
+        Running withTimeout = SANDBOX.start("gate", "wait", "eu/west", "--timeout", "100ms");
 
-        assertThat(HOSTS.run("gate", "list", "-o", "json").succeeds().json().findValuesAsText("name"))
+        assertThat(SANDBOX.run("gate", "list", "-o", "json").succeeds().json().findValuesAsText("name"))
                 .containsExactly("eu/west");
-        assertThat(impatient.await().exits(124).err()).contains("gate eu/west is closed");
-        assertThat(patient.awaitText("waiting for gate eu/west").isAlive()).isTrue();
-        HOSTS.run("gate", "open", "eu/west").succeeds();
-        patient.await().succeeds();
+        assertThat(withTimeout.await().exits(124).err()).contains("gate eu/west is closed");
+        assertThat(waiting.awaitText("waiting for gate eu/west").isAlive()).isTrue();
+        SANDBOX.run("gate", "open", "eu/west").succeeds();
+        waiting.await().succeeds();
     }
 
     @Test
     void aGateIsClosedOnlyWhileItsCommandRuns() {
-        String listing = HOSTS.shell("lockstep gate close backup -- bash -c 'lockstep gate list; exit 4'")
+        String listing = SANDBOX.shell("lockstep gate close backup -- bash -c 'lockstep gate list; exit 4'")
                 .exits(4)
                 .out();
 
         assertThat(listing).containsPattern("backup +closed +bash \\(");
-        assertThat(Gate.list(HOSTS.tree)).isEmpty();
+        assertThat(Gate.list(SANDBOX.tree)).isEmpty();
     }
 
     @Test
     void aGateOpensWhenItsCloserIsKilledAndNotBeforeTheCommandIsDead() {
-        Running closer = HOSTS.start(
+        Running closer = SANDBOX.start(
                         "gate", "close", "backup", SHORT_SESSION, "--", "bash", "-c", "echo $$; exec sleep 600")
                 .awaitText("\n");
         long command = Long.parseLong(closer.out().strip());
 
         closer.kill();
 
-        Sandbox.eventually("an open gate").until(() -> Gate.list(HOSTS.tree).isEmpty());
+        Sandbox.eventually("an open gate").until(() -> Gate.list(SANDBOX.tree).isEmpty());
         assertThat(Sandbox.isRunning(command)).isFalse();
     }
 
     @Test
     void configIsPushedAndIsRightAgainAfterADisconnect() {
-        ClusterConfig config = new ClusterConfig(HOSTS.tree);
-        TcpProxy proxy = HOSTS.zooKeeper.proxy();
-        Running watch = HOSTS.start("config", "watch", "rate", "--zk", "127.0.0.1:" + proxy.port());
+        ClusterConfig config = new ClusterConfig(SANDBOX.tree);
+        TcpProxy proxy = SANDBOX.zooKeeper.proxy();
+        Running watch = SANDBOX.start("config", "watch", "rate", "--zk", "127.0.0.1:" + proxy.port());
         watch.awaitText("rate is not set");
-        HOSTS.run("config", "set", "rate", "-5").succeeds();
+        SANDBOX.run("config", "set", "rate", "-5").succeeds();
         watch.awaitText("-5\n");
 
         proxy.cut();
@@ -67,22 +67,22 @@ class GateAndConfigIT {
         proxy.restore();
 
         assertThat(watch.awaitText("lines\n").stop().lines()).containsExactly("-5", "two\\nlines");
-        Running get = HOSTS.start("config", "get", "rate");
-        assertThat(HOSTS.run("config", "list", "-o", "json")
+        Running get = SANDBOX.start("config", "get", "rate");
+        assertThat(SANDBOX.run("config", "list", "-o", "json")
                         .succeeds()
                         .json()
                         .path("other")
                         .asText())
                 .isEqualTo("é");
         assertThat(get.await().succeeds().out()).isEqualTo("two\nlines\n");
-        HOSTS.run("config", "delete", "rate").succeeds();
+        SANDBOX.run("config", "delete", "rate").succeeds();
         assertThat(config.list()).containsOnlyKeys("other");
     }
 
     @Test
     void wrongKeysAreRefused() {
-        Running missing = HOSTS.start("config", "delete", "missing");
-        Running escaping = HOSTS.start("config", "set", "../x", "1");
+        Running missing = SANDBOX.start("config", "delete", "missing");
+        Running escaping = SANDBOX.start("config", "set", "../x", "1");
 
         missing.await().isRefused("config key missing is not set");
         escaping.await().isRefused("'../x' is not a config key");

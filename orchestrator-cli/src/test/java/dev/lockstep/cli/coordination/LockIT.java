@@ -1,6 +1,6 @@
 package dev.lockstep.cli.coordination;
 
-import static dev.lockstep.cli.coordination.ScriptHosts.SHORT_SESSION;
+import static dev.lockstep.cli.coordination.ScriptSandbox.SHORT_SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.cli.harness.Running;
@@ -14,12 +14,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class LockIT {
     @RegisterExtension
-    static final ScriptHosts HOSTS = new ScriptHosts();
+    static final ScriptSandbox SANDBOX = new ScriptSandbox();
 
     @Test
     void holdersTakeTurnsInOrderWithRisingTokens() {
         String record = "echo $0 $LOCKSTEP_LOCK_TOKEN >> turns";
-        Running first = HOSTS.start(
+        Running first = SANDBOX.start(
                         "lock",
                         "db",
                         "--",
@@ -28,38 +28,41 @@ class LockIT {
                         record + "; echo holding; until [ -e go ]; do sleep 0.05; done; exit 7",
                         "first")
                 .awaitText("holding");
-        Running second =
-                HOSTS.start("lock", "db", "--", "bash", "-c", record, "second").awaitText("waiting for lock db");
-        Running third = HOSTS.start("lock", "db", "--", "bash", "-c", record, "third");
-        Running hasty = HOSTS.start("lock", "db", "--no-wait", "--", "touch", "ran");
-        Running impatient = HOSTS.start("lock", "db", "--timeout", "100ms", "--", "touch", "ran");
+        Running second = SANDBOX.start("lock", "db", "--", "bash", "-c", record, "second")
+                .awaitText("waiting for lock db");
+        Running third = SANDBOX.start("lock", "db", "--", "bash", "-c", record, "third");
+        Running noWait = SANDBOX.start("lock", "db", "--no-wait", "--", "touch", "ran");
+        Running withTimeout = SANDBOX.start("lock", "db", "--timeout", "100ms", "--", "touch", "ran");
 
-        assertThat(hasty.await().exits(1).err()).contains("lock db is held by bash (", "pid " + first.pid());
-        assertThat(impatient.await().exits(124).err()).contains("timed out after 100ms", "pid " + first.pid());
-        HOSTS.write("go", "");
+        assertThat(noWait.await().exits(1).err()).contains("lock db is held by bash (", "pid " + first.pid());
+        assertThat(withTimeout.await().exits(124).err()).contains("timed out after 100ms", "pid " + first.pid());
+        SANDBOX.write("go", "");
         first.await().exits(7);
         second.await().succeeds();
         third.await().succeeds();
 
         List<String[]> turns =
-                HOSTS.read("turns").lines().map(line -> line.split(" ")).toList();
+                SANDBOX.read("turns").lines().map(line -> line.split(" ")).toList();
         assertThat(turns).extracting(turn -> turn[0]).containsExactly("first", "second", "third");
         assertThat(turns.stream().map(turn -> Long.parseLong(turn[1])).toList())
                 .isSorted()
                 .doesNotHaveDuplicates();
-        assertThat(HOSTS.folder().resolve("ran")).doesNotExist();
-        assertThat(HOSTS.tree.children(Layout.LOCKS)).isEmpty();
+        assertThat(SANDBOX.folder().resolve("ran")).doesNotExist();
+        assertThat(SANDBOX.tree.children(Layout.LOCKS)).isEmpty();
     }
 
-    /** Each command also holds a file lock, which the next can take only if all of its processes are dead. */
+    /**
+     * Each command also holds a file lock, which the next holder can take only if all the command's processes have
+     * ended.
+     */
     @Test
     void theCommandIsDeadBeforeTheNextHolderStartsWhenItsHolderIsKilledFrozenOrCutOff() {
-        TcpProxy proxy = HOSTS.zooKeeper.proxy();
-        Running killed = hold("killed", HOSTS.zooKeeper.port());
-        Running frozen = hold("frozen", HOSTS.zooKeeper.port());
+        TcpProxy proxy = SANDBOX.zooKeeper.proxy();
+        Running killed = hold("killed", SANDBOX.zooKeeper.port());
+        Running frozen = hold("frozen", SANDBOX.zooKeeper.port());
         Running cutOff = hold("cut-off", proxy.port());
         List<Running> next = Stream.of("killed", "frozen", "cut-off")
-                .map(name -> HOSTS.start("lock", name, "--", "flock", "--nonblock", name, "true"))
+                .map(name -> SANDBOX.start("lock", name, "--", "flock", "--nonblock", name, "true"))
                 .toList();
         next.forEach(waiter -> waiter.awaitText("waiting for lock"));
 
@@ -73,7 +76,7 @@ class LockIT {
     }
 
     private static Running hold(String name, int port) {
-        return HOSTS.start(
+        return SANDBOX.start(
                         "lock",
                         name,
                         SHORT_SESSION,
@@ -90,8 +93,8 @@ class LockIT {
 
     @Test
     void aShortOutageKillsNothingAndTermReleasesTheLockOnlyAfterTheCleanUp() {
-        TcpProxy proxy = HOSTS.zooKeeper.proxy();
-        Running holder = HOSTS.start(
+        TcpProxy proxy = SANDBOX.zooKeeper.proxy();
+        Running holder = SANDBOX.start(
                         "lock",
                         "tidy",
                         "--zk",
@@ -102,19 +105,20 @@ class LockIT {
                         "trap 'sleep 0.3; touch tidied; exit' TERM; echo holding; sleep 600 & wait")
                 .awaitText("holding");
         proxy.cut();
-        Running next = HOSTS.start("lock", "tidy", "--", "test", "-e", "tidied").awaitText("waiting for lock");
+        Running next =
+                SANDBOX.start("lock", "tidy", "--", "test", "-e", "tidied").awaitText("waiting for lock");
         proxy.restore();
-        Running leaving = HOSTS.start("lock", "tidy", "--", "false").awaitText("waiting for lock");
+        Running leaving = SANDBOX.start("lock", "tidy", "--", "false").awaitText("waiting for lock");
 
         leaving.signal("INT").await().exits(130);
-        assertThat(new Locks(HOSTS.tree).list().get(0).waiters()).hasSize(1);
+        assertThat(new Locks(SANDBOX.tree).list().get(0).waiters()).hasSize(1);
         holder.stop().exits(143);
         next.await().succeeds();
     }
 
     @Test
     void theCommandGetsItsInputAndArgumentsAsTyped() {
-        assertThat(HOSTS.shell(
+        assertThat(SANDBOX.shell(
                                 "echo in | lockstep lock 'a/b c' -- bash -c 'cat; printf \"<%s>\" \"$@\"' - -o -- 'é $x' ''")
                         .succeeds()
                         .out())
@@ -123,10 +127,10 @@ class LockIT {
 
     @Test
     void mistakesAreRefusedBeforeAnythingIsLocked() {
-        Running noCommand = HOSTS.start("lock", "db");
-        Running noName = HOSTS.start("lock", "--", "touch", "ran");
-        Running badName = HOSTS.start("lock", "a\nb", "--", "touch", "ran");
-        Running noSession = HOSTS.start("lock", "db", "--session-timeout", "0", "--", "touch", "ran");
+        Running noCommand = SANDBOX.start("lock", "db");
+        Running noName = SANDBOX.start("lock", "--", "touch", "ran");
+        Running badName = SANDBOX.start("lock", "a\nb", "--", "touch", "ran");
+        Running noSession = SANDBOX.start("lock", "db", "--session-timeout", "0", "--", "touch", "ran");
 
         noSession.await().isRefused("at least 1s");
         noCommand.await().isRefused("needs a command");

@@ -7,18 +7,18 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An agent at one moment, for {@code /metrics} and {@code /healthz}. Counts are since it started.
+ * A snapshot of an agent, for {@code /metrics} and {@code /healthz}. Counts are since it started.
  *
- * @param trouble why it takes no work for now
- * @param ended its attempts, by how they ended
- * @param queuedTasks the tasks that wait for a worker in the whole cluster; zero unless it leads
+ * @param problem why it takes no tasks at the moment, or null
+ * @param ended the number of its attempts, by outcome
+ * @param queuedTasks the tasks that wait for a worker in the whole cluster; zero unless it is the coordinator
  * @param barrierWaits how often it has waited at a phase's barrier
- * @param storeBytes what jobs take in ZooKeeper; zero unless it leads
- * @param stalledFor how long it has completed no turn as coordinator; zero unless it leads, or keeps failing to
+ * @param storeBytes the size of all jobs in ZooKeeper; zero unless it is the coordinator
+ * @param stalledFor how long it has tried to coordinate without completing a step; normally zero
  */
 public record AgentMetrics(
         boolean registered,
-        @Nullable String trouble,
+        @Nullable String problem,
         int slots,
         int slotsInUse,
         Map<Outcome.Kind, Long> ended,
@@ -30,8 +30,8 @@ public record AgentMetrics(
         long storeBytes,
         Duration stalledFor) {
 
-    /** Why it cannot work, if so. */
-    Optional<String> ailment() {
-        return registered ? Optional.ofNullable(trouble) : Optional.of("not registered with ZooKeeper");
+    /** Why the agent is unhealthy, or nothing if it is healthy. */
+    Optional<String> unhealthyReason() {
+        return registered ? Optional.ofNullable(problem) : Optional.of("not registered with ZooKeeper");
     }
 }

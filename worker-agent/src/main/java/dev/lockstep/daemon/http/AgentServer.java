@@ -25,16 +25,17 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** An agent's HTTP server: logs for those who have the cluster's key, metrics and health for anyone. */
+/** An agent's HTTP server. Requests for logs must be signed with the cluster's key; metrics and health are open. */
 public final class AgentServer implements AutoCloseable {
     private static final String TEXT = "text/plain; charset=utf-8";
     private static final int THREADS = 96;
 
-    /** Fewer than the threads, so that slow readers never keep out a health check. */
+    /** Fewer than the threads, so that slow log readers cannot block a health check. */
     private static final int LOG_READERS = 64;
 
     static {
-        // The JDK's server has no other settings. Without them a short answer waits 40 ms, and a mute caller for ever.
+        // These can be set only by property. By default a short reply is delayed by 40 ms, and a client that sends
+        // nothing is never disconnected.
         System.setProperty("sun.net.httpserver.nodelay", "true");
         System.setProperty("sun.net.httpserver.maxReqTime", "20");
     }
@@ -53,7 +54,7 @@ public final class AgentServer implements AutoCloseable {
         this.metrics = metrics;
     }
 
-    /** Starts to listen; on a free port if that of {@code listen} is zero. */
+    /** Starts the server. If the port of {@code listen} is zero, it picks a free one. */
     public static AgentServer start(
             InetSocketAddress listen,
             Path agentFolder,
@@ -82,7 +83,7 @@ public final class AgentServer implements AutoCloseable {
         return server;
     }
 
-    /** The base URL for those who reach this host by that name. */
+    /** The server's base URL with this host name. */
     public String url(String host) {
         String scheme = server instanceof HttpsServer ? "https://" : "http://";
         return scheme + HostAndPort.fromParts(host, server.getAddress().getPort());
@@ -99,9 +100,10 @@ public final class AgentServer implements AutoCloseable {
                             MetricsPage.CONTENT_TYPE,
                             MetricsPage.render(metrics.get()));
                 case "/healthz" -> {
-                    Optional<String> ailment = metrics.get().ailment();
-                    int status = ailment.isEmpty() ? HttpURLConnection.HTTP_OK : HttpURLConnection.HTTP_UNAVAILABLE;
-                    reply(exchange, status, TEXT, ailment.orElse("ok") + "\n");
+                    Optional<String> unhealthyReason = metrics.get().unhealthyReason();
+                    int status =
+                            unhealthyReason.isEmpty() ? HttpURLConnection.HTTP_OK : HttpURLConnection.HTTP_UNAVAILABLE;
+                    reply(exchange, status, TEXT, unhealthyReason.orElse("ok") + "\n");
                 }
                 default -> reply(exchange, HttpURLConnection.HTTP_NOT_FOUND, TEXT, "try /metrics or /healthz\n");
             }

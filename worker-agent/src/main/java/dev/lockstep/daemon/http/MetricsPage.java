@@ -24,7 +24,7 @@ final class MetricsPage {
         page.gauge(
                 "lockstep_healthy",
                 "1 if it is registered and can run tasks",
-                metrics.ailment().isEmpty() ? 1 : 0);
+                metrics.unhealthyReason().isEmpty() ? 1 : 0);
         page.gauge("lockstep_leader", "1 if it is the coordinator", metrics.leader() ? 1 : 0);
         page.gauge(
                 "lockstep_lease_remaining_seconds",

@@ -17,56 +17,56 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives attempts their threads, as far as the host has the kernel's resources for them. The rest wait for a running one
- * to end, and are handed back if none does. The host is measured once a second while it has work.
+ * Starts attempts on their own threads, as far as the kernel's limits allow. The others wait for a running attempt to
+ * end, and are handed back if none does. The limits are measured once a second while there is work.
  */
 public final class AttemptQueue implements AutoCloseable {
     private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
-    private static final Duration WIND_DOWN = Duration.ofSeconds(5);
+    private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(5);
 
     private final ExecutorService threads;
     private final ScheduledExecutorService timer;
     private final Supervisor supervisor;
     private final Disk disk;
-    private final HostHealth trouble;
+    private final HostHealth health;
 
-    // Guarded by this, which is never held across a call to the worker: launches come with the worker's lock.
+    // Guarded by this. To avoid deadlock it is never held while calling the worker, which holds its own lock in add().
     private final Deque<Entry> waiting = new ArrayDeque<>();
     private final TaskCap cap = new TaskCap();
     private final ProcessHistory history = new ProcessHistory();
     private int running;
-    private long movedAt;
+    private long lastStartAt;
     private boolean measuring;
     private boolean measured;
-    private volatile boolean ample;
-    private String scarce = "";
+    private volatile boolean hasAmpleProcesses;
+    private String scarcestResource = "";
     private String lastShortage = "";
 
     /**
-     * An attempt that is to run.
+     * A queued attempt.
      *
-     * @param urgent whether it starts whatever the cap, as a gang's member must once the others have
-     * @param run returns what tells the worker of the attempt's end
-     * @param handBack called instead, with the reason, if it does not run
+     * @param urgent whether it starts regardless of the cap, as a gang member must once the other members have started
+     * @param run runs the attempt, and returns an action that reports its end to the worker
+     * @param handBack called with the reason, instead of {@code run}, if the attempt does not start
      */
     public record Entry(boolean urgent, Supplier<Runnable> run, Consumer<String> handBack) {}
 
     public AttemptQueue(
             Supervisor supervisor,
             Disk disk,
-            HostHealth trouble,
+            HostHealth health,
             ExecutorService threads,
             ScheduledExecutorService timer) {
         this.threads = threads;
         this.supervisor = supervisor;
         this.disk = disk;
-        this.trouble = trouble;
+        this.health = health;
         this.timer = timer;
-        // The first measurement loads classes, which the first task should not wait for.
+        // The first measurement loads classes, so do it now rather than delay the first task.
         timer.execute(supervisor::headroom);
     }
 
-    /** Neither blocks nor calls back. */
+    /** Queues an attempt. It neither blocks nor calls the worker. */
     public void add(Entry entry) {
         synchronized (this) {
             if (entry.urgent()) {
@@ -76,7 +76,7 @@ public final class AttemptQueue implements AutoCloseable {
             }
             if (!measuring) {
                 measuring = true;
-                movedAt = System.nanoTime();
+                lastStartAt = System.nanoTime();
                 timer.execute(this::measure);
             }
         }
@@ -93,7 +93,7 @@ public final class AttemptQueue implements AutoCloseable {
                 onEnded();
                 timer.execute(() -> {
                     String reason = "it cannot start a thread, for lack of processes or memory";
-                    trouble.cannotStart(reason);
+                    health.reportCannotStart(reason);
                     entry.handBack().accept(reason);
                 });
             }
@@ -106,7 +106,7 @@ public final class AttemptQueue implements AutoCloseable {
             return null;
         }
         running++;
-        movedAt = System.nanoTime();
+        lastStartAt = System.nanoTime();
         return waiting.remove();
     }
 
@@ -138,11 +138,11 @@ public final class AttemptQueue implements AutoCloseable {
         }
         timer.schedule(this::measure, INTERVAL_NANOS, TimeUnit.NANOSECONDS);
         measureHeadroom();
-        // While tasks run, the end of each checks the disk.
-        IOException full = wasIdle ? disk.checkByWriting() : null;
-        if (full != null) {
+        // The disk is checked only after an idle period. While tasks run, it is checked whenever one ends.
+        IOException diskError = wasIdle ? disk.checkByWriting() : null;
+        if (diskError != null) {
             List<Entry> refused = removeWaiting();
-            String reason = trouble.ofDisk(full);
+            String reason = health.reportWriteFailure(diskError);
             refused.forEach(entry -> entry.handBack().accept(reason));
             return;
         }
@@ -157,13 +157,13 @@ public final class AttemptQueue implements AutoCloseable {
         String reason;
         List<Entry> stuck;
         synchronized (this) {
-            if (waiting.isEmpty() || (running > 0 && System.nanoTime() - movedAt < INTERVAL_NANOS)) {
+            if (waiting.isEmpty() || (running > 0 && System.nanoTime() - lastStartAt < INTERVAL_NANOS)) {
                 return;
             }
-            reason = "it is short of " + (cap.isLearned() ? lastShortage : scarce);
+            reason = "it is short of " + (cap.isLearned() ? lastShortage : scarcestResource);
             stuck = removeWaiting();
         }
-        trouble.report(reason, this::hasRoom);
+        health.report(reason, this::hasRoom);
         stuck.forEach(entry -> entry.handBack().accept(reason));
     }
 
@@ -184,15 +184,15 @@ public final class AttemptQueue implements AutoCloseable {
         KernelLimits headroom = supervisor.headroom();
         synchronized (this) {
             cap.onMeasured(running, headroom.tasks(), System.nanoTime());
-            scarce = headroom.scarcest();
-            ample = headroom.processes() >= KernelLimits.AMPLE_PROCESSES;
+            scarcestResource = headroom.scarcest();
+            hasAmpleProcesses = headroom.processes() >= KernelLimits.AMPLE_PROCESSES;
             history.add(headroom, running == 0, System.nanoTime());
         }
     }
 
     /** How close the host has come to its limit on processes since this time of {@link System#nanoTime}. */
     public ProcessHistory.Peak peakSince(long time) {
-        if (!ample) {
+        if (!hasAmpleProcesses) {
             measureHeadroom();
         }
         synchronized (this) {
@@ -200,7 +200,7 @@ public final class AttemptQueue implements AutoCloseable {
         }
     }
 
-    /** Takes less work from now on. */
+    /** Lowers the cap after a shortage of this resource. */
     public synchronized void onShortage(String resource) {
         lastShortage = resource;
         cap.onShortage(running, System.nanoTime());
@@ -210,10 +210,10 @@ public final class AttemptQueue implements AutoCloseable {
         return running;
     }
 
-    /** Waits a little for the attempts' threads, since the tasks' last words are still on their way to the logs. */
+    /** Drops the waiting attempts, and waits briefly for running ones to write their last output to the logs. */
     @Override
     public void close() {
         removeWaiting();
-        MoreExecutors.shutdownAndAwaitTermination(threads, WIND_DOWN);
+        MoreExecutors.shutdownAndAwaitTermination(threads, SHUTDOWN_TIMEOUT);
     }
 }

@@ -19,15 +19,17 @@ import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the worker that the host cannot work, and then probes until it can. */
+/** Tells the worker when the host cannot run tasks, and then probes until it can again. */
 public final class HostHealth {
     private static final Logger LOG = LoggerFactory.getLogger(HostHealth.class);
     private static final Duration PROBE_INTERVAL = Duration.ofSeconds(1);
     private static final long FIRST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
-    private static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(16);
+    private static final long MAX_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(16);
 
-    /** Trouble that comes back within this time is the same trouble. */
-    private static final long EPISODE_NANOS = TimeUnit.MINUTES.toNanos(1);
+    /**
+     * A problem that recurs within this time counts as the same one: it is not logged again, and its backoff continues.
+     */
+    private static final long RECURRENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Disk disk;
     private final Supervisor supervisor;
@@ -36,8 +38,8 @@ public final class HostHealth {
     private final ScheduledExecutorService timer;
     private BooleanSupplier isOver = () -> true;
     private boolean probing;
-    private String latest = "";
-    private long reportedAt = System.nanoTime() - EPISODE_NANOS;
+    private String lastProblem = "";
+    private long reportedAt = System.nanoTime() - RECURRENCE_NANOS;
     private long pauseNanos = FIRST_PAUSE_NANOS;
 
     public HostHealth(Disk disk, Supervisor supervisor, Tree tree, Host.Events events, ScheduledExecutorService timer) {
@@ -52,8 +54,10 @@ public final class HostHealth {
         return "its disk is full or cannot be written (" + FileErrors.reason(failure) + ")";
     }
 
-    /** Reports that a write failed, and returns the cause as it was reported. That need not lie with the disk. */
-    public String ofDisk(IOException failure) {
+    /**
+     * Reports a failed write, and returns the reason that was reported. The cause may be a limit rather than the disk.
+     */
+    public String reportWriteFailure(IOException failure) {
         KernelLimits headroom = supervisor.headroom();
         String cause;
         if (headroom.isOutOfFiles()) {
@@ -68,33 +72,33 @@ public final class HostHealth {
         return cause;
     }
 
-    public void report(String trouble) {
-        report(trouble, () -> true);
+    public void report(String problem) {
+        report(problem, () -> true);
     }
 
-    /** Only another try shows whether such trouble is over, so the pause before each is twice the one before. */
-    public synchronized void cannotStart(String trouble) {
+    /** Reports that tasks cannot start. Only another try shows whether that is over, so it backs off exponentially. */
+    public synchronized void reportCannotStart(String problem) {
         long now = System.nanoTime();
         if (!probing) {
-            boolean again = now - reportedAt < EPISODE_NANOS && trouble.equals(latest);
-            pauseNanos = again ? Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS) : FIRST_PAUSE_NANOS;
+            boolean again = now - reportedAt < RECURRENCE_NANOS && problem.equals(lastProblem);
+            pauseNanos = again ? Math.min(2 * pauseNanos, MAX_PAUSE_NANOS) : FIRST_PAUSE_NANOS;
         }
         long until = now + pauseNanos;
-        report(trouble, () -> System.nanoTime() - until >= 0);
+        report(problem, () -> System.nanoTime() - until >= 0);
     }
 
     /**
      * Reports a problem, and probes once a second until {@code isOver} is true and both the disk and ZooKeeper work.
      */
-    public synchronized void report(String trouble, BooleanSupplier isOver) {
+    public synchronized void report(String problem, BooleanSupplier isOver) {
         long now = System.nanoTime();
-        if (!trouble.equals(latest) || now - reportedAt >= EPISODE_NANOS) {
-            LOG.warn("this worker takes no more tasks for now: {}", Text.printable(trouble));
+        if (!problem.equals(lastProblem) || now - reportedAt >= RECURRENCE_NANOS) {
+            LOG.warn("this worker takes no more tasks for now: {}", Text.printable(problem));
         }
-        latest = trouble;
+        lastProblem = problem;
         reportedAt = now;
         this.isOver = isOver;
-        events.onTrouble(trouble);
+        events.onHealthChanged(problem);
         if (!probing) {
             probing = true;
             probeLater();
@@ -111,17 +115,17 @@ public final class HostHealth {
         synchronized (this) {
             condition = isOver;
         }
-        if (!condition.getAsBoolean() || disk.probe() != null || !storeAnswers()) {
+        if (!condition.getAsBoolean() || disk.probe() != null || !isStoreReachable()) {
             probeLater();
             return;
         }
         synchronized (this) {
             probing = false;
-            events.onTrouble(null);
+            events.onHealthChanged(null);
         }
     }
 
-    private boolean storeAnswers() {
+    private boolean isStoreReachable() {
         try {
             tree.read(Layout.IDS);
             return true;

@@ -3,7 +3,7 @@ package dev.lockstep.host.capacity;
 import dev.lockstep.process.os.KernelLimits;
 import org.jspecify.annotations.Nullable;
 
-/** When the host was last close to its limit on processes. Times are those of {@link System#nanoTime}. */
+/** Records when the host was last close to its process limit. Times are readings of {@link System#nanoTime}. */
 public final class ProcessHistory {
     private long leftWhenIdle;
     private @Nullable Long highAt;
@@ -13,12 +13,12 @@ public final class ProcessHistory {
     /** How much of the limit was in use. */
     public enum Level {
         LOW,
-        /** Tasks held more than half of what the idle host had left. */
+        /** Tasks used more than half of the processes that were available when the host was idle. */
         HIGH,
         EXHAUSTED
     }
 
-    /** The highest level in some time, and the words for the limit. */
+    /** The highest level in a period, and the description of the limit. */
     public record Peak(Level level, String resource) {}
 
     void add(KernelLimits headroom, boolean idle, long now) {

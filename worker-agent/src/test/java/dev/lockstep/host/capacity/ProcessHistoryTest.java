@@ -26,7 +26,7 @@ class ProcessHistoryTest {
     }
 
     @Test
-    void aHostThatOthersKeepNearItsLimitExcusesNoTask() {
+    void useThatWasAlreadyThereWhenIdleDoesNotCountAsHigh() {
         measure(30, true, 0);
         measure(25, false, 1);
 

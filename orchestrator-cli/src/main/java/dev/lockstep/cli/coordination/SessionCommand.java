@@ -20,10 +20,11 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /**
- * A command that holds something for as long as its session lives, and may run a user's CMD meanwhile. However it ends,
- * CMD is dead first and the session is closed after, which lets others go on at once.
+ * Base of the commands that hold a lock, a gate or a place at a barrier for the life of a ZooKeeper session, and may
+ * run a user's CMD meanwhile. However the command ends, CMD is stopped first and the session is closed afterwards, so
+ * that waiters can proceed at once.
  */
-abstract class GuardedCommand extends Subcommand {
+abstract class SessionCommand extends Subcommand {
     @Spec
     private CommandSpec spec;
 
@@ -37,25 +38,25 @@ abstract class GuardedCommand extends Subcommand {
             description = "How long this process may be silent before it counts as dead (30s).")
     private Duration sessionTimeout = ClusterAddress.DEFAULT_SESSION_TIMEOUT;
 
-    /** Refuses wrong arguments, before anything is changed. */
+    /** Validates the arguments, before anything is changed. */
     abstract void check();
 
-    /** What is held, as in "lost lock deploy". */
-    abstract String held();
+    /** Describes what is held, for messages such as "lost lock deploy". */
+    abstract String describeHeld();
 
     /** Does the work, on a thread that is abandoned if a signal comes or the session is lost. */
-    abstract int coordinate(Session session, LeasedProcess guard) throws IOException, InterruptedException;
+    abstract int coordinate(Session session, LeasedProcess process) throws IOException, InterruptedException;
 
-    /** Gives up whatever the end of the session would not. CMD is dead by now. */
+    /** Releases anything that closing the session would not release. CMD has ended by now. */
     void release() {}
 
     final List<String> command() {
         return command;
     }
 
-    /** How this process is shown to others. */
-    final String who() throws IOException {
-        return Identity.describe(command);
+    /** The description of this process that other users see. */
+    final String holderDescription() throws IOException {
+        return HolderDescription.describe(command);
     }
 
     @Override
@@ -66,39 +67,43 @@ abstract class GuardedCommand extends Subcommand {
             throw new RefusedException("--session-timeout must be at least 1s");
         }
         CompletableFuture<Integer> exitCode = new CompletableFuture<>();
-        CountDownLatch tidied = new CountDownLatch(1);
+        CountDownLatch cleanedUp = new CountDownLatch(1);
         try (Connection connection = Connection.toLive(options());
                 Session session = Session.pinned(connection.address().withSessionTimeout(sessionTimeout))) {
             // The JVM takes a shutdown hook only as a thread, and starts it itself.
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-                // The JVM is ending already, with the signal's exit code.
+                // The JVM is already exiting with the signal's exit code, so this value only unblocks the main thread.
                 exitCode.complete(ExitCode.FAILED);
-                Uninterruptibles.awaitUninterruptibly(tidied);
+                Uninterruptibles.awaitUninterruptibly(cleanedUp);
             }));
-            return attend(session, exitCode);
+            return runInSession(session, exitCode);
         } catch (FencedException e) {
-            throw new FencedException("lost " + held() + ": " + e.getMessage());
+            throw new FencedException("lost " + describeHeld() + ": " + e.getMessage());
         } finally {
-            tidied.countDown();
+            cleanedUp.countDown();
         }
     }
 
-    private int attend(Session session, CompletableFuture<Integer> exitCode) throws IOException, InterruptedException {
-        try (LeasedProcess guard = new LeasedProcess(session, command)) {
+    private int runInSession(Session session, CompletableFuture<Integer> exitCode)
+            throws IOException, InterruptedException {
+        try (LeasedProcess process = new LeasedProcess(session, command)) {
             session.listen(event -> {
                 if (event == Session.Event.LOST) {
                     exitCode.completeExceptionally(
                             new FencedException("the session with ZooKeeper at " + session.address() + " has expired"));
                 }
             });
-            BackgroundThreads.complete(exitCode, "coordinate", () -> coordinate(session, guard));
+            BackgroundThreads.complete(exitCode, "coordinate", () -> coordinate(session, process));
             return BackgroundThreads.await(exitCode);
         } finally {
             release();
         }
     }
 
-    /** Without {@code --} we would take CMD's options for ours, and a forgotten name would make CMD the name. */
+    /**
+     * Without {@code --}, CMD's options would be parsed as this command's, and a forgotten name would make CMD the
+     * name.
+     */
     private void requireDelimiter() {
         List<String> typed = spec.root().commandLine().getParseResult().originalArgs();
         int delimiter = typed.indexOf("--");

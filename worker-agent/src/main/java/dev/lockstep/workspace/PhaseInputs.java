@@ -20,10 +20,13 @@ import java.io.OutputStream;
 import java.util.Iterator;
 import java.util.Objects;
 
-/** What a phase reads: its items, and the results of earlier phases. */
-record Inputs(JobSource source, JobSpec job, Scratch scratch) {
+/** Downloads what a phase reads: its items, and the results of earlier phases. */
+record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
 
-    /** {@code header} is the job as it is now, since a retry may have replaced the bundle that a context names. */
+    /**
+     * Downloads the phase's items. {@code header} must be the job's current one, since a retry may have replaced the
+     * bundle that an older context refers to.
+     */
     Items items(JobHeader header, PhaseContext context, Runnable onMisread) throws IOException {
         FanOut fanOut = job.phase(context.phase()).fanOut();
         RunId run = fanOut instanceof FanOut.ItemsFrom from ? context.sources().get(from.phase()) : null;
@@ -60,7 +63,7 @@ record Inputs(JobSource source, JobSpec job, Scratch scratch) {
         if (failed == null) {
             return;
         }
-        // A stored label may be cut, and is text. The item is worked out again, so that a task can take it up as it is.
+        // A stored label is text and may be truncated. So the item is recomputed, to give later tasks its exact bytes.
         PhaseSpec phase = job.phase(failed.phase());
 
         Items items = items(header, failed, () -> {});

@@ -5,11 +5,11 @@ import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.util.List;
 
-/** Says who we are, so that someone on another host can find us. */
-final class Identity {
-    private Identity() {}
+/** Describes this process, so that a user on another host can find the holder of a lock or a gate. */
+final class HolderDescription {
+    private HolderDescription() {}
 
-    /** "backup.sh (ada@db1, pid 812)". Arguments are left out, since they may be secret. */
+    /** For example, "backup.sh (ada@db1, pid 812)". Arguments are left out, since they may be secret. */
     static String describe(List<String> command) throws IOException {
         String process = System.getProperty("user.name") + "@" + HostName.get() + ", pid "
                 + ProcessHandle.current().pid();

@@ -22,11 +22,13 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiConsumer;
 
 /**
- * Stores large outputs, one at a time: it deletes the pages of the task's earlier attempts, reserves room, and writes a
- * page per transaction. Only then does the worker hear that the attempt has ended, so the task keeps its slot meanwhile,
- * and the slots bound the queue. Any thread may add to that; the stepping thread does the rest, outside the worker's lock.
+ * Stores large outputs, one at a time: it deletes the pages of the task's earlier attempts, reserves space, and writes
+ * one page per transaction. The worker learns that the attempt has ended only after that, so the task keeps its slot
+ * meanwhile and the number of slots bounds the queue.
+ *
+ * <p>Any thread may call {@link #add}. The rest runs on the session's thread, outside the worker's lock.
  */
-final class Uploader {
+final class OutputUploader {
 
     private final Results results;
     private final Reservations reservations;
@@ -35,7 +37,7 @@ final class Uploader {
     private boolean reserved;
     private int storedPages;
 
-    /** A success whose output is not stored yet. */
+    /** A successful attempt whose output is not stored yet. */
     record Upload(AttemptId attempt, RunId run, Outcome outcome, SpillBuffer content) {
 
         Output output() {
@@ -43,8 +45,8 @@ final class Uploader {
         }
     }
 
-    /** {@code onEnded} gets the success once its output is stored, or what became of it otherwise. */
-    Uploader(Tree tree, BiConsumer<AttemptId, Outcome> onEnded) {
+    /** {@code onEnded} gets the success once its output is stored, or a failure or loss if it cannot be stored. */
+    OutputUploader(Tree tree, BiConsumer<AttemptId, Outcome> onEnded) {
         this.results = new Results(tree);
         this.reservations = new Reservations(tree);
         this.onEnded = onEnded;
@@ -58,24 +60,25 @@ final class Uploader {
         return queue.isEmpty();
     }
 
-    /** The next transaction, which may be empty. There must be an upload. */
-    PendingTransaction draft() {
+    /** The next transaction of the current upload, which may have no operations. The uploader must not be idle. */
+    PendingTransaction nextTransaction() {
         Upload upload = queue.element();
-        PendingTransaction draft = new PendingTransaction();
+        PendingTransaction transaction = new PendingTransaction();
         if (!reserved) {
-            reserve(upload, draft);
-            return draft;
+            reserve(upload, transaction);
+            return transaction;
         }
         try {
-            draft.add(Results.outputPage(upload.run(), upload.outcome().task(), upload.content(), storedPages), now -> {
-                if (++storedPages == upload.output().pages()) {
-                    finish(upload.outcome());
-                }
-            });
+            transaction.add(
+                    Results.outputPage(upload.run(), upload.outcome().task(), upload.content(), storedPages), now -> {
+                        if (++storedPages == upload.output().pages()) {
+                            finish(upload.outcome());
+                        }
+                    });
         } catch (IOException e) {
-            abandon(upload, "its worker could not read its output (" + FileErrors.reason(e) + ")", draft);
+            abandon(upload, "its worker could not read its output (" + FileErrors.reason(e) + ")", transaction);
         }
-        return draft;
+        return transaction;
     }
 
     /** Gives up the current upload if its phase's results were deleted, since no page of it can be stored then. */
@@ -84,32 +87,32 @@ final class Uploader {
         if (upload == null || !reserved || !conflict.path().startsWith(Jobs.path(upload.run()) + "/")) {
             return Optional.empty();
         }
-        PendingTransaction draft = new PendingTransaction();
-        abandon(upload, "its output could not be stored (" + conflict.getMessage() + ")", draft);
-        return Optional.of(draft);
+        PendingTransaction transaction = new PendingTransaction();
+        abandon(upload, "its output could not be stored (" + conflict.getMessage() + ")", transaction);
+        return Optional.of(transaction);
     }
 
-    private void reserve(Upload upload, PendingTransaction draft) {
-        List<Op> leftovers =
+    private void reserve(Upload upload, PendingTransaction transaction) {
+        List<Op> deletions =
                 results.dropEarlierPages(upload.run(), upload.outcome().task());
-        if (!leftovers.isEmpty()) {
-            leftovers.forEach(draft::add);
+        if (!deletions.isEmpty()) {
+            deletions.forEach(transaction::add);
             return;
         }
         Reservations.Answer answer =
                 reservations.request(upload.attempt(), upload.output().bytes());
         if (answer instanceof Reservations.Granted granted) {
-            granted.operations().forEach(draft::add);
-            draft.whenCommitted(now -> reserved = true);
+            granted.operations().forEach(transaction::add);
+            transaction.whenCommitted(now -> reserved = true);
         } else if (answer instanceof Reservations.Denied denied) {
             Outcome.Failure failure = new Outcome.Failure(null, denied.reason(), null);
-            draft.whenCommitted(now -> finish(upload.outcome().failedBy(Outcome.Kind.FAILED, failure)));
+            transaction.whenCommitted(now -> finish(upload.outcome().failedBy(Outcome.Kind.FAILED, failure)));
         }
     }
 
-    private void abandon(Upload upload, String reason, PendingTransaction draft) {
+    private void abandon(Upload upload, String reason, PendingTransaction transaction) {
         Outcome lost = upload.outcome().failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
-        draft.add(Reservations.release(upload.attempt(), upload.output().bytes()), now -> finish(lost));
+        transaction.add(Reservations.release(upload.attempt(), upload.output().bytes()), now -> finish(lost));
     }
 
     private void finish(Outcome outcome) {

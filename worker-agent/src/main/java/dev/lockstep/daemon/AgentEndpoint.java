@@ -13,14 +13,17 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Where an agent can be reached. The workers of a local run serve nothing: their logs are read from their files. */
-final class Endpoint implements AutoCloseable {
+/**
+ * Runs the agent's HTTP server, and works out the address at which others reach it. The workers of a local run have no
+ * server, because their logs are read directly from files.
+ */
+final class AgentEndpoint implements AutoCloseable {
     private final AgentSettings settings;
     private final Supplier<AgentMetrics> metrics;
     private @Nullable AgentServer server;
     private @Nullable InetSocketAddress bound;
 
-    Endpoint(AgentSettings settings, Supplier<AgentMetrics> metrics) {
+    AgentEndpoint(AgentSettings settings, Supplier<AgentMetrics> metrics) {
         this.settings = settings;
         this.metrics = metrics;
     }
@@ -33,14 +36,14 @@ final class Endpoint implements AutoCloseable {
     }
 
     /** Describes the worker for a new registration, given this host's address on its connection to ZooKeeper. */
-    synchronized WorkerInfo describe(InetAddress towardsZooKeeper) {
+    synchronized WorkerInfo describe(InetAddress localAddress) {
         if (settings.listen() == null
                 && !settings.machine().local()
-                && (bound == null || !bound.getAddress().equals(towardsZooKeeper))) {
-            listenOn(new InetSocketAddress(towardsZooKeeper, 0));
+                && (bound == null || !bound.getAddress().equals(localAddress))) {
+            listenOn(new InetSocketAddress(localAddress, 0));
         }
         InetAddress address =
-                bound == null || bound.getAddress().isAnyLocalAddress() ? towardsZooKeeper : bound.getAddress();
+                bound == null || bound.getAddress().isAnyLocalAddress() ? localAddress : bound.getAddress();
         String host = Objects.requireNonNullElse(settings.advertise(), address.getHostAddress());
         return WorkerInfo.of(
                 settings.name(),
@@ -49,7 +52,7 @@ final class Endpoint implements AutoCloseable {
                 server == null ? null : server.url(host),
                 settings.labels(),
                 settings.resources(),
-                settings.standsForCoordinator());
+                settings.mayCoordinate());
     }
 
     private void listenOn(InetSocketAddress address) {

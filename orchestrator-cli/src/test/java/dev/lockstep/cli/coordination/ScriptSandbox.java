@@ -5,15 +5,17 @@ import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.store.tree.Tree;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** A sandbox whose commands use a server in the test's own JVM, so that looking at it costs no process. */
-final class ScriptHosts extends Sandbox {
+/**
+ * A sandbox whose commands use a ZooKeeper server in the test's JVM, which tests can read without starting a process.
+ */
+final class ScriptSandbox extends Sandbox {
     /** Short enough to wait for, and long enough for a busy machine. */
     static final String SHORT_SESSION = "--session-timeout=4s";
 
     final TestZooKeeper zooKeeper = TestZooKeeper.start();
     final Tree tree = zooKeeper.renewing().tree();
 
-    ScriptHosts() {
+    ScriptSandbox() {
         export("LOCKSTEP_ZK", zooKeeper.address().connectString());
         export("LOCKSTEP_KEY_FILE", zooKeeper.keyFile().toString());
     }
