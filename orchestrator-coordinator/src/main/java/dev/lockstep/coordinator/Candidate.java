@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -73,14 +74,14 @@ public final class Candidate extends AbstractExecutionThreadService {
         return clock.read(System.currentTimeMillis(), Math.floorDiv(System.nanoTime(), 1_000_000));
     }
 
+    /** Guava's default thread is not a daemon. This one is, since it may be left behind in an outage. */
     @Override
     protected Executor executor() {
-        return loop -> new ThreadFactoryBuilder()
+        ThreadFactory threads = new ThreadFactoryBuilder()
                 .setNameFormat("coordinator")
                 .setDaemon(true)
-                .build()
-                .newThread(loop)
-                .start();
+                .build();
+        return loop -> threads.newThread(loop).start();
     }
 
     @Override

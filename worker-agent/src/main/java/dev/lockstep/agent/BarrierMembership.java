@@ -20,11 +20,11 @@ final class BarrierMembership {
     private final DoubleBarrier barrier;
     private final Map<Integer, RunningTask> running = new TreeMap<>();
     /** The content of the znode, or null while the worker is outside the barrier. */
-    private
-    /** The time of the oldest change that is not stored yet, or {@code Long.MAX_VALUE} if there is none. */
-    @Nullable Member stored;
+    private @Nullable Member stored;
 
+    /** The time of the oldest change that is not stored yet, or {@code Long.MAX_VALUE} if there is none. */
     private long changedAt = Long.MAX_VALUE;
+
     private OptionalLong leftAt = OptionalLong.empty();
 
     BarrierMembership(WorkerInfo worker, PhaseId phase) {

@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deletes the folders of deleted jobs: those that go while it watches, and those that went while it did not. It keeps
- * the folders of other clusters, and of jobs that this one lost by being restored from an older copy.
+ * Deletes the folders of deleted jobs, both of those deleted while it watches and of those deleted while it did not. It
+ * keeps the folders of other clusters, and of jobs that this cluster lost when it was restored from a backup.
  */
 public final class JobFolderCleaner implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(JobFolderCleaner.class);
@@ -39,12 +39,12 @@ public final class JobFolderCleaner implements AutoCloseable {
     private final Executor threads;
     private final ChangedPaths changes;
 
-    /** The folders here, by the node of their job's id. */
+    /** The names of the job folders on this agent, by the path of the znode for their job's id. */
     private final Map<String, String> tracked = new ConcurrentHashMap<>();
 
-    private final Set<String> doubted = ConcurrentHashMap.newKeySet();
+    private final Set<String> toCheck = ConcurrentHashMap.newKeySet();
 
-    private final AtomicBoolean due = new AtomicBoolean();
+    private final AtomicBoolean scheduled = new AtomicBoolean();
 
     /** The folders whose job was seen in this session, and which are not yet recorded as this cluster's. */
     private final Set<String> unclaimed = ConcurrentHashMap.newKeySet();
@@ -59,21 +59,21 @@ public final class JobFolderCleaner implements AutoCloseable {
         this.jobs = new Jobs(tree);
         this.folders = folders;
         this.threads = threads;
-        this.changes = new ChangedPaths(tree, List.of(Layout.IDS), this::recordDeletion, this::sweepSoon);
+        this.changes = new ChangedPaths(tree, List.of(Layout.IDS), this::recordDeletion, this::scheduleCleanUp);
     }
 
     /** Starts to watch for deleted jobs, and checks every folder once. */
     public void start() {
         changes.start();
-        sweepSoon();
+        scheduleCleanUp();
     }
 
-    /** Call it once a job's folder may exist. The job may have been deleted just before. */
+    /** Starts to track a job whose folder may now exist. It also handles a job that was deleted just before. */
     public void track(JobHeader job) {
         if (!job.folder().equals(tracked.put(idNode(job), job.folder()))) {
             unclaimed.add(job.folder());
-            doubted.add(job.folder());
-            sweepSoon();
+            toCheck.add(job.folder());
+            scheduleCleanUp();
         }
     }
 
@@ -82,7 +82,7 @@ public final class JobFolderCleaner implements AutoCloseable {
         String folder = change == Tree.Change.DELETED ? tracked.remove(path) : null;
         if (folder != null) {
             deleted.add(folder);
-            doubted.add(folder);
+            toCheck.add(folder);
         }
         return folder != null;
     }
@@ -92,14 +92,14 @@ public final class JobFolderCleaner implements AutoCloseable {
         changes.close();
     }
 
-    private void sweepSoon() {
-        if (!due.getAndSet(true)) {
-            threads.execute(this::sweep);
+    private void scheduleCleanUp() {
+        if (!scheduled.getAndSet(true)) {
+            threads.execute(this::cleanUp);
         }
     }
 
-    private synchronized void sweep() {
-        due.set(false);
+    private synchronized void cleanUp() {
+        scheduled.set(false);
         try {
             if (ownership == null) {
                 ownership = ClusterIdentity.read(tree)
@@ -107,24 +107,24 @@ public final class JobFolderCleaner implements AutoCloseable {
                         .orElse(null);
             }
             if (ownership != null) {
-                sweep(ownership);
+                cleanUp(ownership);
             }
         } catch (UnreachableException | FencedException e) {
-            LOG.debug("the sweep waits for the next connection", e);
+            LOG.debug("the clean-up waits for the next connection", e);
         } catch (IOException e) {
             LOG.warn("cannot list the folders of jobs: {}", FileErrors.describe(e));
         }
     }
 
-    private void sweep(FolderOwnership owner) throws IOException {
+    private void cleanUp(FolderOwnership owner) throws IOException {
         if (changes.take().isEmpty()) {
-            // A job that a lagging server does not have yet must not pass for deleted.
+            // Without a sync, a job that a lagging server does not have yet would look deleted.
             tree.sync();
-            doubted.addAll(folders.names());
-            doubted.addAll(owner.owned());
+            toCheck.addAll(folders.names());
+            toCheck.addAll(owner.owned());
         }
-        for (String folder : List.copyOf(doubted)) {
-            doubted.remove(folder);
+        for (String folder : List.copyOf(toCheck)) {
+            toCheck.remove(folder);
             check(folder, owner);
         }
     }
@@ -135,15 +135,14 @@ public final class JobFolderCleaner implements AutoCloseable {
             claim(folder, owner);
         }
         Optional<JobRecord> job = jobs.read(name.number());
-        // A damaged record no longer names its folder, so the one that this cluster owns under its number is taken for
-        // it.
+        // A damaged record does not name its folder, so any folder of this cluster with its number is kept.
         if (job.isPresent()
                 && (job.get().isStandIn()
                         ? owner.owns(folder)
                         : job.get().header().folder().equals(folder))) {
             if (!folder.equals(tracked.put(idNode(job.get().header()), folder))) {
                 unclaimed.add(folder);
-                // A deletion since the read found nothing tracked.
+                // Check again, because a deletion between the read and the put would have been missed.
                 check(folder, owner);
             }
             return;
@@ -155,7 +154,7 @@ public final class JobFolderCleaner implements AutoCloseable {
         }
     }
 
-    /** On a full disk this fails, and the sweep, which frees space, must go on. */
+    /** Records that this cluster owns the folder. A failure is ignored, so that a full disk can still be cleaned up. */
     private static void claim(String folder, FolderOwnership owner) {
         try {
             owner.claim(folder);
@@ -166,7 +165,7 @@ public final class JobFolderCleaner implements AutoCloseable {
 
     /** Tells whether a job of this cluster that is not stored was deleted, or was lost in a restore. */
     private boolean wasDeleted(JobFolderName job, boolean numberReused) {
-        // The ledger is read first, because an agent that raises it notes the lost jobs in the same transaction.
+        // The ledger is read first, because an agent that raises it records the lost jobs in the same transaction.
         long lastJob = tree.read(Layout.LEDGER)
                 .map(node -> Jobs.ledger(node).value().lastJob())
                 .orElse(0L);
@@ -175,14 +174,16 @@ public final class JobFolderCleaner implements AutoCloseable {
             return false;
         }
         if (numberReused) {
-            noteLost(job);
+            recordLost(job);
             return false;
         }
         return job.number() <= lastJob;
     }
 
-    /** Without the note, the job would pass for deleted as soon as the one that took its number is. */
-    private void noteLost(JobFolderName job) {
+    /**
+     * Records that the job was lost. Otherwise it would look deleted once the job that reused its number is deleted.
+     */
+    private void recordLost(JobFolderName job) {
         try {
             tree.commit(List.of(new ClusterIdentity.LostJobs(job.number() - 1, job.submittedAt()).create()));
         } catch (ConflictException e) {

@@ -28,6 +28,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -68,14 +69,14 @@ final class WorkerService extends AbstractExecutionThreadService {
         this.sessionTimeout = settings.address().sessionTimeout();
     }
 
+    /** Guava's default thread is not a daemon, and would keep a JVM alive that never closed its agent. */
     @Override
     protected Executor executor() {
-        return loop -> new ThreadFactoryBuilder()
+        ThreadFactory threads = new ThreadFactoryBuilder()
                 .setNameFormat("agent")
                 .setDaemon(true)
-                .build()
-                .newThread(loop)
-                .start();
+                .build();
+        return loop -> threads.newThread(loop).start();
     }
 
     @Override

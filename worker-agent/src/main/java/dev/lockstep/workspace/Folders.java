@@ -1,5 +1,6 @@
 package dev.lockstep.workspace;
 
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
@@ -23,8 +24,8 @@ public final class Folders {
     public static void delete(Path path) {
         try {
             deleteTree(path);
-        } catch (IOException | DirectoryIteratorException e) {
-            LOG.warn("cannot delete {}: {}", path, Text.printable(e.toString()));
+        } catch (IOException e) {
+            LOG.warn("cannot delete {}: {}", path, Text.printable(FileErrors.describe(e)));
         }
     }
 
@@ -36,6 +37,8 @@ public final class Folders {
                 for (Path child : children) {
                     deleteTree(child);
                 }
+            } catch (DirectoryIteratorException e) {
+                throw e.getCause();
             }
         }
         Files.deleteIfExists(path);

@@ -3,6 +3,7 @@ package dev.lockstep.workspace;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.job.definition.Command;
+import dev.lockstep.value.FileErrors;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.HashMap;
@@ -60,7 +61,7 @@ public final class PhaseFiles {
             }
             throw new TaskFailureException(
                     "its inputs do not fit on the worker's disk, which needs a copy for each running task ("
-                            + e.getMessage() + ")");
+                            + FileErrors.reason(e) + ")");
         }
     }
 

@@ -7,6 +7,7 @@ import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Items;
 import dev.lockstep.value.Text;
 import java.io.File;
@@ -111,7 +112,7 @@ public final class Workspace {
             // cannot even be opened is the host's problem, such as a lack of file descriptors.
             if (e instanceof IOException && !(e instanceof FileNotFoundException) && disk.probe() == null) {
                 throw new TaskFailureException(
-                        "its inputs and items do not fit on the worker's disk (" + e.getMessage() + ")");
+                        "its inputs and items do not fit on the worker's disk (" + FileErrors.reason(e) + ")");
             }
             throw e;
         }
@@ -175,7 +176,7 @@ public final class Workspace {
             if (disk.probe() != null) {
                 throw e;
             }
-            throw new TaskFailureException("cannot unpack the job's files: " + e);
+            throw new TaskFailureException("cannot unpack the job's files: " + FileErrors.describe(e));
         }
     }
 }

@@ -10,7 +10,6 @@ import com.sun.net.httpserver.HttpsServer;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.host.ThreadPools;
 import dev.lockstep.logs.LogProtocol;
-import dev.lockstep.value.RefusedException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -67,8 +66,7 @@ public final class AgentServer implements AutoCloseable {
             server.bind(listen, 0);
         } catch (IOException e) {
             server.stop(0);
-            throw new RefusedException(
-                    "cannot listen on " + listen.getHostString() + ":" + listen.getPort() + ": " + e.getMessage(), e);
+            throw e;
         }
         AgentServer agent = new AgentServer(server, agentFolder, key, metrics);
         server.createContext("/", agent::serve);
