@@ -1,13 +1,13 @@
 package dev.lockstep.benchmarks;
 
-import dev.lockstep.agent.Clocks;
-import dev.lockstep.agent.Host;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.worker.Clocks;
+import dev.lockstep.worker.Host;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;

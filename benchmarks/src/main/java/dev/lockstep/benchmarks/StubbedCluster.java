@@ -1,9 +1,9 @@
 package dev.lockstep.benchmarks;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.lockstep.agent.Clocks;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.worker.Clocks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

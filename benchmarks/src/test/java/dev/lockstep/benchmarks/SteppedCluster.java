@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.agent.Clocks;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.TestZooKeeper;
@@ -13,6 +12,7 @@ import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.worker.Clocks;
 import java.io.ByteArrayInputStream;
 import java.time.Duration;
 import java.util.ArrayList;

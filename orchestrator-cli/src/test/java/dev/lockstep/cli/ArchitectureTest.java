@@ -59,7 +59,7 @@ class ArchitectureTest {
         "process, value job",
         "workspace, value job spec logs",
         "cleanup, value job store coordination logs workspace",
-        "host, value job store logs agent process workspace cleanup",
+        "host, value job store logs worker process workspace cleanup",
     })
     void importsRunOneWay(String importer, String allowed) {
 

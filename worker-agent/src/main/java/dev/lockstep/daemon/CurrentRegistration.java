@@ -1,6 +1,6 @@
 package dev.lockstep.daemon;
 
-import dev.lockstep.agent.WorkerSession;
+import dev.lockstep.worker.WorkerSession;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

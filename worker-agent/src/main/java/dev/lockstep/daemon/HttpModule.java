@@ -3,8 +3,8 @@ package dev.lockstep.daemon;
 import com.google.inject.AbstractModule;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
-import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.coordinator.Candidate;
+import dev.lockstep.worker.AgentCounters;
 import java.util.Optional;
 
 /** Binds the HTTP server for logs, metrics and the health check. */

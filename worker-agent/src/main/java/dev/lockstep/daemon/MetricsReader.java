@@ -1,10 +1,10 @@
 package dev.lockstep.daemon;
 
-import dev.lockstep.agent.AgentCounters;
-import dev.lockstep.agent.WorkerSession;
 import dev.lockstep.coordinator.Candidate;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.daemon.http.AgentMetrics;
+import dev.lockstep.worker.AgentCounters;
+import dev.lockstep.worker.WorkerSession;
 import java.time.Duration;
 import java.util.Optional;
 

@@ -3,8 +3,8 @@ package dev.lockstep.daemon;
 import com.google.inject.AbstractModule;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
-import dev.lockstep.agent.AgentCounters;
 import dev.lockstep.host.Machine;
+import dev.lockstep.worker.AgentCounters;
 
 /** Binds what runs tasks: the worker's service, the machine, and the state that other services read. */
 final class WorkerModule extends AbstractModule {

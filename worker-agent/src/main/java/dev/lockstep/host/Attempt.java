@@ -2,7 +2,6 @@ package dev.lockstep.host;
 
 import com.google.common.collect.Iterables;
 import com.google.common.io.CountingOutputStream;
-import dev.lockstep.agent.Host;
 import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.definition.Command;
@@ -21,6 +20,7 @@ import dev.lockstep.process.Supervisor;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.ProcessSpec;
 import dev.lockstep.value.Text;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.PrivateFiles;
 import dev.lockstep.workspace.ProgressFile;
 import dev.lockstep.workspace.ReadyPhase;

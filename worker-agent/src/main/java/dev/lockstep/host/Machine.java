@@ -1,9 +1,9 @@
 package dev.lockstep.host;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.FileErrors;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.ConfigFolder;
 import dev.lockstep.workspace.Disk;
 import dev.lockstep.workspace.JobFolders;

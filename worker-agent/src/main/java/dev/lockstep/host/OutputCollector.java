@@ -1,7 +1,6 @@
 package dev.lockstep.host;
 
 import com.google.common.io.ByteStreams;
-import dev.lockstep.agent.Host;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
@@ -13,6 +12,7 @@ import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.value.Text;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.Scratch;
 import dev.lockstep.workspace.Secrets;
 import dev.lockstep.workspace.TaskFailureException;

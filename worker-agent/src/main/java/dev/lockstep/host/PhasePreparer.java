@@ -2,7 +2,6 @@ package dev.lockstep.host;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.cleanup.JobFolderCleaner;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -12,6 +11,7 @@ import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.ReadyPhase;
 import dev.lockstep.workspace.TaskFailureException;
 import dev.lockstep.workspace.Workspace;

@@ -1,6 +1,5 @@
 package dev.lockstep.host;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.cleanup.JobFolderCleaner;
 import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
@@ -11,6 +10,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.Scratch;
 import java.io.IOException;
 import java.net.ServerSocket;

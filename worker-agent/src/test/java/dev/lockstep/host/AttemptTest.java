@@ -2,7 +2,6 @@ package dev.lockstep.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.JobHeader;
@@ -15,6 +14,7 @@ import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.SpillBuffer;
+import dev.lockstep.worker.Host;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.lockstep.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.JobHeader;
@@ -14,6 +13,7 @@ import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.SpillBuffer;
+import dev.lockstep.worker.Host;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;

@@ -2,7 +2,6 @@ package dev.lockstep.simulation;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.host.Machine;
 import dev.lockstep.host.MachineSettings;
@@ -12,6 +11,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,15 +1,15 @@
 package dev.lockstep.simulation;
 
-import dev.lockstep.agent.AgentCounters;
-import dev.lockstep.agent.Clocks;
-import dev.lockstep.agent.Host;
-import dev.lockstep.agent.WorkerSession;
 import dev.lockstep.coordination.Lease;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.worker.AgentCounters;
+import dev.lockstep.worker.Clocks;
+import dev.lockstep.worker.Host;
+import dev.lockstep.worker.WorkerSession;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

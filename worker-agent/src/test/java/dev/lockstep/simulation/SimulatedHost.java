@@ -1,6 +1,5 @@
 package dev.lockstep.simulation;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.Outcome;
@@ -11,6 +10,7 @@ import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.SpillBuffer;
+import dev.lockstep.worker.Host;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Comparator;

@@ -2,11 +2,11 @@ package dev.lockstep.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.worker.Host;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;

@@ -1,6 +1,5 @@
 package dev.lockstep.host.capacity;
 
-import dev.lockstep.agent.Host;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.process.os.KernelLimits;
 import dev.lockstep.store.Layout;
@@ -10,6 +9,7 @@ import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Text;
+import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.Disk;
 import java.io.IOException;
 import java.time.Duration;

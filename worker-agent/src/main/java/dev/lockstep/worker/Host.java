@@ -1,4 +1,4 @@
-package dev.lockstep.agent;
+package dev.lockstep.worker;
 
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;

@@ -1,4 +1,4 @@
-package dev.lockstep.agent;
+package dev.lockstep.worker;
 
 /** A host's two clocks. Decisions use the monotonic one; the wall clock only supplies timestamps for stored records. */
 public interface Clocks {

@@ -1,4 +1,4 @@
-package dev.lockstep.agent;
+package dev.lockstep.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.lockstep.agent;
+package dev.lockstep.worker;
 
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.value.Limits;

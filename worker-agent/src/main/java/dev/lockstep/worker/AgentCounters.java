@@ -1,4 +1,4 @@
-package dev.lockstep.agent;
+package dev.lockstep.worker;
 
 import dev.lockstep.job.protocol.Outcome;
 import java.time.Duration;

@@ -1,9 +1,0 @@
-/**
- * Decides what a worker does: which offers it claims, which tasks it starts and what it reports. {@code Worker} makes
- * the decisions without I/O, and {@link dev.lockstep.agent.WorkerSession} connects it to ZooKeeper and to a
- * {@link dev.lockstep.agent.Host}. Internal.
- */
-@NullMarked
-package dev.lockstep.agent;
-
-import org.jspecify.annotations.NullMarked;
