@@ -19,25 +19,28 @@ final class ConnectionProbe {
     private static final int CONNECT_MILLIS = 500;
     private static final int HANDSHAKE_MILLIS = 3000;
 
-    private static final int HANG_UP_MILLIS = 250;
+    private static final int CLOSE_WAIT_MILLIS = 250;
 
     private ConnectionProbe() {}
 
     /**
      * Whether the server closes a connection on which nothing was sent. ZooKeeper does so only when the client has too
-     * many; one that lacks a quorum reads the first request before it hangs up.
+     * many; one that lacks a quorum reads the first request before it closes the connection.
      */
-    static boolean hangsUpAtOnce(HostAndPort server) {
+    static boolean closesAtOnce(HostAndPort server) {
         try (Socket socket = new Socket()) {
             socket.connect(new InetSocketAddress(server.getHost(), server.getPort()), CONNECT_MILLIS);
-            socket.setSoTimeout(HANG_UP_MILLIS);
+            socket.setSoTimeout(CLOSE_WAIT_MILLIS);
             return socket.getInputStream().read() < 0;
         } catch (IOException e) {
             return isReset(e);
         }
     }
 
-    /** Newer servers hang up with a reset, which may arrive before connect returns. Java has no exception for it. */
+    /**
+     * Newer servers close the connection with a reset, which may arrive before connect returns. Java has no exception
+     * for it.
+     */
     private static boolean isReset(IOException failure) {
         return String.valueOf(failure.getMessage()).matches("Connection reset.*|Broken pipe.*");
     }

@@ -175,7 +175,7 @@ final class Connector {
             return;
         }
         for (HostAndPort server : servers) {
-            if (!monitor.isConnected() && ConnectionProbe.hangsUpAtOnce(server)) {
+            if (!monitor.isConnected() && ConnectionProbe.closesAtOnce(server)) {
                 rejectingServers.add(server.toString());
             } else {
                 rejectingServers.remove(server.toString());

@@ -47,7 +47,7 @@ record PartyNode(State state, List<String> parties) {
 
     /** Reads the party's own node, which is deleted only when its session ends. */
     static Node readOwn(Tree tree, String party) {
-        return tree.read(path(party)).orElseThrow(() -> new FencedException("the party's seat is gone from ZooKeeper"));
+        return tree.read(path(party)).orElseThrow(() -> new FencedException("the party's node is gone from ZooKeeper"));
     }
 
     static PartyNode decode(Node node) {

@@ -45,7 +45,7 @@ class OtherEnsembleTest {
     void aServerWithNoConnectionLeftForThisHostIsRecognised() throws Exception {
         try (TestingServer running = start(2);
                 Session first = Session.pinned(address(""))) {
-            await().atMost(TIMEOUT).until(() -> !ConnectionProbe.hangsUpAtOnce(server));
+            await().atMost(TIMEOUT).until(() -> !ConnectionProbe.closesAtOnce(server));
             try (Session second = Session.pinned(address(""))) {
                 assertThatThrownBy(() -> Session.pinned(address("")))
                         .isInstanceOf(UnreachableException.class)
