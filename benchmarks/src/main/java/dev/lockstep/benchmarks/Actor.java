@@ -10,6 +10,7 @@ import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.scheduler.state.DecisionTime;
 import dev.lockstep.scheduler.state.Retention;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.tree.ConflictException;
@@ -67,7 +68,7 @@ record Actor(Session session, CountingTree tree, WakeSignal wakeSignal, Supplier
         Coordinator coordinator = new Coordinator(
                 tree, new Fence(GUARD, Layout.EPOCH), Retention.DEFAULT, line -> {}, wakeSignal::signal);
         return new Actor(session, tree, wakeSignal, () -> {
-            long wakeAt = coordinator.step(clocks.wallMillis());
+            long wakeAt = coordinator.step(new DecisionTime(clocks.wallMillis(), Duration.ZERO));
             return Duration.ofMillis(Math.max(0, wakeAt - clocks.wallMillis()));
         });
     }

@@ -22,7 +22,6 @@ import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.Text;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -80,11 +79,6 @@ public final class Coordinator implements AutoCloseable {
         this.garbage = new GarbageCollector(tree);
         this.loader = new StateLoader(tree, fence, archive, log, garbage, wake);
         this.results = new ResultWriter(tree);
-    }
-
-    /** Steps by a clock that is known to be right. */
-    public long step(long now) {
-        return step(new DecisionTime(now, Duration.ofMillis(now)));
     }
 
     /**

@@ -5,10 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.PhaseRules;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Adds jobs to the state, with what decisions need beyond their records. What cannot be read harms only its own job. */
@@ -22,34 +27,41 @@ final class JobLoader {
     void add(ClusterState into, JobRecord job) {
         if (job.isStandIn() && job.status().endedAt() == 0) {
             // It may have had running tasks, so it counts as unfinished until they are known to have stopped.
-            into.onLiveJob(job.withState(StoredJobState.RUNNING), null, List.of());
+            into.onLiveJob(job.withState(StoredJobState.RUNNING), List.of());
             into.onDamage(
                     job.number(), requireNonNull(requireNonNull(job.abort()).failure()), null);
         } else if (job.state().finished()) {
             into.onFinishedJob(job);
-        } else if (!guarded(into, job.number(), null, () -> addLive(into, job))) {
-            into.onLiveJob(job, null, List.of());
+        } else {
+            addLive(into, job);
         }
     }
 
     private void addLive(ClusterState into, JobRecord job) {
-        PhaseRules rules = null;
-        if (job.current() != null) {
-            JobSpec spec = archive.spec(job.header().bundle());
-            rules = PhaseRules.of(spec, spec.phases().get(job.cursor().position()));
+        List<PhaseRun> runs = new ArrayList<>();
+        Map<String, PhaseRules> rules = new HashMap<>();
+        if (job.cursor().openings() > (job.current() == null ? 0 : 1)) {
+            guarded(into, job.number(), null, () -> runs.addAll(archive.storedRuns(job.number())));
         }
-        boolean hasHistory = job.cursor().openings() > (job.current() == null ? 0 : 1);
-        into.onLiveJob(job, rules, hasHistory ? archive.endedRuns(job.number()) : List.of());
+        Optional.ofNullable(job.current()).ifPresent(runs::add);
+        guarded(
+                into,
+                job.number(),
+                null,
+                () -> runs.stream().filter(run -> !run.stage().ended()).forEach(run -> {
+                    JobSpec spec = archive.spec(job.header().bundle());
+                    rules.put(run.phase(), PhaseRules.of(spec, spec.positionOf(run.phase())));
+                }));
+        into.onLiveJob(job, runs, run -> rules.get(run.phase()));
     }
 
-    /** Reads something of a job, and says whether it could. If not, the job is damaged, and so is {@code node}. */
-    static boolean guarded(ClusterState into, long job, @Nullable String node, Runnable read) {
+    /** Reads something of a job. If that fails, the job is damaged, and so is {@code node}. */
+    static void guarded(ClusterState into, long job, @Nullable String node, Runnable read) {
         try {
             read.run();
-            return true;
+
         } catch (RuntimeException e) {
             into.onDamage(job, Causes.of("job number " + job, e), node);
-            return false;
         }
     }
 }

@@ -4,11 +4,13 @@ import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.WorkerInfo;
-import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.scheduler.state.LiveJob;
+import dev.lockstep.scheduler.state.OpenPhase;
 import dev.lockstep.value.Text;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,13 +41,18 @@ final class ProgressLog {
         }
         if (takingOver) {
             takingOver = false;
-            List<JobRecord> jobs = state.liveRecords();
+            Collection<LiveJob> jobs = state.jobs().live();
             lines.accept("cluster has " + Text.count(workers.size(), "worker") + " and "
                     + Text.count(jobs.size(), "unfinished job"));
-            for (JobRecord job : jobs) {
-                PhaseRun phase = job.current();
-                if (phase != null) {
-                    of(phase.context()).describe(phase, job.status().waitingFor());
+            for (LiveJob job : jobs) {
+                for (OpenPhase phase : job.open().all()) {
+                    PhaseRun run = phase.run();
+                    of(run.context())
+                            .describe(
+                                    run,
+                                    job.isGraph()
+                                            ? run.waitingFor()
+                                            : job.record().status().waitingFor());
                 }
             }
         }

@@ -8,6 +8,8 @@ import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
@@ -29,13 +31,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Turns one decision's changes into ZooKeeper operations. A job that was saved many times is written once. */
+/** Turns one decision's changes into ZooKeeper operations. A job or phase that was saved many times is written once. */
 final class TransactionBuilder implements Change.Handler {
     private final ClusterState state;
     private final ResultWriter resultWriter;
     private final Inbox inbox;
     private final Transaction transaction = new Transaction();
     private final Set<Long> savedJobs = new LinkedHashSet<>();
+    private final Set<PhaseId> savedPhases = new LinkedHashSet<>();
     private final Map<RunId, List<TaskResult>> results = new LinkedHashMap<>();
 
     /** Jobs' records are taken from {@code state}, so changes to them must have been applied to it. */
@@ -48,6 +51,11 @@ final class TransactionBuilder implements Change.Handler {
     Transaction build(List<Change> changes) {
         changes.forEach(change -> change.accept(this));
         results.forEach((run, added) -> transaction.add(run.job(), resultWriter.append(run, added)));
+        // The open phase of a job that is no graph is part of its record.
+        savedPhases.stream()
+                .filter(phase -> state.job(phase.job()).map(JobRecord::graph).isPresent())
+                .flatMap(phase -> state.openPhase(phase).stream())
+                .forEach(this::write);
         savedJobs.forEach(job -> transaction.add(
                 job, Op.update(Jobs.path(job), Codec.encode(state.job(job).orElseThrow()))));
         return transaction;
@@ -88,19 +96,26 @@ final class TransactionBuilder implements Change.Handler {
                 id.job(),
                 new DoubleBarrier(id).open(),
                 reopened ? Op.update(results, Bytes.EMPTY) : Op.create(results));
+        savedPhases.add(id);
         savedJobs.add(id.job());
     }
 
     @Override
     public void on(Change.SavePhase change) {
+        savedPhases.add(change.run().id());
         savedJobs.add(change.run().id().job());
     }
 
     @Override
     public void on(Change.EndPhase change) {
+        write(change.run());
+        savedJobs.add(change.run().id().job());
+    }
+
+    @Override
+    public void on(Change.SkipPhase change) {
         RunId run = change.run().runId();
-        transaction.add(run.job(), Op.update(Jobs.path(run), Codec.encode(change.run())));
-        savedJobs.add(run.job());
+        transaction.add(run.job(), Op.create(Jobs.path(run), Codec.encode(change.run())));
     }
 
     @Override
@@ -198,6 +213,10 @@ final class TransactionBuilder implements Change.Handler {
     @Override
     public void on(Change.SaveLedger change) {
         transaction.addShared(Jobs.writeLedger(change.ledger(), change.version()));
+    }
+
+    private void write(PhaseRun run) {
+        transaction.add(run.id().job(), Op.update(Jobs.path(run.runId()), Codec.encode(run)));
     }
 
     /** A success does not store its label, which can be worked out again from the job. */

@@ -1,6 +1,7 @@
 package dev.lockstep.scheduler;
 
 import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.Step;
@@ -8,6 +9,7 @@ import dev.lockstep.value.Limits;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The steps of one transaction. It applies each to the state as it takes it, so that the next rule sees it. */
 final class ChangeBatch {
@@ -49,8 +51,13 @@ final class ChangeBatch {
         return full;
     }
 
-    boolean addsResultsTo(RunId run) {
-        return sizes.hasResultsOf(run);
+    List<TaskResult> resultsOf(RunId run) {
+        return changes.stream()
+                .flatMap(change -> change instanceof Change.AddResults added
+                                && added.run().runId().equals(run)
+                        ? added.results().stream()
+                        : Stream.empty())
+                .toList();
     }
 
     List<Change> changes() {

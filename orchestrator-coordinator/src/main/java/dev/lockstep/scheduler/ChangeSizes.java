@@ -2,24 +2,28 @@ package dev.lockstep.scheduler;
 
 import dev.lockstep.job.protocol.Gang;
 import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.Backlog;
+import dev.lockstep.job.state.GraphRecord;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskCounts;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Limits;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Estimates how many bytes changes add to a transaction, erring high. A job's record and a bucket of results are
- * written once in a transaction however often they change, so they are counted once.
+ * Estimates how many bytes changes add to a transaction, erring high. A job's record, an open phase and a bucket of
+ * results are written once in a transaction however often they change, so they are counted once.
  */
 final class ChangeSizes implements Change.Handler {
     /** One operation with its path and a small value. */
@@ -29,7 +33,8 @@ final class ChangeSizes implements Change.Handler {
     /** A value above this is compressed, which leaves little of its field names and punctuation. */
     private static final int UNCOMPRESSED = 16 * Limits.KIB;
 
-    private final Map<Long, Integer> records = new HashMap<>();
+    private final Map<Long, Integer> jobs = new HashMap<>();
+    private final Map<PhaseId, Integer> phases = new HashMap<>();
     private final Set<Bucket> buckets = new HashSet<>();
     private long bytes;
     private int largestRecord;
@@ -44,10 +49,6 @@ final class ChangeSizes implements Change.Handler {
         return largestRecord;
     }
 
-    boolean hasResultsOf(RunId run) {
-        return buckets.stream().anyMatch(bucket -> bucket.run().equals(run));
-    }
-
     @Override
     public void on(Change.Note change) {
         bytes += OPERATION;
@@ -60,12 +61,12 @@ final class ChangeSizes implements Change.Handler {
 
     @Override
     public void on(Change.SaveJob change) {
-        countRecord(change.job().number(), sizeOf(change.job()));
+        count(change.job());
     }
 
     @Override
     public void on(Change.ReviveJob change) {
-        countRecord(change.job().number(), sizeOf(change.job()));
+        count(change.job());
     }
 
     @Override
@@ -76,16 +77,21 @@ final class ChangeSizes implements Change.Handler {
     @Override
     public void on(Change.StartPhase change) {
         bytes += 2 * OPERATION;
-        countRecord(change.run().id().job(), sizeOf(change.run()));
+        count(change.run());
     }
 
     @Override
     public void on(Change.SavePhase change) {
-        countRecord(change.run().id().job(), sizeOf(change.run()));
+        count(change.run());
     }
 
     @Override
     public void on(Change.EndPhase change) {
+        bytes += sizeOf(change.run());
+    }
+
+    @Override
+    public void on(Change.SkipPhase change) {
         bytes += sizeOf(change.run());
     }
 
@@ -181,18 +187,31 @@ final class ChangeSizes implements Change.Handler {
         bytes += OPERATION;
     }
 
-    private void countRecord(long job, int size) {
-        int counted = records.getOrDefault(job, 0);
-        if (size > counted) {
-            records.put(job, size);
-            bytes += size - counted;
-            largestRecord = Math.max(largestRecord, size);
+    private void count(JobRecord job) {
+        GraphRecord graph = job.graph();
+        int ranges = graph == null
+                ? 0
+                : Stream.of(graph.toDrop(), graph.toReopen(), graph.held(), graph.approved())
+                        .mapToInt(IndexSet::ranges)
+                        .sum();
+        countOnce(
+                jobs, job.number(), RECORD + sizeOf(job.cursor().firstAttempts().keySet(), 10) + 12 * ranges);
+        if (job.current() != null) {
+            count(job.current());
         }
     }
 
-    private static int sizeOf(JobRecord job) {
-        return (job.current() == null ? RECORD : sizeOf(job.current()))
-                + sizeOf(job.cursor().firstAttempts().keySet(), 10);
+    private void count(PhaseRun run) {
+        countOnce(phases, run.id(), sizeOf(run));
+    }
+
+    private <K> void countOnce(Map<K, Integer> sizes, K key, int size) {
+        int counted = sizes.getOrDefault(key, 0);
+        if (size > counted) {
+            sizes.put(key, size);
+            bytes += size - counted;
+            largestRecord = Math.max(largestRecord, size);
+        }
     }
 
     private static int sizeOf(PhaseRun run) {

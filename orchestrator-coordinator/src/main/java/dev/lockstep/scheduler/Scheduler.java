@@ -71,10 +71,7 @@ public final class Scheduler {
 
         ChangeBatch batch = new ChangeBatch(state);
         Turns turns = new Turns(
-                new DecisionContext(state, archive, retention, time, batch::addsResultsTo),
-                batch,
-                faults,
-                faultHandler);
+                new DecisionContext(state, archive, retention, time, batch::resultsOf), batch, faults, faultHandler);
         boolean whole = firstStage == 0;
         int stage = firstStage;
         firstStage = 0;
@@ -97,7 +94,7 @@ public final class Scheduler {
      * lose. They get a transaction of their own, and are not applied to {@code state} here, so that losing costs nothing.
      */
     public Decision decideLedger(ClusterState state, DecisionTime time) {
-        DecisionContext at = new DecisionContext(state, archive, retention, time, run -> false);
+        DecisionContext at = new DecisionContext(state, archive, retention, time, run -> List.of());
         Step step = CronScheduler.next(at).or(() -> StoreBudget.correctLedger(at));
         return new Decision(step.changes(), step.isNone() ? CronScheduler.dueAt(at) : time.millis());
     }

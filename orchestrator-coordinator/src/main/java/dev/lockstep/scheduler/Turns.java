@@ -2,27 +2,32 @@ package dev.lockstep.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.scheduler.flow.Deadlines;
 import dev.lockstep.scheduler.flow.ForcedEnd;
 import dev.lockstep.scheduler.flow.JobFaults;
 import dev.lockstep.scheduler.flow.JobFlow;
+import dev.lockstep.scheduler.flow.PhaseFlow;
 import dev.lockstep.scheduler.flow.ReportProcessor;
 import dev.lockstep.scheduler.flow.Requests;
 import dev.lockstep.scheduler.maintenance.Cleanup;
 import dev.lockstep.scheduler.maintenance.JobExpiry;
 import dev.lockstep.scheduler.placement.Dispatch;
 import dev.lockstep.scheduler.placement.Invitations;
+import dev.lockstep.scheduler.placement.JobWaitReasons;
 import dev.lockstep.scheduler.placement.WaitReasons;
 import dev.lockstep.scheduler.state.Agenda;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.LiveJob;
+import dev.lockstep.scheduler.state.OpenPhase;
 import dev.lockstep.scheduler.state.Step;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -34,8 +39,11 @@ final class Turns {
     private static final int REQUESTS_AT_ONCE = 256;
     private static final int JOBS_AT_ONCE = 1_000;
     private static final int REPORTS_PER_TURN = 1_000;
-    /** Enough for about ten phases that have no tasks. */
-    private static final int STEPS_PER_TURN = 32;
+    private static final int PHASES_AT_ONCE = 256;
+    private static final int STEPS_PER_PHASE = 8;
+
+    /** A pass takes a phase that has no tasks from its opening to its end. */
+    private static final int PASSES_PER_TURN = 16;
 
     private final DecisionContext at;
     private final ClusterState state;
@@ -85,28 +93,45 @@ final class Turns {
     }
 
     void advanceJobs() {
-        forEach(agenda.toAdvance(), job -> {
+        forEach(agenda.toAdvance().jobs(), job -> {
             agenda.toAnnounce().add(job.number());
             JobFaults.Fault fault = faults.of(job.number()).orElse(null);
             if (fault != null && fault.treatment() == JobFaults.Treatment.FORCE_END) {
-                return repeat(job, REPORTS_PER_TURN, () -> ForcedEnd.next(job, fault, at));
+                return repeat(() -> isLive(job), REPORTS_PER_TURN, () -> ForcedEnd.next(job, fault, at));
             }
-            return (fault == null || batch.add(ForcedEnd.abort(job, fault)))
-                    && repeat(
-                            job,
-                            REPORTS_PER_TURN,
-                            () -> job.openPhase()
-                                    .map(phase -> ReportProcessor.next(phase, at))
-                                    .orElse(Step.NONE))
-                    && repeat(job, STEPS_PER_TURN, () -> JobFlow.next(job, at));
+            return (fault == null || repeat(() -> true, PHASES_AT_ONCE, () -> ForcedEnd.abort(job, fault)))
+                    && advance(job);
         });
+    }
+
+    /** In each pass, the phases on the agenda go as far as they can, and then the job takes one step. */
+    private boolean advance(LiveJob job) {
+        Set<PhaseId> phases = agenda.toAdvance().phasesOf(job.number());
+        for (int pass = 0; pass < PASSES_PER_TURN; pass++) {
+            boolean phasesAreDone = forEachPhase(job, phases, this::advance);
+            Step step = JobFlow.timeOut(job, at).or(() -> JobFlow.next(job, at));
+            if (!batch.add(step) || step.endsTurn() || !phasesAreDone) {
+                return false;
+            }
+            if (!isLive(job) || (step.isNone() && phases.isEmpty())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean advance(OpenPhase phase) {
+        agenda.toAnnounce().add(phase.id());
+        BooleanSupplier isOpen = () -> phase.job().open().get(phase.id()).isPresent();
+        return repeat(isOpen, REPORTS_PER_TURN, () -> ReportProcessor.next(phase, at))
+                && repeat(isOpen, STEPS_PER_PHASE, () -> PhaseFlow.next(phase, at));
     }
 
     void offerTasks() {
         Dispatch.Result result = new Dispatch(at, faults::isTrusted, this::onFault).share();
         result.offers().forEach((phase, step) -> {
             if (batch.add(step)) {
-                agenda.toAnnounce().add(phase.job().number());
+                agenda.toAnnounce().add(phase.id());
             }
         });
         if (result.cutShort()) {
@@ -116,23 +141,24 @@ final class Turns {
 
     /** Tells workers and users where each job that has changed now stands. */
     void announce() {
-        forEach(agenda.toAnnounce(), job -> {
+        forEach(agenda.toAnnounce().jobs(), job -> {
             if (!faults.isTrusted(job.number())) {
                 return true;
             }
-            // A job that may yet move on has no settled reason to wait. It comes here again when it has.
-            if (!agenda.toAdvance().contains(job.number())) {
-                Step explanation = WaitReasons.next(job, at);
-                if (!batch.add(explanation)) {
-                    return false;
-                }
-                if (explanation.endsTurn()) {
-                    agenda.toAdvance().add(job.number());
-                }
-            }
             agenda.setTimer(job.number(), Deadlines.next(job, at));
-            return job.openPhase().stream().allMatch(phase -> addAll(Invitations.due(phase, at.workers())));
+            // What may yet move on has no settled reason to wait. It comes here again when it has.
+            return forEachPhase(job, agenda.toAnnounce().phasesOf(job.number()), this::announce)
+                    && (agenda.toAdvance().jobs().contains(job.number()) || batch.add(JobWaitReasons.next(job, at)));
         });
+    }
+
+    private boolean announce(OpenPhase phase) {
+        if (!agenda.toAdvance().phasesOf(phase.id().job()).contains(phase.id())
+                && !batch.add(WaitReasons.next(phase, at))) {
+            return false;
+        }
+        agenda.setTimer(phase.id(), Deadlines.next(phase, at.now()));
+        return addAll(Invitations.due(phase, at.workers()));
     }
 
     void removeLeftovers() {
@@ -155,26 +181,41 @@ final class Turns {
         dueAt = Math.min(dueAt, expiry.dueAt());
     }
 
-    /** Gives the first jobs of a queue a turn. One that is not done with it goes to the back. */
-    private void forEach(Set<Long> queue, Predicate<LiveJob> turn) {
-        for (long number : queue.stream().limit(JOBS_AT_ONCE).toList()) {
+    private void forEach(Set<Long> jobs, Predicate<LiveJob> turn) {
+        takeTurns(
+                jobs,
+                JOBS_AT_ONCE,
+                number -> state.jobs()
+                        .live(number)
+                        .filter(job -> !faults.isIgnored(number))
+                        .map(job -> guarded(job, turn))
+                        .orElse(true));
+    }
+
+    private boolean forEachPhase(LiveJob job, Set<PhaseId> phases, Predicate<OpenPhase> turn) {
+        return takeTurns(
+                phases, PHASES_AT_ONCE, id -> job.open().get(id).map(turn::test).orElse(true));
+    }
+
+    /** Gives the first of a queue a turn each, and says whether that left nothing over. One that is not done goes to the back. */
+    private <T> boolean takeTurns(Set<T> queue, int most, Predicate<T> turn) {
+        boolean allDone = queue.size() <= most;
+        for (T next : queue.stream().limit(most).toList()) {
             if (batch.isFull()) {
-                return;
+                return false;
             }
             int before = batch.changes().size();
-            boolean done = state.jobs()
-                    .live(number)
-                    .filter(job -> !faults.isIgnored(number))
-                    .map(job -> guarded(job, turn))
-                    .orElse(true);
-            // A job whose first step did not fit keeps its place, so that it gets an empty batch.
+            boolean done = turn.test(next);
+            // One whose first step did not fit keeps its place, so that it gets an empty batch.
             if (done || !batch.isFull() || batch.changes().size() > before) {
-                queue.remove(number);
+                queue.remove(next);
             }
             if (!done) {
-                queue.add(number);
+                queue.add(next);
             }
+            allDone &= done;
         }
+        return allDone;
     }
 
     private boolean guarded(LiveJob job, Predicate<LiveJob> turn) {
@@ -191,10 +232,10 @@ final class Turns {
         agenda.toAdvance().add(job.number());
     }
 
-    /** Applies a rule until it has nothing more to do, and says whether it got that far. */
-    private boolean repeat(LiveJob job, int most, Supplier<Step> rule) {
+    /** Applies a rule for as long as it {@code applies} and has something to do, and says whether it got that far. */
+    private boolean repeat(BooleanSupplier applies, int most, Supplier<Step> rule) {
         for (int steps = 0; steps < most; steps++) {
-            Step step = state.jobs().live(job.number()).isPresent() ? rule.get() : Step.NONE;
+            Step step = applies.getAsBoolean() ? rule.get() : Step.NONE;
             if (step.isNone()) {
                 return true;
             }
@@ -203,6 +244,10 @@ final class Turns {
             }
         }
         return false;
+    }
+
+    private boolean isLive(LiveJob job) {
+        return state.jobs().live(job.number()).isPresent();
     }
 
     /** Applies changes that are each valid alone, and says whether all fitted. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.scheduler.state.LiveJob;
 import dev.lockstep.value.Versioned;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +23,9 @@ class CronSchedulerTest {
     }
 
     private List<String> firedAt() {
-        return Stream.concat(cluster.state.jobs().finished().stream(), cluster.state.liveRecords().stream())
+        return Stream.concat(
+                        cluster.state.jobs().finished().stream(),
+                        cluster.state.jobs().live().stream().map(LiveJob::record))
                 .map(job -> job.header().slot().time().substring(11, 16))
                 .toList();
     }
@@ -118,7 +121,7 @@ class CronSchedulerTest {
 
         assertThat(cluster.offered(2)).containsExactly("0@a");
         assertThat(cluster.waitingFor(501)).isEqualTo("queued behind hourly-500");
-        assertThat(cluster.state.agenda().toAdvance()).containsOnly(2L);
+        assertThat(cluster.state.agenda().toAdvance().jobs()).containsOnly(2L);
         assertThat(cluster.filesRead).isLessThan(50);
     }
 }

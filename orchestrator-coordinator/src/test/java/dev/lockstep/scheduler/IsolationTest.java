@@ -90,8 +90,8 @@ class IsolationTest {
                 null);
         JobHeader plain =
                 new JobHeader(2, "job-2", "job", cluster.bundle("phases: [{name: p, run: x}]"), cluster.now, null);
-        cluster.state.onLiveJob(JobRecord.submitted(spinner), null, List.of());
-        cluster.state.onLiveJob(JobRecord.submitted(plain), null, List.of());
+        cluster.state.onLiveJob(JobRecord.submitted(spinner), List.of());
+        cluster.state.onLiveJob(JobRecord.submitted(plain), List.of());
 
         cluster.decideOnce();
 

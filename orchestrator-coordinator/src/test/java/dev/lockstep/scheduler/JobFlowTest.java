@@ -158,7 +158,7 @@ class JobFlowTest {
 
         assertThat(cluster.runToEnd(job))
                 .containsExactly("map0", "fold0", "map1", "fold1", "map2", "fold2", "map3", "fold3", "end0");
-        assertThat(cluster.endedRuns(job))
+        assertThat(cluster.storedRuns(job))
                 .extracting(run -> run.phase() + run.round())
                 .containsExactly("map2", "fold2", "map3", "fold3", "end0");
     }

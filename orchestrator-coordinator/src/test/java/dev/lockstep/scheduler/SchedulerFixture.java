@@ -119,7 +119,7 @@ public final class SchedulerFixture implements Archive {
         long number = state.ledger().value().lastJob() + 1;
         JobHeader header = new JobHeader(number, "job-" + number, "job", bundle, now, null);
         state.onLedger(new Versioned<>(state.ledger().value().admitting(header), 0));
-        state.onLiveJob(JobRecord.submitted(header), null, List.of());
+        state.onLiveJob(JobRecord.submitted(header), List.of());
         decide();
         return number;
     }
@@ -164,6 +164,8 @@ public final class SchedulerFixture implements Archive {
             ended.remove(open.run().runId());
         } else if (change instanceof Change.EndPhase close) {
             ended.put(close.run().runId(), close.run());
+        } else if (change instanceof Change.SkipPhase skip) {
+            ended.put(skip.run().runId(), skip.run());
         } else if (change instanceof Change.AnswerRequest answer) {
             refusal = answer.refusal();
         } else if (change instanceof Change.DropRun drop) {
@@ -288,7 +290,7 @@ public final class SchedulerFixture implements Archive {
     }
 
     @Override
-    public List<PhaseRun> endedRuns(long job) {
+    public List<PhaseRun> storedRuns(long job) {
         return ended.values().stream()
                 .filter(run -> run.runId().job() == job)
                 .sorted(Comparator.comparingInt(run -> run.runId().firstOpening()))
@@ -301,5 +303,14 @@ public final class SchedulerFixture implements Archive {
             throw new Unreadable();
         }
         return new TreeMap<>(results.getOrDefault(run, Map.of())).subMap(from, to);
+    }
+
+    @Override
+    public boolean hasLine(PhaseRun run, int bucket, String line) {
+        return results(run.runId(), bucket * TaskResult.BUCKET_TASKS, (bucket + 1) * TaskResult.BUCKET_TASKS)
+                .values()
+                .stream()
+                .flatMap(result -> Stream.ofNullable(result.outcome().output()))
+                .anyMatch(output -> output.content().text().lines().anyMatch(line::equals));
     }
 }

@@ -19,6 +19,7 @@ import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -165,14 +166,34 @@ public final class Results {
         return new OutputItems(new Items(buffer, '\n'), misread.get());
     }
 
+    /** Whether the output of the tasks in one bucket has this line. */
+    boolean hasLine(PhaseRun phase, int bucket, String line) throws IOException {
+        byte[] wanted = Bytes.of(line).array();
+        AtomicBoolean found = new AtomicBoolean();
+        ItemSplitter.Sink compare = (item, length) -> {
+            if (Arrays.equals(item, 0, length, wanted, 0, wanted.length)) {
+                found.set(true);
+            }
+        };
+        forEachOutput(phase, bucket, (output, content) -> {
+            if (!found.get()) {
+                ItemSplitter.split(content, output.fileRules(), compare);
+            }
+        });
+        return found.get();
+    }
+
     private void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
         if (phase.counts().output().bytes() > 0) {
             for (int bucket : buckets(phase.runId(), 0)) {
-                bucket(phase.runId(), bucket)
-                        .forEachOutput(
-                                phase.runId(), result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED, visitor);
+                forEachOutput(phase, bucket, visitor);
             }
         }
+    }
+
+    private void forEachOutput(PhaseRun phase, int bucket, OutputVisitor visitor) throws IOException {
+        bucket(phase.runId(), bucket)
+                .forEachOutput(phase.runId(), result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED, visitor);
     }
 
     /** One of the writes that store a large output before its outcome is reported. Each needs a transaction of its own. */

@@ -10,6 +10,8 @@ import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.tree.Tree;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,8 +33,8 @@ public final class StoredArchive implements Archive {
     }
 
     @Override
-    public List<PhaseRun> endedRuns(long job) {
-        return new Jobs(tree).endedRuns(job);
+    public List<PhaseRun> storedRuns(long job) {
+        return new Jobs(tree).storedRuns(job);
     }
 
     @Override
@@ -50,5 +52,14 @@ public final class StoredArchive implements Archive {
             latest.putAll(new Results(tree).latestIn(run, bucket).subMap(from, to));
         }
         return latest;
+    }
+
+    @Override
+    public boolean hasLine(PhaseRun run, int bucket, String line) {
+        try {
+            return new Results(tree).hasLine(run, bucket, line);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

@@ -7,6 +7,13 @@ public final class Limits {
 
     public static final int JOB_FILE_BYTES = 4 * MIB;
     public static final int PHASES = 10_000;
+
+    /** Of one job at once. Further phases whose needs are met wait their turn. */
+    public static final int OPEN_PHASES = 1_000;
+
+    /** Past this many in all, a job that has an open phase opens no other. */
+    public static final int OPEN_PHASES_IN_CLUSTER = 10_000;
+
     public static final int TASKS = 10_000_000;
     /** Limited because all of a gang's offers are written in one transaction. */
     public static final int GANG_MEMBERS = 1_000;

@@ -48,6 +48,13 @@ public final class Text {
         return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
     }
 
+    /** The first five names, and how many more there are. */
+    public static String some(List<String> names) {
+        int shown = Math.min(names.size(), 5);
+        return String.join(", ", names.subList(0, shown))
+                + (shown < names.size() ? " and " + (names.size() - shown) + " more" : "");
+    }
+
     /** "250ms", "4.2s", "3m5s", "1h30m", "2d". */
     public static String duration(Duration duration) {
         long millis = Math.max(0, duration.toMillis());

@@ -21,8 +21,8 @@ record FaultyArchive(World world, Archive real) implements Archive {
     }
 
     @Override
-    public List<PhaseRun> endedRuns(long job) {
-        return real.endedRuns(job);
+    public List<PhaseRun> storedRuns(long job) {
+        return real.storedRuns(job);
     }
 
     @Override
@@ -33,5 +33,10 @@ record FaultyArchive(World world, Archive real) implements Archive {
     @Override
     public Map<Integer, TaskResult> results(RunId run, int from, int to) {
         return real.results(run, from, to);
+    }
+
+    @Override
+    public boolean hasLine(PhaseRun run, int bucket, String line) {
+        return real.hasLine(run, bucket, line);
     }
 }

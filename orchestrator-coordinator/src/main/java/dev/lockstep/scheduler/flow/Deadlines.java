@@ -7,20 +7,23 @@ import dev.lockstep.scheduler.state.OpenPhase;
 import java.time.Duration;
 import java.util.stream.LongStream;
 
-/** When the passing of time next changes something for a job. */
+/** When the passing of time next changes something for a job or a phase. */
 public final class Deadlines {
     private Deadlines() {}
 
     public static long next(LiveJob job, DecisionContext at) {
-        LongStream.Builder times = LongStream.builder().add(ofJob(job, at));
-        job.openPhase().ifPresent(phase -> {
-            times.add(ofWait(phase, phase.run().times().blockedSince()));
-            for (Batch batch : phase.run().backlog().batches()) {
-                long ready = ofRetryDelay(phase, batch, at.now());
-                times.add(ready).add(batch.failedOn() == null ? 0 : ready + RetryPolicy.AVOIDANCE.toMillis());
-            }
-        });
-        return times.build().filter(time -> time > at.now()).min().orElse(Long.MAX_VALUE);
+        long timeout = ofJob(job, at);
+        return timeout > at.now() ? timeout : Long.MAX_VALUE;
+    }
+
+    public static long next(OpenPhase phase, long now) {
+        LongStream.Builder times =
+                LongStream.builder().add(ofWait(phase, phase.run().times().blockedSince()));
+        for (Batch batch : phase.run().backlog().batches()) {
+            long ready = ofRetryDelay(phase, batch, now);
+            times.add(ready).add(batch.failedOn() == null ? 0 : ready + RetryPolicy.AVOIDANCE.toMillis());
+        }
+        return times.build().filter(time -> time > now).min().orElse(Long.MAX_VALUE);
     }
 
     /** The job's {@code timeout}, which counts from its start and until it is failing or cancelled. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.JobRecord.JobAbort;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
 import dev.lockstep.job.state.StoredJobState;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 public final class ForcedEnd {
     private ForcedEnd() {}
 
-    /** Marks the job as failing, and halts the phase that was open at the fault. */
+    /** Marks the job as failing, and halts a phase that was open at the fault. */
     public static Step abort(LiveJob job, JobFaults.Fault fault) {
         JobRecord record = job.record();
         if (record.isStandIn()) {
@@ -38,11 +39,12 @@ public final class ForcedEnd {
                 : Step.of(
                         job.note("is set aside: " + fault.cause()),
                         new Change.SaveJob(unpaused(record).withAbort(failure(record, reason))));
-        return step.plus(job.openPhase()
+        return step.plus(job.open().all().stream()
                 .filter(phase ->
                         phase.id().opening() <= fault.openings() || fault.treatment() != JobFaults.Treatment.FAIL)
                 .filter(phase ->
                         phase.run().halt() == null || !phase.run().halt().stopsTasks())
+                .findFirst()
                 .map(phase -> phase.save(phase.run().withHalt(new Halt(Stage.FAILED, reason, true))))
                 .orElse(Step.NONE));
     }
@@ -92,10 +94,17 @@ public final class ForcedEnd {
     }
 
     private static Step end(LiveJob job, DecisionContext at) {
+        if (job.open().size() > 1) {
+            PhaseRun run = job.open().all().iterator().next().run();
+            Step step =
+                    Step.of(new Change.RemoveBarrier(run.id()), new Change.EndPhase(PhaseClosing.ended(run, at.now())));
+            // The last step asks the store which barriers are left, so it must come after these have been committed.
+            return job.open().size() == 2 ? step.endingTurn() : step;
+        }
         JobRecord record = job.record();
         List<Change> changes = new ArrayList<>();
         at.archive().barriers(job.number()).forEach(phase -> changes.add(new Change.RemoveBarrier(phase)));
-        job.openPhase().ifPresent(phase -> changes.add(new Change.EndPhase(PhaseFlow.ended(phase.run(), at.now()))));
+        job.open().all().forEach(phase -> changes.add(new Change.EndPhase(PhaseClosing.ended(phase.run(), at.now()))));
         long startedAt = record.status().startedAt();
         changes.add(job.note("failed: " + requireNonNull(record.abort()).failure()));
         changes.add(new Change.SaveJob(record.betweenPhases(

@@ -3,31 +3,29 @@ package dev.lockstep.scheduler.flow;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.definition.JobSpec;
-import dev.lockstep.job.definition.Loop;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.state.GraphRecord;
 import dev.lockstep.job.state.JobRecord;
-import dev.lockstep.job.state.JobRecord.Cursor;
 import dev.lockstep.job.state.JobRecord.JobAbort;
-import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
 import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.DecisionContext;
-import dev.lockstep.scheduler.state.EndedRuns;
 import dev.lockstep.scheduler.state.LiveJob;
 import dev.lockstep.scheduler.state.OpenPhase;
 import dev.lockstep.scheduler.state.Step;
 import dev.lockstep.value.Text;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Moves a job from phase to phase, through its loops and to its end. */
+/**
+ * A job's start, its interruption and its end. Between them, {@link SequenceFlow} or {@link GraphFlow} decides which
+ * phases open.
+ */
 public final class JobFlow {
     private JobFlow() {}
 
@@ -35,10 +33,7 @@ public final class JobFlow {
         if (job.record().status().startedAt() == 0) {
             return start(job, at);
         }
-        return timeOut(job, at)
-                .or(() -> job.openPhase()
-                        .map(phase -> PhaseFlow.next(phase, at).or(() -> leave(phase, at)))
-                        .orElseGet(() -> approach(job, at)));
+        return job.isGraph() ? GraphFlow.next(job, at) : SequenceFlow.next(job, at);
     }
 
     /** Starts the job's clock, unless it must wait for an earlier run of its schedule. */
@@ -47,11 +42,16 @@ public final class JobFlow {
         if (record.abort() == null && CronScheduler.runAhead(record, at.state()).isPresent()) {
             return Step.NONE;
         }
-        return job.save(record.withStatus(new JobRecord.Status(record.state(), at.now(), 0, null)))
-                .plus(job.note("accepted: " + Text.count(at.spec(job).phases().size(), "phase")));
+        JobSpec spec = at.spec(job);
+        JobRecord started = record.withStatus(new JobRecord.Status(record.state(), at.now(), 0, null));
+        Step accepted = Step.of(job.note("accepted: " + Text.count(spec.phases().size(), "phase")));
+        return spec.isGraph()
+                ? accepted.plus(job.save(started.withGraph(GraphRecord.startingAt(at.now()))))
+                        .plus(GraphFlow.describeNeeds(job, at))
+                : accepted.plus(job.save(started));
     }
 
-    private static Step timeOut(LiveJob job, DecisionContext at) {
+    public static Step timeOut(LiveJob job, DecisionContext at) {
         if (at.now() < Deadlines.ofJob(job, at)) {
             return Step.NONE;
         }
@@ -63,19 +63,44 @@ public final class JobFlow {
                         job, JobAbort.failure(reason, job.record().cursor()), new Halt(Stage.FAILED, reason, true)));
     }
 
-    /** Fails or cancels a job, ends any pause, and halts its open phase unless that is one that runs even so. */
+    /**
+     * Fails or cancels a job, ends any pause, and halts its open phase unless that is one that runs even so. A graph
+     * may have too many for one transaction, so each of them finds its own {@link #dueHalt}.
+     */
     static Step interrupt(LiveJob job, JobAbort abort, Halt halt) {
         JobRecord record = job.record().withAbort(abort);
-        return job.save(job.paused() ? record.withState(StoredJobState.RUNNING) : record)
-                .plus(job.openPhase()
-                        .filter(phase ->
-                                phase.run().unsettled() > 0 || phase.run().stage() != Stage.RELEASED)
-                        .filter(phase -> !runsAfter(abort, phase.rules().when()))
-                        .map(phase -> phase.save(phase.run().withHalt(halt)))
-                        .orElse(Step.NONE));
+        Step step = job.save(job.paused() ? record.withState(StoredJobState.RUNNING) : record);
+        for (OpenPhase phase : job.isGraph() ? List.<OpenPhase>of() : job.open().all()) {
+            step = isStoppedBy(abort, phase) ? step.plus(phase.save(phase.run().withHalt(halt))) : step;
+        }
+        return step;
     }
 
-    private static boolean runsAfter(@Nullable JobAbort abort, PhaseSpec.When when) {
+    /** The halt that an open phase of a graph has yet to get, after its job was failed or cancelled. */
+    public static Optional<Halt> dueHalt(OpenPhase phase) {
+        JobAbort abort = phase.job().record().abort();
+        Halt halt = phase.run().halt();
+        if (abort == null
+                || !phase.job().isGraph()
+                || (halt != null && halt.stopsTasks())
+                || !isStoppedBy(abort, phase)) {
+            return Optional.empty();
+        }
+        // One that has failed already stays a failure, although its last tasks are now stopped.
+        return Optional.of(
+                halt != null
+                        ? new Halt(halt.endsAs(), halt.reason(), true)
+                        : abort.cancels() > 0
+                                ? new Halt(Stage.CANCELLED, "cancelled", true)
+                                : new Halt(Stage.FAILED, requireNonNull(abort.failure()), true));
+    }
+
+    private static boolean isStoppedBy(JobAbort abort, OpenPhase phase) {
+        return (phase.run().unsettled() > 0 || phase.run().stage() != Stage.RELEASED)
+                && !runsAfter(abort, phase.rules().when());
+    }
+
+    static boolean runsAfter(@Nullable JobAbort abort, PhaseSpec.When when) {
         return switch (when) {
             case SUCCESS -> abort == null;
             case FAILURE -> abort != null && abort.cancels() == 0;
@@ -83,101 +108,11 @@ public final class JobFlow {
         };
     }
 
-    /** One step between phases. */
-    private static Step approach(LiveJob job, DecisionContext at) {
-        JobSpec spec = at.spec(job);
-        JobRecord record = job.record();
-        Cursor cursor = record.cursor();
-        if (cursor.position() >= spec.phases().size()) {
-            return finish(job, at.now());
-        }
-        Optional<Loop> exhausted = spec.loopAt(cursor.position()).filter(loop -> cursor.round() >= loop.repeat());
-        if (exhausted.isPresent()) {
-            return leaveAtLimit(job, exhausted.get());
-        }
-        PhaseSpec phase = spec.phases().get(cursor.position());
-        if (!runsAfter(record.abort(), phase.when())) {
-            return job.save(record.withCursor(after(cursor, spec, job.ended()::latest, record.abort() == null)));
-        }
-        if (job.paused()) {
-            return Step.NONE;
-        }
-        if (phase.placement().pauseBefore() && !cursor.approved() && !isCancelled(record)) {
-            return job.save(record.withCursor(cursor.approve()).withState(StoredJobState.PAUSED));
-        }
-        return PhaseOpening.open(record, spec, job.ended(), null, at.now());
-    }
-
-    private static boolean isCancelled(JobRecord record) {
+    static boolean isCancelled(JobRecord record) {
         return record.abort() != null && record.abort().cancels() > 0;
     }
 
-    /** The advance: a phase that is over closes, and the cursor moves on, in one transaction. */
-    private static Step leave(OpenPhase phase, DecisionContext at) {
-        PhaseRun closed = PhaseFlow.closed(phase, at.now()).orElse(null);
-        if (closed == null) {
-            return Step.NONE;
-        }
-        LiveJob job = phase.job();
-        List<Change> changes =
-                new ArrayList<>(List.of(new Change.RemoveBarrier(closed.id()), new Change.EndPhase(closed)));
-        long resultBytes = job.ended().storedBytes() + closed.counts().storedBytes();
-        for (PhaseRun old : job.ended().of(closed.phase())) {
-            if (old.round() <= closed.round() - 2) {
-                changes.add(new Change.DropRun(old.runId()));
-                resultBytes -= old.counts().storedBytes();
-            }
-        }
-        changes.add(new Change.SaveJob(
-                advanced(job.record().betweenPhases(resultBytes), closed, job.ended(), at.spec(job))));
-        return Step.of(changes);
-    }
-
-    private static JobRecord advanced(JobRecord record, PhaseRun closed, EndedRuns ended, JobSpec spec) {
-        Function<String, Optional<PhaseRun>> latest =
-                name -> name.equals(closed.phase()) ? Optional.of(closed) : ended.latest(name);
-        Cursor cursor = record.cursor();
-        JobAbort abort = record.abort();
-        boolean succeeded = closed.stage() == Stage.SUCCEEDED;
-        if (abort == null && !succeeded) {
-            abort = JobAbort.failure(
-                    "phase " + closed.phase() + " failed: "
-                            + requireNonNull(closed.halt()).reason(),
-                    cursor);
-        } else if (abort != null && succeeded && !closed.context().followsAbort()) {
-            // It was open when the job was interrupted, and has succeeded all the same. A retry must go on after it.
-            abort = abort.at(after(cursor, spec, latest, true));
-        }
-        return (abort == null ? record : record.withAbort(abort))
-                .withCursor(after(cursor, spec, latest, abort == null));
-    }
-
-    /** Where the job goes after the phase at the cursor. One that is failing or cancelled starts no further round. */
-    private static Cursor after(
-            Cursor cursor, JobSpec spec, Function<String, Optional<PhaseRun>> latest, boolean mayRepeat) {
-        Loop loop = spec.loopAt(cursor.position()).orElse(null);
-        if (loop == null || cursor.position() < loop.last()) {
-            return cursor.at(cursor.position() + 1, cursor.round());
-        }
-        boolean done = loop.until() != null
-                && latest.apply(loop.until())
-                        .filter(run -> run.counts().output().done())
-                        .isPresent();
-        return done || !mayRepeat ? cursor.at(loop.last() + 1, 0) : cursor.at(loop.first(), cursor.round() + 1);
-    }
-
-    private static Step leaveAtLimit(LiveJob job, Loop loop) {
-        JobRecord record = job.record();
-        if (loop.until() != null && !loop.continueOnLimit() && record.abort() == null) {
-            String reason = "loop %s reached its limit of %s, and %s never wrote the line done"
-                    .formatted(loop.name(), Text.count(loop.repeat(), "round"), loop.until());
-            record = record.withAbort(JobAbort.failure(reason, record.cursor()));
-        }
-        return job.save(record.withCursor(record.cursor().at(loop.last() + 1, 0)));
-    }
-
-    private static Step finish(LiveJob job, long now) {
-        JobRecord record = job.record();
+    static Step finish(JobRecord record, long now) {
         JobAbort abort = record.abort();
         StoredJobState end = abort == null ? StoredJobState.SUCCEEDED : abort.endState();
         long startedAt = record.status().startedAt();
@@ -187,6 +122,7 @@ public final class JobFlow {
                         Text.duration(Duration.ofMillis(now - startedAt)),
                         abort == null || abort.failure() == null ? "" : ": " + abort.failure());
         return Step.of(
-                job.note(line), new Change.SaveJob(record.withStatus(new JobRecord.Status(end, startedAt, now, null))));
+                new Change.Note(record.id(), line),
+                new Change.SaveJob(record.withStatus(new JobRecord.Status(end, startedAt, now, null))));
     }
 }

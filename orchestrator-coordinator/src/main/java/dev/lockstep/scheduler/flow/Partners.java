@@ -59,11 +59,6 @@ final class Partners {
                 });
     }
 
-    /** Whether the earlier phase's results can be read yet. */
-    boolean areStored() {
-        return !at.resultsPending().test(earlier.runId());
-    }
-
     /** Those of the tasks that have a partner. */
     IndexSet among(IndexSet tasks) {
         if (tasksPerLine > 0) {
@@ -73,16 +68,15 @@ final class Partners {
         if (inRange.isEmpty() || (earlier.unsettled() == 0 && earlier.gang() == null)) {
             return inRange;
         }
-        Set<Integer> ran = at.archive()
-                .results(earlier.runId(), inRange.first(), inRange.last() + 1)
-                .keySet();
+        Set<Integer> ran =
+                at.results(earlier.runId(), inRange.first(), inRange.last() + 1).keySet();
         return IndexSet.of(inRange.stream().boxed().filter(ran::contains).toList());
     }
 
     /** Reads one bucket of the earlier phase's results, so by line it may end before {@code most}. */
     Window window(int from, int most, Backlog.@Nullable LineCount counted) {
         if (tasksPerLine == 0) {
-            Map<Integer, TaskResult> results = at.archive().results(earlier.runId(), from, most);
+            Map<Integer, TaskResult> results = at.results(earlier.runId(), from, most);
             return new Window(
                     most,
                     task -> Optional.ofNullable(results.get(task))
@@ -99,7 +93,7 @@ final class Partners {
         NavigableMap<Integer, String> writerFromLine = new TreeMap<>();
         int lines = start.lines();
         for (TaskResult result :
-                new TreeMap<>(at.archive().results(earlier.runId(), start.tasks(), nextBucket)).values()) {
+                at.results(earlier.runId(), start.tasks(), nextBucket).values()) {
             Output output = result.outcome().output();
             if (output != null && output.items() > 0 && earlier.stateOf(result) == StoredTaskState.SUCCEEDED) {
                 writerFromLine.put(lines, result.worker());

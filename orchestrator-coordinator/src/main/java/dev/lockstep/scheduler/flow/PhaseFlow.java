@@ -1,10 +1,8 @@
 package dev.lockstep.scheduler.flow;
 
-import com.google.common.collect.Iterables;
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.PhaseRun;
-import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
@@ -15,23 +13,26 @@ import dev.lockstep.scheduler.state.Step;
 import dev.lockstep.scheduler.state.WorkerRegistry;
 import dev.lockstep.value.Text;
 import java.util.List;
-import java.util.Optional;
 
-/** Takes an open phase through its gate, its lock and the arrival of its workers, and says when it is over. */
-final class PhaseFlow {
+/** Takes an open phase through its gate, its lock and the arrival of its workers, to its end. */
+public final class PhaseFlow {
     /** Each is an operation of the transaction that releases the phase. Any further ones count as they were last seen. */
     private static final int MEMBERS_CHECKED = 2_000;
 
-    private static final int NAMES_SHOWN = 5;
-
     private PhaseFlow() {}
 
-    static Step next(OpenPhase phase, DecisionContext at) {
+    public static Step next(OpenPhase phase, DecisionContext at) {
+        return JobFlow.dueHalt(phase)
+                .map(halt -> phase.save(phase.run().withHalt(halt)))
+                .orElse(Step.NONE)
+                .or(() -> phase.run().halt() == null ? proceed(phase, at) : Step.NONE)
+                .or(() -> PhaseClosing.next(phase, at));
+    }
+
+    private static Step proceed(OpenPhase phase, DecisionContext at) {
         PhaseRun run = phase.run();
-        if (run.halt() != null) {
-            return Step.NONE;
-        }
-        return (phase.job().paused() ? Step.NONE : nextStage(phase, at))
+        return Followers.skipIfNothingSucceeded(phase)
+                .or(() -> phase.job().paused() ? Step.NONE : nextStage(phase, at))
                 .or(() -> run.gang() == null ? Step.NONE : Gangs.next(phase, at.workers()))
                 .or(() -> run.stage() == Stage.RELEASED ? Queueing.next(phase, at) : Step.NONE);
     }
@@ -107,41 +108,12 @@ final class PhaseFlow {
         if (leftOut.isEmpty()) {
             return enter(run, Stage.RELEASED);
         }
-        int unnamed = leftOut.size() - NAMES_SHOWN;
-        String warning = "each_worker leaves out " + String.join(", ", Iterables.limit(leftOut, NAMES_SHOWN))
-                + (unnamed > 0 ? " and " + unnamed + " more" : "");
+        String warning = "each_worker leaves out " + Text.some(leftOut);
         return enter(run.withCounts(run.counts().withWarning(warning)), Stage.RELEASED)
                 .plus(phase.note("warning: " + warning));
     }
 
     private static Step enter(PhaseRun run, Stage stage) {
         return Step.of(new Change.SavePhase(run.withStage(stage).blockedSince(0)));
-    }
-
-    /**
-     * The phase's final state, if it is over. An empty barrier is not enough, since it may mean that everyone died: no
-     * task may be with a worker, or left to run.
-     */
-    static Optional<PhaseRun> closed(OpenPhase phase, long now) {
-        PhaseRun run = phase.run();
-        boolean nothingToRun = run.halt() != null || (run.stage() == Stage.RELEASED && run.unsettled() == 0);
-        if (!nothingToRun
-                || run.backlog().out() > 0
-                || !phase.inFlight().members().isEmpty()) {
-            return Optional.empty();
-        }
-        // Tasks that were left to finish may have added to the failures.
-        if (run.halt() == null || !run.halt().stopsTasks()) {
-            run = RetryPolicy.excess(run, phase.failure()).map(run::withHalt).orElse(run);
-        }
-        return Optional.of(ended(run, now));
-    }
-
-    static PhaseRun ended(PhaseRun run, long now) {
-        Halt halt = run.halt();
-        if (halt == null) {
-            return run.endedAs(Stage.SUCCEEDED, now);
-        }
-        return (run.gang() == null ? run : run.withCounts(run.counts().withoutSuccesses())).endedAs(halt.endsAs(), now);
     }
 }

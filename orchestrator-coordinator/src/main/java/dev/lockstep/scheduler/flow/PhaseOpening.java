@@ -12,7 +12,7 @@ import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.Backlog;
 import dev.lockstep.job.state.JobRecord;
-import dev.lockstep.job.state.JobRecord.Cursor;
+import dev.lockstep.job.state.JobRecord.JobAbort;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
@@ -24,41 +24,47 @@ import dev.lockstep.scheduler.state.Step;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Works out what a phase starts with: how many tasks it has, which outputs it reads, and whether it can run at all. */
-final class PhaseOpening {
-    private PhaseOpening() {}
-
-    /** Opens the phase at the job's cursor. For a user's retry, {@code earlier} is the run that it adds to. */
-    static Step open(JobRecord job, JobSpec jobSpec, EndedRuns ended, @Nullable PhaseRun earlier, long now) {
-        Cursor cursor = job.cursor().opened();
-        PhaseSpec spec = jobSpec.phases().get(cursor.position());
-        PhaseId id = new PhaseId(job.number(), cursor.openings());
-        Map<String, PhaseRun> sources = sources(spec, ended, earlier);
+/**
+ * Works out what a phase starts with: how many tasks it has, which outputs it reads, and whether it can run at all.
+ *
+ * @param job with this opening counted
+ * @param abort the failure or cancel that the phase comes after, if any
+ */
+record PhaseOpening(
+        JobRecord job,
+        JobSpec jobSpec,
+        int position,
+        int round,
+        @Nullable JobAbort abort,
+        long now) {
+    /**
+     * Opens the phase.
+     *
+     * @param earlier for a user's retry, the run that it adds to
+     * @param followed with {@code follows}, the run of its tasks' partners
+     */
+    Step open(EndedRuns ended, @Nullable PhaseRun earlier, @Nullable PhaseRun followed) {
+        PhaseSpec spec = spec();
+        Map<String, PhaseRun> sources = sources(ended);
         PhaseRun itemSource = spec.fanOut() instanceof FanOut.ItemsFrom from ? sources.get(from.phase()) : null;
-        long tasks = earlier == null ? countTasks(spec, itemSource) : earlier.total();
-        PhaseContext context = new PhaseContext(
-                job.header(),
-                id,
-                earlier == null ? new RunId(id.job(), id.opening()) : earlier.runId(),
-                spec.name(),
-                cursor.round(),
-                tasks > Limits.TASKS ? 0 : (int) tasks,
-                new TreeMap<>(Maps.transformValues(sources, PhaseRun::runId)),
-                job.abort() == null ? "running" : job.abort().endState().name().toLowerCase(Locale.ROOT),
-                null);
+        long tasks = earlier != null ? earlier.total() : followed != null ? followed.total() : countTasks(itemSource);
+        PhaseContext context = context()
+                .withCount(tasks > Limits.TASKS ? 0 : (int) tasks)
+                .withSources(new TreeMap<>(Maps.transformValues(sources, PhaseRun::runId)))
+                .withFollowed(followed == null ? null : followed.runId());
         Backlog backlog = earlier == null
-                ? Backlog.startingAt(cursor.firstAttemptOf(spec.name()))
+                ? Backlog.startingAt(job.cursor().firstAttemptOf(spec.name(), position))
                 : earlier.backlog().restartAt(earlier.backlog().topAttempt() + 1);
         PhaseRun run = new PhaseRun(
-                context,
+                earlier == null ? context : context.withRunId(earlier.runId()),
                 tasks == 0 && !spec.onEachWorker() ? Stage.RELEASED : Stage.AT_GATE,
                 backlog,
                 earlier == null ? TaskCounts.ZERO : earlier.counts().successesOnly(),
@@ -68,19 +74,52 @@ final class PhaseOpening {
                 spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
                 new PhaseRun.Times(now, now, 0, 0),
                 null);
-        boolean uncounted = spec.onEachWorker() && tasks == 0;
+        String size = spec.onEachWorker() && tasks == 0 ? "a task on each worker" : Text.count(run.unsettled(), "task");
         return Step.of(
-                new Change.StartPhase(run, PhaseRules.of(jobSpec, spec)),
-                new Change.SaveJob(job.withCursor(cursor).waitingFor(null)),
+                new Change.StartPhase(run, PhaseRules.of(jobSpec, position)),
                 new Change.Note(
                         context.subject(),
-                        "opened: " + (uncounted ? "a task on each worker" : Text.count(run.unsettled(), "task"))));
+                        "opened: " + size + (followed == null ? "" : ", following " + followed.phase())));
     }
 
-    private static long countTasks(PhaseSpec spec, @Nullable PhaseRun itemSource) {
+    /** Ends the phase without opening it. */
+    Step skip(EndedRuns ended, String reason) {
+        PhaseRun run = new PhaseRun(
+                context(),
+                Stage.SKIPPED,
+                Backlog.startingAt(1),
+                TaskCounts.ZERO,
+                new Halt(Stage.SKIPPED, reason, false),
+                null,
+                new PhaseRun.Times(now, now, 0, now),
+                null);
+        return Step.of(new Change.SkipPhase(run), new Change.Note(run.context().subject(), "skipped: " + reason))
+                .plus(PhaseClosing.drop(ended.outdatedBy(run)));
+    }
+
+    private PhaseSpec spec() {
+        return jobSpec.phases().get(position);
+    }
+
+    /** That of a new run with no tasks. */
+    private PhaseContext context() {
+        int opening = job.cursor().openings();
+        return new PhaseContext(
+                job.header(),
+                new PhaseId(job.number(), opening),
+                new RunId(job.number(), opening),
+                spec().name(),
+                round,
+                0,
+                Map.of(),
+                abort == null ? "running" : abort.endState().name().toLowerCase(Locale.ROOT),
+                null);
+    }
+
+    private long countTasks(@Nullable PhaseRun itemSource) {
         return itemSource == null
-                ? spec.knownTasks().orElse(0)
-                : (long) itemSource.counts().output().items() * spec.matrix().size();
+                ? spec().knownTasks().orElse(0)
+                : (long) itemSource.counts().output().items() * spec().matrix().size();
     }
 
     static Optional<Halt> tooMany(Placement placement, long tasks) {
@@ -101,18 +140,33 @@ final class PhaseOpening {
         return Optional.of(new Halt(Stage.FAILED, reason, false));
     }
 
-    /** The latest run of each phase whose output this one reads. In a loop that may be its own last round. */
-    private static Map<String, PhaseRun> sources(PhaseSpec spec, EndedRuns ended, @Nullable PhaseRun earlier) {
-        Set<String> names = new HashSet<>(spec.inputs());
-        if (spec.fanOut() instanceof FanOut.ItemsFrom source) {
-            names.add(source.phase());
-        }
+    /** The run of each phase whose output this one reads. One that was skipped is left out, and so reads as empty. */
+    private Map<String, PhaseRun> sources(EndedRuns ended) {
         Map<String, PhaseRun> sources = new HashMap<>();
-        for (String name : names) {
-            ended.of(name).stream()
-                    .filter(run -> earlier == null || !run.runId().equals(earlier.runId()))
-                    .forEach(run -> sources.put(name, run));
+        Set<String> notYetInRound = jobSpec.loopAt(position).stream()
+                .flatMap(loop -> jobSpec.phases().subList(position, loop.last() + 1).stream())
+                .map(PhaseSpec::name)
+                .collect(Collectors.toSet());
+        for (String name : spec().inputs()) {
+            if (!spec().followed().equals(Optional.of(name))) {
+                putSource(name, ended, notYetInRound.contains(name), sources);
+            }
+        }
+        PhaseSpec origin = jobSpec.origin(spec());
+        if (origin.fanOut() instanceof FanOut.ItemsFrom from) {
+            boolean lastRound = jobSpec.loopAt(position).isPresent()
+                    && jobSpec.positionOf(from.phase()) >= jobSpec.positionOf(origin.name());
+            putSource(from.phase(), ended, lastRound, sources);
         }
         return sources;
+    }
+
+    /** A phase reads the round before of itself and of a later phase of its loop, even if that has run again by now. */
+    private void putSource(String name, EndedRuns ended, boolean ofRoundBefore, Map<String, PhaseRun> sources) {
+        ended.of(name).stream()
+                .filter(run -> !ofRoundBefore || run.round() < round)
+                .reduce((older, newer) -> newer)
+                .filter(run -> run.stage() != Stage.SKIPPED)
+                .ifPresent(run -> sources.put(name, run));
     }
 }

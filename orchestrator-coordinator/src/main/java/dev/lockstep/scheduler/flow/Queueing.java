@@ -11,7 +11,6 @@ import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.OpenPhase;
 import dev.lockstep.scheduler.state.Step;
 import dev.lockstep.value.IndexSet;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,11 +31,13 @@ final class Queueing {
         PhaseRun run = phase.run();
         Backlog backlog = run.backlog();
         int from = backlog.queued();
-        if (from == run.total()
-                || backlog.batches().stream()
-                                .mapToInt(batch -> batch.tasks().size())
-                                .sum()
-                        > WINDOW) {
+        if (backlog.size() > WINDOW) {
+            return Step.NONE;
+        }
+        if (phase.followed().isPresent()) {
+            return Followers.catchUp(phase, phase.followed().get(), at);
+        }
+        if (from == run.total()) {
             return Step.NONE;
         }
         Partners partners = Partners.of(phase, at).orElse(null);
@@ -45,9 +46,7 @@ final class Queueing {
             return phase.save(run.withBacklog(backlog.enqueue(
                     List.of(batch(run, IndexSet.range(from, run.total()), null)), run.total())));
         }
-        if (partners != null && !partners.areStored()) {
-            return Step.NONE.endingTurn();
-        }
+
         int most = Math.min(run.total(), from + WINDOW);
         Partners.Window window = partners == null
                 ? new Partners.Window(
@@ -57,16 +56,23 @@ final class Queueing {
                                 : backlog.roster().get(index),
                         backlog.lines())
                 : partners.window(from, most, backlog.lines());
-        Map<Integer, TaskResult> own = reopened ? at.archive().results(run.runId(), from, window.to()) : Map.of();
+        Map<Integer, TaskResult> own = reopened ? at.results(run.runId(), from, window.to()) : Map.of();
         Map<Optional<String>, List<Integer>> byWorker = IntStream.range(from, window.to())
                 .boxed()
                 .filter(index -> run.stateOf(own.get(index)) != StoredTaskState.SUCCEEDED)
                 .collect(Collectors.groupingBy(
                         index -> Optional.ofNullable(window.workers().of(index))));
-        List<Batch> batches = new ArrayList<>();
-        byWorker.forEach((worker, tasks) -> batches.add(batch(run, IndexSet.of(tasks), worker.orElse(null))));
-        return phase.save(run.withBacklog(backlog.enqueue(batches, window.to()).withLines(window.lines())))
+        return phase.save(run.withBacklog(
+                        backlog.enqueue(batches(run, byWorker), window.to()).withLines(window.lines())))
                 .endingTurn();
+    }
+
+    /** Tasks that have not been tried, by the worker that they are pinned to. */
+    static List<Batch> batches(PhaseRun run, Map<Optional<String>, List<Integer>> byWorker) {
+        return byWorker.entrySet().stream()
+                .map(entry ->
+                        batch(run, IndexSet.of(entry.getValue()), entry.getKey().orElse(null)))
+                .toList();
     }
 
     private static Batch batch(PhaseRun run, IndexSet tasks, @Nullable String pinnedTo) {

@@ -113,12 +113,14 @@ public final class ReportProcessor {
             return phase.save(run);
         }
         run = StoreBudget.haltedIfOver(phase, run, at);
-        return Step.of(new Change.AddResults(run, results), new Change.SavePhase(run));
+        return Step.of(new Change.AddResults(run, results), new Change.SavePhase(run))
+                .plus(Followers.onResults(phase, results));
     }
 
     /** Tasks that were bound to the worker that they come back from stay so. */
     private static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, DecisionContext at) {
-        if (phase.rules().eachWorker()) {
+        if (phase.rules().eachWorker()
+                || (phase.followed().isPresent() && phase.placement().sameWorkerAs() != null)) {
             return batches.stream().map(batch -> batch.pinnedTo(worker)).toList();
         }
         IndexSet all = phase.placement().sameWorkerAs() == null

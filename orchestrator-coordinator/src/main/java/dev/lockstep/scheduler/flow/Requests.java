@@ -81,8 +81,7 @@ public final class Requests {
 
         @Override
         public Step on(Request.Resume request) {
-            return Step.of(
-                    new Change.Note(job.id(), "resumed"), new Change.SaveJob(job.withState(StoredJobState.RUNNING)));
+            return Step.of(new Change.Note(job.id(), "resumed"), new Change.SaveJob(GraphFlow.resumed(live())));
         }
 
         @Override
@@ -92,7 +91,7 @@ public final class Requests {
 
         @Override
         public Step on(Request.Retry request) {
-            return new Rerun(request, job, at.archive()).next(at.now());
+            return new JobRetry(request, job, at.archive()).next(at.now());
         }
 
         private Step cancel(int cancels, String reason) {
@@ -101,9 +100,13 @@ public final class Requests {
                     new JobAbort(null, 0, job.cursor().position(), job.cursor().round()));
             JobAbort after =
                     new JobAbort(before.failure(), before.cancels() + cancels, before.position(), before.round());
-            LiveJob live = at.state().jobs().live(job.number()).orElseThrow();
+            LiveJob live = live();
             return Step.of(live.note(before.cancels() == 0 ? "cancelling" : "cancelling, with its when: always phases"))
                     .plus(JobFlow.interrupt(live, after, new PhaseRun.Halt(PhaseRun.Stage.CANCELLED, reason, true)));
+        }
+
+        private LiveJob live() {
+            return at.state().jobs().live(job.number()).orElseThrow();
         }
     }
 }

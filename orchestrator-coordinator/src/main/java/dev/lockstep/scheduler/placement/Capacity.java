@@ -41,7 +41,9 @@ final class Capacity {
                 capacity.take(worker.registration(), worker.resources(), 1);
             }
         }
-        for (OpenPhase phase : state.jobs().working()) {
+        for (OpenPhase phase : state.jobs().working().stream()
+                .flatMap(job -> job.open().working().stream())
+                .toList()) {
             if (phase.hasRules()) {
                 phase.inFlight()
                         .offers()

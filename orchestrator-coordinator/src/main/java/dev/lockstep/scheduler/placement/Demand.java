@@ -77,10 +77,6 @@ final class Demand {
         return phase;
     }
 
-    int slotsInUse() {
-        return places * rules.resources().slots();
-    }
-
     /** The places it has got in this decision. */
     Map<Grant, Integer> grants() {
         return grants;

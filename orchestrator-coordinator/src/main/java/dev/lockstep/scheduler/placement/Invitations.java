@@ -52,7 +52,7 @@ public final class Invitations {
         FailurePolicy policy = open.failure();
         // Once draining it stays so: an offer of tasks that were handed back is invitation enough to come back in.
         boolean allOffered =
-                phase.stage() == Stage.RELEASED && ((told != null && told.draining()) || nothingFresh(phase));
+                phase.stage() == Stage.RELEASED && ((told != null && told.draining()) || nothingFresh(open));
         return new Invitation(
                 phase.context(),
                 open.placement().resources().slots(),
@@ -63,9 +63,9 @@ public final class Invitations {
                 phase.gang());
     }
 
-    private static boolean nothingFresh(PhaseRun phase) {
-        return phase.backlog().queued() == phase.total()
-                && phase.backlog().batches().stream()
+    private static boolean nothingFresh(OpenPhase phase) {
+        return phase.hasQueuedAll()
+                && phase.run().backlog().batches().stream()
                         .noneMatch(batch -> batch.tries().untried());
     }
 

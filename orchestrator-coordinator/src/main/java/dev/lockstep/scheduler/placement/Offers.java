@@ -8,6 +8,7 @@ import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.Backlog;
 import dev.lockstep.job.state.Batch;
+import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.OpenPhase;
@@ -44,7 +45,13 @@ final class Offers {
             backlog = backlog.offer(batch.withTasks(tasks));
         }
         changes.add(new Change.SavePhase(phase.run().withBacklog(backlog).servedAt(now)));
-        return Step.of(changes).plus(phase.job().save(phase.job().record().withState(StoredJobState.RUNNING)));
+        JobRecord job = phase.job().record().withState(StoredJobState.RUNNING);
+        return Step.of(changes)
+                .plus(phase.job()
+                        .save(
+                                job.graph() == null
+                                        ? job
+                                        : job.withGraph(job.graph().withServedAt(now))));
     }
 
     /**

@@ -2,14 +2,12 @@ package dev.lockstep.scheduler.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.Batch;
 import dev.lockstep.job.state.PhaseRun;
-import dev.lockstep.scheduler.flow.CronScheduler;
 import dev.lockstep.scheduler.flow.Deadlines;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.DecisionContext;
@@ -23,10 +21,11 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Says in a sentence why a job is not moving, and fails a phase that has waited past its {@code wait_timeout}. */
+/** Says in a sentence why an open phase is not moving, and fails a phase that has waited past its {@code wait_timeout}. */
 public final class WaitReasons {
     /** Telling more would rewrite every waiting job each time that a lock changes hands. */
     private static final int WAITERS_TOLD_OF_HOLDER = 10;
@@ -40,46 +39,34 @@ public final class WaitReasons {
      */
     private record Wait(String sentence, boolean blocked) {}
 
-    /** The step ends its turn if it fails the phase. */
-    public static Step next(LiveJob job, DecisionContext at) {
-        Optional<Wait> wait = find(job, at);
+    /** A job that is no graph keeps the sentence in its own status. */
+    public static Step next(OpenPhase phase, DecisionContext at) {
+        LiveJob job = phase.job();
+        Optional<Wait> wait = job.paused() ? Optional.empty() : find(phase, at);
         String sentence = wait.map(Wait::sentence).orElse(null);
-        Step step = job.save(job.record().waitingFor(sentence));
-        OpenPhase phase = job.openPhase().orElse(null);
-        if (sentence != null && !step.isNone()) {
-            step = step.plus(phase == null ? job.note("waiting: " + sentence) : phase.note("waiting: " + sentence));
-        }
-        if (phase == null) {
-            return step;
-        }
         long before = phase.run().times().blockedSince();
         long since = wait.filter(Wait::blocked)
                 .map(blocked -> before == 0 || before > at.now() ? at.now() : before)
                 .orElse(0L);
-        PhaseRun run = phase.run().blockedSince(since);
+        PhaseRun run = phase.run().blockedSince(since).withWaitingFor(job.isGraph() ? sentence : null);
+        Step step = job.isGraph() || job.paused()
+                ? Step.NONE
+                : job.save(job.record().waitingFor(sentence));
+        boolean changed =
+                !step.isNone() || !Objects.equals(run.waitingFor(), phase.run().waitingFor());
+        // The phases of a graph take turns at its slots all the time, which is no news.
+        if (sentence != null && changed && (since != 0 || job.open().working().isEmpty())) {
+            step = step.plus(phase.note("waiting: " + sentence));
+        }
         if (at.now() < Deadlines.ofWait(phase, since)) {
             return step.plus(phase.save(run));
         }
         String reason = "gave up after waiting "
                 + Text.duration(requireNonNull(phase.placement().waitTimeout())) + ": " + sentence;
-        return step.plus(phase.save(run.withHalt(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true))))
-                .endingTurn();
+        return step.plus(phase.save(run.withHalt(new PhaseRun.Halt(PhaseRun.Stage.FAILED, reason, true))));
     }
 
-    private static Optional<Wait> find(LiveJob job, DecisionContext at) {
-        OpenPhase phase = job.openPhase().orElse(null);
-        if (job.paused()) {
-            List<PhaseSpec> phases = at.spec(job).phases();
-            int position = job.record().cursor().position();
-            String where = phase == null && position < phases.size()
-                    ? " before phase " + phases.get(position).name()
-                    : "";
-            return patient("paused" + where + "; continue with: lockstep resume " + Text.shellWord(job.id()));
-        }
-        if (phase == null) {
-            return CronScheduler.runAhead(job.record(), at.state())
-                    .flatMap(ahead -> patient("queued behind " + ahead.id()));
-        }
+    private static Optional<Wait> find(OpenPhase phase, DecisionContext at) {
         Placement rules = phase.placement();
         if (phase.run().halt() != null || phase.run().backlog().out() > 0) {
             return Optional.empty();

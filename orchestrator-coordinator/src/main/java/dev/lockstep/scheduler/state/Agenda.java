@@ -1,5 +1,9 @@
 package dev.lockstep.scheduler.state;
 
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import dev.lockstep.job.protocol.PhaseId;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -10,43 +14,84 @@ import java.util.TreeSet;
 
 /** What needs a decision, so that a decision costs what has changed and not what is queued. */
 public final class Agenda {
-    private final Set<Long> toAdvance = new LinkedHashSet<>();
-    private final Set<Long> toAnnounce = new LinkedHashSet<>();
-    private final Map<Long, Timer> timerOf = new HashMap<>();
+    /** Openings count from one, so this stands for the job itself. */
+    private static final int WHOLE_JOB = 0;
+
+    private final Pending toAdvance = new Pending();
+    private final Pending toAnnounce = new Pending();
+    private final Map<PhaseId, Timer> timerOf = new HashMap<>();
     private final NavigableSet<Timer> timers =
-            new TreeSet<>(Comparator.comparingLong(Timer::at).thenComparingLong(Timer::job));
+            new TreeSet<>(Comparator.comparingLong(Timer::at).thenComparing(Timer::subject));
     private boolean mayHaveLeftovers = true;
 
-    private record Timer(long at, long job) {}
+    private record Timer(long at, PhaseId subject) {}
 
-    /** The jobs that may be able to move on, longest waiting first. */
-    public Set<Long> toAdvance() {
+    /** Jobs that wait for a turn, and which of their phases do, each longest waiting first. */
+    public static final class Pending {
+        private final Set<Long> jobs = new LinkedHashSet<>();
+        private final SetMultimap<Long, PhaseId> phases = LinkedHashMultimap.create();
+
+        public void add(long job) {
+            jobs.add(job);
+        }
+
+        public void add(PhaseId phase) {
+            jobs.add(phase.job());
+            phases.put(phase.job(), phase);
+        }
+
+        void addAll(Collection<OpenPhase> open) {
+            open.forEach(phase -> add(phase.id()));
+        }
+
+        /** Whoever gives a job its turn removes it here. */
+        public Set<Long> jobs() {
+            return jobs;
+        }
+
+        /** Whoever gives a phase its turn removes it here. */
+        public Set<PhaseId> phasesOf(long job) {
+            return phases.get(job);
+        }
+    }
+
+    /** What may be able to move on. */
+    public Pending toAdvance() {
         return toAdvance;
     }
 
-    /** The jobs whose invitations, reason to wait and timer may be out of date. */
-    public Set<Long> toAnnounce() {
+    /** What may have invitations, a reason to wait or a timer that is out of date. */
+    public Pending toAnnounce() {
         return toAnnounce;
     }
 
     /** Replaces a job's timer; {@link Long#MAX_VALUE} removes it. */
     public void setTimer(long job, long at) {
-        Timer before = timerOf.remove(job);
+        setTimer(new PhaseId(job, WHOLE_JOB), at);
+    }
+
+    /** Replaces a phase's timer; {@link Long#MAX_VALUE} removes it. */
+    public void setTimer(PhaseId phase, long at) {
+        Timer before = timerOf.remove(phase);
         if (before != null) {
             timers.remove(before);
         }
         if (at != Long.MAX_VALUE) {
-            Timer timer = new Timer(at, job);
-            timerOf.put(job, timer);
+            Timer timer = new Timer(at, phase);
+            timerOf.put(phase, timer);
             timers.add(timer);
         }
     }
 
     public void fireTimers(long now) {
         while (!timers.isEmpty() && timers.first().at() <= now) {
-            long job = timers.first().job();
-            setTimer(job, Long.MAX_VALUE);
-            toAdvance.add(job);
+            PhaseId subject = timers.first().subject();
+            setTimer(subject, Long.MAX_VALUE);
+            if (subject.opening() == WHOLE_JOB) {
+                toAdvance.add(subject.job());
+            } else {
+                toAdvance.add(subject);
+            }
         }
     }
 
@@ -59,7 +104,7 @@ public final class Agenda {
     }
 
     public long dueAt(long now) {
-        if (!toAdvance.isEmpty() || !toAnnounce.isEmpty() || mayHaveLeftovers) {
+        if (!toAdvance.jobs.isEmpty() || !toAnnounce.jobs.isEmpty() || mayHaveLeftovers) {
             return now;
         }
         return timers.isEmpty() ? Long.MAX_VALUE : timers.first().at();

@@ -38,6 +38,8 @@ public sealed interface Change {
 
         void on(EndPhase change);
 
+        void on(SkipPhase change);
+
         void on(RemoveBarrier change);
 
         void on(DropRun change);
@@ -87,7 +89,7 @@ public sealed interface Change {
         }
     }
 
-    /** Replaces a job's record, except for its open phase, which has changes of its own. */
+    /** Replaces a job's record, except for what it says of its phases, which have changes of their own. */
     record SaveJob(JobRecord job) implements Change {
         @Override
         public void accept(Handler handler) {
@@ -129,6 +131,14 @@ public sealed interface Change {
 
     /** Moves a phase to its job's ended runs. */
     record EndPhase(PhaseRun run) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /** Stores a phase of a graph as ended, although it never opened. */
+    record SkipPhase(PhaseRun run) implements Change {
         @Override
         public void accept(Handler handler) {
             handler.on(this);

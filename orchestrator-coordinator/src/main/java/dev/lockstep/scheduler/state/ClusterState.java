@@ -8,6 +8,7 @@ import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.value.Versioned;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -44,15 +46,27 @@ public final class ClusterState {
         change.accept(updater);
     }
 
-    /** {@code rules} are those of its open phase, if it has one and they can be read. */
-    public void onLiveJob(JobRecord record, @Nullable PhaseRules rules, List<PhaseRun> ended) {
-        LiveJob job = new LiveJob(record, ended);
-        PhaseRun current = record.current();
-        if (current != null) {
-            job.setOpenPhase(new OpenPhase(job, current, rules, inFlight(current.id())));
-        }
+    /**
+     * Adds a job, or replaces it.
+     *
+     * @param runs its open and ended phases, oldest first
+     * @param rules gives those of an open phase, or null if the job's file cannot be read
+     */
+    public void onLiveJob(JobRecord record, List<PhaseRun> runs, Function<PhaseRun, @Nullable PhaseRules> rules) {
+        LiveJob job = new LiveJob(
+                record, runs.stream().filter(run -> run.stage().ended()).toList());
+        runs.stream()
+                .filter(run -> !run.stage().ended())
+                .sorted(Comparator.comparing(PhaseRun::id))
+                .forEach(run -> job.open().add(new OpenPhase(job, run, rules.apply(run), inFlight(run.id()))));
         jobs.putLive(job);
         agenda.toAdvance().add(job.number());
+        agenda.toAdvance().addAll(job.open().all());
+    }
+
+    /** Adds a job that has no open phase. */
+    public void onLiveJob(JobRecord record, List<PhaseRun> ended) {
+        onLiveJob(record, ended, run -> null);
     }
 
     public void onFinishedJob(JobRecord job) {
@@ -75,8 +89,10 @@ public final class ClusterState {
 
     /** The caller changes what workers have of a phase. */
     public InFlight onInFlight(PhaseId phase) {
-        agenda.toAdvance().add(phase.job());
-        if (openPhase(phase).isEmpty()) {
+        if (openPhase(phase).isPresent()) {
+            agenda.toAdvance().add(phase);
+        } else {
+            agenda.toAdvance().add(phase.job());
             agenda.setMayHaveLeftovers(true);
         }
         return inFlight(phase);
@@ -89,18 +105,21 @@ public final class ClusterState {
         return workers;
     }
 
-    /** Puts on the agenda, once for any number of changes to workers, every job that has an open phase. */
+    /** Puts on the agenda, once for any number of changes to workers, every open phase. */
     public void settleAgenda() {
         if (workersChanged) {
             workersChanged = false;
             revisit(phase -> true);
+            // The record of a damaged job may not show the phases that it has open.
+            damagedJobs.keySet().forEach(agenda.toAdvance()::add);
         }
     }
 
     public void revisit(Predicate<OpenPhase> affected) {
         jobs.live().stream()
-                .filter(job -> job.openPhase().filter(affected).isPresent())
-                .forEach(job -> agenda.toAdvance().add(job.number()));
+                .flatMap(job -> job.open().all().stream())
+                .filter(affected)
+                .forEach(phase -> agenda.toAdvance().add(phase.id()));
     }
 
     /** The requests by token, oldest first. One that cannot be read is empty. */
@@ -120,7 +139,8 @@ public final class ClusterState {
         tickets.stream()
                 .map(LockQueues.Ticket::phase)
                 .filter(Objects::nonNull)
-                .forEach(phase -> agenda.toAdvance().add(phase.job()));
+                .filter(phase -> openPhase(phase).isPresent())
+                .forEach(agenda.toAdvance()::add);
     }
 
     public void onClosedGates(Set<String> gates) {
@@ -149,17 +169,9 @@ public final class ClusterState {
         return jobs.record(number);
     }
 
-    /** Oldest first. */
-    public List<JobRecord> liveRecords() {
-        return jobs.live().stream().map(LiveJob::record).toList();
-    }
-
     /** The phase, if it is open. */
     public Optional<PhaseRun> openPhase(PhaseId phase) {
-        return jobs.live(phase.job())
-                .flatMap(LiveJob::openPhase)
-                .map(OpenPhase::run)
-                .filter(run -> run.id().equals(phase));
+        return jobs.live(phase.job()).flatMap(job -> job.open().get(phase)).map(OpenPhase::run);
     }
 
     /** The tasks of open phases that no worker has. */

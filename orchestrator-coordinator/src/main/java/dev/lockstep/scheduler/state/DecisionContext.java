@@ -3,15 +3,24 @@ package dev.lockstep.scheduler.state;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.Archive;
-import java.util.function.Predicate;
+import dev.lockstep.job.state.GraphState;
+import dev.lockstep.job.state.TaskResult;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
 
 /**
  * Everything that a rule may read.
  *
- * @param resultsPending whether this decision adds results to a run, which the archive therefore does not have yet
+ * @param pendingResults those that this decision has added to a run, and that the archive therefore does not have yet
  */
 public record DecisionContext(
-        ClusterState state, Archive archive, Retention retention, DecisionTime time, Predicate<RunId> resultsPending) {
+        ClusterState state,
+        Archive archive,
+        Retention retention,
+        DecisionTime time,
+        Function<RunId, List<TaskResult>> pendingResults) {
     public long now() {
         return time.millis();
     }
@@ -22,5 +31,19 @@ public record DecisionContext(
 
     public JobSpec spec(LiveJob job) {
         return archive.spec(job.record().header().bundle());
+    }
+
+    public GraphState graphState(LiveJob job) {
+        return job.graphState(() -> spec(job));
+    }
+
+    /** As {@link Archive#results}, with the pending ones. */
+    public Map<Integer, TaskResult> results(RunId run, int from, int to) {
+        Map<Integer, TaskResult> latest = new TreeMap<>(archive.results(run, from, to));
+        pendingResults.apply(run).stream()
+                .filter(result ->
+                        from <= result.outcome().index() && result.outcome().index() < to)
+                .forEach(result -> latest.put(result.outcome().index(), result));
+        return latest;
     }
 }

@@ -32,6 +32,17 @@ public final class EndedRuns {
         return Optional.ofNullable(Iterables.getLast(byPhase.get(phase), null));
     }
 
+    /** The rounds of a run's phase that nothing reads once it has ended: all but the one before it. */
+    public List<PhaseRun> outdatedBy(PhaseRun run) {
+        return of(run.phase()).stream()
+                .filter(old -> old.round() <= run.round() - 2)
+                .toList();
+    }
+
+    public Optional<PhaseRun> get(RunId id) {
+        return Optional.ofNullable(byId.get(id));
+    }
+
     Collection<PhaseRun> all() {
         return Collections.unmodifiableCollection(byId.values());
     }

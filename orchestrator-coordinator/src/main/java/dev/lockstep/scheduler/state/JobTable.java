@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.TreeMultimap;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.state.JobRecord;
-import dev.lockstep.job.state.PhaseRun;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -25,12 +24,11 @@ import java.util.function.Consumer;
  * only through {@link #change}, which keeps those up to date.
  */
 public final class JobTable {
-    /** The order in which phases with no running task are served. */
-    public static final Comparator<OpenPhase> LONGEST_WAITING = Comparator.<OpenPhase>comparingInt(
-                    phase -> phase.rules().priority())
+    /** The order in which jobs with no running task are served. */
+    public static final Comparator<LiveJob> LONGEST_WAITING = Comparator.comparingInt(LiveJob::priority)
             .reversed()
-            .thenComparingLong(phase -> phase.run().times().servedAt())
-            .thenComparing(OpenPhase::id);
+            .thenComparingLong(LiveJob::servedAt)
+            .thenComparingLong(LiveJob::number);
 
     private final NavigableMap<Long, LiveJob> live = new TreeMap<>();
     private final Map<Long, JobRecord> finished = new HashMap<>();
@@ -38,11 +36,12 @@ public final class JobTable {
             Comparator.<JobRecord>comparingLong(job -> job.status().endedAt()).thenComparingLong(JobRecord::number));
     private final Set<String> ids = new HashSet<>();
     private final TreeMultimap<String, Long> liveBySchedule = TreeMultimap.create();
-    private final NavigableSet<OpenPhase> waiting = new TreeSet<>(LONGEST_WAITING);
-    private final Set<OpenPhase> working = new TreeSet<>(Comparator.comparing(OpenPhase::id));
+    private final NavigableSet<LiveJob> waiting = new TreeSet<>(LONGEST_WAITING);
+    private final Set<LiveJob> working = new TreeSet<>(Comparator.comparingLong(LiveJob::number));
     private long liveBytes;
     private long finishedBytes;
     private long queuedTasks;
+    private int openPhases;
     private long lastSubmittedAt;
 
     public Optional<JobRecord> record(long number) {
@@ -73,13 +72,13 @@ public final class JobTable {
         return Collections.unmodifiableNavigableSet(liveBySchedule.get(schedule));
     }
 
-    /** The phases that have tasks to offer and none with a worker, in the order of {@link #LONGEST_WAITING}. */
-    public Collection<OpenPhase> waiting() {
+    /** The jobs that have tasks to offer and none with a worker, in the order of {@link #LONGEST_WAITING}. */
+    public Collection<LiveJob> waiting() {
         return Collections.unmodifiableCollection(waiting);
     }
 
-    /** The phases that have tasks with workers. */
-    public Collection<OpenPhase> working() {
+    /** The jobs that have tasks with workers. */
+    public Collection<LiveJob> working() {
         return Collections.unmodifiableCollection(working);
     }
 
@@ -89,6 +88,10 @@ public final class JobTable {
 
     public long storedBytes() {
         return liveBytes + finishedBytes;
+    }
+
+    public int openPhases() {
+        return openPhases;
     }
 
     long queuedTasks() {
@@ -148,27 +151,21 @@ public final class JobTable {
 
     private void index(LiveJob job) {
         liveBytes += job.record().storedBytes();
-        job.openPhase().ifPresent(phase -> {
-            queuedTasks += queuedIn(phase.run());
-            if (phase.run().backlog().out() > 0) {
-                working.add(phase);
-            } else if (phase.hasTasksToOffer()) {
-                waiting.add(phase);
-            }
-        });
+        queuedTasks += job.open().queuedTasks();
+        openPhases += job.open().size();
+        if (!job.open().working().isEmpty()) {
+            working.add(job);
+        } else if (job.hasTasksToOffer()) {
+            waiting.add(job);
+        }
     }
 
     private void unindex(LiveJob job) {
         liveBytes -= job.record().storedBytes();
-        job.openPhase().ifPresent(phase -> {
-            queuedTasks -= queuedIn(phase.run());
-            if (!working.remove(phase) && phase.hasTasksToOffer()) {
-                waiting.remove(phase);
-            }
-        });
-    }
-
-    private static int queuedIn(PhaseRun run) {
-        return run.unsettled() - run.backlog().out();
+        queuedTasks -= job.open().queuedTasks();
+        openPhases -= job.open().size();
+        if (!working.remove(job) && job.hasTasksToOffer()) {
+            waiting.remove(job);
+        }
     }
 }

@@ -1,17 +1,29 @@
 package dev.lockstep.scheduler.state;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseGraph;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.GraphState;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredJobState;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A job that has not finished: its record, its open phase and its ended ones. */
+/** A job that has not finished: its record, its open phases and its ended ones. */
 public final class LiveJob {
+    private final OpenPhases open = new OpenPhases();
     private final EndedRuns ended;
     private JobRecord record;
-    private @Nullable OpenPhase open;
+    private @Nullable PhaseGraph graph;
+
+    /** Kept until something changes that it depends on, since working it out visits every phase. */
+    private @Nullable GraphState graphState;
 
     LiveJob(JobRecord record, List<PhaseRun> ended) {
         this.record = record;
@@ -34,12 +46,47 @@ public final class LiveJob {
         return record.state() == StoredJobState.PAUSED;
     }
 
-    public Optional<OpenPhase> openPhase() {
-        return Optional.ofNullable(open);
+    public boolean isGraph() {
+        return record.graph() != null;
+    }
+
+    public OpenPhases open() {
+        return open;
     }
 
     public EndedRuns ended() {
         return ended;
+    }
+
+    /** The last run of a phase, whether it is open or has ended. */
+    public Optional<PhaseRun> latest(String phase) {
+        return open.named(phase).map(OpenPhase::run).or(() -> ended.latest(phase));
+    }
+
+    public boolean hasTasksToOffer() {
+        return !paused() && !open.offering().isEmpty();
+    }
+
+    /** The job's priority, if it has tasks to offer. */
+    public int priority() {
+        return open.offering().iterator().next().rules().priority();
+    }
+
+    /** When it last got slots, if it has tasks to offer. */
+    public long servedAt() {
+        return record.graph() == null
+                ? requireNonNull(record.current()).times().servedAt()
+                : record.graph().servedAt();
+    }
+
+    GraphState graphState(Supplier<JobSpec> spec) {
+        if (graph == null) {
+            graph = PhaseGraph.of(spec.get());
+        }
+        if (graphState == null) {
+            graphState = new GraphState(graph, record, this::latest);
+        }
+        return graphState;
     }
 
     /** The step that stores a new record of this job, or none if it is the same. */
@@ -51,12 +98,53 @@ public final class LiveJob {
         return new Change.Note(id(), text);
     }
 
+    /** What the record says of phases is left as it is, since only the changes to phases alter that. */
     void update(JobRecord changed) {
-        record = changed.withCurrent(open == null ? null : open.run());
+        if (!Objects.equals(changed.abort(), record.abort())) {
+            graphState = null;
+        }
+        record = isGraph() ? changed.withResultBytes(record.resultBytes()) : changed.withCurrent(record.current());
     }
 
-    void setOpenPhase(@Nullable OpenPhase phase) {
-        open = phase;
-        update(record);
+    void onOpened(OpenPhase phase) {
+        ended.remove(phase.run().runId());
+        open.add(phase);
+        record = isGraph() ? record : record.withCurrent(phase.run());
+        graphState = null;
+    }
+
+    /** Returns the phase's state before. */
+    PhaseRun onSaved(PhaseRun run) {
+        PhaseRun before = open.update(run);
+        record = isGraph()
+                ? grownBy(run.counts().storedBytes() - before.counts().storedBytes())
+                : record.withCurrent(run);
+        if (run.stage() != before.stage()) {
+            graphState = null;
+        }
+        return before;
+    }
+
+    void onClosed(PhaseRun run) {
+        onSaved(run);
+        open.remove(run.id());
+        record = record.withCurrent(null);
+        onEnded(run);
+    }
+
+    void onEnded(PhaseRun run) {
+        ended.add(run);
+        graphState = null;
+    }
+
+    void onDropped(RunId run) {
+        long before = ended.storedBytes();
+        ended.remove(run);
+        record = isGraph() ? grownBy(ended.storedBytes() - before) : record;
+        graphState = null;
+    }
+
+    private JobRecord grownBy(long bytes) {
+        return record.withResultBytes(record.resultBytes() + bytes);
     }
 }

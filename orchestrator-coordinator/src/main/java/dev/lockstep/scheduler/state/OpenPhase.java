@@ -6,6 +6,7 @@ import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.state.PhaseRun;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A phase that has opened and not yet ended: its stored state, its rules, and what its workers have of it. */
@@ -15,7 +16,7 @@ public final class OpenPhase {
     private final InFlight inFlight;
     private PhaseRun run;
 
-    /** {@code rules} is null if the job's file cannot be read. Such a job is only ever {@link ForcedEnd ended}. */
+    /** {@code rules} is null if the job's file cannot be read. Such a job is only ever ended by force. */
     OpenPhase(LiveJob job, PhaseRun run, @Nullable PhaseRules rules, InFlight inFlight) {
         this.job = job;
         this.run = run;
@@ -56,11 +57,33 @@ public final class OpenPhase {
     }
 
     /** Whether it has tasks that could start, given a worker with room. */
-    public boolean hasTasksToOffer() {
-        return rules != null
-                && !job.paused()
-                && run.halt() == null
-                && !run.backlog().batches().isEmpty();
+    Optional<String> followedName() {
+        return rules == null
+                ? Optional.empty()
+                : Optional.ofNullable(rules.chain().followed());
+    }
+
+    /** With {@code follows}, the run of its tasks' partners. */
+    public Optional<PhaseRun> followed() {
+        return followedName().map(name -> job.latest(name).orElseThrow());
+    }
+
+    /** With {@code follows}, how many tasks have a partner that has succeeded, and have not been queued yet. */
+    public int dueTasks() {
+        int queued = run.total()
+                - run.unsettled()
+                + run.backlog().out()
+                + run.backlog().size();
+        return followed()
+                .map(followed -> followed.counts().succeeded() - queued)
+                .orElse(0);
+    }
+
+    /** Whether every task that will ever run has been queued. */
+    public boolean hasQueuedAll() {
+        return followed()
+                .map(followed -> followed.stage().ended() && dueTasks() == 0)
+                .orElse(run.backlog().queued() == run.total());
     }
 
     /** The step that stores a new state of this phase, or none if it is the same. */

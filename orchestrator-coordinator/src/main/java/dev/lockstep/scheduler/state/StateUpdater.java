@@ -1,9 +1,12 @@
 package dev.lockstep.scheduler.state;
 
+import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.value.Versioned;
 import java.util.List;
+import java.util.Objects;
 
 /** What each change does to the state in memory. The coordinator's {@code TransactionBuilder} does it to the store. */
 final class StateUpdater implements Change.Handler {
@@ -18,7 +21,7 @@ final class StateUpdater implements Change.Handler {
 
     @Override
     public void on(Change.CreateJob change) {
-        state.onLiveJob(change.job(), null, List.of());
+        state.onLiveJob(change.job(), List.of());
     }
 
     @Override
@@ -27,13 +30,19 @@ final class StateUpdater implements Change.Handler {
         if (record.state().finished()) {
             finish(record);
         } else {
-            state.jobs().change(record.number(), job -> job.update(record));
+            state.jobs().change(record.number(), job -> {
+                if (job.paused() != (record.state() == StoredJobState.PAUSED)
+                        || !Objects.equals(job.record().abort(), record.abort())) {
+                    state.agenda().toAdvance().addAll(job.open().all());
+                }
+                job.update(record);
+            });
         }
     }
 
     @Override
     public void on(Change.ReviveJob change) {
-        state.onLiveJob(change.job(), null, change.ended());
+        state.onLiveJob(change.job(), change.ended());
     }
 
     @Override
@@ -43,27 +52,35 @@ final class StateUpdater implements Change.Handler {
 
     @Override
     public void on(Change.StartPhase change) {
-        PhaseRun run = change.run();
-        state.jobs().change(run.id().job(), job -> {
-            job.ended().remove(run.runId());
-            job.setOpenPhase(new OpenPhase(job, run, change.rules(), state.inFlight(run.id())));
-        });
+        PhaseId id = change.run().id();
+        state.jobs()
+                .change(
+                        id.job(),
+                        job -> job.onOpened(new OpenPhase(job, change.run(), change.rules(), state.inFlight(id))));
+        state.agenda().toAdvance().add(id);
     }
 
     @Override
     public void on(Change.SavePhase change) {
-        state.jobs().change(change.run().id().job(), job -> {
-            job.openPhase().orElseThrow().update(change.run());
-            job.update(job.record());
+        PhaseRun run = change.run();
+        state.jobs().change(run.id().job(), job -> {
+            if (!Objects.equals(job.onSaved(run).halt(), run.halt())) {
+                state.agenda().toAdvance().add(run.id());
+            }
         });
     }
 
     @Override
     public void on(Change.EndPhase change) {
-        state.jobs().change(change.run().id().job(), job -> {
-            job.ended().add(change.run());
-            job.setOpenPhase(null);
-        });
+        PhaseRun run = change.run();
+        state.jobs().change(run.id().job(), job -> job.onClosed(run));
+        state.agenda().setTimer(run.id(), Long.MAX_VALUE);
+        revisitFollowers(run);
+    }
+
+    @Override
+    public void on(Change.SkipPhase change) {
+        state.jobs().change(change.run().id().job(), job -> job.onEnded(change.run()));
     }
 
     @Override
@@ -73,11 +90,15 @@ final class StateUpdater implements Change.Handler {
 
     @Override
     public void on(Change.DropRun change) {
-        state.jobs().live(change.run().job()).ifPresent(job -> job.ended().remove(change.run()));
+        if (state.jobs().live(change.run().job()).isPresent()) {
+            state.jobs().change(change.run().job(), job -> job.onDropped(change.run()));
+        }
     }
 
     @Override
-    public void on(Change.AddResults change) {}
+    public void on(Change.AddResults change) {
+        revisitFollowers(change.run());
+    }
 
     @Override
     public void on(Change.RequireMembers change) {}
@@ -146,10 +167,18 @@ final class StateUpdater implements Change.Handler {
         state.jobs().putFinished(record);
         state.agenda().setTimer(record.number(), Long.MAX_VALUE);
         state.agenda().setMayHaveLeftovers(true);
+        state.agenda().toAdvance().phasesOf(record.number()).clear();
+        state.agenda().toAnnounce().phasesOf(record.number()).clear();
         state.damagedJobs().remove(record.number());
         Long queuedBehind = state.jobs().runsOf(record.header().name()).higher(record.number());
         if (queuedBehind != null) {
             state.agenda().toAdvance().add(queuedBehind);
         }
+    }
+
+    private void revisitFollowers(PhaseRun run) {
+        state.agenda()
+                .toAdvance()
+                .addAll(state.jobs().live(run.id().job()).orElseThrow().open().following(run.phase()));
     }
 }

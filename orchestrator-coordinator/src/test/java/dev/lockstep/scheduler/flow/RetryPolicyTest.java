@@ -92,7 +92,7 @@ class RetryPolicyTest {
         cluster.fail(job, 0, 1);
         cluster.runToEnd(job);
 
-        assertThat(cluster.endedRuns(job).get(0).counts().succeeded()).isEqualTo(4);
+        assertThat(cluster.storedRuns(job).get(0).counts().succeeded()).isEqualTo(4);
         assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.FAILED);
     }
 

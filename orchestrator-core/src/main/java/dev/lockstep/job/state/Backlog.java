@@ -43,6 +43,11 @@ public record Backlog(
         return new Backlog(List.of(), 0, 0, 0, firstAttempt, firstAttempt - 1, List.of(), null);
     }
 
+    /** How many tasks are in its batches. */
+    public int size() {
+        return batches.stream().mapToInt(batch -> batch.tasks().size()).sum();
+    }
+
     /** How many ranges it takes to store. */
     public int ranges() {
         return batches.stream().mapToInt(batch -> batch.tasks().ranges()).sum();

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param held the positions of the phases that wait at their {@code pause_before}
  * @param approved the positions of the phases that may pass their {@code pause_before} once
  * @param search how far an output has been searched for the line of an {@code if}
+ * @param servedAt when any of its phases last got slots; the job that has waited longest goes first
  */
 @Withers
 public record GraphRecord(
@@ -19,9 +20,12 @@ public record GraphRecord(
         IndexSet toReopen,
         IndexSet held,
         IndexSet approved,
-        @Nullable LineSearch search) implements GraphRecordBuilder.With {
-    public static final GraphRecord START =
-            new GraphRecord(IndexSet.EMPTY, IndexSet.EMPTY, IndexSet.EMPTY, IndexSet.EMPTY, null);
+        @Nullable LineSearch search,
+        long servedAt)
+        implements GraphRecordBuilder.With {
+    public static GraphRecord startingAt(long now) {
+        return new GraphRecord(IndexSet.EMPTY, IndexSet.EMPTY, IndexSet.EMPTY, IndexSet.EMPTY, null, now);
+    }
 
     /** The phase at {@code position} has not found its line in the buckets of results below {@code bucket}. */
     public record LineSearch(int position, int bucket) {}

@@ -62,9 +62,9 @@ public record JobRecord(
             implements JobRecordCursorBuilder.With {
         private static final int FIRST_ATTEMPTS_KEPT = 100;
 
-        /** The attempt that the tasks of the phase at this cursor start with. */
-        public int firstAttemptOf(String phase) {
-            int floor = attemptFloor == null || position > attemptFloor.lastPosition() ? 1 : attemptFloor.attempt();
+        /** The attempt that the tasks of a phase start with. */
+        public int firstAttemptOf(String phase, int itsPosition) {
+            int floor = attemptFloor == null || itsPosition > attemptFloor.lastPosition() ? 1 : attemptFloor.attempt();
             return Math.max(floor, firstAttempts.getOrDefault(phase, 1));
         }
 

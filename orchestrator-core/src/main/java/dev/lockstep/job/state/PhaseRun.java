@@ -90,6 +90,11 @@ public record PhaseRun(
         return total() - counts.succeeded() - counts.failed() - counts.stopped();
     }
 
+    /** Whether a user's retry has something to run again in it, once it has ended. */
+    boolean isIncomplete() {
+        return (stage != Stage.SUCCEEDED && stage != Stage.SKIPPED) || counts.failed() > 0;
+    }
+
     /** A task's state, given its latest stored result. Whether a pending one is running, its worker knows. */
     public StoredTaskState stateOf(@Nullable TaskResult latest) {
         StoredTaskState unsettled = stage.ended() ? StoredTaskState.SKIPPED : StoredTaskState.PENDING;
@@ -128,6 +133,7 @@ public record PhaseRun(
 
     public PhaseRun endedAs(Stage end, long now) {
         return withStage(end)
+                .withWaitingFor(null)
                 .withBacklog(backlog.emptied())
                 .withTimes(times.withBlockedSince(0).withEndedAt(now));
     }

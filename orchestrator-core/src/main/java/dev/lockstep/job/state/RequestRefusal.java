@@ -35,7 +35,9 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
 
     @Override
     public Optional<String> on(Request.Resume request) {
-        return unlessLive().or(() -> when(job.state() != StoredJobState.PAUSED, "is " + state() + ", not paused"));
+        boolean paused = job.state() == StoredJobState.PAUSED
+                || (job.graph() != null && !job.graph().held().isEmpty());
+        return unlessLive().or(() -> when(!paused, "is " + state() + ", not paused"));
     }
 
     @Override
@@ -47,7 +49,11 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
     public Optional<String> on(Request.Retry request) {
         return unlessFinished()
                 .or(() -> when(job.isStandIn(), "lost its record, so it cannot be retried; submit it again"))
-                .or(() -> new RetryScope(request, job, archive).refusal());
+                .or(() -> retryRefusal(new RetryTerms(request, job, archive)));
+    }
+
+    private static Optional<String> retryRefusal(RetryTerms terms) {
+        return terms.isGraph() ? new GraphRetryScope(terms).refusal() : new SequenceRetryScope(terms).refusal();
     }
 
     private Optional<String> unlessLive() {

@@ -21,7 +21,7 @@ public final class StateDump {
         state.jobs().live().stream().filter(job -> compared.test(job.number())).forEach(job -> {
             facts.put("job " + job.number(), job.record());
             facts.put("ended runs of " + job.number(), Set.copyOf(job.ended().all()));
-            job.openPhase().ifPresent(phase -> facts.put("phase " + phase.id(), List.of(phase.run(), phase.rules())));
+            job.open().all().forEach(phase -> facts.put("phase " + phase.id(), List.of(phase.run(), phase.rules())));
         });
         state.inFlight().values().stream()
                 .filter(phase -> !excused.test(phase.phase().job())
@@ -52,9 +52,17 @@ public final class StateDump {
         facts.put("tickets", List.copyOf(state.locks().all()));
         facts.put("requests", Map.copyOf(state.requests()));
         facts.put("ledger", state.ledger());
-        facts.put("sums", List.of(state.jobs().liveBytes(), state.storedBytes(), state.queuedTasks()));
-        facts.put("waiting", state.jobs().waiting().stream().map(OpenPhase::id).toList());
-        facts.put("working", state.jobs().working().stream().map(OpenPhase::id).toList());
+        facts.put(
+                "sums",
+                List.of(
+                        state.jobs().liveBytes(),
+                        state.storedBytes(),
+                        state.queuedTasks(),
+                        state.jobs().openPhases()));
+        facts.put(
+                "waiting", state.jobs().waiting().stream().map(LiveJob::number).toList());
+        facts.put(
+                "working", state.jobs().working().stream().map(LiveJob::number).toList());
         return facts;
     }
 }

@@ -1,0 +1,67 @@
+package dev.lockstep.scheduler.flow;
+
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.PhaseRun.Halt;
+import dev.lockstep.job.state.PhaseRun.Stage;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.DecisionContext;
+import dev.lockstep.scheduler.state.LiveJob;
+import dev.lockstep.scheduler.state.OpenPhase;
+import dev.lockstep.scheduler.state.Step;
+import java.util.List;
+
+/** Ends a phase that is over. Its barrier goes in the same transaction, which fails if a worker is still inside. */
+final class PhaseClosing {
+    private PhaseClosing() {}
+
+    static Step next(OpenPhase phase, DecisionContext at) {
+        if (!isOver(phase)) {
+            return Step.NONE;
+        }
+        PhaseRun run = phase.run();
+        // Tasks that were left to finish may have added to the failures.
+        if (run.halt() == null || !run.halt().stopsTasks()) {
+            run = RetryPolicy.excess(run, phase.failure()).map(run::withHalt).orElse(run);
+        }
+        PhaseRun closed = ended(run, at.now());
+        LiveJob job = phase.job();
+        List<PhaseRun> outdated = job.ended().outdatedBy(closed);
+        Step step = Step.of(new Change.RemoveBarrier(closed.id()), new Change.EndPhase(closed))
+                .plus(drop(outdated));
+        if (job.isGraph()) {
+            return step;
+        }
+        long resultBytes = job.ended().storedBytes()
+                + closed.counts().storedBytes()
+                - outdated.stream().mapToLong(old -> old.counts().storedBytes()).sum();
+        return step.plus(new Change.SaveJob(SequenceFlow.advanced(job, closed, resultBytes, at.spec(job))));
+    }
+
+    /** An empty barrier is not enough, since it may mean that everyone died: no task may be with a worker, or left to run. */
+    private static boolean isOver(OpenPhase phase) {
+        PhaseRun run = phase.run();
+        if (run.backlog().out() > 0 || !phase.inFlight().members().isEmpty()) {
+            return false;
+        }
+        PhaseRun followed = phase.followed().orElse(null);
+        if (run.halt() != null) {
+            return followed == null || followed.stage().ended();
+        }
+        return run.stage() == Stage.RELEASED
+                && (followed == null
+                        ? run.unsettled() == 0
+                        : phase.hasQueuedAll() && run.backlog().batches().isEmpty());
+    }
+
+    static PhaseRun ended(PhaseRun run, long now) {
+        Halt halt = run.halt();
+        if (halt == null) {
+            return run.endedAs(Stage.SUCCEEDED, now);
+        }
+        return (run.gang() == null ? run : run.withCounts(run.counts().withoutSuccesses())).endedAs(halt.endsAs(), now);
+    }
+
+    static Step drop(List<PhaseRun> runs) {
+        return Step.of(runs.stream().map(run -> new Change.DropRun(run.runId())).toList());
+    }
+}
