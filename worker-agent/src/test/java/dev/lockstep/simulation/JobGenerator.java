@@ -2,6 +2,7 @@ package dev.lockstep.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -10,8 +11,10 @@ import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Results;
 import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Writes random job files that use every key that affects scheduling, and that a whole cluster can always run. */
@@ -25,8 +28,15 @@ final class JobGenerator {
     private final World world;
     private final List<String> earlier = new ArrayList<>();
 
-    private JobGenerator(World world) {
+    /** The earlier entries of the list that is being written: the job's or a loop's. */
+    private List<String> siblings = new ArrayList<>();
+
+    private final Set<String> followable = new HashSet<>();
+    private final boolean graph;
+
+    private JobGenerator(World world, boolean graph) {
         this.world = world;
+        this.graph = graph;
     }
 
     /** Two workers that differ in every way, and then as many more as the scenario has. */
@@ -58,9 +68,24 @@ final class JobGenerator {
     }
 
     static Submission job(World world, String extraKeys) {
-        String text = new JobGenerator(world).file(extraKeys);
+        String text = new JobGenerator(world, world.isUpgraded() && world.chance(0.5)).file(extraKeys);
         world.trace("job file: " + text);
-        return parse(text);
+        return remember(world, text);
+    }
+
+    /** The file with a phase added at its end, which may make it a graph. */
+    static Submission corrected(World world, JobSpec spec) {
+        String added = "{name: " + world.token("added") + ", "
+                + (world.isUpgraded() && world.chance(0.5) ? "needs: [], " : "") + "run: work}";
+        String text = world.files.get(spec).replaceFirst("]}$", ", " + added + "]}");
+        world.trace("corrected file: " + text);
+        return remember(world, text);
+    }
+
+    private static Submission remember(World world, String text) {
+        Submission job = parse(text);
+        world.files.put(job.spec(), text);
+        return job;
     }
 
     static Submission parse(String text) {
@@ -69,7 +94,7 @@ final class JobGenerator {
 
     private String file(String extraKeys) {
         List<String> entries = new ArrayList<>();
-        for (int count = 1 + world.random.nextInt(3); count > 0; count--) {
+        for (int count = 1 + world.random.nextInt(graph ? 5 : 3); count > 0; count--) {
             entries.add(world.chance(0.15) ? loop() : phase(true));
         }
         return "{" + extraKeys + maybe(0.2, "priority: 1") + maybe(0.05, "timeout: 2s") + "phases: ["
@@ -78,16 +103,38 @@ final class JobGenerator {
 
     private String loop() {
         String name = world.token("loop");
+        String needs = needs();
+        List<String> outside = siblings;
+        siblings = new ArrayList<>();
         String phases = phase(false) + (world.chance(0.5) ? ", " + phase(false) : "");
+        siblings = outside;
+        siblings.add(name);
         String until = maybe(0.5, "until: " + earlier.get(earlier.size() - 1));
-        return "{name: " + name + ", repeat: " + (2 + world.random.nextInt(3)) + ", " + until + "phases: [" + phases
-                + "]}";
+        return "{name: " + name + ", repeat: " + (2 + world.random.nextInt(3)) + ", " + needs + until + "phases: ["
+                + phases + "]}";
+    }
+
+    private String needs() {
+        return graph && world.chance(0.6)
+                ? "needs: "
+                        + siblings.stream().filter(name -> world.chance(0.4)).toList() + ", "
+                : "";
+    }
+
+    private String condition() {
+        if (!graph || earlier.isEmpty() || world.chance(0.8)) {
+            return "";
+        }
+        String phase = world.oneOf(earlier);
+        return "if: " + (world.chance(0.4) ? phase : "{" + phase + ": task " + world.random.nextInt(4) + "}") + ", ";
     }
 
     private String phase(boolean outsideLoop) {
         String name = world.token(world.chance(0.3) ? FLAKY : "phase");
         boolean gang = world.chance(0.2);
         String keys = (gang ? gang() : tasks())
+                + needs()
+                + condition()
                 + (world.chance(0.1) ? "on_lost: fail, " : maybe(0.6, "retries: 2, retry_delay: 200ms"))
                 + maybe(0.1, "gate: " + GATE)
                 + maybe(0.2, "lock: " + LOCK)
@@ -96,6 +143,10 @@ final class JobGenerator {
                         ? maybe(0.2, "when: " + world.oneOf(List.of("always", "failure")))
                         : "");
         earlier.add(name);
+        siblings.add(name);
+        if (!gang) {
+            followable.add(name);
+        }
         return "{name: " + name + ", " + keys + "run: work}";
     }
 
@@ -108,6 +159,12 @@ final class JobGenerator {
         String failure = maybe(0.2, "allow_failures: 1")
                 + maybe(0.2, "fail_fast: false")
                 + maybe(0.3, "parallel: " + (1 + world.random.nextInt(2)));
+        List<String> leaders = siblings.stream().filter(followable::contains).toList();
+        if (graph && !leaders.isEmpty() && world.chance(0.5)) {
+            String followed = world.oneOf(leaders);
+            return "follows: " + followed + ", " + (world.chance(0.2) ? "same_worker_as: " + followed + ", " : where())
+                    + failure;
+        }
         if (world.chance(0.15)) {
             return "each_worker: true, " + maybe(0.5, "min_workers: 2") + failure;
         }
@@ -119,6 +176,10 @@ final class JobGenerator {
         String fanOut = !earlier.isEmpty() && world.chance(0.2)
                 ? "items_from: " + world.oneOf(earlier)
                 : "count: " + (world.chance(0.15) ? 40 : 1 + world.random.nextInt(6));
+        return fanOut + ", " + where() + failure;
+    }
+
+    private String where() {
         String where = world.oneOf(List.of(
                 "",
                 "",
@@ -128,7 +189,7 @@ final class JobGenerator {
                 "resources: {slots: 2}, ",
                 "resources: {gpu: 1}, ",
                 "per_worker: 1, "));
-        return fanOut + ", " + where + maybe(0.05, "wait_timeout: 3s") + failure;
+        return where + maybe(0.05, "wait_timeout: 3s");
     }
 
     private String maybe(double probability, String key) {

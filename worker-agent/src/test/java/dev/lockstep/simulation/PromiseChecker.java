@@ -18,6 +18,7 @@ import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.Report;
 import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.JobRecord;
@@ -61,6 +62,7 @@ final class PromiseChecker {
     private final Archive archive;
     private final Map<Long, JobRecord> jobs = new TreeMap<>();
     private final Map<String, Map<String, PhaseSpec>> specs = new HashMap<>();
+    private final StoredRuns runs = new StoredRuns();
     private final Set<Long> promised = new TreeSet<>();
     private final Set<String> slots = new HashSet<>();
     private final Set<Long> deletable = new HashSet<>();
@@ -181,14 +183,25 @@ final class PromiseChecker {
     private void checkOrder(Process process) {
         PhaseContext phase = process.phase;
         AttemptId id = process.id;
-        others().filter(other -> other.id.phase().job() == id.phase().job()).forEach(other -> {
-            require(other.id.phase().equals(id.phase()), 2, () -> id + " starts while " + other.id + " runs");
-            require(other.id.index() != id.index(), 4, () -> id + " starts while " + other.id + " runs");
-            require(
-                    !spec(phase).placement().gang() || other.id.attempt() == id.attempt(),
-                    4,
-                    () -> id + " starts while " + other.id + " runs");
-        });
+        JobRecord job = jobs.get(id.phase().job());
+        List<Process> ofJob = others().filter(
+                        other -> other.id.phase().job() == id.phase().job())
+                .toList();
+        graphOf(job)
+                .ifPresent(graph -> graph.onStarted(
+                        phase,
+                        id.index(),
+                        ofJob.stream().map(other -> other.phase.phase()).collect(Collectors.toSet())));
+        ofJob.stream()
+                .filter(other -> job.graph() == null || other.phase.phase().equals(phase.phase()))
+                .forEach(other -> {
+                    require(other.id.phase().equals(id.phase()), 2, () -> id + " starts while " + other.id + " runs");
+                    require(other.id.index() != id.index(), 4, () -> id + " starts while " + other.id + " runs");
+                    require(
+                            !spec(phase).placement().gang() || other.id.attempt() == id.attempt(),
+                            4,
+                            () -> id + " starts while " + other.id + " runs");
+                });
         if (broken.contains(id.phase().job())) {
             return;
         }
@@ -206,6 +219,16 @@ final class PromiseChecker {
                 before == null || !spec(phase).failure().atMostOnce(),
                 3,
                 () -> id + " runs twice in spite of on_lost: fail");
+    }
+
+    /** Checking a graph takes time by the square of its phases, so only the random ones are checked. */
+    private Optional<GraphChecker> graphOf(JobRecord job) {
+        return job.graph() == null
+                        || broken.contains(job.number())
+                        || archive.spec(job.header().bundle()).phases().size() > 100
+                ? Optional.empty()
+                : Optional.of(
+                        new GraphChecker(job.number(), archive.spec(job.header().bundle()), runs, new Results(reader)));
     }
 
     private void checkLimits(Process process) {
@@ -233,7 +256,7 @@ final class PromiseChecker {
                 6,
                 () -> process.id + " ignores labels");
         List<String> roster =
-                jobs.get(process.id.phase().job()).current().backlog().roster();
+                runs.open(process.id.phase()).orElseThrow().backlog().roster();
         require(
                 roster.isEmpty() || roster.get(process.id.index()).equals(worker.name()),
                 6,
@@ -275,30 +298,42 @@ final class PromiseChecker {
         return () -> {
             require(entitled || operations.isEmpty(), 5, () -> "a write was made after " + authority + " had gone");
             require(occupied.isEmpty(), 2, () -> occupied + " closed with workers inside");
-            operations.forEach(this::onCommitted);
+            // The checks need the store as the whole transaction leaves it.
+            List<Runnable> checks = operations.stream().map(this::onCommitted).toList();
+            checks.forEach(Runnable::run);
             checkNoneIsLost();
         };
     }
 
-    private void onCommitted(Op operation) {
+    private Runnable onCommitted(Op operation) {
         String folder = Layout.parent(operation.path());
         Optional<Node> node = world.store.read(operation.path());
         if (folder.equals(Layout.JOBS)) {
-            long number = Long.parseLong(Layout.lastSegment(operation.path()));
-            node.ifPresentOrElse(
-                    found -> onJob(Codec.decode(found, JobRecord.class), operation instanceof Op.Create),
-                    () -> jobs.remove(number));
+            if (node.isPresent()) {
+                return onJob(Codec.decode(node.get(), JobRecord.class), operation instanceof Op.Create);
+            }
+            jobs.remove(Long.parseLong(Layout.lastSegment(operation.path())));
         } else if (folder.equals(Layout.REPORTS) && operation instanceof Op.Create) {
             onReport(Codec.decode(node.orElseThrow(), Report.class));
-        } else if (operation instanceof Op.Update
-                && folder.startsWith(Layout.RUNS)
-                && Layout.parent(folder).equals(Layout.RUNS)) {
-            Codec.decodeAll(List.of(node), PhaseRun.class).forEach(this::onClosed);
+        } else if (folder.startsWith(Layout.RUNS + "/") && Layout.parent(folder).equals(Layout.RUNS)) {
+            PhaseRun run = Codec.decodeAll(List.of(node), PhaseRun.class).stream()
+                    .findFirst()
+                    .orElse(null);
+            if (run != null) {
+                return onRun(run);
+            }
+            runs.remove(new RunId(
+                    Long.parseLong(Layout.lastSegment(folder)),
+                    Integer.parseInt(Layout.lastSegment(operation.path()))));
         }
+        return () -> {};
     }
 
-    private void onJob(JobRecord job, boolean created) {
+    private Runnable onJob(JobRecord job, boolean created) {
         JobRecord before = jobs.put(job.number(), job);
+        if (before != null && broken.contains(job.number())) {
+            brokenBundles.add(job.header().bundle().token());
+        }
         noteIfBroken(job);
         JobHeader.Slot slot = job.header().slot();
         // A clock that is wrong for long enough takes a schedule back.
@@ -306,18 +341,28 @@ final class PromiseChecker {
                 !created || slot == null || slots.add(slot.time()) || clockWasShifted,
                 3,
                 () -> "the slot " + slot + " fired twice");
-        PhaseRun phase = job.current();
-        if (phase == null) {
-            return;
+        if (job.current() != null) {
+            return onRun(job.current());
+        }
+        boolean interrupted = job.abort() != null
+                && !job.isStandIn()
+                && (job.abort().cancels() > 0
+                        || archive.spec(job.header().bundle()).timeout() != null);
+        return job.state().finished() && !interrupted
+                ? () -> graphOf(job).ifPresent(graph -> graph.onFinished(job))
+                : () -> {};
+    }
+
+    private Runnable onRun(PhaseRun phase) {
+        Optional<PhaseRun> before = runs.put(phase).filter(known -> known.id().equals(phase.id()));
+        if (phase.stage().ended()) {
+            return () -> onClosed(phase);
         }
         int needed = spec(phase.context()).placement().minWorkers();
         boolean justReleased = phase.stage() == PhaseRun.Stage.RELEASED
                 && phase.total() > 0
-                && (before == null
-                        || before.current() == null
-                        || !before.current().id().equals(phase.id())
-                        || before.current().stage() != phase.stage());
-        require(
+                && before.filter(known -> known.stage() == phase.stage()).isEmpty();
+        return () -> require(
                 !justReleased
                         || needed == 1
                         || new DoubleBarrier(phase.id()).members(reader).size() >= needed,
@@ -326,11 +371,8 @@ final class PromiseChecker {
     }
 
     private void onReport(Report report) {
-        PhaseRun phase = jobs.get(report.offer().phase().job()).current();
-        require(
-                phase != null && phase.id().equals(report.offer().phase()),
-                2,
-                () -> "a report came after its phase had closed");
+        PhaseRun phase = runs.open(report.offer().phase())
+                .orElseThrow(() -> new BrokenPromise(2, "a report came after its phase had closed"));
         for (Outcome outcome : report.outcomes()) {
             if (outcome.kind() == Outcome.Kind.SUCCEEDED && phase.gang() == null) {
                 require(
@@ -343,6 +385,7 @@ final class PromiseChecker {
     }
 
     private void onClosed(PhaseRun phase) {
+        Optional.ofNullable(jobs.get(phase.id().job())).flatMap(this::graphOf).ifPresent(graph -> graph.onEnded(phase));
         List<TaskResult> latest = new Results(reader).latest(phase.runId(), 0).toList();
         List<TaskResult> successes = latest.stream()
                 .filter(result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED)
@@ -356,7 +399,9 @@ final class PromiseChecker {
                 3,
                 () -> phase + " miscounts " + latest);
         require(
-                phase.stage() != PhaseRun.Stage.SUCCEEDED || successes.size() + failures == phase.total(),
+                phase.stage() != PhaseRun.Stage.SUCCEEDED
+                        || phase.context().followed() != null
+                        || successes.size() + failures == phase.total(),
                 2,
                 () -> phase.id() + " passed with tasks undone");
         require(

@@ -1,8 +1,17 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemoryStore;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.store.Codec;
+import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.Mailboxes;
+import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
+import dev.lockstep.value.IndexSet;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -11,7 +20,9 @@ enum Sabotage {
     NONE,
     NO_LEADER_FENCE,
     NO_WORKER_FENCE,
-    NO_BARRIER_CHECK;
+    NO_BARRIER_CHECK,
+    /** A follower is offered its last tasks in place of those whose partners have succeeded. */
+    NO_PARTNER_CHECK;
 
     List<Op> apply(List<Op> operations, MemoryStore store) {
         return this == NONE
@@ -23,20 +34,45 @@ enum Sabotage {
 
     private Stream<Op> replace(Op operation, MemoryStore store) {
         String path = operation.path();
-        if (this == NO_LEADER_FENCE
-                && (path.equals(Layout.EPOCH) || (operation instanceof Op.Check && path.startsWith(Layout.ELECTION)))) {
-            return Stream.of();
-        }
-        if (this == NO_WORKER_FENCE && operation instanceof Op.Update && path.startsWith(Layout.LEASES)) {
-            return Stream.of();
-        }
-        if (this == NO_BARRIER_CHECK
-                && operation instanceof Op.Delete
-                && Layout.parent(path).equals(Layout.BARRIERS)) {
+        Stream<Op> kept = Stream.of(operation);
+        return switch (this) {
+            case NONE -> kept;
+            case NO_LEADER_FENCE ->
+                kept.filter(op ->
+                        !path.equals(Layout.EPOCH) && !(op instanceof Op.Check && path.startsWith(Layout.ELECTION)));
+            case NO_WORKER_FENCE -> kept.filter(op -> !(op instanceof Op.Update && path.startsWith(Layout.LEASES)));
+            case NO_BARRIER_CHECK -> withoutBarrierCheck(operation, store);
+            case NO_PARTNER_CHECK -> kept.map(op -> withoutPartnerCheck(op, store));
+        };
+    }
+
+    private static Stream<Op> withoutBarrierCheck(Op operation, MemoryStore store) {
+        String path = operation.path();
+        if (operation instanceof Op.Delete && Layout.parent(path).equals(Layout.BARRIERS)) {
             return Stream.concat(
                     Layout.below(path, store.children(path)).stream().map(Op::delete), Stream.of(operation));
         }
-        boolean checksMember = operation instanceof Op.Check && path.startsWith(Layout.BARRIERS);
-        return this == NO_BARRIER_CHECK && checksMember ? Stream.of() : Stream.of(operation);
+        return operation instanceof Op.Check && path.startsWith(Layout.BARRIERS) ? Stream.of() : Stream.of(operation);
+    }
+
+    private static Op withoutPartnerCheck(Op operation, MemoryStore store) {
+        String path = operation.path();
+        return operation instanceof Op.Create create
+                        && path.startsWith(Layout.MAILBOXES)
+                        && Mailboxes.parse(path) instanceof Mailboxes.Offered
+                ? Op.create(
+                        path, Codec.encode(tooEarly(Codec.decode(new Node(create.data(), 0, 0), Offer.class), store)))
+                : operation;
+    }
+
+    private static Offer tooEarly(Offer offer, MemoryStore store) {
+        PhaseId phase = offer.id().phase();
+        return Codec.decodeAll(List.of(store.read(Jobs.path(new RunId(phase.job(), phase.opening())))), PhaseRun.class)
+                .stream()
+                .filter(run -> run.context().followed() != null)
+                .map(run -> offer.withTasks(
+                        IndexSet.range(run.total() - offer.tasks().size(), run.total())))
+                .findFirst()
+                .orElse(offer);
     }
 }

@@ -29,6 +29,15 @@ enum Scenario {
             false,
             () -> each(600, n -> "{name: " + longName(n) + ", count: 0, run: x}")
                     + ", {name: all, each_worker: true, run: x, inputs: [" + each(600, Scenario::longName) + "]}"),
+    WIDEST_GRAPH(
+            3,
+            2,
+            false,
+            () -> each(
+                            Limits.OPEN_PHASES + 100,
+                            n -> "{name: " + longName(n) + ", needs: [], count: " + (n % 10 == 0 ? 1 : 0) + ", gate: "
+                                    + JobGenerator.GATE + ", run: x}")
+                    + ", {name: " + JobGenerator.FLAKY + ", count: 20, run: x}"),
     EMPTY_ROUNDS(3, 2, true, () -> "{name: spin, repeat: 10000000, phases: [{name: none, count: 0, run: x}]}");
 
     final int workers;

@@ -75,6 +75,15 @@ final class Simulation implements World.Actor {
             users.send(new Request.Cancel(large));
         }
         finishJobs(job -> true);
+        // Few jobs have ended by the time of a user's random retry, so most retries are these, with a few more faults.
+        if (world.scenario == Scenario.RANDOM && world.chance(0.4)) {
+            List.copyOf(world.checker.jobs()).forEach(job -> users.retry(job.number()));
+            eventsLeft = world.random.nextInt(4);
+            world.runUntil(() -> eventsLeft == 0, Long.MAX_VALUE);
+            users.stopInterfering();
+            users.removeSchedule();
+            finishJobs(job -> true);
+        }
         if (large != 0 && !world.scenario.endless) {
             users.send(new Request.Retry(large, null, false));
             finishJobs(job -> true);

@@ -2,6 +2,7 @@ package dev.lockstep.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.value.Text;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
@@ -47,18 +48,24 @@ class SimulationTest {
                 .flatMap(Optional::stream)
                 .toList();
 
-        assertThat(failures).isEmpty();
+        assertThat(failures.stream().limit(20).map(failure -> Text.abbreviate(failure, 300)))
+                .as("the first of %d failures", failures.size())
+                .isEmpty();
     }
 
     @ParameterizedTest
-    @CsvSource({"NO_LEADER_FENCE, 5", "NO_WORKER_FENCE, 5", "NO_BARRIER_CHECK, 2"})
-    void noticesWhenASafeguardIsTakenOut(Sabotage sabotage, int promise) {
+    @CsvSource({
+        "NO_LEADER_FENCE, promise 5 is broken",
+        "NO_WORKER_FENCE, promise 5 is broken",
+        "NO_BARRIER_CHECK, promise 2 is broken",
+        "NO_PARTNER_CHECK, starts before its partner"
+    })
+    void noticesWhenASafeguardIsTakenOut(Sabotage sabotage, String complaint) {
         Stream<String> failures = LongStream.range(0, 1_000)
                 .mapToObj(seed -> failureOf(seed, sabotage))
                 .flatMap(Optional::stream);
 
-        assertThat(failures.filter(failure -> failure.contains("promise " + promise + " is broken"))
-                        .findFirst())
+        assertThat(failures.filter(failure -> failure.contains(complaint)).findFirst())
                 .isPresent();
     }
 

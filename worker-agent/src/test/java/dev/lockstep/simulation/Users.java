@@ -2,11 +2,13 @@ package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemorySession;
 import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.store.Bundles;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
@@ -73,7 +75,7 @@ final class Users {
             case 0 -> send(new Request.Cancel(job));
             case 1 -> send(new Request.Pause(job));
             case 2, 3 -> send(new Request.Resume(job));
-            case 4, 5 -> send(new Request.Retry(job, null, false));
+            case 4, 5 -> retry(job);
             case 6 -> send(new Request.Delete(job));
             case 7 -> toggle(Layout.named(Layout.GATES, JobGenerator.GATE));
             case 8 ->
@@ -84,6 +86,21 @@ final class Users {
             case 11 -> upgrade();
             default -> submit();
         }
+    }
+
+    void retry(long job) {
+        JobSpec spec = jobs.read(job)
+                .filter(record -> !record.isStandIn() && world.chance(0.2))
+                .map(record ->
+                        new Bundles(session).spec(record.header().bundle().token()))
+                .filter(world.files::containsKey)
+                .orElse(null);
+        if (spec == null) {
+            send(new Request.Retry(job, null, false));
+            return;
+        }
+        send(new Request.Retry(
+                job, new Bundles(session).upload(JobGenerator.corrected(world, spec), world.token("bundle")), false));
     }
 
     /** Old workers are not checked for, as if each had registered just after the check. */

@@ -1,6 +1,9 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemoryStore;
+import dev.lockstep.job.definition.Feature;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.store.ClusterFormat;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -34,6 +37,9 @@ final class World {
     /** How often events are late. Seeds differ in kind, not only in detail, since some races need a slow network. */
     final double lag;
 
+    /** The text of each job file that was generated. */
+    final Map<JobSpec, String> files = new HashMap<>();
+
     final List<Actor> actors = new ArrayList<>();
     final List<SimulatedAgent> agents = new ArrayList<>();
     final List<SimulatedCandidate> candidates = new ArrayList<>();
@@ -65,6 +71,14 @@ final class World {
 
     long now() {
         return now;
+    }
+
+    boolean isUpgraded() {
+        return store.read(ClusterFormat.PATH)
+                .orElseThrow()
+                .data()
+                .text()
+                .equals(Integer.toString(Feature.NEWEST_FORMAT));
     }
 
     boolean chance(double probability) {
