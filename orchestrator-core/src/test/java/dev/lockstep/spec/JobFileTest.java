@@ -20,6 +20,7 @@ import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.definition.ScheduleSpec;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.definition.Task;
+import dev.lockstep.job.definition.TaskTemplate;
 import dev.lockstep.spec.syntax.Durations;
 import dev.lockstep.spec.syntax.Sizes;
 import dev.lockstep.value.Bytes;
@@ -156,7 +157,7 @@ class JobFileTest {
         assertThat(phase.command()).isEqualTo(new Command.Script("print(1)", List.of("python3", "-u")));
         assertThat(phase.secrets()).containsExactly("TOKEN");
         assertThat(phase.knownTasks()).hasValue(8);
-        assertThat(phase.task(1, Items.NONE).label()).isEqualTo("LR=0.10 SEED=2");
+        assertThat(new TaskTemplate(phase, phase).task(1, Items.NONE).label()).isEqualTo("LR=0.10 SEED=2");
         assertThat(phase.when()).isEqualTo(PhaseSpec.When.ALWAYS);
         Resources resources = new Resources(Map.of("slots", 2L, "memory", 4L << 30, "gpu", 1L, "licence", 3L));
         assertThat(phase.placement())
@@ -227,7 +228,7 @@ class JobFileTest {
         assertThat(job.phases()).extracting(phase -> phase.failure().retries()).containsExactly(3, 3, 0, 3, 3);
         assertThat(job.phase("single").knownTasks()).hasValue(1);
         assertThat(job.phase("gang").failure().allowFailures().outOf(2)).isZero();
-        assertThat(job.phase("side").task(0, Items.NONE))
+        assertThat(TaskTemplate.of(job, job.phase("side")).task(0, Items.NONE))
                 .isEqualTo(new Task(new Command.Script("y", List.of("zsh")), Map.of("C", "3"), null, "left"));
     }
 

@@ -149,7 +149,7 @@ final class Attempt {
 
     private Optional<Outcome> runWithGpus(ReadyPhase phase)
             throws IOException, TaskFailureException, LeaseExpiredException {
-        Task task = phase.spec().task(id.index(), phase.items());
+        Task task = phase.task(id.index());
         String label = task.label() == null ? null : Text.abbreviate(task.label(), RunningTask.LABEL_CHARACTERS);
         running = runningTask(label, running.startedAt(), null);
         if (stopped.isDone()) {

@@ -90,6 +90,7 @@ final class Invocation {
         set("LOCKSTEP_PHASE", context.phase());
         set("LOCKSTEP_ROUND", context.round());
         set("LOCKSTEP_COUNT", context.count());
+        set("LOCKSTEP_SLOTS", phase.spec().placement().resources().slots());
         set("LOCKSTEP_INDEX", id.index());
         set("LOCKSTEP_ATTEMPT", id.attempt());
 

@@ -7,6 +7,7 @@ import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Task;
+import dev.lockstep.job.definition.TaskTemplate;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -28,14 +29,15 @@ record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
      * bundle that an older context refers to.
      */
     Items items(JobHeader header, PhaseContext context, Runnable onMisread) throws IOException {
-        FanOut fanOut = job.phase(context.phase()).fanOut();
+        PhaseSpec origin = job.origin(job.phase(context.phase()));
+        FanOut fanOut = origin.fanOut();
         RunId run = fanOut instanceof FanOut.ItemsFrom from ? context.sources().get(from.phase()) : null;
         if (run == null && !(fanOut instanceof FanOut.Listed)) {
             return Items.NONE;
         }
         SpillBuffer buffer = new SpillBuffer(() -> scratch.newPath("items"));
         try {
-            return run == null ? source.items(header, context.phase(), buffer) : source.items(run, buffer, onMisread);
+            return run == null ? source.items(header, origin.name(), buffer) : source.items(run, buffer, onMisread);
         } catch (IOException | RuntimeException e) {
             buffer.discard();
             throw e;
@@ -64,13 +66,13 @@ record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
             return;
         }
         // A stored label is text and may be truncated. So the item is recomputed, to give later tasks its exact bytes.
-        PhaseSpec phase = job.phase(failed.phase());
+        TaskTemplate tasks = TaskTemplate.of(job, job.phase(failed.phase()));
 
         Items items = items(header, failed, () -> {});
         try {
             while (failures.hasNext()) {
                 Outcome outcome = failures.next();
-                writeFailure(outcome, phase.task(outcome.index(), items), out);
+                writeFailure(outcome, tasks.task(outcome.index(), items), out);
             }
         } finally {
             items.discard();

@@ -2,6 +2,8 @@ package dev.lockstep.workspace;
 
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Task;
+import dev.lockstep.job.definition.TaskTemplate;
 import dev.lockstep.logs.JobLog;
 import dev.lockstep.value.Items;
 import java.nio.file.Path;
@@ -15,7 +17,15 @@ import java.util.List;
  * @param warnings added to the log and the outcome of each of the phase's attempts
  */
 public record ReadyPhase(
-        JobSpec job, PhaseSpec spec, Items items, Path home, PhaseFiles files, JobLog log, List<String> warnings) {
+        JobSpec job, TaskTemplate tasks, Items items, Path home, PhaseFiles files, JobLog log, List<String> warnings) {
+
+    public PhaseSpec spec() {
+        return tasks.phase();
+    }
+
+    public Task task(int index) {
+        return tasks.task(index, items);
+    }
 
     /** Whether {@link #delete} has anything to do. */
     public boolean hasFiles() {

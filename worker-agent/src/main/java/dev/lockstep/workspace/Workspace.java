@@ -5,6 +5,7 @@ import com.google.common.cache.CacheBuilder;
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.TaskTemplate;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.value.FileErrors;
@@ -80,16 +81,18 @@ public final class Workspace {
     private boolean needsDownload(PhaseContext context) {
         JobSpec job = cached(context.job()).spec();
         PhaseSpec phase = job.phase(context.phase());
+        FanOut fanOut = job.origin(phase).fanOut();
         return job.shipsFiles()
                 || !phase.inputs().isEmpty()
-                || phase.fanOut() instanceof FanOut.Listed
-                || phase.fanOut() instanceof FanOut.ItemsFrom;
+                || fanOut instanceof FanOut.Listed
+                || fanOut instanceof FanOut.ItemsFrom;
     }
 
     private ReadyPhase fetch(PhaseContext context) throws IOException, TaskFailureException {
         CachedJob job = cached(context.job());
         JobSpec spec = job.spec();
         PhaseSpec phase = spec.phase(context.phase());
+        TaskTemplate tasks = TaskTemplate.of(spec, phase);
         Path home = job.home() == null ? workFolder(context.job()) : job.home();
         List<String> warnings = new ArrayList<>();
         if (job.home() == null && spec.folder() != null && !spec.shipsFiles() && phase.workdir() == null) {
@@ -103,7 +106,7 @@ public final class Workspace {
         Items items = Items.NONE;
         try {
             items = inputs.items(context.job(), context, () -> warnings.add(MISREAD));
-            requireAnItemPerTask(context, phase, items);
+            requireAnItemPerTask(context, tasks.origin(), items);
             inputs.download(context, folder);
         } catch (IOException | TaskFailureException | RuntimeException e) {
             items.discard();
@@ -118,7 +121,7 @@ public final class Workspace {
         }
         return new ReadyPhase(
                 withOnly(phase, spec),
-                phase,
+                tasks,
                 items,
                 home,
                 files,
@@ -126,10 +129,10 @@ public final class Workspace {
                 List.copyOf(warnings));
     }
 
-    private static void requireAnItemPerTask(PhaseContext context, PhaseSpec phase, Items items)
+    private static void requireAnItemPerTask(PhaseContext context, PhaseSpec origin, Items items)
             throws TaskFailureException {
-        if (phase.fanOut() instanceof FanOut.ItemsFrom from
-                && (long) items.size() * phase.matrix().size() != context.count()) {
+        if (origin.fanOut() instanceof FanOut.ItemsFrom from
+                && (long) items.size() * origin.matrix().size() != context.count()) {
             throw new TaskFailureException("the phase has " + Text.count(context.count(), "task")
                     + ", but the stored output of " + from.phase() + " has " + Text.count(items.size(), "item"));
         }

@@ -8,6 +8,7 @@ import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.TaskTemplate;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.PhaseRun;
@@ -35,6 +36,7 @@ final class PhaseTasks {
     private final StoredJob job;
     private final int position;
     private final PhaseSpec spec;
+    private final TaskTemplate template;
     private final @Nullable PhaseRun run;
     private final int total;
     private final Supplier<Items> items = Suppliers.memoize(this::readItems);
@@ -46,6 +48,7 @@ final class PhaseTasks {
         this.job = job;
         this.position = position;
         this.spec = job.spec().phases().get(position);
+        this.template = TaskTemplate.of(job.spec(), spec);
         this.run = run;
         this.total = run == null ? spec.knownTasks().orElse(0) : run.total();
     }
@@ -97,7 +100,7 @@ final class PhaseTasks {
     private TaskStatus withFullItem(TaskStatus task) {
         return task.item() != null && task.item().length() < RunningTask.LABEL_CHARACTERS / 2
                 ? task
-                : Views.withItem(task, spec.task(task.index(), items.get()).label());
+                : Views.withItem(task, template.task(task.index(), items.get()).label());
     }
 
     /** Whether any task can be in this state, judged from the phase's counts so that no results need be read. */
@@ -166,11 +169,13 @@ final class PhaseTasks {
     }
 
     private Items readItems() {
-        if (spec.fanOut() instanceof FanOut.Listed) {
+        PhaseSpec origin = template.origin();
+        if (origin.fanOut() instanceof FanOut.Listed) {
             String bundle = job.record().header().bundle().token();
-            return taskCache.items(List.of(bundle, spec.name()), () -> new Bundles(tree).items(bundle, spec.name()));
+            return taskCache.items(
+                    List.of(bundle, origin.name()), () -> new Bundles(tree).items(bundle, origin.name()));
         }
-        RunId source = run != null && spec.fanOut() instanceof FanOut.ItemsFrom from
+        RunId source = run != null && origin.fanOut() instanceof FanOut.ItemsFrom from
                 ? run.context().sources().get(from.phase())
                 : null;
         // In a loop, the source of an earlier round may no longer be kept.

@@ -1,12 +1,7 @@
 package dev.lockstep.job.definition;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.lockstep.value.Bytes;
-import dev.lockstep.value.Items;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.Withers;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,22 +60,5 @@ public record PhaseSpec(
 
     public boolean onEachWorker() {
         return fanOut instanceof FanOut.EachWorker;
-    }
-
-    /** The task at an index, given the phase's items if it has any. */
-    public Task task(int index, Items items) {
-        if (fanOut instanceof FanOut.Tasks named) {
-            FanOut.NamedTask task = named.tasks().get(index);
-            return new Task(task.command(), task.env(), null, task.name());
-        }
-        int combinations = matrix.size();
-        Map<String, String> variables = matrix.combination(index % combinations);
-        Bytes item = items.size() == 0 ? null : items.get(index / combinations);
-        List<String> label = new ArrayList<>();
-        if (item != null) {
-            label.add(item.text());
-        }
-        variables.forEach((variable, value) -> label.add(variable + "=" + value));
-        return new Task(requireNonNull(command), variables, item, label.isEmpty() ? null : String.join(" ", label));
     }
 }

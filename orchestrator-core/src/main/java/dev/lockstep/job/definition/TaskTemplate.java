@@ -1,0 +1,40 @@
+package dev.lockstep.job.definition;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Works out a phase's tasks from their indices. A task of a phase with {@code follows} has the item, variables and label
+ * of the task with the same index in {@code origin}, and its own phase's command.
+ *
+ * @param origin the phase whose fan-out and matrix make the tasks: {@code phase} itself, or the first of its chain
+ */
+public record TaskTemplate(PhaseSpec phase, PhaseSpec origin) {
+    public static TaskTemplate of(JobSpec job, PhaseSpec phase) {
+        return new TaskTemplate(phase, job.origin(phase));
+    }
+
+    /** The task at an index, given the items of {@code origin} if it has any. */
+    public Task task(int index, Items items) {
+        if (origin.fanOut() instanceof FanOut.Tasks named) {
+            FanOut.NamedTask task = named.tasks().get(index);
+            Command command = phase.followed().isPresent() ? requireNonNull(phase.command()) : task.command();
+            return new Task(command, task.env(), null, task.name());
+        }
+        int combinations = origin.matrix().size();
+        Map<String, String> variables = origin.matrix().combination(index % combinations);
+        Bytes item = items.size() == 0 ? null : items.get(index / combinations);
+        List<String> label = new ArrayList<>();
+        if (item != null) {
+            label.add(item.text());
+        }
+        variables.forEach((variable, value) -> label.add(variable + "=" + value));
+        return new Task(
+                requireNonNull(phase.command()), variables, item, label.isEmpty() ? null : String.join(" ", label));
+    }
+}
