@@ -35,7 +35,7 @@ final class ChangeBatch {
         if (full) {
             return false;
         }
-        step.changes().forEach(change -> change.accept(sizes));
+        TransitionCheck.of(step, state).changes().forEach(change -> change.accept(sizes));
         if (sizes.bytes() > MOST_BYTES && !changes.isEmpty()) {
             full = true;
             return false;

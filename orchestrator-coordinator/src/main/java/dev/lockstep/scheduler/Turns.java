@@ -86,7 +86,7 @@ final class Turns {
 
     private Step answer(String token, Request request) {
         try {
-            return Requests.answer(token, request, faults.of(request.job()), at);
+            return TransitionCheck.of(Requests.answer(token, request, faults.of(request.job()), at), state);
         } catch (RuntimeException e) {
             return Requests.failed(token, request, faultHandler.causeOf(request.job(), e), at);
         }
@@ -130,7 +130,7 @@ final class Turns {
     void offerTasks() {
         Dispatch.Result result = new Dispatch(at, faults::isTrusted, this::onFault).share();
         result.offers().forEach((phase, step) -> {
-            if (batch.add(step)) {
+            if (guarded(phase.job(), job -> batch.add(step))) {
                 agenda.toAnnounce().add(phase.id());
             }
         });

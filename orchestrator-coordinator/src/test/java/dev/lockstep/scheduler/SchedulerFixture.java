@@ -24,6 +24,7 @@ import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.DecisionTime;
 import dev.lockstep.scheduler.state.InFlight;
 import dev.lockstep.scheduler.state.LockQueues;
+import dev.lockstep.scheduler.state.OpenPhase;
 import dev.lockstep.scheduler.state.Retention;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.value.IndexSet;
@@ -39,6 +40,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Plays the store and the workers around a {@link Scheduler}, by hand and with no ZooKeeper. */
@@ -50,6 +53,9 @@ public final class SchedulerFixture implements Archive {
     long steadySince;
     String refusal;
     int filesRead;
+
+    /** Told of each change once it is stored. */
+    Consumer<Change> onStored = change -> {};
     /** While set, no job's results can be read. */
     boolean resultsAreDamaged;
 
@@ -149,7 +155,10 @@ public final class SchedulerFixture implements Archive {
         ofLedger.changes().forEach(state::apply);
         List<Change> changes = Stream.concat(decision.changes().stream(), ofLedger.changes().stream())
                 .toList();
-        changes.forEach(this::store);
+        for (Change change : changes) {
+            store(change);
+            onStored.accept(change);
+        }
         if (changes.stream().anyMatch(Change.QueueForLock.class::isInstance)) {
             state.onTickets(tickets);
         }
@@ -192,8 +201,98 @@ public final class SchedulerFixture implements Archive {
         return state.onInFlight(job(job).current().id());
     }
 
+    List<OpenPhase> openPhases(long job) {
+        return state.jobs().live(job).stream()
+                .flatMap(live -> live.open().all().stream())
+                .toList();
+    }
+
+    /** The last run of a phase, whether it is open or has ended. */
+    PhaseRun run(long job, String phase) {
+        return Stream.concat(storedRuns(job).stream(), openPhases(job).stream().map(OpenPhase::run))
+                .filter(run -> run.phase().equals(phase))
+                .reduce((older, newer) -> newer)
+                .orElseThrow();
+    }
+
     public List<Offer> offers(long job) {
-        return job(job).current() == null ? List.of() : inFlight(job).offers();
+        return openPhases(job).stream()
+                .flatMap(phase -> phase.inFlight().offers().stream())
+                .toList();
+    }
+
+    /** The tasks that are offered, each as its phase's name and its index. */
+    List<String> tasks(long job) {
+        return openPhases(job).stream()
+                .flatMap(phase -> phase.inFlight().offers().stream()
+                        .flatMap(offer -> offer.tasks().stream()
+                                .mapToObj(index -> phase.run().phase() + index)))
+                .sorted()
+                .toList();
+    }
+
+    /** Ends a task that is named as by {@link #tasks}. */
+    void end(long job, String task, Outcome.Kind kind, String output) {
+        String phase = task.replaceAll("\\d", "");
+        end(
+                state.onInFlight(run(job, phase).id()),
+                Integer.parseInt(task.substring(phase.length())),
+                kind,
+                kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(1, "exit 1", null),
+                output == null ? null : Output.of(output.getBytes(UTF_8)));
+    }
+
+    void succeed(long job, String... tasks) {
+        Stream.of(tasks).forEach(task -> end(job, task, Outcome.Kind.SUCCEEDED, null));
+    }
+
+    void fail(long job, String task) {
+        end(job, task, Outcome.Kind.FAILED, null);
+    }
+
+    /** Lets all tasks succeed, the first by name first, and returns them. */
+    List<String> succeedToEnd(long job) {
+        List<String> ran = new ArrayList<>();
+        for (List<String> offered = tasks(job); !offered.isEmpty(); offered = tasks(job)) {
+            ran.add(offered.get(0));
+            succeed(job, offered.get(0));
+        }
+        return ran;
+    }
+
+    /** Reports every offer whole, as tasks that took no time, until none is left. Returns how many each phase ran. */
+    Map<String, Integer> endQuickly(long job, BiFunction<String, Integer, Outcome> outcomes) {
+        Map<String, Integer> ran = new HashMap<>();
+        while (!offers(job).isEmpty()) {
+            for (OpenPhase phase : openPhases(job)) {
+                for (Offer offer : phase.inFlight().offers()) {
+                    String name = phase.run().phase();
+                    ran.merge(name, offer.tasks().size(), Integer::sum);
+                    state.onInFlight(phase.id()).removeOffer(offer.id());
+                    phase.inFlight()
+                            .addReport(new Report(
+                                    offer.id(),
+                                    ++serial,
+                                    offer.worker(),
+                                    offer.tries(),
+                                    offer.tasks().stream()
+                                            .mapToObj(index -> outcomes.apply(name, index))
+                                            .toList(),
+                                    IndexSet.EMPTY));
+                }
+            }
+            decide();
+        }
+        return ran;
+    }
+
+    Outcome outcome(int index, boolean succeeded, String output) {
+        return new Outcome(
+                new RunningTask(index, 1, null, now, null),
+                succeeded ? Outcome.Kind.SUCCEEDED : Outcome.Kind.FAILED,
+                now,
+                succeeded ? null : new Outcome.Failure(1, "exit 1", null),
+                output == null ? null : Output.of(output.getBytes(UTF_8)));
     }
 
     /** The tasks that are offered, as {@code index@worker}. */
@@ -210,7 +309,7 @@ public final class SchedulerFixture implements Archive {
 
     public void claimAll(long job) {
         offers(job)
-                .forEach(offer -> inFlight(job)
+                .forEach(offer -> state.onInFlight(offer.id().phase())
                         .putOffer(new Versioned<>(offer.claimed(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
         decide();
     }
@@ -243,8 +342,11 @@ public final class SchedulerFixture implements Archive {
     }
 
     void end(long job, int index, Outcome.Kind kind, Outcome.Failure failure, Output output) {
-        InFlight inFlight = inFlight(job);
-        Offer offer = offers(job).stream()
+        end(inFlight(job), index, kind, failure, output);
+    }
+
+    private void end(InFlight inFlight, int index, Outcome.Kind kind, Outcome.Failure failure, Output output) {
+        Offer offer = inFlight.offers().stream()
                 .filter(each -> each.tasks().contains(index))
                 .findFirst()
                 .orElseThrow();
@@ -286,7 +388,7 @@ public final class SchedulerFixture implements Archive {
 
     @Override
     public List<PhaseId> barriers(long job) {
-        return Stream.ofNullable(job(job).current()).map(PhaseRun::id).toList();
+        return openPhases(job).stream().map(OpenPhase::id).toList();
     }
 
     @Override
