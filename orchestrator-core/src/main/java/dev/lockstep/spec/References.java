@@ -92,6 +92,14 @@ final class References {
         }
         Value sameWorkerAs = keys.get("same_worker_as");
         phaseNamedBy(sameWorkerAs, from, earlier).ifPresent(target -> {
+            if (spec.followed().filter(name -> !name.equals(target.name())).isPresent()) {
+                refuse(
+                        sameWorkerAs,
+                        target,
+                        "is not the phase that this one follows; a follower can stay only on its partner's worker, with 'same_worker_as: "
+                                + spec.followed().get() + "'");
+                return;
+            }
             int available = origin(requireNonNull(target.phase())).knownTasks().orElse(0);
             int wanted = origin(spec).knownTasks().orElse(0);
             if (available > 0 && wanted > available) {
