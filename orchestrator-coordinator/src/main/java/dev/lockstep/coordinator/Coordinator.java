@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Coordinator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
-    /** A write that is rejected so often in a row, each time after a fresh load, is no race. */
+    /** A write that is rejected this often in a row, each time after a fresh load, is a fault and not a race. */
     private static final int MOST_REJECTIONS = 10;
 
     private static final int LEDGER_TRIES_PER_STEP = 3;
@@ -55,7 +55,7 @@ public final class Coordinator implements AutoCloseable {
     private long completedSteps;
     private volatile Load load = Load.NONE;
 
-    /** How much the cluster has to do, and holds. */
+    /** The tasks that wait for a worker, and the bytes that jobs take in the store. */
     public record Load(long queuedTasks, long storedBytes) {
         public static final Load NONE = new Load(0, 0);
     }
@@ -137,7 +137,10 @@ public final class Coordinator implements AutoCloseable {
         return Math.min(decision.wakeAt(), writeLedger(state, time));
     }
 
-    /** Competes with submits on their own terms: it reads the ledger just before it writes it, and tries again at once. */
+    /**
+     * Submits write the ledger too. So that they cannot always win, this rereads it and tries again at once, as they
+     * do.
+     */
     private long writeLedger(ClusterState state, DecisionTime time) {
         for (int tries = 0; tries < LEDGER_TRIES_PER_STEP && loader.current().isPresent(); tries++) {
             Decision decision = scheduler.decideLedger(state, time);

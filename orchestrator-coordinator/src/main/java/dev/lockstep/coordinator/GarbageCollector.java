@@ -8,13 +8,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Throws away bundles that nobody holds, and empties the trash a batch at a time between decisions. */
+/** Deletes the bundles that no job or schedule refers to, and the subtrees in the trash, a batch between decisions. */
 final class GarbageCollector {
     private static final int BUNDLES_AT_ONCE = 500;
 
     private final Bundles bundles;
     private final DeletionQueue trash;
-    private final Set<String> suspects = new LinkedHashSet<>();
+    private final Set<String> possiblyUnheld = new LinkedHashSet<>();
     private boolean trashMayHaveContent;
 
     GarbageCollector(Tree tree) {
@@ -23,7 +23,7 @@ final class GarbageCollector {
     }
 
     void onHoldersChanged(String bundle) {
-        suspects.add(bundle);
+        possiblyUnheld.add(bundle);
     }
 
     void onTrash() {
@@ -32,10 +32,10 @@ final class GarbageCollector {
 
     /** The next transaction, which is empty when there is nothing to do. */
     List<Op> nextBatch() {
-        while (!suspects.isEmpty()) {
-            List<String> some = suspects.stream().limit(BUNDLES_AT_ONCE).toList();
+        while (!possiblyUnheld.isEmpty()) {
+            List<String> some = possiblyUnheld.stream().limit(BUNDLES_AT_ONCE).toList();
             List<String> unheld = bundles.unheld(some);
-            some.forEach(suspects::remove);
+            some.forEach(possiblyUnheld::remove);
             if (!unheld.isEmpty()) {
                 return unheld.stream()
                         .flatMap(token -> Bundles.drop(token).stream())

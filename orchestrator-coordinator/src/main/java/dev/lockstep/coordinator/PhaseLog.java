@@ -32,16 +32,16 @@ final class PhaseLog {
     private final Map<String, String> inside = new LinkedHashMap<>();
 
     private final Set<String> leaving = new LinkedHashSet<>();
-    private final Map<Integer, Watched> running = new TreeMap<>();
+    private final Map<Integer, LoggedTask> running = new TreeMap<>();
 
     /** A task whose start is logged. */
-    private static final class Watched {
+    private static final class LoggedTask {
         private final String worker;
         private RunningTask task;
         private @Nullable Progress logged;
         private long quietUntil;
 
-        Watched(String worker, RunningTask task) {
+        LoggedTask(String worker, RunningTask task) {
             this.worker = worker;
             this.task = task;
         }
@@ -55,8 +55,8 @@ final class PhaseLog {
     void describe(PhaseRun phase, @Nullable String waitingFor) {
         lines.accept(subject + " is open: " + counts(phase) + (waitingFor == null ? "" : "; waiting: " + waitingFor));
         running.values()
-                .forEach(watched ->
-                        lines.accept(name(watched.task) + " is running on " + watched.worker + about(watched.task)));
+                .forEach(
+                        known -> lines.accept(name(known.task) + " is running on " + known.worker + about(known.task)));
     }
 
     void onInside(Member member, boolean quietly) {
@@ -65,11 +65,11 @@ final class PhaseLog {
             logEntry(member.worker());
         }
         for (RunningTask task : member.running()) {
-            Watched watched = running.get(task.index());
-            if (watched != null && watched.task.attempt() == task.attempt()) {
-                watched.task = task;
+            LoggedTask known = running.get(task.index());
+            if (known != null && known.task.attempt() == task.attempt()) {
+                known.task = task;
             } else {
-                running.put(task.index(), new Watched(member.worker(), task));
+                running.put(task.index(), new LoggedTask(member.worker(), task));
                 if (!quietly) {
                     logStart(task, member.worker());
                 }
@@ -92,12 +92,12 @@ final class PhaseLog {
                 .count();
         for (TaskResult result : results) {
             Outcome outcome = result.outcome();
-            Watched watched = running.remove(outcome.index());
+            LoggedTask known = running.remove(outcome.index());
             if (outcome.kind() != Outcome.Kind.LOST && inside.putIfAbsent(result.worker(), "") == null) {
                 logEntry(result.worker());
                 leaving.add(result.worker());
             }
-            if (watched == null && outcome.kind() != Outcome.Kind.LOST) {
+            if (known == null && outcome.kind() != Outcome.Kind.LOST) {
                 logStart(outcome.task(), result.worker());
             }
             settledAfter -= outcome.failure() == null ? 1 : 0;
@@ -144,20 +144,20 @@ final class PhaseLog {
 
     long flushProgress(long now) {
         long due = Long.MAX_VALUE;
-        for (Watched watched : running.values()) {
-            Progress progress = watched.task.progress();
-            if (progress == null || progress.equals(watched.logged)) {
+        for (LoggedTask known : running.values()) {
+            Progress progress = known.task.progress();
+            if (progress == null || progress.equals(known.logged)) {
                 continue;
             }
-            if (now < watched.quietUntil) {
-                due = Math.min(due, watched.quietUntil);
+            if (now < known.quietUntil) {
+                due = Math.min(due, known.quietUntil);
                 continue;
             }
-            watched.logged = progress;
-            watched.quietUntil = now + PROGRESS_INTERVAL_MILLIS;
-            lines.accept(name(watched.task) + " progress"
+            known.logged = progress;
+            known.quietUntil = now + PROGRESS_INTERVAL_MILLIS;
+            lines.accept(name(known.task) + " progress"
                     + (progress.fraction() == null ? "" : " " + (int) (progress.fraction() * 100 + 1e-9) + "%") + " on "
-                    + watched.worker + (progress.message() == null ? "" : ": " + progress.message()));
+                    + known.worker + (progress.message() == null ? "" : ": " + progress.message()));
         }
         return due;
     }

@@ -28,7 +28,7 @@ final class ProgressLog {
     private final Map<PhaseId, PhaseLog> phases = new LinkedHashMap<>();
     private final Map<String, WorkerInfo> workers = new HashMap<>();
     private final Map<String, String> scheduleProblems = new HashMap<>();
-    /** What a new coordinator finds is told as it stands, not as having just happened. */
+    /** Until the first load is done. What a new coordinator finds is logged as a state, not as an event. */
     private boolean takingOver = true;
 
     ProgressLog(Consumer<String> lines) {

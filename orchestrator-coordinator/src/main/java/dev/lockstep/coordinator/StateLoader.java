@@ -75,11 +75,11 @@ final class StateLoader implements AutoCloseable {
         this.jobs = new JobLoader(archive);
         this.log = log;
         this.garbage = garbage;
-        this.changed = new ChangedPaths(tree, WATCHED, StateLoader::isNews, wake);
+        this.changed = new ChangedPaths(tree, WATCHED, StateLoader::needsReading, wake);
     }
 
-    /** Leaves out the echoes of the coordinator's own most frequent writes. */
-    private static boolean isNews(String path, Tree.Change change) {
+    /** Ignores the events that the coordinator's own most frequent writes cause. */
+    private static boolean needsReading(String path, Tree.Change change) {
         if (path.startsWith(Layout.MAILBOXES + "/")) {
             Mailboxes.Entry entry = Mailboxes.parse(path);
             return entry instanceof Mailboxes.Offered
@@ -117,8 +117,8 @@ final class StateLoader implements AutoCloseable {
     }
 
     /**
-     * The order matters in two places. Mailboxes are listed before workers, so a mailbox without a worker has really lost it.
-     * Jobs are listed before gates, so a gate that was closed before a submit is seen to be.
+     * The order matters in two places. Mailboxes are listed before workers, so a mailbox without a worker has really
+     * lost it. Jobs are listed before gates, so a gate that was closed before a submit is seen to be.
      */
     private ClusterState load() {
         List<String> mailboxes = list(List.of(Layout.MAILBOXES));
@@ -207,8 +207,8 @@ final class StateLoader implements AutoCloseable {
     }
 
     /**
-     * An agent can register between an upgrade's check and its write. So while there is an older one, the format is read
-     * after the jobs, any of which may need the newer format.
+     * An agent can register between an upgrade's check and its write. So while there is an older one, the format is
+     * read after the jobs, any of which may need the newer format.
      */
     private void excludeOutdatedWorkers(ClusterState into) {
         List<WorkerInfo> older = into.workers().older().stream()
@@ -262,13 +262,13 @@ final class StateLoader implements AutoCloseable {
     }
 
     private void readLists(ClusterState into, Set<String> folders) {
-        // Reports are listed after offers are read, so a place is never seen to be free without the reason why.
+        // Reports are listed after offers are read, so a slot is never seen to be free before the report that freed it.
         if (folders.contains(Layout.REPORTS)) {
             readReports(into);
         }
         if (folders.contains(Layout.INBOX)) {
             Map<String, Optional<Request>> requests = new Inbox(tree).readAll();
-            // A request can be read before the news of its job has arrived.
+            // A request can be read before the watch event for its job has arrived.
             List<Long> unknown = requests.values().stream()
                     .flatMap(Optional::stream)
                     .map(Request::job)

@@ -12,10 +12,10 @@ public final class SteadyClock {
     /** Corrections up to this size are followed at once. */
     private static final long SMALL_MILLIS = 30_000;
 
-    private static final long TRIAL_MILLIS = 60_000;
+    private static final long JUMP_MUST_LAST_MILLIS = 60_000;
 
-    private @Nullable Offset believed;
-    private @Nullable Offset onTrial;
+    private @Nullable Offset accepted;
+    private @Nullable Offset jumped;
 
     /** How far the wall clock is ahead of the monotonic one, and since when by the latter. */
     private record Offset(long millis, long since) {
@@ -26,16 +26,16 @@ public final class SteadyClock {
 
     public DecisionTime read(long wallMillis, long monotonicMillis) {
         long offset = wallMillis - monotonicMillis;
-        if (believed == null || believed.isNear(offset)) {
-            believed = new Offset(offset, believed == null ? monotonicMillis : believed.since());
-            onTrial = null;
-        } else if (onTrial == null || !onTrial.isNear(offset)) {
-            onTrial = new Offset(offset, monotonicMillis);
-        } else if (monotonicMillis - onTrial.since() >= TRIAL_MILLIS) {
-            believed = new Offset(offset, onTrial.since());
-            onTrial = null;
+        if (accepted == null || accepted.isNear(offset)) {
+            accepted = new Offset(offset, accepted == null ? monotonicMillis : accepted.since());
+            jumped = null;
+        } else if (jumped == null || !jumped.isNear(offset)) {
+            jumped = new Offset(offset, monotonicMillis);
+        } else if (monotonicMillis - jumped.since() >= JUMP_MUST_LAST_MILLIS) {
+            accepted = new Offset(offset, jumped.since());
+            jumped = null;
         }
         return new DecisionTime(
-                monotonicMillis + believed.millis(), Duration.ofMillis(monotonicMillis - believed.since()));
+                monotonicMillis + accepted.millis(), Duration.ofMillis(monotonicMillis - accepted.since()));
     }
 }

@@ -42,7 +42,7 @@ final class ChangeBatch {
         }
         step.changes().forEach(state::apply);
         changes.addAll(step.changes());
-        // One large record is not held against the batch, or its job would fold a single report in each transaction.
+        // The largest record is not counted, or a job with a large one could store only one report a transaction.
         full = sizes.bytes() - sizes.largestRecord() >= FULL_BYTES;
         return true;
     }

@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  * stage goes first.
  */
 public final class Scheduler {
-    /** Timers were set by a clock that has since gone back by more than this. */
+    /** If the clock goes back by more than this, the phases' timers are worked out again. */
     private static final Duration SET_BACK = Duration.ofMinutes(1);
 
     private static final List<Consumer<Turns>> STAGES = List.of(
@@ -91,7 +91,8 @@ public final class Scheduler {
 
     /**
      * The changes that write the ledger: scheduled jobs and corrections. Every submit writes it too, so these often
-     * lose. They get a transaction of their own, and are not applied to {@code state} here, so that losing costs nothing.
+     * lose. They get a transaction of their own, and are not applied to {@code state} here, so that losing costs
+     * nothing.
      */
     public Decision decideLedger(ClusterState state, DecisionTime time) {
         DecisionContext at = new DecisionContext(state, archive, retention, time, run -> List.of());
@@ -99,7 +100,7 @@ public final class Scheduler {
         return new Decision(step.changes(), step.isNone() ? CronScheduler.dueAt(at) : time.millis());
     }
 
-    /** Holds it against a job that its changes could not be committed. The state must be loaded anew. */
+    /** Records as a job's fault that its changes could not be committed. The state must be loaded anew. */
     public void blame(long job, String cause) {
         faults.raise(job, cause);
     }

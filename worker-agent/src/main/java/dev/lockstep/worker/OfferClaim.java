@@ -92,7 +92,7 @@ final class OfferClaim {
     /** When the tasks that have not started go back to the coordinator, so that other workers can run them. */
     private long handBackAt(Invitation invitation) {
         return isClaimed() && invitation.gang() == null && !waiting.isEmpty() && (!running.isEmpty() || isThrottled())
-                ? claimedAt + Offer.PATIENCE.toMillis()
+                ? claimedAt + Offer.START_WITHIN.toMillis()
                 : Long.MAX_VALUE;
     }
 

@@ -24,9 +24,9 @@ public final class CronScheduler {
     /** A slot is on time for this long, which outlasts a change of coordinator. After that it has been missed. */
     private static final Duration GRACE = Duration.ofSeconds(15);
     /** Slots that are marked as handled further ahead than this were marked by a clock that was wrong. */
-    private static final Duration BELIEVABLE = Duration.ofHours(3);
-    /** How long our own clock must have been steady before it overrules that one. */
-    private static final Duration CLOCK_TRIAL = Duration.ofMinutes(1);
+    private static final Duration FURTHEST_AHEAD = Duration.ofHours(3);
+    /** How long this coordinator's clock must have been steady before it resets such a mark. */
+    private static final Duration CLOCK_STEADY_FOR = Duration.ofMinutes(1);
 
     private static final int SCHEDULES_AT_ONCE = 32;
 
@@ -58,19 +58,19 @@ public final class CronScheduler {
                 .findFirst()
                 .map(Entry::next)
                 .orElse(Long.MAX_VALUE);
-        return aheadOfTime(at).isPresent() ? Math.min(nextSlot, at.time().steadyAt(CLOCK_TRIAL)) : nextSlot;
+        return aheadOfTime(at).isPresent() ? Math.min(nextSlot, at.time().steadyAt(CLOCK_STEADY_FOR)) : nextSlot;
     }
 
     private static Optional<Entry> aheadOfTime(DecisionContext at) {
         return at.state()
                 .schedules()
                 .furthestHandled()
-                .filter(entry -> entry.schedule().handledUntil() > at.now() + BELIEVABLE.toMillis());
+                .filter(entry -> entry.schedule().handledUntil() > at.now() + FURTHEST_AHEAD.toMillis());
     }
 
     private static Step rewind(DecisionContext at) {
         return aheadOfTime(at)
-                .filter(entry -> at.time().steadyAt(CLOCK_TRIAL) <= at.now())
+                .filter(entry -> at.time().steadyAt(CLOCK_STEADY_FOR) <= at.now())
                 .map(entry -> Step.of(
                         note(
                                 entry,

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /**
  * Ends a job that the ordinary rules cannot handle. It reads neither the job's file nor its results: it tells the
- * workers to stop, waits until they have left, and fails the job. {@link Cleanup} then removes what they reported.
+ * workers to stop, waits until they have left, and fails the job. {@code Cleanup} then removes what they reported.
  */
 public final class ForcedEnd {
     private ForcedEnd() {}
@@ -77,11 +77,11 @@ public final class ForcedEnd {
 
     private static Stream<Step> stopWorkers(InFlight phase, String reason, WorkerRegistry workers) {
         return phase.invitations().entrySet().stream()
-                .filter(told -> !workers.hasDeparted(told.getKey()))
-                .filter(told ->
-                        told.getValue().stopReason() == null || !told.getValue().draining())
-                .map(told ->
-                        Step.of(new Change.Invite(told.getKey(), told.getValue().stopping(reason), true)));
+                .filter(sent -> !workers.hasDeparted(sent.getKey()))
+                .filter(sent ->
+                        sent.getValue().stopReason() == null || !sent.getValue().draining())
+                .map(sent ->
+                        Step.of(new Change.Invite(sent.getKey(), sent.getValue().stopping(reason), true)));
     }
 
     /** An offer cannot be claimed without an invitation, so only an invited worker's is waited for. */

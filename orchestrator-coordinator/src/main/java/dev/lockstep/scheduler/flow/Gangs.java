@@ -20,14 +20,14 @@ import dev.lockstep.value.Text;
 import java.util.List;
 import java.util.Optional;
 
-/** A gang's life once it has its slots: the release, its barrier calls, and starting over when a member drops out. */
+/** Decides about a gang that has its slots: its release, its barrier calls, and its restart when a member fails. */
 final class Gangs {
     private Gangs() {}
 
     /**
      * What a report means for the gang. Any member that is no longer running breaks the barrier for the rest.
      *
-     * @param returnedTries the report's terms, with a loss counted if its worker was lost
+     * @param returnedTries the report's attempt counts, with a loss added if its worker was lost
      */
     static Gang after(Report report, AttemptCounts returnedTries, Gang before, FailurePolicy policy, long now) {
         Gang gang = before;
@@ -35,9 +35,9 @@ final class Gangs {
             String reason = "member " + report.returned().first() + " could not start on " + report.worker();
             boolean lost = !returnedTries.equals(report.tries());
             if (gang.start() != null) {
-                gang = restartCause(gang, reason, RetryPolicy.afterLoss(!lost, gang.tries(), policy), true, now);
+                gang = restarting(gang, reason, RetryPolicy.afterLoss(!lost, gang.tries(), policy), true, now);
             } else if (report.outcomes().isEmpty()) {
-                gang = restartCause(
+                gang = restarting(
                         gang,
                         new RestartCause(reason, lost ? gang.tries().afterLossBeforeStart() : gang.tries(), 0, lost));
             }
@@ -47,10 +47,10 @@ final class Gangs {
             if (outcome.kind() == Outcome.Kind.FAILED || outcome.kind() == Outcome.Kind.LOST) {
                 String reason = "member " + outcome.index() + " failed: "
                         + RetryPolicy.explained(outcome, gang.tries(), policy).reason();
-                gang = restartCause(
+                gang = restarting(
                         gang,
                         reason,
-                        RetryPolicy.again(outcome, gang.tries(), policy),
+                        RetryPolicy.nextAttempt(outcome, gang.tries(), policy),
                         outcome.kind() == Outcome.Kind.LOST,
                         now);
             }
@@ -58,10 +58,10 @@ final class Gangs {
         return gang;
     }
 
-    private static Gang restartCause(
-            Gang gang, String reason, Optional<RetryPolicy.Again> again, boolean loss, long now) {
-        AttemptCounts next = again.map(RetryPolicy.Again::tries).orElse(null);
-        return restartCause(
+    private static Gang restarting(
+            Gang gang, String reason, Optional<RetryPolicy.NextAttempt> again, boolean loss, long now) {
+        AttemptCounts next = again.map(RetryPolicy.NextAttempt::tries).orElse(null);
+        return restarting(
                 gang,
                 new RestartCause(
                         reason,
@@ -70,8 +70,9 @@ final class Gangs {
                         loss));
     }
 
-    /** The first cause counts, except that a loss outranks a failure: peers often notice a dead host before we do. */
-    private static Gang restartCause(Gang gang, RestartCause restartCause) {
+    /** The first cause is kept, except that a loss replaces a failure: the peers of a dead host often fail before the
+     * coordinator learns that it is dead. */
+    private static Gang restarting(Gang gang, RestartCause restartCause) {
         RestartCause earlier = gang.restartCause();
         return earlier == null || (restartCause.loss() && !earlier.loss()) ? gang.withRestartCause(restartCause) : gang;
     }

@@ -6,13 +6,13 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The jobs about which a decision has gone wrong in this term, and how far each is still trusted. Nothing of this is
- * stored: a successor that meets the same fault comes to the same end.
+ * The jobs for which a decision has thrown or could not be committed under this coordinator, and how each is treated.
+ * None of this is stored, since a successor that meets the same fault treats it in the same way.
  */
 public final class JobFaults {
     private final Map<Long, Fault> faults = new HashMap<>();
 
-    /** Each further fault of a job moves it down by one. */
+    /** A job's first fault gets the first treatment, and each further fault the next. */
     public enum Treatment {
         /** It fails as if a task had, so its results are kept and its clean-up phases run. */
         FAIL,
@@ -53,7 +53,7 @@ public final class JobFaults {
                         before.openings()));
     }
 
-    /** Takes in the jobs that are damaged, and forgets the faults of those that have ended because of them. */
+    /** Adds a fault for each damaged job, and forgets the faults of those that have ended because of them. */
     public void update(ClusterState state) {
         state.damagedJobs().forEach((job, cause) -> {
             if (isTrusted(job) && state.jobs().live(job).isPresent()) {

@@ -16,7 +16,7 @@ import java.util.List;
 
 /** Takes an open phase through its gate, its lock and the arrival of its workers, to its end. */
 public final class PhaseFlow {
-    /** Each is an operation of the transaction that releases the phase. Any further ones count as they were last seen. */
+    /** Checking a member takes an operation of the releasing transaction, so further ones are taken as last read. */
     private static final int MEMBERS_CHECKED = 2_000;
 
     private PhaseFlow() {}

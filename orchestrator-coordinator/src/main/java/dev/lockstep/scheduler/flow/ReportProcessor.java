@@ -28,7 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Takes back tasks from workers, reported or lost, and moves each into the results or the backlog. */
+/** Moves each task of a report, or of a lost worker's offer, into the results or back into the backlog. */
 public final class ReportProcessor {
     /** Only so many of a phase's attempts keep their last lines, so that a million failures do not fill the store. */
     private static final int FAILURES_WITH_LAST_LINES = 1_000;
@@ -51,8 +51,8 @@ public final class ReportProcessor {
     }
 
     /**
-     * Writes the report that a departed worker could not. Tasks start in order, so the lowest of a claim were running,
-     * and any of the rest may have started too. A gang's have not before its release.
+     * Makes the report for a lost worker's offer. Tasks start in index order, so the lowest of a claim were running,
+     * and any of the rest may have started too. No member of a gang starts before the gang's release.
      */
     private static Step declareLost(OpenPhase phase, Offer offer, DecisionContext at) {
         Offer.Claim claim = offer.claim();
@@ -76,7 +76,7 @@ public final class ReportProcessor {
         return receive(phase, report, tries.afterLoss(), at);
     }
 
-    /** {@code returnedTries} are the terms on which the tasks without an outcome are queued again. */
+    /** {@code returnedTries} are the attempt counts with which the tasks that have no outcome are queued again. */
     private static Step receive(OpenPhase phase, Report report, AttemptCounts returnedTries, DecisionContext at) {
         FailurePolicy policy = phase.failure();
         PhaseRun run = phase.run().servedAt(at.now());
@@ -93,8 +93,8 @@ public final class ReportProcessor {
                 run = run.halt() == null ? run.withHalt(new Halt(PhaseRun.Stage.FAILED, reason, true)) : run;
             }
             // A halted phase starts nothing more, but a lost task that could run again has not failed.
-            Optional<RetryPolicy.Again> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
-                    ? RetryPolicy.again(outcome, report.tries(), policy)
+            Optional<RetryPolicy.NextAttempt> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
+                    ? RetryPolicy.nextAttempt(outcome, report.tries(), policy)
                     : Optional.empty();
             if (next.isPresent()) {
                 again.add(retry(outcome, next.get(), report.worker(), at.now()));
@@ -117,7 +117,7 @@ public final class ReportProcessor {
                 .plus(Followers.onResults(phase, results));
     }
 
-    /** Tasks that were bound to the worker that they come back from stay so. */
+    /** Pins the returned tasks that must run on one particular worker to the worker that they came from. */
     private static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, DecisionContext at) {
         if (phase.rules().eachWorker()
                 || (phase.followed().isPresent() && phase.placement().sameWorkerAs() != null)) {
@@ -148,7 +148,7 @@ public final class ReportProcessor {
                 : run;
     }
 
-    private static Batch retry(Outcome outcome, RetryPolicy.Again again, String worker, long now) {
+    private static Batch retry(Outcome outcome, RetryPolicy.NextAttempt again, String worker, long now) {
         IndexSet task = IndexSet.of(outcome.index());
         return outcome.kind() == Kind.LOST
                 ? Batch.ready(task, again.tries(), null)

@@ -22,26 +22,28 @@ public final class RetryPolicy {
 
     private RetryPolicy() {}
 
-    /** The terms of a task's next start. */
-    record Again(AttemptCounts tries, Duration delay) {}
+    /** The attempt counts of a task's next start, and the delay before it. */
+    record NextAttempt(AttemptCounts tries, Duration delay) {}
 
-    static Optional<Again> again(Outcome outcome, AttemptCounts tries, FailurePolicy policy) {
+    static Optional<NextAttempt> nextAttempt(Outcome outcome, AttemptCounts tries, FailurePolicy policy) {
         return switch (outcome.kind()) {
             case SUCCEEDED, STOPPED -> Optional.empty();
             case LOST -> afterLoss(requireNonNull(outcome.failure()).blameless(), tries, policy);
             case FAILED ->
                 tries.failures() < policy.retries() && isWorthRetrying(outcome, policy)
-                        ? Optional.of(new Again(tries.afterFailure(), delay(policy.retryDelay(), tries.failures())))
+                        ? Optional.of(
+                                new NextAttempt(tries.afterFailure(), delay(policy.retryDelay(), tries.failures())))
                         : Optional.empty();
         };
     }
 
-    /** Blameless losses have a limit too, for the task that restarts its own agent every time. */
-    static Optional<Again> afterLoss(boolean blameless, AttemptCounts tries, FailurePolicy policy) {
+    /** Losses that are not blamed on the task have a limit too, in case it restarts its own agent every time. */
+    static Optional<NextAttempt> afterLoss(boolean blameless, AttemptCounts tries, FailurePolicy policy) {
         boolean last = blameless ? tries.interruptions() + 1 >= Limits.INTERRUPTIONS : isLastChance(tries);
         return policy.atMostOnce() || last
                 ? Optional.empty()
-                : Optional.of(new Again(blameless ? tries.afterInterruption() : tries.afterLoss(), Duration.ZERO));
+                : Optional.of(
+                        new NextAttempt(blameless ? tries.afterInterruption() : tries.afterLoss(), Duration.ZERO));
     }
 
     /** Whether one more loss fails the task. */
@@ -68,9 +70,10 @@ public final class RetryPolicy {
         return doubled.compareTo(LONGEST_DELAY) < 0 ? doubled : LONGEST_DELAY;
     }
 
-    /** Adds to a loss why it is final, if it is. */
+    /** If a lost task will not run again, adds the cause of that to its reason. */
     static Outcome explained(Outcome outcome, AttemptCounts tries, FailurePolicy policy) {
-        if (outcome.kind() != Outcome.Kind.LOST || again(outcome, tries, policy).isPresent()) {
+        if (outcome.kind() != Outcome.Kind.LOST
+                || nextAttempt(outcome, tries, policy).isPresent()) {
             return outcome;
         }
         Outcome.Failure failure = requireNonNull(outcome.failure());

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 
-/** Finds what closed phases and departed workers have left. It goes by what is there, so a crash forgets nothing. */
+/**
+ * Finds what closed phases and departed workers have left. It looks at the store's contents, so no crash can make it
+ * miss any.
+ */
 public final class Cleanup {
     private Cleanup() {}
 
@@ -38,7 +41,7 @@ public final class Cleanup {
         return changes;
     }
 
-    /** A departed worker's mailbox goes once its offers have been withdrawn, which is their jobs' business. */
+    /** A departed worker's mailbox goes once its offers have been withdrawn, which {@code ReportProcessor} does. */
     public static List<Change> ofWorkers(ClusterState state) {
         List<Change> changes = new ArrayList<>();
         for (String worker : state.workers().abandonedMailboxes()) {

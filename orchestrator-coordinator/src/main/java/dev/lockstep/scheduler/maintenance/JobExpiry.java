@@ -20,21 +20,23 @@ import java.util.stream.Stream;
 public final class JobExpiry {
     /** Keeps the list of jobs far below the size of one reply. */
     private static final int MOST_JOBS = 20_000;
-    /** For this long after its end a job is not deleted to make room, so that whoever waited for it can read its output. */
+    /**
+     * For this long after its end a job is not deleted to make room, so that whoever waited for it can read its output.
+     */
     private static final Duration PROTECTED_FOR = Duration.ofMinutes(1);
     /** A clock that is wrong for less than this deletes nothing. */
-    private static final Duration CLOCK_TRIAL = Duration.ofHours(1);
+    private static final Duration CLOCK_STEADY_FOR = Duration.ofHours(1);
 
     private final DecisionContext at;
     private final JobTable jobs;
     private final LongPredicate trusted;
-    private final Set<Long> asked;
+    private final Set<Long> withRequests;
 
     public JobExpiry(DecisionContext at, LongPredicate trusted) {
         this.at = at;
         this.jobs = at.state().jobs();
         this.trusted = trusted;
-        this.asked = at.state().requests().values().stream()
+        this.withRequests = at.state().requests().values().stream()
                 .flatMap(Optional::stream)
                 .map(Request::job)
                 .collect(Collectors.toSet());
@@ -48,11 +50,12 @@ public final class JobExpiry {
         if (at.now() >= expiresAt(oldest)) {
             return delete(oldest, "it finished " + Text.duration(at.retention().age()) + " ago");
         }
-        if (!isCrowded()) {
+        if (!isOverLimit()) {
             return Step.NONE;
         }
-        boolean spared = at.now() < protectedUntil(oldest) && jobs.finished().size() <= MOST_JOBS;
-        return (spared ? largestOfTooMany() : Optional.of(oldest))
+        boolean isProtected =
+                at.now() < protectedUntil(oldest) && jobs.finished().size() <= MOST_JOBS;
+        return (isProtected ? largestOfTooMany() : Optional.of(oldest))
                 .map(job -> delete(job, "the store is full"))
                 .orElse(Step.NONE);
     }
@@ -61,35 +64,41 @@ public final class JobExpiry {
     public long dueAt() {
         return deletable()
                 .findFirst()
-                .map(oldest -> Math.min(expiresAt(oldest), isCrowded() ? protectedUntil(oldest) : Long.MAX_VALUE))
+                .map(oldest -> Math.min(expiresAt(oldest), isOverLimit() ? protectedUntil(oldest) : Long.MAX_VALUE))
                 .orElse(Long.MAX_VALUE);
     }
 
     private Stream<JobRecord> deletable() {
-        return jobs.finished().stream().filter(job -> trusted.test(job.number()) && !asked.contains(job.number()));
+        return jobs.finished().stream()
+                .filter(job -> trusted.test(job.number()) && !withRequests.contains(job.number()));
     }
 
-    /** The job that finished last is never in the way. */
-    private boolean isCrowded() {
+    /** The job that finished last is kept whatever its size. */
+    private boolean isOverLimit() {
         int kept = jobs.finished().size();
         return kept > MOST_JOBS
                 || (kept > 1 && jobs.storedBytes() > at.retention().budget());
     }
 
-    /** The coordinator's clock is believed once it has been steady, or as far as a submitter's clock agrees. */
+    /**
+     * A job expires only if the coordinator's clock has been steady, or a submitter's clock has passed that time too.
+     */
     private long expiresAt(JobRecord job) {
         Duration age = at.retention().age();
         long expiry = job.status().endedAt() + age.toMillis();
         return expiry <= jobs.lastSubmittedAt()
                 ? expiry
-                : Math.max(expiry, at.time().steadyAt(Comparators.min(age, CLOCK_TRIAL)));
+                : Math.max(expiry, at.time().steadyAt(Comparators.min(age, CLOCK_STEADY_FOR)));
     }
 
     private static long protectedUntil(JobRecord job) {
         return job.status().endedAt() + PROTECTED_FOR.toMillis();
     }
 
-    /** The protection has a bound: the largest job, and half the budget for all others. */
+    /**
+     * Protected jobs may take half the budget, not counting the largest. Past that, the largest that is not the newest
+     * goes.
+     */
     private Optional<JobRecord> largestOfTooMany() {
         long largest = deletable().mapToLong(JobRecord::storedBytes).max().orElse(0);
         return jobs.storedBytes() - jobs.liveBytes() - largest <= at.retention().budget() / 2

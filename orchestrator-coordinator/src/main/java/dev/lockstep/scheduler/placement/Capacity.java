@@ -13,7 +13,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** What each worker has left, while one decision hands it out. Every offer counts until it is seen to be gone. */
+/** The free resources of each worker during one decision. An offer holds its share until its deletion is read. */
 final class Capacity {
     private final Map<String, Resources> free;
     private final Set<String> reserved;
@@ -27,7 +27,7 @@ final class Capacity {
                 .sum();
     }
 
-    /** These workers with nothing to do. */
+    /** The capacity that these workers would have if they were idle. */
     static Capacity idle(Collection<WorkerInfo> workers) {
         Map<String, Resources> all = new HashMap<>();
         workers.forEach(worker -> all.put(worker.registration(), worker.resources()));
@@ -92,8 +92,9 @@ final class Capacity {
     }
 
     /**
-     * Keeps room that is not free yet from those who come later in this decision. Nothing is held from one decision to
-     * the next, so waiters cannot deadlock; and each worker is reserved once, so they cannot idle the cluster.
+     * Reserves room that is not free yet, so that phases served later in this decision do not take it as it frees up.
+     * A reservation ends with the decision, so waiting phases cannot deadlock. A worker has at most one, so
+     * reservations cannot idle the cluster.
      */
     void reserve(WorkerInfo worker, Resources need, int tasks) {
         take(worker.registration(), need, tasks);

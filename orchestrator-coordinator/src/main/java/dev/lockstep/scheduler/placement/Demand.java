@@ -46,11 +46,11 @@ final class Demand {
     private @Nullable List<WorkerInfo> suitable;
     private int places;
     /** With {@code each_worker}, the places of {@code parallel} that tasks keep while they wait to run again. */
-    private int kept;
+    private int heldPlaces;
 
     private int takenFromFirst;
 
-    /** Whose places they are, and for which tasks. */
+    /** The worker on which places were granted, and the tasks that they are for. */
     record Grant(Batch batch, WorkerInfo worker) {}
 
     Demand(OpenPhase phase, DecisionContext at) {
@@ -60,7 +60,7 @@ final class Demand {
         List<Batch> batches = phase.run().backlog().batches();
         long retries =
                 batches.stream().filter(batch -> !batch.tries().untried()).count();
-        kept = phase.rules().eachWorker() ? (int) retries : 0;
+        heldPlaces = phase.rules().eachWorker() ? (int) retries : 0;
         for (Batch batch : batches) {
             if (Deadlines.ofRetryDelay(phase, batch, at.now()) <= at.now()
                     && (retries < WAITING_RETRIES || !batch.tries().untried())) {
@@ -93,8 +93,8 @@ final class Demand {
     boolean placeOne(Capacity capacity) {
         for (; !ready.isEmpty() && places < rules.parallel(); ready.remove(), takenFromFirst = 0) {
             Batch batch = ready.element();
-            boolean keepsPlace = kept > 0 && !batch.tries().untried();
-            if (takenFromFirst == batch.tasks().size() || (!keepsPlace && places + kept >= rules.parallel())) {
+            boolean keepsPlace = heldPlaces > 0 && !batch.tries().untried();
+            if (takenFromFirst == batch.tasks().size() || (!keepsPlace && places + heldPlaces >= rules.parallel())) {
                 continue;
             }
             List<WorkerInfo> candidates = candidates(batch);
@@ -106,7 +106,7 @@ final class Demand {
                 occupy(best.get().registration(), batch.tries(), 1);
                 grants.merge(new Grant(batch, best.get()), 1, Integer::sum);
                 takenFromFirst++;
-                kept -= keepsPlace ? 1 : 0;
+                heldPlaces -= keepsPlace ? 1 : 0;
                 return true;
             }
             reserveAmong(candidates, capacity);
@@ -144,10 +144,10 @@ final class Demand {
                 && at.now() < Deadlines.ofRetryDelay(phase, batch, at.now()) + RetryPolicy.AVOIDANCE.toMillis()) {
             workers = workers.filter(worker -> !worker.name().equals(batch.failedOn()));
         }
-        // A task that brings down its worker must not use up the last chance of an innocent neighbour.
-        boolean suspect = !rules.gang() && RetryPolicy.isLastChance(batch.tries());
+        // Two tasks that one more loss would fail never share a worker, since one of them may be what crashes it.
+        boolean lastChance = !rules.gang() && RetryPolicy.isLastChance(batch.tries());
         return workers.filter(worker -> placesOn.getOrDefault(worker.registration(), 0) < rules.perWorker())
-                .filter(worker -> !suspect || !hostingLastChance.contains(worker.registration()))
+                .filter(worker -> !lastChance || !hostingLastChance.contains(worker.registration()))
                 .toList();
     }
 

@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps what each worker has been told about an open phase equal to what is now true of it. */
 public final class Invitations {
-    /** With this many failures allowed, a few more tasks after the decisive one are not worth slowing down for. */
-    private static final int GENEROUS_ALLOWANCE = 100;
+    /**
+     * With this many failures allowed, workers do not stop to ask after each, so a few tasks may start after the last.
+     */
+    private static final int MANY_ALLOWED_FAILURES = 100;
 
     private Invitations() {}
 
@@ -36,34 +38,34 @@ public final class Invitations {
         List<Change> changes = new ArrayList<>();
         for (String registration : invited) {
             workers.registered(registration).ifPresent(worker -> {
-                Invitation told = inFlight.invitations().get(registration);
-                Invitation due = invitation(phase, workers.isDrained(worker), told);
-                if (!due.equals(told)) {
-                    changes.add(new Change.Invite(registration, due, told != null));
+                Invitation sent = inFlight.invitations().get(registration);
+                Invitation due = invitation(phase, workers.isDrained(worker), sent);
+                if (!due.equals(sent)) {
+                    changes.add(new Change.Invite(registration, due, sent != null));
                 }
             });
         }
         return changes;
     }
 
-    private static Invitation invitation(OpenPhase open, boolean drained, @Nullable Invitation told) {
+    private static Invitation invitation(OpenPhase open, boolean drained, @Nullable Invitation sent) {
         PhaseRun phase = open.run();
         Halt halt = phase.halt();
         FailurePolicy policy = open.failure();
-        // Once draining it stays so: an offer of tasks that were handed back is invitation enough to come back in.
+        // An invitation stays draining. A worker that is offered returned tasks enters the barrier again to claim them.
         boolean allOffered =
-                phase.stage() == Stage.RELEASED && ((told != null && told.draining()) || nothingFresh(open));
+                phase.stage() == Stage.RELEASED && ((sent != null && sent.draining()) || hasOfferedAll(open));
         return new Invitation(
                 phase.context(),
                 open.placement().resources().slots(),
                 stopReason(phase),
                 halt != null || open.job().paused() || drained,
                 halt != null || allOffered || drained,
-                policy.failFast() && policy.allowFailures().outOf(phase.total()) < GENEROUS_ALLOWANCE,
+                policy.failFast() && policy.allowFailures().outOf(phase.total()) < MANY_ALLOWED_FAILURES,
                 phase.gang());
     }
 
-    private static boolean nothingFresh(OpenPhase phase) {
+    private static boolean hasOfferedAll(OpenPhase phase) {
         return phase.hasQueuedAll()
                 && phase.run().backlog().batches().stream()
                         .noneMatch(batch -> batch.tries().untried());

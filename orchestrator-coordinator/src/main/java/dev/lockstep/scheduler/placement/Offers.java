@@ -55,9 +55,9 @@ final class Offers {
     }
 
     /**
-     * How many tasks to offer per place: enough for most of {@link Offer#PATIENCE}, so that short tasks share their round
-     * trips, but never more than half of a place's fair share of what is left, so that all places finish together.
-     * Tasks that must not be lost unstarted go one per place.
+     * How many tasks to offer per place: enough for most of {@link Offer#START_WITHIN}, so that short tasks share their
+     * round trips, but never more than half of a place's fair share of what is left, so that all places finish
+     * together. Tasks that must not be lost unstarted go one per place.
      */
     private static int depth(Demand demand, Batch batch, int placesGranted) {
         OpenPhase phase = demand.phase();
@@ -78,7 +78,7 @@ final class Offers {
         return Math.max(
                 1,
                 Math.min(
-                        (int) (0.9 * Offer.PATIENCE.toMillis() / meanMillis),
+                        (int) (0.9 * Offer.START_WITHIN.toMillis() / meanMillis),
                         batch.tasks().size() / (2 * places)));
     }
 }

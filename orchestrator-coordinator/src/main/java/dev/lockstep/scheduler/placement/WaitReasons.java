@@ -25,9 +25,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Says in a sentence why an open phase is not moving, and fails a phase that has waited past its {@code wait_timeout}. */
+/**
+ * Says in a sentence why an open phase is not moving, and fails a phase that has waited past its {@code wait_timeout}.
+ */
 public final class WaitReasons {
-    /** Telling more would rewrite every waiting job each time that a lock changes hands. */
+    /** Naming the holder to more would rewrite every waiting job each time that the lock passes on. */
     private static final int WAITERS_TOLD_OF_HOLDER = 10;
 
     private WaitReasons() {}
@@ -120,7 +122,7 @@ public final class WaitReasons {
                 .or(() -> batches.stream().min(Comparator.comparingLong(Batch::notBefore)))
                 .orElseThrow();
         if (at.now() < Deadlines.ofRetryDelay(phase, first, at.now())) {
-            return patient("attempt " + first.tries().attempt() + " of task "
+            return notBlocked("attempt " + first.tries().attempt() + " of task "
                     + first.tasks().first() + " starts after its retry delay, at "
                     + Instant.ofEpochSecond(first.notBefore() / 1000));
         }
@@ -133,8 +135,8 @@ public final class WaitReasons {
                 .or(() -> shortage(rules, workers))
                 .or(() -> rules.gang() ? gangShortage(phase, at) : Optional.empty())
                 .flatMap(WaitReasons::blocked)
-                .or(() -> silence(rules, workers).flatMap(WaitReasons::patient))
-                .or(() -> patient(
+                .or(() -> silence(rules, workers).flatMap(WaitReasons::notBlocked))
+                .or(() -> notBlocked(
                         rules.gang()
                                 ? "the gang needs " + Text.count(phase.run().total(), "place")
                                         + " at once; other tasks have some"
@@ -230,7 +232,7 @@ public final class WaitReasons {
         return Optional.of(new Wait(sentence, true));
     }
 
-    private static Optional<Wait> patient(String sentence) {
+    private static Optional<Wait> notBlocked(String sentence) {
         return Optional.of(new Wait(sentence, false));
     }
 }

@@ -23,9 +23,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator's picture of the store. It changes in two ways only: a {@link Change} is {@link #apply applied}, or
+ * The coordinator's copy of the store. It changes in two ways only: a {@link Change} is {@link #apply applied}, or
  * one of the {@code on} methods is told of a node that was read. Both put the jobs that they affect on the {@link
- * Agenda}. What others write may be out of date here; the versions that changes name make up for that.
+ * Agenda}. What others write may be out of date here; a change that depends on it names the version that was read, and
+ * fails if that is stale.
  */
 public final class ClusterState {
     private final WorkerRegistry workers = new WorkerRegistry();
@@ -87,7 +88,7 @@ public final class ClusterState {
         damagedNodes.remove(node);
     }
 
-    /** The caller changes what workers have of a phase. */
+    /** Returns a phase's offers, members and reports for the caller to update, and puts the phase on the agenda. */
     public InFlight onInFlight(PhaseId phase) {
         if (openPhase(phase).isPresent()) {
             agenda.toAdvance().add(phase);
@@ -98,7 +99,7 @@ public final class ClusterState {
         return inFlight(phase);
     }
 
-    /** The caller changes who is registered, drained or standing for coordinator, which any open phase may wait for. */
+    /** Returns the workers for the caller to update. Any open phase may wait for them, so all go on the agenda. */
     public WorkerRegistry onWorkers() {
         agenda.setMayHaveLeftovers(true);
         workersChanged = true;
@@ -191,7 +192,7 @@ public final class ClusterState {
         return inFlight.computeIfAbsent(phase, InFlight::new);
     }
 
-    /** By phase, for open phases and for closed ones that have left something. */
+    /** By phase: the open ones, and closed ones whose offers, reports or invitations are not deleted yet. */
     public NavigableMap<PhaseId, InFlight> inFlight() {
         return inFlight;
     }
@@ -216,7 +217,7 @@ public final class ClusterState {
         return requests;
     }
 
-    /** What cannot be read, by job. */
+    /** For each job with stored data that cannot be read, the cause. */
     public Map<Long, String> damagedJobs() {
         return damagedJobs;
     }

@@ -6,7 +6,8 @@ import java.time.Duration;
  * The time of a decision.
  *
  * @param millis since the epoch
- * @param steadyFor how long the clock is known to have run without a jump. What cannot be undone waits for that.
+ * @param steadyFor how long the clock is known to have run without a jump. Deleting old jobs waits for a
+ *     steady clock, since it cannot be undone.
  */
 public record DecisionTime(long millis, Duration steadyFor) {
     /** When the clock will have been steady for this long. */

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What is under way between the coordinator and the workers for one opening of a phase. */
+/** The invitations, offers, barrier members and unread reports of one opening of a phase. */
 public final class InFlight {
     private final PhaseId phase;
     private final Map<String, Invitation> invitations = new LinkedHashMap<>();

@@ -9,7 +9,7 @@ import dev.lockstep.job.state.PhaseRun;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A phase that has opened and not yet ended: its stored state, its rules, and what its workers have of it. */
+/** A phase that has opened and not yet ended: its stored state, its rules, and its offers, members and reports. */
 public final class OpenPhase {
     private final LiveJob job;
     private final @Nullable PhaseRules rules;

@@ -33,7 +33,7 @@ public final class ScheduleTable {
         }
     }
 
-    /** Throws, and leaves the schedule out, if its line or its zone means nothing to this program. */
+    /** Throws, and leaves the schedule out, if this program cannot parse its cron line or lacks its time zone. */
     void put(Versioned<ScheduleRecord> stored) {
         ScheduleRecord schedule = stored.value();
         remove(schedule.name());

@@ -8,7 +8,7 @@ import java.util.function.Supplier;
  * Changes that lead from one valid state to the next, and so are committed together or not at all. Every rule returns
  * one, and changes nothing itself.
  *
- * @param endsTurn whether the rule wants to be asked again once these changes are committed, and no sooner
+ * @param endsTurn whether the rule must not be applied again until these changes are committed
  */
 public record Step(List<Change> changes, boolean endsTurn) {
     /** There is nothing to do. */

@@ -21,13 +21,13 @@ public final class WorkerRegistry {
     private final Map<String, WorkerInfo> byName = new TreeMap<>();
     private final Map<String, WorkerInfo> byRegistration = new HashMap<>();
     private final Set<String> mailboxes = new TreeSet<>();
-    /** Who is in the election, by the node that it has there. */
+    /** The name of each candidate for coordinator, by its node in the election. */
     private final Map<String, String> candidacies = new HashMap<>();
 
-    private final Multiset<String> standing = HashMultiset.create();
+    private final Multiset<String> candidates = HashMultiset.create();
     private Set<String> drained = Set.of();
 
-    /** Sets who has a name now, if anyone does. */
+    /** Sets the worker that is registered under a name; null removes it. */
     public void put(String name, @Nullable WorkerInfo worker) {
         WorkerInfo before = worker == null ? byName.remove(name) : byName.put(name, worker);
         if (before != null) {
@@ -39,23 +39,23 @@ public final class WorkerRegistry {
         }
     }
 
-    /** Sets who has a node in the election now, if anyone does. */
+    /** Sets the candidate that owns a node in the election; null removes it. */
     public void putCandidacy(String node, @Nullable String name) {
         String before = name == null ? candidacies.remove(node) : candidacies.put(node, name);
         if (before != null) {
-            standing.remove(before);
+            candidates.remove(before);
         }
         if (name != null) {
-            standing.add(name);
+            candidates.add(name);
         }
     }
 
     /**
-     * A candidacy's session is much shorter than a registration's, so this is the first sign of a dead host. It is no
-     * proof, and so the worker keeps its tasks; but new ones would wait in its mailbox for the rest of its session.
+     * Whether a worker has dropped out of the election. That session is much shorter than its registration's, so this
+     * is the first sign of a dead host. It is no proof, so the worker keeps its tasks, but it is offered no new ones.
      */
     public boolean isSilent(WorkerInfo worker) {
-        return worker.candidate() && !standing.contains(worker.name());
+        return worker.candidate() && !candidates.contains(worker.name());
     }
 
     public void addMailbox(String registration) {

@@ -4,7 +4,7 @@ import dev.lockstep.value.Since;
 import dev.lockstep.value.Withers;
 
 /**
- * A task's history, which travels with it.
+ * How often a task has started and failed. It is stored with the task in the backlog, an offer or a report.
  *
  * @param attempt the number of its next start
  * @param failures how many of its retries it has used

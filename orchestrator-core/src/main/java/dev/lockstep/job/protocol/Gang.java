@@ -26,7 +26,7 @@ public record Gang(
     /**
      * What ended an attempt early.
      *
-     * @param next the terms on which all start again, or null if the phase fails
+     * @param next the attempt counts with which all start again, or null if the phase fails
      * @param loss whether a worker was lost
      */
     public record RestartCause(String reason, @Nullable AttemptCounts next, long notBefore, boolean loss) {}

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param stopReason why running tasks must be stopped, if they must
  * @param holding whether it must start nothing more and hand back the rest
  * @param draining whether it leaves the barrier as soon as it has no work
- * @param cautious whether a failure may end the phase, so that it starts nothing after one until offered anew
+ * @param cautious whether a failure may end the phase, so that after one the worker hands back what has not started
  * @param gang null unless the phase is a gang
  */
 @Withers

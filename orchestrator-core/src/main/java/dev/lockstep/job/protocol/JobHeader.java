@@ -30,7 +30,10 @@ public record JobHeader(
      */
     public record Slot(String time, boolean queued) {}
 
-    /** The name of the job's folder on workers. The time keeps it apart from a namesake of a wiped cluster. */
+    /**
+     * The name of the job's folder on workers. With the time, it differs from that of a job with the same number in a
+     * cluster that was wiped.
+     */
     public String folder() {
         return number + "-" + submittedAt;
     }

@@ -25,8 +25,8 @@ public record Offer(
         @Nullable Claim claim,
         @Since(2) boolean preparing)
         implements OfferBuilder.With {
-    /** Tasks that have not started this long after their claim are handed back, so that nobody hoards. */
-    public static final Duration PATIENCE = Duration.ofSeconds(1);
+    /** Tasks that have not started this long after their claim are handed back, so that idle workers can have them. */
+    public static final Duration START_WITHIN = Duration.ofSeconds(1);
 
     /**
      * The worker's part of an offer.

@@ -3,7 +3,7 @@ package dev.lockstep.job.protocol;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a task last said of itself.
+ * The progress that a task last reported.
  *
  * @param fraction from 0 to 1
  */

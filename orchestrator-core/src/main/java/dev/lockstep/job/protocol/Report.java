@@ -4,7 +4,7 @@ import dev.lockstep.value.IndexSet;
 import java.util.List;
 
 /**
- * Tasks on their way back from an offer. The coordinator deletes it in the transaction that folds it.
+ * The outcomes of some of an offer's tasks. The coordinator deletes it in the transaction that stores them as results.
  *
  * @param sequence tells the reports of one offer apart
  * @param returned tasks that never started

@@ -7,7 +7,7 @@ import dev.lockstep.job.protocol.RunId;
 import java.util.List;
 import java.util.Map;
 
-/** Stored facts that no longer change and are too large to keep at hand, looked up when a decision needs them. */
+/** Stored facts that no longer change and are too large to keep in memory, looked up when a decision needs them. */
 public interface Archive {
     JobSpec spec(JobHeader.Bundle bundle);
 

@@ -6,10 +6,10 @@ import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tasks that wait for a worker on the same terms.
+ * Tasks that wait for a worker with the same attempt counts, delay and worker.
  *
  * @param notBefore the end of their retry delay, or zero
- * @param failedOn the worker that they had better avoid
+ * @param failedOn the worker that they avoid for a while
  * @param pinnedTo the only worker that may run them
  */
 @Withers

@@ -29,7 +29,7 @@ public record JobRecord(
         implements JobRecordBuilder.With {
 
     /**
-     * What users see first.
+     * The job's state and times.
      *
      * @param startedAt when a coordinator took it up, from which its timeout counts; zero before
      * @param endedAt zero until it has finished
@@ -100,7 +100,7 @@ public record JobRecord(
     public record AttemptFloor(int attempt, int lastPosition) {}
 
     /**
-     * Why a job cannot succeed any more, and the first phase that this kept from succeeding.
+     * Why a job cannot succeed any more. Unless it is a graph, the position and round are where a retry goes on.
      *
      * @param failure why it failed, or null if it was only cancelled
      * @param cancels after one, only {@code when: always} phases run; after two, nothing does
@@ -130,7 +130,10 @@ public record JobRecord(
                 null);
     }
 
-    /** Takes the place of a record that cannot be decoded: a failed job with no phases, of which only this much is known. */
+    /**
+     * Takes the place of a record that cannot be decoded: a failed job with no phases, of which only this much is
+     * known.
+     */
     public static JobRecord standIn(long number, String id, String bundle, String cause) {
         JobRecord empty = submitted(new JobHeader(number, id, id, new JobHeader.Bundle(bundle, 0), 0, null));
         return empty.withState(StoredJobState.FAILED).withAbort(JobAbort.failure(cause, empty.cursor()));
