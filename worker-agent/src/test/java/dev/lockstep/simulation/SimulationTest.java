@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
 /** Run more seeds with {@code -Dsimulation.seeds=100000}, or one, with its trace, with {@code -Dsimulation.seed=N}. */
 class SimulationTest {
     private static final int SEEDS = Integer.getInteger("simulation.seeds", 1_000);
+    private static final long FIRST_SEED = Long.getLong("simulation.from", 0);
     private static final Scenario SCENARIO = Scenario.valueOf(System.getProperty("simulation.scenario", "RANDOM"));
 
     /** The coordinator logs the stack of each exception that the faults cause on purpose. */
@@ -42,7 +43,7 @@ class SimulationTest {
             replay(seed);
             return;
         }
-        List<String> failures = LongStream.range(0, SEEDS)
+        List<String> failures = LongStream.range(FIRST_SEED, FIRST_SEED + SEEDS)
                 .parallel()
                 .mapToObj(each -> failureOf(each, Sabotage.NONE))
                 .flatMap(Optional::stream)
