@@ -1,8 +1,13 @@
 package dev.lockstep.cli.validate;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.cron.Cron;
+import dev.lockstep.job.definition.Condition;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseGraph;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.value.Text;
@@ -10,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,16 +32,33 @@ record PlanView(
         List<Repeat> loops) {
     private static final int RUNS_SHOWN = 5;
 
-    /** One phase, with its fan-out and its rules in words. */
+    /**
+     * One phase, with its fan-out and its rules in words.
+     *
+     * @param needs the phases and loops of its own list that it waits for directly, whether or not it has the key
+     */
     record Phase(
-            String name, @Nullable String loop, @Nullable Integer tasks, String fanOut, List<String> rules) {}
+            String name,
+            @Nullable String loop,
+            @Nullable Integer tasks,
+            String fanOut,
+            List<String> rules,
+            List<String> needs,
+            @Nullable String follows,
+            @JsonProperty("if") @Nullable Condition condition) {}
 
     /** One loop. */
     record Repeat(
-            String name, @Nullable Integer repeat, @Nullable String until, List<String> phases, String summary) {}
+            String name,
+            @Nullable Integer repeat,
+            @Nullable String until,
+            List<String> phases,
+            String summary,
+            List<String> needs) {}
 
     static PlanView of(Plan plan, Instant now) {
         JobSpec job = plan.submission().spec();
+        Map<String, List<String>> needs = DirectNeeds.byName(PhaseGraph.of(job).entries());
         return new PlanView(
                 job.name(),
                 job.description(),
@@ -44,9 +67,9 @@ record PlanView(
                 PlanWords.notes(plan.submission()),
                 job.schedule() == null ? List.of() : nextRuns(Cron.of(job.schedule()), now),
                 IntStream.range(0, job.phases().size())
-                        .mapToObj(position -> phase(plan, position))
+                        .mapToObj(position -> phase(plan, position, needs))
                         .toList(),
-                job.loops().stream().map(loop -> repeat(plan, loop)).toList());
+                job.loops().stream().map(loop -> repeat(plan, loop, needs)).toList());
     }
 
     /** With the offset of the schedule's zone, as in {@code LOCKSTEP_SCHEDULED_AT}. */
@@ -57,19 +80,23 @@ record PlanView(
                 .toList();
     }
 
-    private static Phase phase(Plan plan, int position) {
+    private static Phase phase(Plan plan, int position, Map<String, List<String>> needs) {
         JobSpec job = plan.submission().spec();
         PhaseSpec phase = job.phases().get(position);
         boolean decided = !plan.undecided().contains(phase.name());
+        OptionalInt tasks = job.origin(phase).knownTasks();
         return new Phase(
                 phase.name(),
                 job.loopAt(position).map(Loop::name).orElse(null),
-                decided && phase.knownTasks().isPresent() ? phase.knownTasks().getAsInt() : null,
+                decided && tasks.isPresent() ? tasks.getAsInt() : null,
                 decided ? PlanWords.fanOut(phase) : "depends on -p",
-                PlanWords.rules(phase));
+                PlanWords.rules(phase),
+                requireNonNull(needs.get(phase.name())),
+                phase.followed().orElse(null),
+                phase.condition());
     }
 
-    private static Repeat repeat(Plan plan, Loop loop) {
+    private static Repeat repeat(Plan plan, Loop loop, Map<String, List<String>> needs) {
         boolean decided = !plan.undecided().contains(loop.name());
         String rounds = decided ? Text.count(loop.repeat(), "round") : "the rounds set by -p";
         List<PhaseSpec> inside = plan.submission().spec().phases().subList(loop.first(), loop.last() + 1);
@@ -78,6 +105,7 @@ record PlanView(
                 decided ? loop.repeat() : null,
                 loop.until(),
                 inside.stream().map(PhaseSpec::name).toList(),
-                loop.until() == null ? rounds : "until " + loop.until() + " says done, at most " + rounds);
+                loop.until() == null ? rounds : "until " + loop.until() + " says done, at most " + rounds,
+                requireNonNull(needs.get(loop.name())));
     }
 }

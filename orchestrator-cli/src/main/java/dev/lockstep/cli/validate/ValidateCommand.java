@@ -1,8 +1,10 @@
 package dev.lockstep.cli.validate;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
+import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.spec.Warnings;
@@ -34,31 +36,34 @@ public final class ValidateCommand extends Subcommand {
     private List<String> assignments = new ArrayList<>();
 
     /** The JSON for one file. A problem's line is 0 if the file could not be read at all. */
-    record Verdict(
+    record FileReport(
             String file,
             boolean valid,
             List<Problem> problems,
             List<Problem> warnings,
-            @Nullable PlanView plan) {}
+            @Nullable PlanView plan,
+            @JsonIgnore @Nullable JobSpec job) {}
 
     @Override
     protected int execute() {
         Map<String, String> params = Assignments.parse("-p", assignments);
-        List<Verdict> verdicts = files.stream().map(file -> check(file, params)).toList();
-        report(verdicts, () -> {
+        List<FileReport> reports =
+                files.stream().map(file -> check(file, params)).toList();
+        report(reports, () -> {
             String separator = "";
-            for (Verdict verdict : verdicts) {
-                if (verdict.plan() != null) {
+            for (FileReport report : reports) {
+                if (report.plan() != null && report.job() != null) {
                     terminal().print(separator);
-                    print(verdict.file(), verdict.plan());
+                    print(report.file(), report.plan());
+                    printGraph(report.job());
                     separator = "\n";
                 }
             }
         });
-        return verdicts.stream().allMatch(Verdict::valid) ? ExitCode.SUCCESS : ExitCode.REFUSED;
+        return reports.stream().allMatch(FileReport::valid) ? ExitCode.SUCCESS : ExitCode.REFUSED;
     }
 
-    private Verdict check(String file, Map<String, String> params) {
+    private FileReport check(String file, Map<String, String> params) {
         String name = file.equals("-") ? "stdin" : file;
         try {
             Plan plan = file.equals("-")
@@ -66,14 +71,25 @@ public final class ValidateCommand extends Subcommand {
                     : JobFile.plan(Path.of(file), params);
             List<Problem> warnings = plan.warnings().ofTheFile();
             warnings.forEach(warning -> terminal().note(Warnings.describe(warning)));
-            return new Verdict(name, true, List.of(), warnings, PlanView.of(plan, Instant.now()));
+            return new FileReport(
+                    name,
+                    true,
+                    List.of(),
+                    warnings,
+                    PlanView.of(plan, Instant.now()),
+                    plan.submission().spec());
         } catch (InvalidJobFileException e) {
             terminal().note(String.valueOf(e.getMessage()));
-            return new Verdict(name, false, e.problems(), List.of(), null);
+            return new FileReport(name, false, e.problems(), List.of(), null, null);
         } catch (RefusedException e) {
             terminal().note("lockstep: " + e.getMessage());
-            return new Verdict(
-                    name, false, List.of(new Problem(name, 0, 0, String.valueOf(e.getMessage()))), List.of(), null);
+            return new FileReport(
+                    name,
+                    false,
+                    List.of(new Problem(name, 0, 0, String.valueOf(e.getMessage()))),
+                    List.of(),
+                    null,
+                    null);
         }
     }
 
@@ -97,5 +113,12 @@ public final class ValidateCommand extends Subcommand {
             table.add(indent + phase.name(), phase.fanOut(), String.join(", ", phase.rules()));
         }
         table.printTo(terminal());
+    }
+
+    private void printGraph(JobSpec job) {
+        if (job.isGraph()) {
+            terminal().print("\n");
+            GraphTable.of(job).printTo(terminal());
+        }
     }
 }

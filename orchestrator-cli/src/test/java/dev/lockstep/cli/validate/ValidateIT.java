@@ -70,10 +70,10 @@ class ValidateIT {
     }
 
     @Test
-    void warnsWithoutRefusingAndPrintsTheNextFiveRuns() {
+    void warnsWithoutRefusingAndPrintsTheNextFiveRunsAndTheGraph() {
         sandbox.write("job.yaml", """
                 schedule: {cron: 0 30 6 L * ?, timezone: Asia/Kolkata}
-                phases: [{name: a, run: x, items: [100-120]}]
+                phases: [{name: a, run: x, items: [100-120], needs: []}]
                 """);
 
         Result text = sandbox.run("validate", "job.yaml").succeeds();
@@ -85,6 +85,7 @@ class ValidateIT {
                 .hasSize(5)
                 .doesNotHaveDuplicates()
                 .isSorted();
+        assertThat(text.out()).endsWith("\nGRAPH  PHASE  STARTS\n*      a      at once\n");
         assertThat(json.at("/0/warnings/0/column").asInt()).isEqualTo(36);
         assertThat(json.at("/0/plan/next_runs")).hasSize(5);
     }
