@@ -1,6 +1,5 @@
 package dev.lockstep.coordination;
 
-import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
