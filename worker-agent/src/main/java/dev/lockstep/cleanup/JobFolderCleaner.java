@@ -163,7 +163,7 @@ public final class JobFolderCleaner implements AutoCloseable {
         }
     }
 
-    /** Tells whether a job of this cluster that is not stored was deleted, or was lost in a restore. */
+    /** For a job of this cluster that is not stored: true if it was deleted, false if a restore may have lost it. */
     private boolean wasDeleted(JobFolderName job, boolean numberReused) {
         // The ledger is read first, because an agent that raises it records the lost jobs in the same transaction.
         long lastJob = tree.read(Layout.LEDGER)

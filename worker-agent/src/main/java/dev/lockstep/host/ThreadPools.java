@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 
 /** Creates the agent's thread pools. Their threads end when idle, so that an idle agent holds few. */
 public final class ThreadPools {
-    /** Short, because an idle thread counts against the limit on processes. */
+    /** Idle threads end this soon, because they count against the limit on processes. */
     private static final int IDLE_SECONDS = 2;
 
     private static final int RETRY_MILLIS = 500;

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * stored, and a task stays in the stored offer until the transaction that reports it.
  */
 final class OfferClaim {
-    /** A success is reported no sooner than this after its task started, so that short tasks share a write. */
+    /** Reporting a success may wait until this long after its task started, so that short tasks share a write. */
     private static final long BATCH_MILLIS = 250;
 
     /**

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Disk {
     private static final int PROBE_BYTES = 256 * Limits.KIB;
 
-    /** More than an attempt and its log need. */
+    /** More files than an attempt and its log need. */
     private static final int PROBE_FILES = 16;
 
     /**

@@ -53,7 +53,7 @@ is_tagged() {
   [[ $text == *"LOCKSTEP_OWNER_$id="* ]]
 }
 
-# Fills "parents" and "sessions" by pid, and adds to "ours" and "zombies". Without /proc, process groups replace sessions.
+# Fills "parents" and "sessions" by pid, and adds to "ours" and "zombies". Without /proc, groups replace sessions.
 list_processes() {
   local pid parent group state
   if [[ $source != proc ]]; then

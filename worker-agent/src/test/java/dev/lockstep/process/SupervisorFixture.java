@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 public enum SupervisorFixture {
     NATIVE,
     PORTABLE,
-    /** As on macOS. */
+    /** The portable launcher with {@code ps} instead of /proc, as on macOS. */
     PORTABLE_WITHOUT_PROC,
     TERMINAL;
 

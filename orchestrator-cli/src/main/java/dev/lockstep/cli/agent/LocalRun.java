@@ -141,7 +141,7 @@ final class LocalRun {
     private void onSignal() {
         synchronized (this) {
             if (++signals == LAST_SIGNAL) {
-                // The watchdog kills what is left.
+                // The watchdog kills the tasks that are still running.
                 Runtime.getRuntime().halt(ExitCode.FAILED);
             }
             if (!submitted) {

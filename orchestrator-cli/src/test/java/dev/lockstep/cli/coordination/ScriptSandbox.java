@@ -9,7 +9,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * A sandbox whose commands use a ZooKeeper server in the test's JVM, which tests can read without starting a process.
  */
 final class ScriptSandbox extends Sandbox {
-    /** Short enough to wait for, and long enough for a busy machine. */
+    /** A session timeout that is short enough to wait for, and long enough for a busy machine. */
     static final String SHORT_SESSION = "--session-timeout=4s";
 
     final TestZooKeeper zooKeeper = TestZooKeeper.start();

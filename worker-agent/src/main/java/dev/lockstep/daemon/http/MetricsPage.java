@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Locale;
 
-/** Writes an agent's metrics in Prometheus's text format. Names, labels and help are constants that need no escaping. */
+/** Writes an agent's metrics in Prometheus's text format. Names, labels and help texts need no escaping. */
 final class MetricsPage {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 

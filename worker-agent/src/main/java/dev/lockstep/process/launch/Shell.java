@@ -25,12 +25,12 @@ public final class Shell {
 
     private Shell() {}
 
-    /** Bash in the JVM's own session. */
+    /** The command line for bash in the JVM's own session. */
     static List<String> attached(String... arguments) {
         return join(BASH, List.of(arguments));
     }
 
-    /** Bash as the leader of a new session, with the pid that {@link Process#pid} gives. */
+    /** The command line for bash as the leader of a new session. It keeps the pid that {@link Process#pid} returns. */
     public static List<String> detached(String... arguments) {
         return join(locate("setsid").map(List::of).orElse(PERL_DETACH), attached(arguments));
     }
