@@ -2,6 +2,7 @@ package dev.lockstep.benchmarks;
 
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
@@ -66,7 +67,7 @@ final class StubHost implements Host {
     }
 
     @Override
-    public void launch(PhaseContext phase, AttemptId attempt, @Nullable GangStart gang) {
+    public void launch(PhaseContext phase, OfferId offer, AttemptId attempt, @Nullable GangStart gang) {
         RunningTask task = new RunningTask(attempt.index(), attempt.attempt(), null, clocks.wallMillis(), null);
         running.put(attempt, new Running(task, clocks.nanos() + taskTime.toNanos()));
         news.add(() -> events.onRunning(attempt, task));

@@ -47,6 +47,11 @@ final class ResultBucket {
      */
     private record Entry(TaskResult result, String page) {}
 
+    /** Takes one result, with its output's content. */
+    interface ResultVisitor {
+        void visit(TaskResult result) throws IOException;
+    }
+
     ResultBucket(Tree tree, String path) {
         this.tree = tree;
         this.path = path;
@@ -55,6 +60,33 @@ final class ResultBucket {
     /** Visits every result without its output's content, in no order, and perhaps twice. */
     void forEach(Consumer<TaskResult> visitor) {
         scan((result, page) -> visitor.accept(withoutContent(result)));
+    }
+
+    /**
+     * Visits the results that are not in the known sealed pages, in no order and perhaps twice, and adds the pages that it
+     * has read to those.
+     */
+    void forEachOutside(Set<String> knownPages, ResultVisitor visitor) throws IOException {
+        // The newest results are read first: if they are sealed meanwhile they are seen twice, rather than missed.
+        Optional<Node> newest = tree.read(path);
+        if (newest.isEmpty()) {
+            return;
+        }
+        visitAll(newest.get().data(), visitor);
+        List<String> pages = tree.children(path).stream()
+                .filter(page -> !knownPages.contains(page))
+                .toList();
+        Iterator<Bytes> contents = Pages.fetch(tree, Layout.below(path, pages), READ_AT_ONCE);
+        for (String page : pages) {
+            visitAll(Codec.expand(contents.next()), visitor);
+            knownPages.add(page);
+        }
+    }
+
+    private static void visitAll(Bytes json, ResultVisitor visitor) throws IOException {
+        for (TaskResult result : Codec.sequence(json, TaskResult.class)) {
+            visitor.visit(result);
+        }
     }
 
     /** Visits the output of each task whose latest result is accepted, in index order. */

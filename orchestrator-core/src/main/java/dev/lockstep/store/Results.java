@@ -211,18 +211,22 @@ public final class Results {
         }
         String own = outputPrefix(run, task) + ".";
         return Layout.below(Jobs.path(run), tree.children(Jobs.path(run))).stream()
-                .filter(page -> page.startsWith(outputsOf(run, task)) && !page.startsWith(own))
+                .filter(page -> page.startsWith(outputsOf(run, task.index())) && !page.startsWith(own))
                 .limit(PAGES_DROPPED_AT_ONCE)
                 .map(Op::delete)
                 .toList();
     }
 
     static String outputPrefix(RunId run, RunningTask task) {
-        return outputsOf(run, task) + task.attempt();
+        return outputPrefix(run, task.index(), task.attempt());
     }
 
-    private static String outputsOf(RunId run, RunningTask task) {
-        return Jobs.path(run) + "/output." + task.index() + ".";
+    static String outputPrefix(RunId run, int index, int attempt) {
+        return outputsOf(run, index) + attempt;
+    }
+
+    private static String outputsOf(RunId run, int index) {
+        return Jobs.path(run) + "/output." + index + ".";
     }
 
     /** Uses Guava's concatenation, since {@code flatMap} reads everything as soon as it is iterated. */

@@ -10,6 +10,7 @@ import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.definition.Task;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.Progress;
@@ -19,6 +20,9 @@ import dev.lockstep.process.LeaseExpiredException;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.ProcessSpec;
+import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.PrivateFiles;
@@ -55,6 +59,7 @@ final class Attempt {
             Supervisor supervisor,
             Scratch scratch,
             OutputCollector outputs,
+            PartnerOutputs partners,
             Gpus gpus,
             HostHealth health,
             AttemptQueue queue,
@@ -65,6 +70,7 @@ final class Attempt {
     private final Shared shared;
     private final Preparation preparation;
     private final PhaseContext context;
+    private final OfferId offer;
     private final AttemptId id;
     private final @Nullable GangStart gang;
     private final CompletableFuture<AttemptEnd> stopped = new CompletableFuture<>();
@@ -76,10 +82,17 @@ final class Attempt {
     private boolean ranAlone = true;
     private boolean lingerCutShort;
 
-    Attempt(Shared shared, Preparation preparation, PhaseContext context, AttemptId id, @Nullable GangStart gang) {
+    Attempt(
+            Shared shared,
+            Preparation preparation,
+            PhaseContext context,
+            OfferId offer,
+            AttemptId id,
+            @Nullable GangStart gang) {
         this.shared = shared;
         this.preparation = preparation;
         this.context = context;
+        this.offer = offer;
         this.id = id;
         this.gang = gang;
         this.running = runningTask(null, System.currentTimeMillis(), null);
@@ -106,7 +119,7 @@ final class Attempt {
                 return notStarted("the worker of the gang's first member could get no port");
             }
             if (preparation instanceof Preparation.Ready ready) {
-                return runWithGpus(ready.phase());
+                return runWithFiles(ready.phase());
             }
             return Optional.of(outcome(AttemptEnd.failed(null, ((Preparation.Failed) preparation).reason()), null));
         } catch (TaskFailureException e) {
@@ -147,7 +160,7 @@ final class Attempt {
                 : Optional.of(outcome(AttemptEnd.lost("it could not start: " + reason, true), null));
     }
 
-    private Optional<Outcome> runWithGpus(ReadyPhase phase)
+    private Optional<Outcome> runWithFiles(ReadyPhase phase)
             throws IOException, TaskFailureException, LeaseExpiredException {
         Task task = phase.task(id.index());
         String label = task.label() == null ? null : Text.abbreviate(task.label(), RunningTask.LABEL_CHARACTERS);
@@ -155,6 +168,25 @@ final class Attempt {
         if (stopped.isDone()) {
             return Optional.of(outcome(stopped.join(), null));
         }
+        Command command = Shebang.resolve(task.command());
+        PrivateFiles privateFiles;
+        try {
+            privateFiles = phase.files().copyFor(command, shared.partners().of(context, offer, id.index()));
+        } catch (UnreachableException | FencedException e) {
+            return notStarted(shared.health().reportFetchFailure(context.job().id(), e));
+        } catch (RefusedException e) {
+            throw new TaskFailureException("cannot read its partner's output: " + e.getMessage());
+        }
+        try (privateFiles) {
+            // Fetching and copying can take long.
+            return stopped.isDone()
+                    ? Optional.of(outcome(stopped.join(), null))
+                    : runWithGpus(phase, task, command, privateFiles);
+        }
+    }
+
+    private Optional<Outcome> runWithGpus(ReadyPhase phase, Task task, Command command, PrivateFiles privateFiles)
+            throws IOException, TaskFailureException, LeaseExpiredException {
         warnings.addAll(phase.warnings());
         long wanted = phase.spec().placement().resources().amount(Resources.GPU);
         List<String> gpus = shared.gpus().take(wanted).orElse(null);
@@ -163,21 +195,20 @@ final class Attempt {
         }
         try (BarrierPort port = gang == null ? null : new BarrierPort(gang.port())) {
             barrier = port;
-            return Optional.of(execute(phase, task, gpus));
+            return Optional.of(execute(phase, task, command, privateFiles, gpus));
         } finally {
             shared.gpus().release(gpus);
         }
     }
 
-    private Outcome execute(ReadyPhase phase, Task task, List<String> gpus)
+    private Outcome execute(ReadyPhase phase, Task task, Command command, PrivateFiles privateFiles, List<String> gpus)
             throws IOException, TaskFailureException, LeaseExpiredException {
         Machine.State machine = shared.machine();
         Secrets secrets =
                 Secrets.read(phase.spec().secrets(), machine.settings().secretsFolder());
         machine.config().flush();
-        Command command = Shebang.resolve(task.command());
         TaskFiles files = shared.scratch().take();
-        try (PrivateFiles privateFiles = phase.files().copyFor(command)) {
+        try {
             BarrierPort port = barrier;
             ProcessSpec process = new Invocation(machine, phase, context, id, task)
                     .withGpus(gpus)

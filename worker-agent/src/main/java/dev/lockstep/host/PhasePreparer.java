@@ -76,7 +76,7 @@ final class PhasePreparer {
         } catch (IOException e) {
             health.reportWriteFailure(e);
         } catch (UnreachableException | FencedException e) {
-            health.report("cannot fetch what job " + phase.job().id() + " needs: " + e.getMessage());
+            health.reportFetchFailure(phase.job().id(), e);
         } finally {
             folderCleaner.track(phase.job());
         }

@@ -5,6 +5,7 @@ import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
@@ -49,6 +50,7 @@ final class ProcessHost implements Host {
                 supervisor,
                 scratch,
                 new OutputCollector(scratch, events, tree),
+                new PartnerOutputs(tree, scratch, machine.disk(), background),
                 new Gpus(settings.gpus()),
                 health,
                 queue,
@@ -72,8 +74,8 @@ final class ProcessHost implements Host {
     }
 
     @Override
-    public void launch(PhaseContext phase, AttemptId id, @Nullable GangStart gang) {
-        Attempt attempt = new Attempt(shared, preparer.of(phase.id()), phase, id, gang);
+    public void launch(PhaseContext phase, OfferId offer, AttemptId id, @Nullable GangStart gang) {
+        Attempt attempt = new Attempt(shared, preparer.of(phase.id()), phase, offer, id, gang);
         attempts.put(id, attempt);
         shared.queue()
                 .add(new AttemptQueue.Entry(
@@ -120,6 +122,7 @@ final class ProcessHost implements Host {
     @Override
     public void forget(PhaseId phase) {
         preparer.forget(phase);
+        shared.partners().forget(phase);
     }
 
     @Override
@@ -146,6 +149,7 @@ final class ProcessHost implements Host {
             timer.shutdownNow();
             backgroundThreads.shutdownNow();
             shared.queue().close();
+            shared.partners().close();
             shared.scratch().close();
         }
     }

@@ -2,6 +2,7 @@ package dev.lockstep.worker;
 
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
@@ -23,8 +24,10 @@ public interface Host extends AutoCloseable {
     /**
      * Starts an attempt of a prepared phase, and later calls exactly one of {@link Events#onEnded} and
      * {@link Events#onNotStarted}. The coordinator has already checked that slots and resources suffice.
+     *
+     * @param offer the claimed offer that has the task. What a follower's task reads was stored before that was made.
      */
-    void launch(PhaseContext phase, AttemptId attempt, @Nullable GangStart gang);
+    void launch(PhaseContext phase, OfferId offer, AttemptId attempt, @Nullable GangStart gang);
 
     /** Stops an attempt with its grace period. Unless it has ended already, its outcome gets this kind and reason. */
     void stop(AttemptId attempt, Outcome.Kind kind, String reason);

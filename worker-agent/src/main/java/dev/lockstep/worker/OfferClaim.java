@@ -113,7 +113,7 @@ final class OfferClaim {
         while (isClaimed() && running.size() < stored.grant() && !waiting.isEmpty() && !isThrottled()) {
             int index = waiting.remove();
             running.put(index, now);
-            host.launch(invitation.phase(), attempt(index), gang == null ? null : gang.start());
+            host.launch(invitation.phase(), id(), attempt(index), gang == null ? null : gang.start());
         }
     }
 

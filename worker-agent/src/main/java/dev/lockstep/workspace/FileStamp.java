@@ -15,6 +15,10 @@ record FileStamp(Map<String, Object> attributes) {
         return new FileStamp(Files.readAttributes(path, ATTRIBUTES, LinkOption.NOFOLLOW_LINKS));
     }
 
+    boolean isEmpty() {
+        return Long.valueOf(0).equals(attributes.get("size"));
+    }
+
     /** False if the path is gone or cannot be read. */
     boolean matches(Path path) {
         try {

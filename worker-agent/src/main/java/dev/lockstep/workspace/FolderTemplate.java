@@ -1,10 +1,16 @@
 package dev.lockstep.workspace;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.value.SizedContent;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,7 +44,7 @@ final class FolderTemplate {
     /**
      * One copy.
      *
-     * @param made the attributes of the folder and its files when they were made
+     * @param made the attributes of the folder and its files when the agent last wrote them
      */
     record Copy(Path folder, Map<Path, FileStamp> made) {}
 
@@ -68,7 +74,7 @@ final class FolderTemplate {
         }
         Path folder = Files.createDirectory(scratch.newPath(purpose));
         try {
-            FileTime past = FileTime.from(Instant.now().minus(BACKDATED));
+            FileTime past = backdatedTime();
             for (Map.Entry<String, Range> file : files.entrySet()) {
                 Path path = folder.resolve(file.getKey());
                 try (OutputStream out = Files.newOutputStream(path)) {
@@ -82,6 +88,32 @@ final class FolderTemplate {
             Folders.delete(folder);
             throw e;
         }
+    }
+
+    /**
+     * Gives one file of a copy other content, which it keeps when the copy is reused. The copy is deleted if that fails.
+     */
+    void overwrite(Copy copy, String name, SizedContent content) throws IOException {
+        Path file = copy.folder().resolve(name);
+        if (content.size() == 0 && requireNonNull(copy.made().get(file)).isEmpty()) {
+            return;
+        }
+        try {
+            // Creating a file is slow, and ext4 flushes one that is written after it was truncated to nothing.
+            try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+                content.writer().writeTo(Channels.newOutputStream(channel));
+                channel.truncate(content.size());
+            }
+            Files.setLastModifiedTime(file, backdatedTime());
+            copy.made().put(file, FileStamp.of(file));
+        } catch (IOException | RuntimeException e) {
+            Folders.delete(copy.folder());
+            throw e;
+        }
+    }
+
+    private static FileTime backdatedTime() {
+        return FileTime.from(Instant.now().minus(BACKDATED));
     }
 
     /** Returns a copy for reuse. The attempt's processes must have ended. */

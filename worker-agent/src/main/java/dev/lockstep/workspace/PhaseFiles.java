@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.job.definition.Command;
 import dev.lockstep.value.FileErrors;
+import dev.lockstep.value.SizedContent;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The inputs and script files of one open phase, of which each attempt gets private copies. */
 public final class PhaseFiles {
@@ -18,14 +20,20 @@ public final class PhaseFiles {
     private final Disk disk;
     private final FolderTemplate inputs;
     private final boolean ownsInputs;
+    private final @Nullable String followed;
     private final Map<String, FolderTemplate> scripts = new HashMap<>();
 
-    /** Phases without inputs share one empty template, so that preparing them creates no folder. They do not own it. */
-    PhaseFiles(Scratch scratch, Disk disk, FolderTemplate inputs, boolean ownsInputs) {
+    /**
+     * Phases without inputs share one empty template, so that preparing them creates no folder. They do not own it.
+     *
+     * @param followed with {@code follows}, the file of {@code inputs} that holds the output of each task's partner
+     */
+    PhaseFiles(Scratch scratch, Disk disk, FolderTemplate inputs, boolean ownsInputs, @Nullable String followed) {
         this.scratch = scratch;
         this.disk = disk;
         this.inputs = inputs;
         this.ownsInputs = ownsInputs;
+        this.followed = followed;
     }
 
     /**
@@ -33,8 +41,8 @@ public final class PhaseFiles {
      *
      * @throws TaskFailureException if the disk works, but has no room for another copy of the inputs
      */
-    public PrivateFiles copyFor(Command command) throws IOException, TaskFailureException {
-        FolderTemplate.Copy input = copyInputs();
+    public PrivateFiles copyFor(Command command, SizedContent partnerOutput) throws IOException, TaskFailureException {
+        FolderTemplate.Copy input = copyInputs(partnerOutput);
         if (!(command instanceof Command.Script script) || script.shell().isEmpty()) {
             return new PrivateFiles(input.folder(), null, () -> inputs.release(input));
         }
@@ -51,9 +59,13 @@ public final class PhaseFiles {
         }
     }
 
-    private FolderTemplate.Copy copyInputs() throws IOException, TaskFailureException {
+    private FolderTemplate.Copy copyInputs(SizedContent partnerOutput) throws IOException, TaskFailureException {
         try {
-            return inputs.take();
+            FolderTemplate.Copy copy = inputs.take();
+            if (followed != null) {
+                inputs.overwrite(copy, followed, partnerOutput);
+            }
+            return copy;
         } catch (IOException e) {
             // A full disk causes a plain IOException. A FileSystemException means that a file could not be created.
             if (!ownsInputs || e instanceof FileSystemException || disk.probe() != null) {

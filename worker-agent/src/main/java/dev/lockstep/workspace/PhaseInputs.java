@@ -44,9 +44,11 @@ record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
         }
     }
 
-    /** Fetches what goes into the folder {@code LOCKSTEP_INPUTS}. */
+    /** Fetches what goes into the folder {@code LOCKSTEP_INPUTS}. The file of a followed phase is left for each attempt to fill. */
     void download(PhaseContext context, FolderTemplate folder) throws IOException {
-        for (String phase : job.phase(context.phase()).inputs()) {
+        PhaseSpec spec = job.phase(context.phase());
+        spec.followed().ifPresent(folder::endFile);
+        for (String phase : spec.inputs()) {
             RunId run = context.sources().get(phase);
             if (run != null) {
                 source.writeOutput(run, folder.nextContent());

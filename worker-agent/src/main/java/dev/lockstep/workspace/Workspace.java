@@ -100,9 +100,10 @@ public final class Workspace {
                     + " if it needs " + Text.printable(spec.folder()));
         }
         PhaseInputs inputs = new PhaseInputs(source, spec, scratch);
-        boolean hasInputs = !phase.inputs().isEmpty();
+        boolean hasInputs = !phase.inputs().isEmpty() || phase.followed().isPresent();
         FolderTemplate folder = hasInputs ? new FolderTemplate(scratch, "inputs") : noInputs;
-        PhaseFiles files = new PhaseFiles(scratch, disk, folder, hasInputs);
+        PhaseFiles files = new PhaseFiles(
+                scratch, disk, folder, hasInputs, phase.followed().orElse(null));
         Items items = Items.NONE;
         try {
             items = inputs.items(context.job(), context, () -> warnings.add(MISREAD));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
@@ -57,7 +58,7 @@ class AttemptTest {
             host.prepare(phase);
             prepared.get(60, TimeUnit.SECONDS);
 
-            host.launch(phase, new AttemptId(phase.id(), 0, 1), null);
+            host.launch(phase, new OfferId("w-1", phase.id(), 0), new AttemptId(phase.id(), 0, 1), null);
 
             Outcome outcome = ended.get(60, TimeUnit.SECONDS);
             assertThat(ProcessHandle.of(Long.parseLong(outcome.task().progress().message())))

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -36,6 +37,7 @@ abstract class HostContract {
 
     static final int TASKS = 3;
     private static final Duration LEASE = Duration.ofSeconds(4);
+    private static final OfferId OFFER = new OfferId("w-1", new PhaseId(1, 1), 0);
     private static final GangStart GANG = new GangStart(List.of("localhost"), 4_000);
 
     private final List<String> heard = new CopyOnWriteArrayList<>();
@@ -79,7 +81,7 @@ abstract class HostContract {
 
     @Test
     void anAttemptRunsAndThenEndsWithItsOutput() {
-        host.launch(phase, attempt(1), null);
+        host.launch(phase, OFFER, attempt(1), null);
         Outcome outcome = outcomeOf(1);
 
         assertThat(heard).containsExactly("prepared", "running 1", "ended 1");
@@ -92,7 +94,7 @@ abstract class HostContract {
 
     @Test
     void aLargeOutputIsHandedOverBeforeTheEnd() throws IOException {
-        host.launch(phase, attempt(0), null);
+        host.launch(phase, OFFER, attempt(0), null);
         Output output = outcomeOf(0).output();
 
         Bytes written = Bytes.of(JobGenerator.output(phase, 0));
@@ -105,7 +107,7 @@ abstract class HostContract {
     void aPhaseStaysPreparedWhileItIsAskedForAgain() {
         for (int index = 0; index < TASKS; index++) {
             host.prepare(phase);
-            host.launch(phase, attempt(index), null);
+            host.launch(phase, OFFER, attempt(index), null);
             assertThat(outcomeOf(index).kind()).isEqualTo(Outcome.Kind.SUCCEEDED);
             await("prepared", index + 2);
         }
@@ -116,7 +118,7 @@ abstract class HostContract {
         host.forget(phase.id());
         host.prepare(phase);
         await("prepared", 2);
-        host.launch(phase, attempt(1), null);
+        host.launch(phase, OFFER, attempt(1), null);
 
         assertThat(outcomeOf(1).kind()).isEqualTo(Outcome.Kind.SUCCEEDED);
     }
@@ -158,11 +160,11 @@ abstract class HostContract {
 
     @Test
     void ordersForAnAttemptThatHasEndedAreIgnored() {
-        host.launch(phase, attempt(1), null);
+        host.launch(phase, OFFER, attempt(1), null);
         outcomeOf(1);
         host.stop(attempt(1), Outcome.Kind.STOPPED, "too late");
         host.answerBarrier(attempt(1), null);
-        host.launch(phase, attempt(2), null);
+        host.launch(phase, OFFER, attempt(2), null);
         outcomeOf(2);
 
         assertThat(heard).containsExactly("prepared", "running 1", "ended 1", "running 2", "ended 2");
@@ -176,7 +178,7 @@ abstract class HostContract {
         assertThat(outcomeOf(1).kind()).isEqualTo(Outcome.Kind.LOST);
         assertThat(livingTasks()).isZero();
         assertThat(host.extendLease(nanos() + Duration.ofHours(1).toNanos())).isFalse();
-        host.launch(phase, attempt(2), null);
+        host.launch(phase, OFFER, attempt(2), null);
         await("not started 2", 1);
         assertThat(heard).doesNotContain("running 2");
     }
@@ -196,7 +198,7 @@ abstract class HostContract {
     }
 
     private void launchAndHold(int index) {
-        host.launch(phase, attempt(index), GANG);
+        host.launch(phase, OFFER, attempt(index), GANG);
         await("barrier " + index, 1);
     }
 

@@ -2,6 +2,7 @@ package dev.lockstep.simulation;
 
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -137,7 +138,7 @@ final class SimulatedHost implements Host, World.Actor {
     }
 
     @Override
-    public void launch(PhaseContext phase, AttemptId attempt, GangStart gang) {
+    public void launch(PhaseContext phase, OfferId offer, AttemptId attempt, GangStart gang) {
         if (lapsed || diskFull) {
             after(1, () -> events.onNotStarted(attempt));
             return;

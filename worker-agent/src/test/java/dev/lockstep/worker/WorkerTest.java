@@ -112,7 +112,7 @@ class WorkerTest {
         public void prepare(PhaseContext phase) {}
 
         @Override
-        public void launch(PhaseContext phase, AttemptId attempt, GangStart gang) {
+        public void launch(PhaseContext phase, OfferId offer, AttemptId attempt, GangStart gang) {
             launched.add(attempt);
         }
 

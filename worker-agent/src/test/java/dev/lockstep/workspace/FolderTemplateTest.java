@@ -2,9 +2,14 @@ package dev.lockstep.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.SizedContent;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,5 +76,30 @@ class FolderTemplateTest {
         template.delete();
         template.release(first);
         assertThat(first.folder()).doesNotExist();
+    }
+
+    @Test
+    void anOverwrittenFileHoldsOnlyItsLatestContentAndItsCopyIsReused() throws IOException {
+        FolderTemplate.Copy copy = template.take();
+        for (String content : List.of("a longer text\n", "short\n", "", "", "again\n")) {
+            template.overwrite(copy, "list.failed", SizedContent.of(Bytes.of(content)));
+
+            assertThat(copy.folder().resolve("list.failed")).content().isEqualTo(content);
+            template.release(copy);
+            assertThat(template.take()).isSameAs(copy);
+        }
+    }
+
+    @Test
+    void aCopyIsDeletedIfItsNewContentBreaksOff() throws IOException {
+        FolderTemplate.Copy copy = template.take();
+        SizedContent broken = new SizedContent(2, out -> {
+            out.write('x');
+            throw new UnreachableException("the connection is down", null);
+        });
+
+        assertThatExceptionOfType(UnreachableException.class)
+                .isThrownBy(() -> template.overwrite(copy, "list", broken));
+        assertThat(copy.folder()).doesNotExist();
     }
 }

@@ -72,6 +72,13 @@ public final class HostHealth {
         return cause;
     }
 
+    /** Reports that ZooKeeper did not answer a read for a job, and returns the problem as it was reported. */
+    public String reportFetchFailure(String job, RuntimeException failure) {
+        String problem = "cannot fetch what job " + job + " needs: " + failure.getMessage();
+        report(problem);
+        return problem;
+    }
+
     public void report(String problem) {
         report(problem, () -> true);
     }

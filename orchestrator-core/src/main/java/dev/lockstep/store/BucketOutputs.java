@@ -1,0 +1,94 @@
+package dev.lockstep.store;
+
+import com.google.common.io.ByteStreams;
+import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.SizedContent;
+import dev.lockstep.value.SpillBuffer;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The outputs of the successful tasks in one bucket of a run that may still be open. A task's success is final unless
+ * it is in a gang, so what has been read stays true, and {@link #refresh} reads no sealed page twice. Outputs that are
+ * stored with their results are kept in a {@link SpillBuffer}. Not safe for use by many threads.
+ */
+public final class BucketOutputs {
+    private final Tree tree;
+    private final RunId run;
+    private final ResultBucket bucket;
+    private final SpillBuffer.Location location;
+    private final Set<String> knownPages = new HashSet<>();
+    private final @Nullable Success[] successes = new Success[Results.BUCKET_TASKS];
+    private SpillBuffer contents;
+
+    /**
+     * Where a task's output is.
+     *
+     * @param pages how many pages of its own hold it; if none, it is at {@code offset} of {@code contents}
+     */
+    private record Success(int attempt, int pages, int offset, int bytes) {}
+
+    public BucketOutputs(Tree tree, RunId run, int bucket, SpillBuffer.Location location) {
+        this.tree = tree;
+        this.run = run;
+        this.bucket = new ResultBucket(tree, Results.bucketPath(run, bucket));
+        this.location = location;
+        this.contents = new SpillBuffer(location);
+    }
+
+    /** Reads the results that have been stored since the last call. */
+    public void refresh() throws IOException {
+        bucket.forEachOutside(knownPages, this::add);
+    }
+
+    private void add(TaskResult result) throws IOException {
+        Outcome outcome = result.outcome();
+        int place = outcome.index() % Results.BUCKET_TASKS;
+        if (outcome.kind() != Outcome.Kind.SUCCEEDED || successes[place] != null) {
+            return;
+        }
+        Output output = outcome.output();
+        int attempt = outcome.task().attempt();
+        int offset = Math.toIntExact(contents.size());
+        if (output == null) {
+            successes[place] = new Success(attempt, 0, offset, 0);
+        } else {
+            contents.write(output.content().array());
+            successes[place] = new Success(attempt, output.pages(), offset, output.bytes());
+        }
+    }
+
+    /**
+     * A task's output, or nothing if its success has not been read. An output larger than {@link Output#INLINE_BYTES} is
+     * fetched as it is written. Any thread may use the result, also after {@link #clear}.
+     */
+    public Optional<SizedContent> outputOf(int index) throws IOException {
+        Success success = successes[index % Results.BUCKET_TASKS];
+        if (success == null) {
+            return Optional.empty();
+        }
+        if (success.pages() == 0) {
+            return Optional.of(SizedContent.of(contents.read(success.offset(), success.bytes())));
+        }
+        String prefix = Results.outputPrefix(run, index, success.attempt());
+        // In small pieces, since a thread keeps a direct buffer as large as its largest write to a channel.
+        return Optional.of(new SizedContent(
+                success.bytes(), out -> ByteStreams.copy(Pages.open(tree, prefix, success.pages()), out)));
+    }
+
+    /** Forgets what has been read, and frees the buffer's file. */
+    public void clear() {
+        knownPages.clear();
+        Arrays.fill(successes, null);
+        contents.discard();
+        contents = new SpillBuffer(location);
+    }
+}
