@@ -23,7 +23,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        Startup.hasten(List.of(arguments));
+        Startup.speedUp(List.of(arguments));
         System.exit(execute(Terminal.standard(), arguments));
     }
 
@@ -48,7 +48,7 @@ public final class Main {
         for (Class<?> subcommand : Subcommands.namedIn(arguments)) {
             commandLine.addSubcommand(subcommand);
         }
-        Reporter reporter = new Reporter(terminal);
+        ExceptionHandler handler = new ExceptionHandler(terminal);
         return commandLine
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -57,13 +57,14 @@ public final class Main {
                 .registerConverter(Duration.class, new DurationConverter())
                 .setOut(new PrintWriter(System.out, true, UTF_8))
                 .setErr(new PrintWriter(System.err, true, UTF_8))
-                .setParameterExceptionHandler(reporter)
-                .setExecutionExceptionHandler(reporter);
+                .setParameterExceptionHandler(handler)
+                .setExecutionExceptionHandler(handler);
     }
 
-    // Neither of these is a lambda: JDK 17 keeps an interface as old as picocli's out of the cache of classes if a
-    // lambda implements it, and then opens every jar to find it.
-    private record Reporter(Terminal terminal) implements IParameterExceptionHandler, IExecutionExceptionHandler {
+    // These two are classes, not lambdas, for start-up time. If a lambda implements an interface with a class-file
+    // version as old as picocli's, JDK 17 leaves it out of the class-data archive and opens every jar to find it.
+    private record ExceptionHandler(Terminal terminal)
+            implements IParameterExceptionHandler, IExecutionExceptionHandler {
         @Override
         public int handleParseException(ParameterException failure, String[] given) {
             return ErrorReporter.report(failure, terminal);

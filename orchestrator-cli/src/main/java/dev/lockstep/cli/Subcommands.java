@@ -14,10 +14,10 @@ import dev.lockstep.cli.coordination.ConfigCommand;
 import dev.lockstep.cli.coordination.GateCommand;
 import dev.lockstep.cli.coordination.LockCommand;
 import dev.lockstep.cli.dashboard.DashboardCommand;
+import dev.lockstep.cli.jobs.JobControlCommand;
 import dev.lockstep.cli.jobs.JobsCommand;
 import dev.lockstep.cli.jobs.OutputCommand;
 import dev.lockstep.cli.jobs.StatusCommand;
-import dev.lockstep.cli.jobs.SteeringCommand;
 import dev.lockstep.cli.jobs.SubmitCommand;
 import dev.lockstep.cli.jobs.TasksCommand;
 import dev.lockstep.cli.jobs.WaitCommand;
@@ -39,7 +39,7 @@ final class Subcommands {
         ALL.put("validate", ValidateCommand.class);
         ALL.put("submit", SubmitCommand.class);
 
-        // Looking at jobs
+        // Inspecting jobs
         ALL.put("jobs", JobsCommand.class);
         ALL.put("status", StatusCommand.class);
         ALL.put("watch", WatchCommand.class);
@@ -48,12 +48,12 @@ final class Subcommands {
         ALL.put("output", OutputCommand.class);
         ALL.put("logs", LogsCommand.class);
 
-        // Steering jobs
-        ALL.put("cancel", SteeringCommand.Cancel.class);
-        ALL.put("pause", SteeringCommand.Pause.class);
-        ALL.put("resume", SteeringCommand.Resume.class);
-        ALL.put("retry", SteeringCommand.Retry.class);
-        ALL.put("delete", SteeringCommand.Delete.class);
+        // Controlling jobs
+        ALL.put("cancel", JobControlCommand.Cancel.class);
+        ALL.put("pause", JobControlCommand.Pause.class);
+        ALL.put("resume", JobControlCommand.Resume.class);
+        ALL.put("retry", JobControlCommand.Retry.class);
+        ALL.put("delete", JobControlCommand.Delete.class);
         ALL.put("schedule", ScheduleCommand.class);
 
         // The cluster

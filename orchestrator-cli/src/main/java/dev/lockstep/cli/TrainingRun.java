@@ -12,8 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Goes through the common commands once, in the current folder, so that bin/lockstep can record which classes they
- * load. A class that is missed here still works, and is only slower to load.
+ * Runs the common commands once, in the current folder, so that bin/lockstep can record the classes that they load for
+ * its class-data archive. A class that is missed here still works, and is only slower to load.
  */
 final class TrainingRun {
     private static final String JOB = """
@@ -43,18 +43,19 @@ final class TrainingRun {
     private TrainingRun() {}
 
     public static void main(String[] arguments) throws IOException {
-        Startup.hasten(List.of("run"));
+        Startup.speedUp(List.of("run"));
         Files.writeString(Path.of("job.yaml"), JOB);
-        LOCAL.forEach(TrainingRun::perform);
+        LOCAL.forEach(TrainingRun::run);
 
         ServerSettings server = ServerSettings.loopback(Path.of("zookeeper"), 0, ClusterKey.read(Path.of("key")));
         String cluster = " --zk 127.0.0.1:" + EmbeddedZooKeeper.start(server).port();
-        new Thread(() -> perform("agent --name training" + cluster)).start();
-        ON_A_CLUSTER.forEach(command -> perform(command + cluster));
+        // A bare thread, because this agent is never stopped: it ends with the JVM.
+        new Thread(() -> run("agent --name training" + cluster)).start();
+        ON_A_CLUSTER.forEach(command -> run(command + cluster));
         System.exit(ExitCode.SUCCESS);
     }
 
-    private static void perform(String command) {
+    private static void run(String command) {
         int exitCode = Main.execute(Terminal.standard(), (command + " --data-dir data --key-file key").split(" "));
         if (exitCode != ExitCode.SUCCESS) {
             System.exit(exitCode);

@@ -1,6 +1,6 @@
 /**
- * The {@code lockstep} command: its entry point, and what all subcommands share. Each subcommand is a
- * picocli class, here or in a feature package below. Internal.
+ * The entry point of the {@code lockstep} command, the list of its subcommands, and its error reporting. The
+ * subcommands are picocli classes in the packages below, and build on {@code cli.common}. Internal.
  */
 @NullMarked
 package dev.lockstep.cli;

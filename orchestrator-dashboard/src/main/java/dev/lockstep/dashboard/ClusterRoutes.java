@@ -20,8 +20,11 @@ import java.util.stream.Stream;
 
 /** The routes for workers, schedules, gates and locks, and the stream of change events. */
 record ClusterRoutes(Backend backend, StreamingReplies streams) {
-    /** A busy cluster changes thousands of times a second, and each event makes a page read again. */
-    private static final Duration BETWEEN_EVENTS = Duration.ofMillis(250);
+    /**
+     * Limits the rate of events: a busy cluster changes thousands of times a second, and each event makes a page fetch
+     * its data again.
+     */
+    private static final Duration MIN_EVENT_INTERVAL = Duration.ofMillis(250);
 
     /**
      * The cluster or local state that the dashboard shows.
@@ -114,7 +117,7 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
             try (changes) {
                 for (boolean changed = true; ; ) {
                     StreamingReplies.event(out, changed ? "change" : "heartbeat", source());
-                    Thread.sleep(BETWEEN_EVENTS.toMillis());
+                    Thread.sleep(MIN_EVENT_INTERVAL.toMillis());
                     changed = wakeSignal.await(StreamingReplies.HEARTBEAT);
                 }
             }

@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The parameters in a request's query string. A wrong value is refused with a 400 that names it. */
 final class QueryParameters {
-    private static final int DEFAULT_PAGE = 100;
-    private static final int LARGEST_PAGE = 1_000;
+    private static final int DEFAULT_PAGE_SIZE = 100;
+    private static final int MAX_PAGE_SIZE = 1_000;
 
     static final Parameter LIMIT = new Parameter(
             "limit",
             Integer.class,
-            "The size of a page: " + DEFAULT_PAGE + ", and at most " + LARGEST_PAGE
+            "The size of a page: " + DEFAULT_PAGE_SIZE + ", and at most " + MAX_PAGE_SIZE
                     + ". If there is more, the Link header has the next page.");
 
     private final ListMultimap<String, String> values = LinkedListMultimap.create();
@@ -83,12 +83,12 @@ final class QueryParameters {
         return number(parameter, 0, Integer.MAX_VALUE);
     }
 
-    private @Nullable Integer number(Parameter parameter, int least, int most) {
+    private @Nullable Integer number(Parameter parameter, int min, int max) {
         String text = text(parameter);
         Integer number = text == null ? null : Ints.tryParse(text);
-        if (text != null && (number == null || number < least || number > most)) {
+        if (text != null && (number == null || number < min || number > max)) {
             throw HttpStatusException.badRequest(
-                    parameter.name() + " takes a whole number from " + least + " to " + most + ", not " + quote(text));
+                    parameter.name() + " takes a whole number from " + min + " to " + max + ", not " + quote(text));
         }
         return number;
     }
@@ -114,7 +114,7 @@ final class QueryParameters {
     }
 
     int limit() {
-        return Objects.requireNonNullElse(number(LIMIT, 1, LARGEST_PAGE), DEFAULT_PAGE);
+        return Objects.requireNonNullElse(number(LIMIT, 1, MAX_PAGE_SIZE), DEFAULT_PAGE_SIZE);
     }
 
     /** This query string, encoded, with the given parameters set to new values. */

@@ -129,8 +129,8 @@ record TaskRoutes(Backend backend, StreamingReplies streams) {
             PhaseOutput output = backend.reads()
                     .output(call.job(), call.query().text(PHASE), call.query().number(ROUND));
             call.setHeader("Lockstep-Phase-State", output.state().name().toLowerCase(Locale.ROOT));
-            // Without a length, a reader that speaks HTTP/1.0, as some proxies do, cannot tell a broken connection from
-            // the end.
+            // Without a length, an HTTP/1.0 client, such as some proxies, cannot tell a truncated body from a complete
+            // one.
             output.size().ifPresent(size -> call.setHeader("Content-Length", Long.toString(size)));
             output.writeTo(out);
         });

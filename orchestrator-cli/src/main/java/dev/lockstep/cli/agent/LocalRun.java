@@ -7,7 +7,7 @@ import dev.lockstep.cli.common.Hints;
 import dev.lockstep.cli.common.Signals;
 import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.cli.display.Display;
-import dev.lockstep.cli.jobs.Follower;
+import dev.lockstep.cli.jobs.JobFollower;
 import dev.lockstep.cli.jobs.JsonArray;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
@@ -69,7 +69,7 @@ final class LocalRun {
             JobStatus end = follow(job.get());
             printResult(end);
             finishOtherJobs();
-            return Follower.exitCode(end);
+            return JobFollower.exitCode(end);
         } catch (InterruptedException e) {
             workers.requireHealthy();
             throw e;
@@ -97,8 +97,8 @@ final class LocalRun {
     }
 
     private JobStatus follow(String job) throws InterruptedException {
-        JobStatus end = Follower.follow(connection, job, display);
-        display.conclude(end, Instant.now());
+        JobStatus end = JobFollower.follow(connection, job, display);
+        display.showResult(end, Instant.now());
         return end;
     }
 

@@ -13,35 +13,39 @@ public abstract class DrainCommand extends Subcommand {
     @Parameters(paramLabel = "WORKER", description = "The worker's name.")
     String worker;
 
-    final int confirm(boolean drained) {
-        report(
-                Map.of("name", worker, "drained", drained),
-                () -> terminal()
-                        .println(Text.printable(worker) + (drained ? " takes no more tasks" : " takes tasks again")));
-        return ExitCode.SUCCESS;
+    private final boolean drained;
+
+    DrainCommand(boolean drained) {
+        this.drained = drained;
+    }
+
+    @Override
+    protected final int execute() {
+        try (Connection connection = Connection.toLive(options())) {
+            if (drained) {
+                connection.operations().drain(worker);
+            } else {
+                connection.operations().undrain(worker);
+            }
+            String text = Text.printable(worker) + (drained ? " takes no more tasks" : " takes tasks again");
+            report(Map.of("name", worker, "drained", drained), () -> terminal().println(text));
+            return ExitCode.SUCCESS;
+        }
     }
 
     /** {@code lockstep drain}. */
     @Command(name = "drain", description = "Let a worker finish its tasks and take no more, even after a restart.")
     public static final class Drain extends DrainCommand {
-        @Override
-        protected int execute() {
-            try (Connection connection = Connection.toLive(options())) {
-                connection.operations().drain(worker);
-                return confirm(true);
-            }
+        Drain() {
+            super(true);
         }
     }
 
     /** {@code lockstep undrain}. */
     @Command(name = "undrain", description = "Let a drained worker take tasks again.")
     public static final class Undrain extends DrainCommand {
-        @Override
-        protected int execute() {
-            try (Connection connection = Connection.toLive(options())) {
-                connection.operations().undrain(worker);
-                return confirm(false);
-            }
+        Undrain() {
+            super(false);
         }
     }
 }

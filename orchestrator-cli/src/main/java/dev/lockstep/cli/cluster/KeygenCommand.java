@@ -7,6 +7,7 @@ import dev.lockstep.value.Text;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 
+/** {@code lockstep keygen}. */
 @Command(
         name = "keygen",
         description = {
@@ -15,13 +16,14 @@ import picocli.CommandLine.Command;
                     + " replaced."
         })
 public final class KeygenCommand extends Subcommand {
-    record Made(String keyFile, String fingerprint) {}
+    record GeneratedKey(String keyFile, String fingerprint) {}
 
     @Override
     protected int execute() {
         Path file = options().keyFile();
-        Made made = new Made(file.toString(), ClusterKey.generate(file).fingerprint());
-        report(made, () -> terminal().println(Text.printable(made.keyFile())));
+        GeneratedKey key =
+                new GeneratedKey(file.toString(), ClusterKey.generate(file).fingerprint());
+        report(key, () -> terminal().println(Text.printable(key.keyFile())));
         terminal().note("Copy this key to the same place on every host of the cluster, and keep it secret.");
         return ExitCode.SUCCESS;
     }

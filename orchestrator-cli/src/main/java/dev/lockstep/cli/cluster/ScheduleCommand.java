@@ -4,7 +4,7 @@ import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
-import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.cli.jobs.JobFileArguments;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
@@ -38,7 +38,7 @@ public final class ScheduleCommand {
             return Text.printable(schedule.name() + " cannot run: " + schedule.problem());
         }
         return Text.printable(schedule.name())
-                + (schedule.paused() ? " is paused" : " runs next at " + Words.time(schedule.nextRun()));
+                + (schedule.paused() ? " is paused" : " runs next at " + StatusText.time(schedule.nextRun()));
     }
 
     private static String state(ScheduleView schedule) {
@@ -90,15 +90,15 @@ public final class ScheduleCommand {
                         schedule.cron(),
                         schedule.timezone(),
                         state(schedule),
-                        Words.time(schedule.nextRun()),
-                        Words.time(schedule.lastRun()),
+                        StatusText.time(schedule.nextRun()),
+                        StatusText.time(schedule.lastRun()),
                         schedule.lastJob());
             }
             table.printTo(terminal());
         }
     }
 
-    abstract static class Named extends Subcommand {
+    abstract static class NamedScheduleCommand extends Subcommand {
         @Parameters(paramLabel = "NAME", description = "The schedule, which has its job's name.")
         String name;
 
@@ -113,7 +113,7 @@ public final class ScheduleCommand {
     }
 
     @Command(name = "pause", description = "Start no more runs of a schedule.")
-    static final class Pause extends Named {
+    static final class Pause extends NamedScheduleCommand {
         @Override
         protected int execute() {
             return change(Operations::pauseSchedule);
@@ -121,7 +121,7 @@ public final class ScheduleCommand {
     }
 
     @Command(name = "resume", description = "Let a paused schedule go on from its next slot.")
-    static final class Resume extends Named {
+    static final class Resume extends NamedScheduleCommand {
         @Override
         protected int execute() {
             return change(Operations::resumeSchedule);
@@ -129,7 +129,7 @@ public final class ScheduleCommand {
     }
 
     @Command(name = "remove", description = "Remove a schedule. The jobs that it started stay.")
-    static final class Remove extends Named {
+    static final class Remove extends NamedScheduleCommand {
         @Override
         protected int execute() {
             try (Connection connection = Connection.toLive(options())) {

@@ -33,14 +33,14 @@ public final class UpgradeCommand extends Subcommand {
                                             ? "upgraded from format " + before + " to format " + after
                                             : "already in format " + after));
             if (before < after) {
-                noteLatecomers(new ClusterFormat(connection.tree()).olderAgents());
+                warnOfOlderAgents(new ClusterFormat(connection.tree()).olderAgents());
             }
             return ExitCode.SUCCESS;
         }
     }
 
-    /** No transaction can keep an agent from registering between the check and the write. */
-    private void noteLatecomers(List<String> agents) {
+    /** An older agent can register between the check and the write, which no ZooKeeper transaction can prevent. */
+    private void warnOfOlderAgents(List<String> agents) {
         if (!agents.isEmpty()) {
             terminal()
                     .note("lockstep: older agents arrived during the upgrade, and get no work until they are restarted"

@@ -5,7 +5,7 @@ import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
-import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.client.internal.WorkerView;
@@ -90,36 +90,37 @@ public final class WorkersCommand extends Subcommand {
     private void watch(Connection connection) throws InterruptedException {
         try (WatchedValue<Map<String, WorkerView>> workers = connection.reads().watchWorkers()) {
             connection.noteOutages(terminal()::note);
-            announce(Map.of(), workers.latest(), "present");
+            printChanges(Map.of(), workers.latest(), "present");
             while (true) {
                 Map<String, WorkerView> before = workers.latest();
-                announce(before, workers.next(WatchedValue.FOREVER), "joined");
+                printChanges(before, workers.next(WatchedValue.FOREVER), "joined");
             }
         }
     }
 
-    /** Both maps are by registration, so a worker that restarts is seen to leave and to join. */
-    private void announce(Map<String, WorkerView> before, Map<String, WorkerView> after, String arrival) {
-        Maps.difference(before, after).entriesOnlyOnLeft().values().forEach(worker -> announce("left", worker));
+    /** Both maps are keyed by registration, not by name, so a worker that restarts is shown to leave and to join. */
+    private void printChanges(Map<String, WorkerView> before, Map<String, WorkerView> after, String newWorkerEvent) {
+        Maps.difference(before, after).entriesOnlyOnLeft().values().forEach(worker -> printEvent("left", worker));
         after.forEach((registration, worker) -> {
             WorkerView earlier = before.get(registration);
             if (earlier == null) {
-                announce(arrival, worker);
+                printEvent(newWorkerEvent, worker);
             }
             if (worker.coordinator() && (earlier == null || !earlier.coordinator())) {
-                announce("coordinator", worker);
+                printEvent("coordinator", worker);
             }
         });
     }
 
-    private void announce(String what, WorkerView worker) {
+    private void printEvent(String kind, WorkerView worker) {
         Event event =
-                new Event(Instant.ofEpochMilli(System.currentTimeMillis()), what, worker.name(), worker.address());
+                new Event(Instant.ofEpochMilli(System.currentTimeMillis()), kind, worker.name(), worker.address());
         terminal()
                 .println(
                         options().json()
                                 ? Json.line(event)
                                 : Text.printable("%s  %-11s  %s  %s"
-                                        .formatted(Words.time(event.time()), what, event.name(), event.address())));
+                                        .formatted(
+                                                StatusText.time(event.time()), kind, event.name(), event.address())));
     }
 }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** {@code lockstep zookeeper}. */
 @Command(
         name = "zookeeper",
         description = {
@@ -51,7 +52,7 @@ public final class ZooKeeperCommand extends Subcommand {
         Optional<Ensemble> ensemble = ensemble();
         HostAndPort address = address(ensemble);
         Logging.toStandardError();
-        try (Server server = ensemble.isPresent() ? join(ensemble.get(), address) : startAlone(address)) {
+        try (Server server = ensemble.isPresent() ? join(ensemble.get(), address) : startStandalone(address)) {
             Signals.onStop(server::close);
             Logging.zooKeeperTo(folder().resolve("zookeeper.log"));
             if (server.awaitServing()) {
@@ -90,11 +91,11 @@ public final class ZooKeeperCommand extends Subcommand {
                 "--listen takes HOST:PORT, such as 0.0.0.0:2181, not '" + Text.printable(text) + "'");
     }
 
-    private Server startAlone(HostAndPort address) {
+    private Server startStandalone(HostAndPort address) {
         Path keyFile = options().keyFile();
-        boolean fresh = Files.notExists(keyFile);
+        boolean isNewKey = Files.notExists(keyFile);
         ClusterKey key = ClusterKey.readOrGenerate(keyFile);
-        if (fresh) {
+        if (isNewKey) {
             terminal()
                     .note("Made the cluster's key, " + Text.printable(keyFile.toString())
                             + "; copy it to the other hosts.");

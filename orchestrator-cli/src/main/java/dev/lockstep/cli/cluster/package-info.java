@@ -1,4 +1,5 @@
-/** The commands that run, list and drain workers, and those that keep schedules. Internal.
+/**
+ * The commands that administer a cluster: its key, ZooKeeper servers, workers, schedules and stored format. Internal.
  */
 @NullMarked
 package dev.lockstep.cli.cluster;

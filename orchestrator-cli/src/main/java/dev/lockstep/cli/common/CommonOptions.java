@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of every command, before or after its name. Each falls back on a {@code LOCKSTEP_*} variable. */
+/** The options that every command takes, before or after its name. Each defaults to a {@code LOCKSTEP_*} variable. */
 public final class CommonOptions {
     @Option(
             names = "--zk",
@@ -119,7 +119,10 @@ public final class CommonOptions {
         return chosen.equals("json");
     }
 
-    /** These options as variables, with which a task's {@code lockstep} finds the same cluster from any folder. */
+    /**
+     * These options as environment variables, so that a task that calls {@code lockstep} finds the same cluster from
+     * any folder.
+     */
     public Map<String, String> asVariables() {
         Map<String, String> variables = new TreeMap<>();
         variables.put("LOCKSTEP_ZK", zk().orElse(""));
@@ -135,12 +138,12 @@ public final class CommonOptions {
         return variables;
     }
 
-    /** For commands that are to find the same cluster or local state as this one, from the same shell. */
+    /** Hints whose commands reach the same cluster or local state as this one, when run from the same shell. */
     public Hints hints() {
         return hints(zk().orElse(""));
     }
 
-    /** For commands that are to find the local state, whatever names a cluster. */
+    /** Hints whose commands reach the local state, even if {@code LOCKSTEP_ZK} is set. */
     public Hints localHints() {
         return hints("");
     }
@@ -150,21 +153,21 @@ public final class CommonOptions {
         if (!servers.equals(setting(null, "LOCKSTEP_ZK").orElse(""))) {
             options.append(" --zk=").append(servers.isEmpty() ? "" : Text.shellWord(servers));
         }
-        repeat(options, "--data-dir", dataDir);
-        repeat(options, "--key-file", keyFile);
-        repeat(options, "--tls-ca", tlsAuthority);
-        repeat(options, "--tls-cert", tlsCertificate);
-        repeat(options, "--tls-key", tlsKey);
+        appendIfGiven(options, "--data-dir", dataDir);
+        appendIfGiven(options, "--key-file", keyFile);
+        appendIfGiven(options, "--tls-ca", tlsAuthority);
+        appendIfGiven(options, "--tls-cert", tlsCertificate);
+        appendIfGiven(options, "--tls-key", tlsKey);
         return new Hints(options.toString());
     }
 
-    private static void repeat(StringBuilder options, String name, @Nullable String given) {
+    private static void appendIfGiven(StringBuilder options, String name, @Nullable String given) {
         if (given != null) {
             options.append(' ').append(name).append('=').append(Text.shellWord(given));
         }
     }
 
-    /** An empty value counts as none, so that {@code --zk=} can set a variable aside. */
+    /** An empty value counts as unset, so that {@code --zk=} overrides the variable. */
     private static Optional<String> setting(@Nullable String option, String variable) {
         String value = option != null ? option : System.getenv(variable);
         return value == null || value.isEmpty() ? Optional.empty() : Optional.of(value);

@@ -13,11 +13,11 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A command's way to its jobs: the cluster that {@code --zk} names, or else the local state in the data folder. */
+/** Connects a command to the cluster that {@code --zk} names, or else to the local state in the data folder. */
 public final class Connection implements AutoCloseable {
     private final ClusterAddress address;
     private final @Nullable LocalState local;
-    private final Supplier<ReadModel> reads = Suppliers.memoize(() -> new ReadModel(tree(), this::lacksItsRun));
+    private final Supplier<ReadModel> reads = Suppliers.memoize(() -> new ReadModel(tree(), this::isLocalWithoutRun));
     private @Nullable Session session;
 
     private Connection(ClusterAddress address, @Nullable LocalState local) {
@@ -25,7 +25,7 @@ public final class Connection implements AutoCloseable {
         this.local = local;
     }
 
-    /** For commands that only look, which they can after a local run too. */
+    /** For commands that only read, which also works on local state after its run has ended. */
     public static Connection toInspect(CommonOptions options) {
         if (options.zk().isPresent()) {
             return new Connection(options.cluster(), null);
@@ -34,7 +34,7 @@ public final class Connection implements AutoCloseable {
         return new Connection(local.address(), local);
     }
 
-    /** For commands that need workers or a coordinator: a cluster, or a local run that is still going. */
+    /** For commands that need workers or a coordinator: a cluster, or a local run that is in progress. */
     public static Connection toLive(CommonOptions options) {
         if (options.zk().isEmpty() && !LocalState.isRunLive(options.dataDir())) {
             throw new RefusedException(
@@ -44,13 +44,13 @@ public final class Connection implements AutoCloseable {
         return toInspect(options);
     }
 
-    /** For {@code run}, whatever {@code --zk} says. */
+    /** For {@code run}, which uses the local state and ignores {@code --zk}. */
     public static Connection forRun(CommonOptions options) {
         LocalState local = LocalState.forRun(options.dataDir(), options.keyFile());
         return new Connection(local.address(), local);
     }
 
-    /** For further sessions, which must be closed before this connection is. */
+    /** The address for opening more sessions, which must be closed before this connection is. */
     public ClusterAddress address() {
         return address;
     }
@@ -75,17 +75,20 @@ public final class Connection implements AutoCloseable {
         return new Operations(tree());
     }
 
-    /** Raises the stored format to the newest, and returns the one that it was in. */
+    /** Upgrades the stored format to the newest, and returns the previous one. */
     public int upgrade() {
         return local == null ? new ClusterFormat(tree()).upgrade() : local.upgrade();
     }
 
-    /** Whether this is local state on which no run is going, so that nothing in it moves. */
-    public boolean lacksItsRun() {
+    /** Whether this is local state with no run in progress, so that no job in it can advance. */
+    public boolean isLocalWithoutRun() {
         return local != null && !local.isRunLive();
     }
 
-    /** Tells when a cluster goes away and comes back. The local server only ever changes hands, which is no news. */
+    /**
+     * Reports when the connection to a cluster is lost and restored. Local state reports nothing: its connection drops
+     * only when another command takes over the embedded server.
+     */
     public void noteOutages(Consumer<String> notes) {
         if (local == null) {
             session().listen(event -> {

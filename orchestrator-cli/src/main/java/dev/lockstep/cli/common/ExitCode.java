@@ -15,7 +15,7 @@ public final class ExitCode {
 
     public static final int TIMED_OUT = 124;
 
-    /** What a shell reports for any program whose reader went away. */
+    /** 128 + SIGPIPE, which a shell reports for any program whose output pipe was closed. */
     public static final int CLOSED_PIPE = 141;
 
     private ExitCode() {}

@@ -1,22 +1,23 @@
 package dev.lockstep.cli.common;
 
 /**
- * Completes the commands that output suggests, so that they reach the same jobs as the command that printed them.
+ * Adds the user's options to the commands that output suggests, so that they reach the same jobs as the command that
+ * printed them.
  *
- * @param options what to add to such a command, each after a space
+ * @param options the options to append, each preceded by a space
  */
 public record Hints(String options) {
     public static final Hints PLAIN = new Hints("");
 
-    /** The coordinator, which cannot know a user's options, ends a reason for waiting with this and a command. */
+    /** A wait reason may end with this and a command. The coordinator writes it without knowing the user's options. */
     private static final String SUGGESTION = "continue with: lockstep ";
 
-    /** A whole command, given its arguments as a shell would take them. */
+    /** A complete command line. The arguments must already be quoted for a shell. */
     public String command(String arguments) {
         return "lockstep " + arguments + options;
     }
 
-    /** Why a job waits, with any command that it suggests completed. */
+    /** A wait reason, with the options appended if it ends in a suggested command. */
     public String waitingFor(String reason) {
         return reason.contains(SUGGESTION) ? reason + options : reason;
     }

@@ -9,7 +9,7 @@ import java.io.InputStream;
 public final class HostName {
     private HostName() {}
 
-    /** The JDK gives the name only after looking it up in DNS, which can be slow or fail. */
+    /** Asks {@code uname}, because the JDK returns the name only after a DNS lookup, which can be slow or fail. */
     public static String get() throws IOException {
         try (InputStream output = new ProcessBuilder("uname", "-n").start().getInputStream()) {
             return new String(output.readAllBytes(), UTF_8).strip();

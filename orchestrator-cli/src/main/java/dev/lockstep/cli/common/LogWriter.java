@@ -20,18 +20,21 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * Writes log lines in batches on a thread of its own. When the reader is too slow, lines are left out and counted:
- * whoever logs never waits.
+ * An appender that never blocks the thread that logs. A background thread writes the lines in batches. When the
+ * destination is too slow and the queue fills, lines are dropped, and a warning says how many.
+ *
+ * <p>Logback's {@code AsyncAppender} is not used because it drops lines without counting them, and makes one write for
+ * each line. The thread is not part of a service because it must log until every service has stopped.
  */
 final class LogWriter extends UnsynchronizedAppenderBase<ILoggingEvent> {
-    static final int BACKLOG = 20_000;
+    static final int QUEUE_CAPACITY = 20_000;
 
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS ", Locale.ROOT).withZone(ZoneId.systemDefault());
-    private static final Duration LAST_WORDS = Duration.ofSeconds(2);
+    private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
-    private final BlockingQueue<ILoggingEvent> backlog = new LinkedBlockingQueue<>(BACKLOG);
-    private final AtomicLong leftOut = new AtomicLong();
+    private final BlockingQueue<ILoggingEvent> queue = new LinkedBlockingQueue<>(QUEUE_CAPACITY);
+    private final AtomicLong dropped = new AtomicLong();
     private final Consumer<String> destination;
     private final Thread thread = new Thread(this::writeUntilStopped, "log-writer");
 
@@ -48,24 +51,24 @@ final class LogWriter extends UnsynchronizedAppenderBase<ILoggingEvent> {
         Runtime.getRuntime().addShutdownHook(new Thread(this::stop));
     }
 
-    /** Writes what is queued, unless the reader takes too long. */
+    /** Writes what is queued, waiting at most {@link #FLUSH_TIMEOUT} for the destination. */
     @Override
     public void stop() {
         thread.interrupt();
-        Uninterruptibles.joinUninterruptibly(thread, LAST_WORDS);
+        Uninterruptibles.joinUninterruptibly(thread, FLUSH_TIMEOUT);
     }
 
     @Override
     protected void append(ILoggingEvent event) {
-        if (!backlog.offer(event)) {
-            leftOut.incrementAndGet();
+        if (!queue.offer(event)) {
+            dropped.incrementAndGet();
         }
     }
 
     private void writeUntilStopped() {
         try {
             while (true) {
-                write(new ArrayList<>(List.of(backlog.take())));
+                write(new ArrayList<>(List.of(queue.take())));
             }
         } catch (InterruptedException stopped) {
             write(new ArrayList<>());
@@ -73,11 +76,11 @@ final class LogWriter extends UnsynchronizedAppenderBase<ILoggingEvent> {
     }
 
     private void write(List<ILoggingEvent> batch) {
-        backlog.drainTo(batch);
+        queue.drainTo(batch);
         List<String> lines = new ArrayList<>(Lists.transform(batch, LogWriter::format));
-        long missed = leftOut.getAndSet(0);
-        if (missed > 0) {
-            lines.add(TIME.format(Instant.now()) + "warning: " + Text.count(missed, "line")
+        long droppedLines = dropped.getAndSet(0);
+        if (droppedLines > 0) {
+            lines.add(TIME.format(Instant.now()) + "warning: " + Text.count(droppedLines, "line")
                     + " left out, because this log is read too slowly");
         }
         if (!lines.isEmpty()) {

@@ -17,15 +17,15 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Where log messages go: nowhere, until a long-lived command asks for Lockstep's own. */
+/** Configures Logback. Logging is off until a long-running command turns it on. */
 public final class Logging {
-    private static final String OWN = "dev.lockstep";
-    private static final String PROGRESS = "dev.lockstep.progress";
-    private static final long FILE_BYTES = 20L * Limits.MIB;
-    private static final int OLDER_FILES = 4;
+    private static final String LOCKSTEP_LOGGER = "dev.lockstep";
+    private static final String PROGRESS_LOGGER = "dev.lockstep.progress";
+    private static final long MAX_FILE_BYTES = 20L * Limits.MIB;
+    private static final int ROTATED_FILES = 4;
 
-    /** Logback finds this as a service, and then looks for no configuration file. */
-    public static final class Silence extends ContextAwareBase implements Configurator {
+    /** Turns logging off. Logback loads this as a service, and then looks for no configuration file. */
+    public static final class SilentConfigurator extends ContextAwareBase implements Configurator {
         @Override
         public ExecutionStatus configure(LoggerContext context) {
             context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.OFF);
@@ -37,25 +37,25 @@ public final class Logging {
 
     /** Sends Lockstep's own messages to standard error, each with its time. Libraries stay silent. */
     public static void toStandardError() {
-        route(OWN, Level.INFO, new LogWriter(Terminal.standard()::note));
+        attach(LOCKSTEP_LOGGER, Level.INFO, new LogWriter(Terminal.standard()::note));
     }
 
-    /** Sends only Lockstep's warnings to standard error. */
+    /** Sends only Lockstep's warnings and errors to the consumer. */
     public static void warningsTo(Consumer<String> lines) {
-        route(OWN, Level.WARN, new LogWriter(lines));
+        attach(LOCKSTEP_LOGGER, Level.WARN, new LogWriter(lines));
     }
 
-    /** Keeps the coordinator's lines in a rotated file, and also shows them wherever other messages go if asked. */
+    /** Writes the coordinator's progress to a rotated file and, if {@code alsoShown}, to where other messages go. */
     public static void progressTo(Path file, boolean alsoShown) {
-        route(PROGRESS, Level.INFO, new LogWriter(rotated(file))).setAdditive(alsoShown);
+        attach(PROGRESS_LOGGER, Level.INFO, new LogWriter(rotatingFile(file))).setAdditive(alsoShown);
     }
 
-    /** Keeps ZooKeeper's own warnings in a rotated file, for when a server misbehaves. */
+    /** Writes ZooKeeper's own warnings to a rotated file, for diagnosing a server. */
     public static void zooKeeperTo(Path file) {
-        route("org.apache.zookeeper", Level.WARN, new LogWriter(rotated(file)));
+        attach("org.apache.zookeeper", Level.WARN, new LogWriter(rotatingFile(file)));
     }
 
-    private static Consumer<String> rotated(Path file) {
+    private static Consumer<String> rotatingFile(Path file) {
         RollingFileAppender<String> appender = new RollingFileAppender<>();
         appender.setContext(context());
         appender.setFile(file.toString());
@@ -65,23 +65,23 @@ public final class Logging {
                 return (lines + "\n").getBytes(UTF_8);
             }
         });
-        FixedWindowRollingPolicy olderFiles = new FixedWindowRollingPolicy();
-        olderFiles.setContext(context());
-        olderFiles.setParent(appender);
-        olderFiles.setFileNamePattern(file.toString().replaceAll("[%()]", "\\\\$0") + ".%i");
-        olderFiles.setMaxIndex(OLDER_FILES);
-        olderFiles.start();
+        FixedWindowRollingPolicy rotation = new FixedWindowRollingPolicy();
+        rotation.setContext(context());
+        rotation.setParent(appender);
+        rotation.setFileNamePattern(file.toString().replaceAll("[%()]", "\\\\$0") + ".%i");
+        rotation.setMaxIndex(ROTATED_FILES);
+        rotation.start();
         SizeBasedTriggeringPolicy<String> bySize = new SizeBasedTriggeringPolicy<>();
         bySize.setContext(context());
-        bySize.setMaxFileSize(new FileSize(FILE_BYTES));
+        bySize.setMaxFileSize(new FileSize(MAX_FILE_BYTES));
         bySize.start();
-        appender.setRollingPolicy(olderFiles);
+        appender.setRollingPolicy(rotation);
         appender.setTriggeringPolicy(bySize);
         appender.start();
         return appender::doAppend;
     }
 
-    private static ch.qos.logback.classic.Logger route(String name, Level level, LogWriter writer) {
+    private static ch.qos.logback.classic.Logger attach(String name, Level level, LogWriter writer) {
         writer.setContext(context());
         writer.start();
         ch.qos.logback.classic.Logger logger = context().getLogger(name);

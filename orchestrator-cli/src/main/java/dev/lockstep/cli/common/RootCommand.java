@@ -5,7 +5,7 @@ import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code lockstep} itself, which holds what its subcommands share. */
+/** The top-level {@code lockstep} command. It holds the options and the terminal that its subcommands share. */
 @Command(
         name = "lockstep",
         description = "Runs batch jobs in parallel phases, on one machine or on a ZooKeeper cluster.",

@@ -5,7 +5,10 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.List;
 
-/** Lets a command decide what Ctrl-C and TERM mean. A shutdown hook would hear only the first, and fix the exit code. */
+/**
+ * Lets a command handle signals itself. A shutdown hook would see only the first Ctrl-C, and could not choose the exit
+ * code.
+ */
 public final class Signals {
     private Signals() {}
 

@@ -21,30 +21,35 @@ import org.slf4j.helpers.BasicMarkerFactory;
 import org.slf4j.spi.MDCAdapter;
 import org.slf4j.spi.SLF4JServiceProvider;
 
-/** Shortens the start of a command, and changes nothing else: libraries are spared searches, and get ready early. */
+/**
+ * Shortens the start-up of a command without changing what it does: it turns off class-path searches in libraries, and
+ * loads slow classes in the background.
+ */
 public final class Startup {
-    private static final Set<String> WITHOUT_RECORDS =
+    private static final Set<String> COMMANDS_WITHOUT_JOB_RECORDS =
             Set.of("zookeeper", "keygen", "validate", "completion", "gate", "lock", "barrier", "config");
 
     private Startup() {}
 
-    public static void hasten(List<String> arguments) {
+    public static void speedUp(List<String> arguments) {
         System.setProperty("picocli.disable.closures", "true");
         System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
-        System.setProperty("slf4j.provider", KnownLogback.class.getName());
+        System.setProperty("slf4j.provider", LogbackProvider.class.getName());
         System.setProperty("slf4j.internal.verbosity", "WARN");
 
         String command = arguments.isEmpty() ? "-" : arguments.get(0);
-        if (!command.startsWith("-") && !WITHOUT_RECORDS.contains(command)) {
-            Thread thread = new Thread(() -> prepareLibraries(command), "startup");
+        if (!command.startsWith("-") && !COMMANDS_WITHOUT_JOB_RECORDS.contains(command)) {
+            // A bare daemon thread: this runs once, nothing waits for it, and an executor would itself take time to
+            // load.
+            Thread thread = new Thread(() -> preload(command), "startup");
             thread.setDaemon(true);
             thread.start();
         }
     }
 
-    /** On another processor, while the arguments are read and the connection is made; in the order of need. */
-    private static void prepareLibraries(String command) {
-        // A login asks every jar and every security provider for what it offers.
+    /** Runs while the main thread parses the arguments and connects. The steps are in the order of their first use. */
+    private static void preload(String command) {
+        // ZooKeeper's SASL login opens every jar and loads every security provider.
         ClassLoader.getSystemResource("META-INF/services/javax.security.auth.spi.LoginModule");
         Security.getProviders();
         Codec.prepare(JobRecord.class, JobSpec.class);
@@ -60,15 +65,15 @@ public final class Startup {
         }
     }
 
-    /** Logback as {@link Logging} sets it up, without its search for other configurations. */
-    public static final class KnownLogback implements SLF4JServiceProvider {
+    /** Starts Logback as {@link Logging} configures it, skipping its search for other configurations. */
+    public static final class LogbackProvider implements SLF4JServiceProvider {
         private final LoggerContext context = new LoggerContext();
         private final IMarkerFactory markers = new BasicMarkerFactory();
 
         @Override
         public void initialize() {
             context.setMDCAdapter(new LogbackMDCAdapter());
-            new Logging.Silence().configure(context);
+            new Logging.SilentConfigurator().configure(context);
             context.start();
         }
 

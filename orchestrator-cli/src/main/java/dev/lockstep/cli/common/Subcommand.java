@@ -7,7 +7,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** What every subcommand extends, at any depth. Whatever it throws becomes a message and an exit code. */
+/**
+ * The base class of all subcommands, at any depth. An exception from {@link #execute} becomes a message and an exit
+ * code. A new top-level command is also listed in {@code Subcommands} and in docs/commands.md.
+ */
 @Command(sortOptions = false, abbreviateSynopsis = true)
 public abstract class Subcommand implements Callable<Integer> {
     @Spec
@@ -18,7 +21,7 @@ public abstract class Subcommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException, InterruptedException {
-        // A wrong format is refused before the command changes anything.
+        // Validates --output-format before the command changes anything.
         options().json();
         return execute();
     }

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of text in aligned columns. Cells are made printable, so they may hold users' text. */
+/** Rows of text in aligned columns. Control characters are escaped, so cells may hold users' text. */
 public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
     private final int[] widths;

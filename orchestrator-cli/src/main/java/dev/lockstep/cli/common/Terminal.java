@@ -16,7 +16,7 @@ public final class Terminal {
     private final OutputStream out;
     private final PrintStream err;
 
-    /** The reader of standard output has gone, as {@code head} does. The command ends without a word. */
+    /** Standard output was closed by its reader, such as {@code head}. The command then exits silently. */
     public static final class ClosedException extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
@@ -77,7 +77,7 @@ public final class Terminal {
             try {
                 super.write(bytes, offset, length);
             } catch (IOException e) {
-                // The JVM ignores SIGPIPE and gives no error number; the launcher fixes the message's language.
+                // The JVM ignores SIGPIPE and exposes no errno. The launcher sets the locale, so this text is stable.
                 if ("Broken pipe".equals(e.getMessage())) {
                     throw new ClosedException();
                 }

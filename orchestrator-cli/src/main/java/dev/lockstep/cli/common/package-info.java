@@ -1,4 +1,7 @@
-/** What every command builds on: the common options, the connection, the terminal, exit codes and logging. Internal. */
+/**
+ * The building blocks of every command: the common options, the connection, the terminal, exit codes and logging.
+ * Internal.
+ */
 @NullMarked
 package dev.lockstep.cli.common;
 

@@ -35,12 +35,12 @@ final class BashCompletion {
     private BashCompletion() {}
 
     static String script(CommandSpec root) {
-        String commands = Grammar.tree(root)
+        String commands = CommandSyntax.tree(root)
                 .skip(1)
                 .map(command -> "'" + command.qualifiedName() + "'")
                 .collect(Collectors.joining(" | "));
-        // The first case that matches is taken, so a command comes after those below it.
-        String cases = Lists.reverse(Grammar.tree(root).toList()).stream()
+        // The first case that matches is taken, so subcommands must come before their parent.
+        String cases = Lists.reverse(CommandSyntax.tree(root).toList()).stream()
                 .map(BashCompletion::cases)
                 .collect(Collectors.joining());
         return SCRIPT.formatted(commands, cases);
@@ -49,17 +49,17 @@ final class BashCompletion {
     private static String cases(CommandSpec command) {
         StringBuilder cases = new StringBuilder();
         List<String> options = new ArrayList<>();
-        for (var option : Grammar.options(command)) {
+        for (var option : CommandSyntax.options(command)) {
             for (String name : option.names()) {
                 options.add(name);
-                if (Grammar.takesValue(option)) {
+                if (CommandSyntax.takesValue(option)) {
                     cases.append("    '%s %s') words='%s' ;;\n"
-                            .formatted(command.qualifiedName(), name, String.join(" ", Grammar.choices(option))));
+                            .formatted(command.qualifiedName(), name, String.join(" ", CommandSyntax.choices(option))));
                 }
             }
         }
-        List<String> words = new ArrayList<>(Lists.transform(Grammar.subcommands(command), CommandSpec::name));
-        command.positionalParameters().forEach(parameter -> words.addAll(Grammar.choices(parameter)));
+        List<String> words = new ArrayList<>(Lists.transform(CommandSyntax.subcommands(command), CommandSpec::name));
+        command.positionalParameters().forEach(parameter -> words.addAll(CommandSyntax.choices(parameter)));
         return cases
                 + "    '%s '*) options='%s' words='%s' ;;\n"
                         .formatted(command.qualifiedName(), String.join(" ", options), String.join(" ", words));

@@ -6,6 +6,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 
+/** {@code lockstep completion}. */
 @Command(
         name = "completion",
         description = "Print a completion script for bash or zsh.",

@@ -44,7 +44,7 @@ final class ZshCompletion {
 
             """;
 
-    private static final String USERS_COMMAND = """
+    private static final String COMMAND_AFTER_DASHES = """
               local delimiter=$words[(i)--]
               if (( delimiter < CURRENT )); then
                 shift $delimiter words
@@ -57,15 +57,16 @@ final class ZshCompletion {
     private ZshCompletion() {}
 
     static String script(CommandSpec root) {
-        return SCRIPT.formatted(Grammar.tree(root).map(ZshCompletion::function).collect(Collectors.joining()));
+        return SCRIPT.formatted(
+                CommandSyntax.tree(root).map(ZshCompletion::function).collect(Collectors.joining()));
     }
 
     private static String function(CommandSpec command) {
         String name = "_" + command.qualifiedName("_");
         List<String> arguments = new ArrayList<>();
-        Grammar.options(command).forEach(option -> arguments.addAll(option(option)));
+        CommandSyntax.options(command).forEach(option -> arguments.addAll(option(option)));
         List<String> subcommands = Lists.transform(
-                Grammar.subcommands(command),
+                CommandSyntax.subcommands(command),
                 sub -> sub.name() + ":" + summary(sub.usageMessage().description()));
         if (!subcommands.isEmpty()) {
             return GROUP.formatted(name, words(subcommands), words(arguments));
@@ -73,7 +74,7 @@ final class ZshCompletion {
         String prelude = "";
         for (ArgSpec parameter : command.positionalParameters()) {
             if (parameter.paramLabel().equals("CMD")) {
-                prelude = USERS_COMMAND;
+                prelude = COMMAND_AFTER_DASHES;
             } else {
                 arguments.add((parameter.isMultiValue() ? "*" : "") + value(parameter));
             }
@@ -85,14 +86,14 @@ final class ZshCompletion {
         String repeats = option.isMultiValue() ? "*" : "";
         String help = "[" + summary(option.description()).replaceAll("[\\[\\]\\\\]", "\\\\$0") + "]";
         return Stream.of(option.names())
-                .map(name -> Grammar.takesValue(option)
+                .map(name -> CommandSyntax.takesValue(option)
                         ? repeats + name + (name.startsWith("--") ? "=" : "") + help + value(option)
                         : repeats + name + help)
                 .toList();
     }
 
     private static String value(ArgSpec argument) {
-        List<String> choices = Grammar.choices(argument);
+        List<String> choices = CommandSyntax.choices(argument);
         String action = switch (argument.paramLabel()) {
             case "FILE" -> "_files";
             case "DIR" -> "_files -/";

@@ -1,5 +1,4 @@
-/** Completion scripts for bash and zsh, made from the commands' own definitions. Internal.
- */
+/** Generates completion scripts for bash and zsh from the commands' picocli definitions. Internal. */
 @NullMarked
 package dev.lockstep.cli.completion;
 

@@ -61,7 +61,7 @@ public final class DashboardCommand extends Subcommand {
                     terminal().note("lockstep: without TLS, whoever can see this network's traffic can take the token");
                 }
                 String host = address.getAddress().isAnyLocalAddress() ? HostName.get() : address.getHostString();
-                announce((tls == null ? "http://" : "https://") + HostAndPort.fromParts(host, server.port()), token);
+                printReady((tls == null ? "http://" : "https://") + HostAndPort.fromParts(host, server.port()), token);
                 server.awaitTerminated();
                 return ExitCode.SUCCESS;
             } finally {
@@ -73,18 +73,19 @@ public final class DashboardCommand extends Subcommand {
     private Backend backend(Connection connection) {
         Logs logs = new Logs(connection.tree(), LogsCommand.access(options()));
         return new Backend(
-                connection.address(), connection.session(), connection.reads(), logs, connection::lacksItsRun);
+                connection.address(), connection.session(), connection.reads(), logs, connection::isLocalWithoutRun);
     }
 
     /** A token from a file is not printed: it outlasts the process, and a service's output goes to a log that others read. */
-    private void announce(String url, Token token) {
+    private void printReady(String url, Token token) {
         Ready ready = tokenFile == null
                 ? new Ready(url, token.text(), url + "/?token=" + token.text(), null)
                 : new Ready(url, null, url, tokenFile.toAbsolutePath().toString());
-        String where = ready.tokenFile() == null
+        String tokenHint = ready.tokenFile() == null
                 ? ""
                 : " (to get in, add /?token= and the text of " + Text.printable(ready.tokenFile()) + ")";
-        terminal().println(options().json() ? Json.line(ready) : "The dashboard is ready at " + ready.link() + where);
+        terminal()
+                .println(options().json() ? Json.line(ready) : "The dashboard is ready at " + ready.link() + tokenHint);
     }
 
     private record Ready(

@@ -7,23 +7,23 @@ import java.time.Instant;
 
 /** Shows a job's progress on standard error. Safe for use by many threads. */
 public interface Display extends AutoCloseable {
-    /** A live picture on a terminal, and plain lines anywhere else. */
+    /** A display that redraws in place on a terminal, and otherwise prints plain lines. */
     static Display on(Terminal terminal, Hints hints) {
-        return Screen.behindStandardError()
+        return Screen.ofStandardError()
                 .<Display>map(screen -> new LiveDisplay(terminal, screen, hints))
                 .orElseGet(() -> new PlainDisplay(terminal::note, hints));
     }
 
-    /** Takes the latest status. It is called several times a second, also when nothing has changed. */
+    /** Shows the latest status. It is called several times a second, even when nothing has changed. */
     void show(JobStatus job, Instant now);
 
-    /** Says something that stays. */
+    /** Prints a line that later redraws do not erase. */
     void note(String line);
 
     /** Shows how the job ended, with its warnings and failures. */
-    void conclude(JobStatus job, Instant now);
+    void showResult(JobStatus job, Instant now);
 
-    /** Takes away whatever was only meant for the moment. */
+    /** Erases the part that is redrawn in place, if there is one. */
     @Override
     void close();
 }

@@ -7,9 +7,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Redraws a job's picture in place. */
+/** Redraws a job's progress in place on a terminal. */
 final class LiveDisplay implements Display {
-    /** With wrapping off, a line is one row whatever its length, so the cursor finds its way back. */
+    /** With wrapping off each line takes one row, so moving up by the number of lines returns to the frame's start. */
     private static final String WRAP_OFF = "\033[?7l";
 
     private static final String WRAP_ON = "\033[?7h";
@@ -31,24 +31,24 @@ final class LiveDisplay implements Display {
 
     @Override
     public synchronized void show(JobStatus job, Instant now) {
-        List<String> picture = new StatusReport(job, now, screen.style(), hints).picture(screen.rows() - 1);
-        if (!picture.equals(drawn)) {
-            draw(picture);
+        List<String> frame = new StatusReport(job, now, screen.style(), hints).progressLines(screen.rows() - 1);
+        if (!frame.equals(drawn)) {
+            draw(frame);
         }
     }
 
     @Override
     public synchronized void note(String line) {
-        List<String> picture = drawn;
+        List<String> frame = drawn;
         draw(List.of());
         terminal.note(line);
-        draw(picture);
+        draw(frame);
     }
 
     @Override
-    public synchronized void conclude(JobStatus job, Instant now) {
+    public synchronized void showResult(JobStatus job, Instant now) {
         draw(List.of());
-        terminal.note(String.join("\n", new StatusReport(job, now, screen.style(), hints).whole(screen.rows() - 1)));
+        terminal.note(String.join("\n", new StatusReport(job, now, screen.style(), hints).allLines(screen.rows() - 1)));
     }
 
     @Override
@@ -56,19 +56,20 @@ final class LiveDisplay implements Display {
         draw(List.of());
     }
 
-    /** With wrapping off, whatever does not fit is written over the last column, so an ellipsis ends up there. */
-    private String marked(String line) {
+    /** Marks a line that is too long. With wrapping off the terminal writes all overflow into the last column. */
+    private String withEllipsis(String line) {
         String visible = COLOUR.matcher(line).replaceAll("");
         return visible.codePointCount(0, visible.length()) > screen.columns() ? line + "…" : line;
     }
 
-    private void draw(List<String> picture) {
-        StringBuilder frame = new StringBuilder("\r" + WRAP_OFF);
+    private void draw(List<String> frame) {
+        StringBuilder output = new StringBuilder("\r" + WRAP_OFF);
         if (!drawn.isEmpty()) {
-            frame.append("\033[").append(drawn.size()).append('A');
+            output.append("\033[").append(drawn.size()).append('A');
         }
-        picture.forEach(line -> frame.append(CLEAR_LINE).append(marked(line)).append('\n'));
-        terminal.err().print(frame.append(CLEAR_BELOW).append(WRAP_ON));
-        drawn = picture;
+        frame.forEach(
+                line -> output.append(CLEAR_LINE).append(withEllipsis(line)).append('\n'));
+        terminal.err().print(output.append(CLEAR_BELOW).append(WRAP_ON));
+        drawn = frame;
     }
 }

@@ -15,20 +15,20 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a job's progress in lines fit for a log file: each phase's start and end, and its counts now and then. */
+/** Prints a job's progress as lines for a log file: each phase's start and end, and its counts every few seconds. */
 final class PlainDisplay implements Display {
-    private static final Duration BETWEEN_COUNTS = Duration.ofSeconds(5);
+    private static final Duration COUNTS_INTERVAL = Duration.ofSeconds(5);
 
-    /** Shorter waits, as for a worker to enter a phase, are not worth a line. */
-    private static final Duration NOTABLE_WAIT = Duration.ofSeconds(1);
+    /** Shorter waits, such as for a worker to enter a phase, are not printed. */
+    private static final Duration MIN_REPORTED_WAIT = Duration.ofSeconds(1);
 
     private final Consumer<String> lines;
     private final Hints hints;
-    private final Map<String, Told> told = new HashMap<>();
+    private final Map<String, Printed> printed = new HashMap<>();
     private @Nullable String waitingFor;
     private Instant waitingSince = Instant.MAX;
 
-    private record Told(PhaseStatus phase, Instant at) {}
+    private record Printed(PhaseStatus phase, Instant at) {}
 
     PlainDisplay(Consumer<String> lines, Hints hints) {
         this.hints = hints;
@@ -38,17 +38,17 @@ final class PlainDisplay implements Display {
     @Override
     public synchronized void show(JobStatus job, Instant now) {
         job.phases().stream()
-                .filter(phase -> phase.startedAt() != null && isNews(phase, now))
+                .filter(phase -> phase.startedAt() != null && shouldPrint(phase, now))
                 .sorted(Comparator.comparing(PhaseStatus::startedAt))
                 .forEachOrdered(phase -> {
                     lines.accept(describe(phase, now));
-                    told.put(phase.name(), new Told(phase, now));
+                    printed.put(phase.name(), new Printed(phase, now));
                 });
         if (!Objects.equals(job.waitingFor(), waitingFor)) {
             waitingFor = job.waitingFor();
             waitingSince = now;
         }
-        if (waitingFor != null && !now.minus(NOTABLE_WAIT).isBefore(waitingSince)) {
+        if (waitingFor != null && !now.minus(MIN_REPORTED_WAIT).isBefore(waitingSince)) {
             lines.accept("waiting: " + Text.printable(hints.waitingFor(waitingFor)));
             waitingSince = Instant.MAX;
         }
@@ -60,35 +60,36 @@ final class PlainDisplay implements Display {
     }
 
     @Override
-    public synchronized void conclude(JobStatus job, Instant now) {
+    public synchronized void showResult(JobStatus job, Instant now) {
         show(job, now);
-        List<String> findings = new StatusReport(job, now, Style.PLAIN, hints).findings();
-        findings.forEach(lines);
-        lines.accept((findings.isEmpty() ? "" : "\n") + Text.printable(job.id()) + " " + Words.verdict(job, now));
+        List<String> problemLines = new StatusReport(job, now, Style.PLAIN, hints).problemLines();
+        problemLines.forEach(lines);
+        lines.accept(
+                (problemLines.isEmpty() ? "" : "\n") + Text.printable(job.id()) + " " + StatusText.summary(job, now));
     }
 
     @Override
     public void close() {
-        // Every line was meant to stay.
+        // There is nothing to erase.
     }
 
-    private boolean isNews(PhaseStatus phase, Instant now) {
-        Told last = told.get(phase.name());
+    private boolean shouldPrint(PhaseStatus phase, Instant now) {
+        Printed last = printed.get(phase.name());
         if (last == null
                 || last.phase().state() != phase.state()
                 || last.phase().round() != phase.round()) {
             return true;
         }
-        boolean moved =
+        boolean progressed =
                 last.phase().fraction() != phase.fraction() || last.phase().running() != phase.running();
-        return moved && !now.isBefore(last.at().plus(BETWEEN_COUNTS));
+        return progressed && !now.isBefore(last.at().plus(COUNTS_INTERVAL));
     }
 
     private static String describe(PhaseStatus phase, Instant now) {
-        String counts = phase.totalKnown() ? Words.outOf(phase.succeeded(), phase.total()) + " done" : null;
+        String counts = phase.totalKnown() ? StatusText.outOf(phase.succeeded(), phase.total()) + " done" : null;
         String state = phase.state() == PhaseState.RUNNING
-                ? Words.percent(phase.fraction())
-                : Words.of(phase.state()) + " in " + Words.elapsed(phase.startedAt(), phase.endedAt(), now);
-        return Words.name(phase) + ": " + Words.join(", ", state, counts, Words.activity(phase));
+                ? StatusText.percent(phase.fraction())
+                : StatusText.of(phase.state()) + " in " + StatusText.elapsed(phase.startedAt(), phase.endedAt(), now);
+        return StatusText.name(phase) + ": " + StatusText.join(", ", state, counts, StatusText.activity(phase));
     }
 }

@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /** The terminal that standard error goes to. */
 final class Screen {
-    private static final Size USUAL = new Size(24, 80);
+    private static final Size DEFAULT_SIZE = new Size(24, 80);
 
     private volatile Size size;
 
@@ -20,11 +20,12 @@ final class Screen {
         this.size = size;
     }
 
-    static Optional<Screen> behindStandardError() {
-        // bin/lockstep says when it is none, which saves starting a process to ask.
+    static Optional<Screen> ofStandardError() {
+        // bin/lockstep sets this property when standard error is not a terminal, which saves starting stty.
         boolean plain = Boolean.getBoolean("lockstep.noTerminal") || "dumb".equals(System.getenv("TERM"));
-        Optional<Screen> found = plain ? Optional.empty() : measure().map(Screen::new);
-        found.ifPresent(screen -> Signals.onResize(() -> screen.size = measure().orElse(USUAL)));
+        Optional<Screen> found = plain ? Optional.empty() : querySize().map(Screen::new);
+        found.ifPresent(
+                screen -> Signals.onResize(() -> screen.size = querySize().orElse(DEFAULT_SIZE)));
         return found;
     }
 
@@ -40,8 +41,8 @@ final class Screen {
         return System.getenv().getOrDefault("NO_COLOR", "").isEmpty() ? Style.COLOURED : Style.PLAIN;
     }
 
-    /** Java can tell neither a terminal's size nor whether standard error is one; stty tells both. */
-    private static Optional<Size> measure() {
+    /** Runs stty, because Java can report neither a terminal's size nor whether standard error is a terminal. */
+    private static Optional<Size> querySize() {
         try {
             Process stty = new ProcessBuilder("/bin/sh", "-c", "stty size <&2 2>/dev/null")
                     .redirectError(Redirect.INHERIT)
@@ -52,7 +53,7 @@ final class Screen {
             }
             int space = size.indexOf(' ');
             int rows = Integer.parseInt(size.substring(0, space));
-            return Optional.of(rows == 0 ? USUAL : new Size(rows, Integer.parseInt(size.substring(space + 1))));
+            return Optional.of(rows == 0 ? DEFAULT_SIZE : new Size(rows, Integer.parseInt(size.substring(space + 1))));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -17,9 +17,9 @@ import java.util.stream.IntStream;
 
 /** A job's status as lines of text: a bar per phase, running tasks, why it waits, and what failed. */
 public final class StatusReport {
-    private static final int BAR = 20;
-    private static final int RUNNING_TASKS = 10;
-    private static final int LAST_LINES = 10;
+    private static final int BAR_WIDTH = 20;
+    private static final int MAX_RUNNING_TASKS = 10;
+    private static final int MAX_LOG_LINES = 10;
 
     private final JobStatus job;
     private final Instant now;
@@ -35,32 +35,35 @@ public final class StatusReport {
 
     /** All that {@code status} prints. */
     public static String of(JobStatus job, Instant now, Hints hints) {
-        return String.join("\n", new StatusReport(job, now, Style.PLAIN, hints).whole(Integer.MAX_VALUE));
+        return String.join("\n", new StatusReport(job, now, Style.PLAIN, hints).allLines(Integer.MAX_VALUE));
     }
 
-    /** The phases, in about this many lines, and then the warnings and failures. */
-    List<String> whole(int height) {
-        List<String> lines = new ArrayList<>(picture(height));
-        lines.addAll(findings());
+    /** The progress, in about {@code height} lines, followed by the warnings and failures. */
+    List<String> allLines(int height) {
+        List<String> lines = new ArrayList<>(progressLines(height));
+        lines.addAll(problemLines());
         return lines;
     }
 
-    /** The heading and the phases. When they need more than {@code height} lines, those near the current one stay. */
-    List<String> picture(int height) {
-        List<String> lines = new ArrayList<>(
-                List.of(style.bold(Text.printable(job.id())) + " " + style.of(job.state(), Words.verdict(job, now))));
+    /**
+     * The heading and the phases. If they need more than {@code height} lines, only phases near the current one are
+     * shown.
+     */
+    List<String> progressLines(int height) {
+        List<String> lines = new ArrayList<>(List.of(
+                style.bold(Text.printable(job.id())) + " " + style.of(job.state(), StatusText.summary(job, now))));
         if (job.waitingFor() != null) {
             lines.add(
                     "  " + style.of(JobState.PAUSED, "waiting: " + Text.printable(hints.waitingFor(job.waitingFor()))));
         }
         List<PhaseStatus> shown = phasesThatFit(Math.max(1, height - lines.size() - 1));
         boolean someHidden = shown.size() < job.phases().size();
-        int spare = height - lines.size() - shown.size() - 1;
-        int nameWidth = widest(shown, Words::name);
-        int countWidth = widest(shown, phase -> Words.outOf(phase.total(), phase.total()));
+        int spareLines = height - lines.size() - shown.size() - 1;
+        int nameWidth = widest(shown, StatusText::name);
+        int countWidth = widest(shown, phase -> StatusText.outOf(phase.total(), phase.total()));
         for (PhaseStatus phase : shown) {
             lines.add(row(phase, nameWidth, countWidth));
-            lines.addAll(inside(phase, Math.min(spare, RUNNING_TASKS + 2)));
+            lines.addAll(barrierLines(phase, Math.min(spareLines, MAX_RUNNING_TASKS + 2)));
         }
         if (someHidden) {
             lines.add(style.faint("  … and " + Text.count(job.phases().size() - shown.size(), "other phase")));
@@ -69,10 +72,11 @@ public final class StatusReport {
     }
 
     /** The warnings, and then the failures with their last lines. Each part starts with an empty line. */
-    List<String> findings() {
+    List<String> problemLines() {
         List<String> lines = new ArrayList<>();
         for (PhaseStatus phase : job.phases()) {
-            phase.warnings().forEach(warning -> lines.add(style.of(JobState.PAUSED, Words.warning(phase, warning))));
+            phase.warnings()
+                    .forEach(warning -> lines.add(style.of(JobState.PAUSED, StatusText.warning(phase, warning))));
         }
         if (!lines.isEmpty()) {
             lines.add(0, "");
@@ -86,9 +90,9 @@ public final class StatusReport {
         for (PhaseStatus phase : job.phases()) {
             for (TaskStatus task : phase.failures()) {
                 lines.add("");
-                lines.add(style.of(TaskState.FAILED, Words.failure(task)));
+                lines.add(style.of(TaskState.FAILED, StatusText.failure(task)));
                 List<String> log = Strings.nullToEmpty(task.lastLines()).lines().toList();
-                for (String line : log.subList(Math.max(0, log.size() - LAST_LINES), log.size())) {
+                for (String line : log.subList(Math.max(0, log.size() - MAX_LOG_LINES), log.size())) {
                     lines.add(style.faint("  │ ") + Text.printable(line.replace("\t", "    ")));
                 }
             }
@@ -116,25 +120,27 @@ public final class StatusReport {
     }
 
     private String row(PhaseStatus phase, int nameWidth, int countWidth) {
-        String start = "  " + Strings.padEnd(Words.name(phase), nameWidth, ' ') + "  ";
+        String start = "  " + Strings.padEnd(StatusText.name(phase), nameWidth, ' ') + "  ";
         if (phase.startedAt() == null) {
-            return style.faint(start + Words.of(phase.state()));
+            return style.faint(start + StatusText.of(phase.state()));
         }
-        int filled = (int) (phase.fraction() * BAR);
-        String counts = phase.totalKnown() ? Words.outOf(phase.succeeded(), phase.total()) : "";
+        int filled = (int) (phase.fraction() * BAR_WIDTH);
+        String counts = phase.totalKnown() ? StatusText.outOf(phase.succeeded(), phase.total()) : "";
         return start
                 + style.of(
                         phase.state(),
-                        Strings.padEnd(Words.of(phase.state()), "succeeded".length(), ' ') + "  " + "█".repeat(filled))
-                + style.faint("░".repeat(BAR - filled))
+                        Strings.padEnd(StatusText.of(phase.state()), "succeeded".length(), ' ') + "  "
+                                + "█".repeat(filled))
+                + style.faint("░".repeat(BAR_WIDTH - filled))
                 + "  " + Strings.padStart(counts, countWidth, ' ')
                 + "  "
-                + Words.join(", ", Words.elapsed(phase.startedAt(), phase.endedAt(), now), Words.activity(phase));
+                + StatusText.join(
+                        ", ", StatusText.elapsed(phase.startedAt(), phase.endedAt(), now), StatusText.activity(phase));
     }
 
-    /** What goes on inside a phase's barrier, in at most this many lines. */
-    private List<String> inside(PhaseStatus phase, int room) {
-        if (phase.members().isEmpty() || room < 2) {
+    /** The workers in a phase's barrier and their running tasks, in at most {@code maxLines} lines. */
+    private List<String> barrierLines(PhaseStatus phase, int maxLines) {
+        if (phase.members().isEmpty() || maxLines < 2) {
             return List.of();
         }
         List<String> lines = new ArrayList<>();
@@ -142,21 +148,21 @@ public final class StatusReport {
                 phase.members().stream().map(PhaseStatus.Member::worker).collect(Collectors.joining(", "));
         lines.add("    " + style.faint("in the barrier: " + Text.printable(Text.abbreviate(workers, 200))));
         List<TaskStatus> running = phase.runningTasks();
-        for (TaskStatus task : running.subList(0, Math.min(running.size(), room - 2))) {
-            String where = Words.join(
+        for (TaskStatus task : running.subList(0, Math.min(running.size(), maxLines - 2))) {
+            String where = StatusText.join(
                     ", ",
                     "on " + task.worker(),
                     task.attempt() > 1 ? "attempt " + task.attempt() : null,
-                    Words.elapsed(task.startedAt(), null, now));
+                    StatusText.elapsed(task.startedAt(), null, now));
             lines.add("    "
-                    + Words.join(
+                    + StatusText.join(
                             "  ",
-                            Words.name(task),
+                            StatusText.name(task),
                             style.faint(Text.printable(where)),
-                            Words.progress(task.progress())));
+                            StatusText.progress(task.progress())));
         }
-        if (running.size() > room - 2) {
-            lines.add("    " + style.faint("… and " + Text.count(running.size() - room + 2, "more task")));
+        if (running.size() > maxLines - 2) {
+            lines.add("    " + style.faint("… and " + Text.count(running.size() - maxLines + 2, "more task")));
         }
         return lines;
     }

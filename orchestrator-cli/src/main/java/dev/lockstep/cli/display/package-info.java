@@ -1,4 +1,5 @@
-/** A job as people read it: a report, a live picture on a terminal, or plain lines anywhere else. Internal.
+/**
+ * Formats a job's status for people: as a report, redrawn in place on a terminal, or as plain progress lines. Internal.
  */
 @NullMarked
 package dev.lockstep.cli.display;

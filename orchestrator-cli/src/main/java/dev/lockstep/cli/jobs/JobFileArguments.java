@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
-/** The values of a job file's parameters, and how a command reads the file with them. */
+/** The {@code -p} option, and the reading of a job file with its values. */
 public final class JobFileArguments {
     @Option(
             names = {"-p", "--param"},
@@ -35,7 +35,7 @@ public final class JobFileArguments {
         return plan.submission();
     }
 
-    /** Reads and checks a job file, whose warnings are left for {@link #warn}. */
+    /** Reads and checks a job file without printing its warnings; call {@link #warn} for that. */
     public Plan plan(String file) {
         return plan(file, JobFile.EarlierRun.NONE);
     }

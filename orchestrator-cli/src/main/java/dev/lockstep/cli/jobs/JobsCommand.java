@@ -4,7 +4,7 @@ import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
-import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.internal.JobSummary;
 import java.time.Instant;
@@ -40,11 +40,11 @@ public final class JobsCommand extends Subcommand {
 
             table.add(
                     job.id(),
-                    Words.of(job.state()),
+                    StatusText.of(job.state()),
                     job.phase() != null ? job.phase() + " (" + (job.position() + 1) + "/" + job.phases() + ")" : null,
-                    job.total() > 0 ? Words.outOf(job.succeeded(), job.total()) : null,
-                    job.submittedAt().equals(Instant.EPOCH) ? null : Words.time(job.submittedAt()),
-                    Words.elapsed(job.startedAt(), job.endedAt(), now),
+                    job.total() > 0 ? StatusText.outOf(job.succeeded(), job.total()) : null,
+                    job.submittedAt().equals(Instant.EPOCH) ? null : StatusText.time(job.submittedAt()),
+                    StatusText.elapsed(job.startedAt(), job.endedAt(), now),
                     job.waitingFor() == null ? job.problem() : options().hints().waitingFor(job.waitingFor()));
         }
         table.printTo(terminal());

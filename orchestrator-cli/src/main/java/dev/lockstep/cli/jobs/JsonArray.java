@@ -9,9 +9,9 @@ import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 
-/** Prints a JSON array as its elements come, one a line. */
+/** Streams a JSON array, with one element on each line. */
 public final class JsonArray {
-    private static final int HELD_BYTES = 8 * Limits.KIB;
+    private static final int BUFFER_BYTES = 8 * Limits.KIB;
 
     private final Terminal terminal;
     private final String indent;
@@ -35,54 +35,54 @@ public final class JsonArray {
     /**
      * A stream that adds each line that is written to it as a string, however long it is.
      *
-     * @param returnsEndLines whether CR and CRLF end a line too, rather than being part of it
+     * @param carriageReturnEndsLine whether CR and CRLF end a line too, rather than being part of it
      */
-    public OutputStream ofLines(boolean returnsEndLines) {
-        return new Lines(returnsEndLines);
+    public OutputStream ofLines(boolean carriageReturnEndsLine) {
+        return new Lines(carriageReturnEndsLine);
     }
 
-    /** Not called after an error, so that half a list never parses as a whole one. */
+    /** Closes the array. Do not call it after an error, so that a partial list is not valid JSON. */
     public void end() {
         terminal.println(empty ? "[]" : "\n" + indent + "]");
     }
 
     private final class Lines extends OutputStream {
-        private final boolean returnsEndLines;
-        private final ByteArrayOutputStream held = new ByteArrayOutputStream();
+        private final boolean carriageReturnEndsLine;
+        private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
         private boolean inLine;
-        private boolean afterReturn;
+        private boolean afterCarriageReturn;
 
-        Lines(boolean returnsEndLines) {
-            this.returnsEndLines = returnsEndLines;
+        Lines(boolean carriageReturnEndsLine) {
+            this.carriageReturnEndsLine = carriageReturnEndsLine;
         }
 
         @Override
         public void write(int next) {
-            boolean endedAlready = afterReturn && next == '\n';
-            afterReturn = returnsEndLines && next == '\r';
-            if (endedAlready) {
+            boolean restOfCrLf = afterCarriageReturn && next == '\n';
+            afterCarriageReturn = carriageReturnEndsLine && next == '\r';
+            if (restOfCrLf) {
                 return;
             }
             if (!inLine) {
                 startElement("\"");
                 inLine = true;
             }
-            if (next == '\n' || afterReturn) {
-                printHeld();
+            if (next == '\n' || afterCarriageReturn) {
+                printBuffer();
                 terminal.print("\"");
                 inLine = false;
                 return;
             }
             boolean startsCharacter = (next & 0xc0) != 0x80;
-            if (held.size() >= (startsCharacter ? HELD_BYTES : 2 * HELD_BYTES)) {
-                printHeld();
+            if (buffer.size() >= (startsCharacter ? BUFFER_BYTES : 2 * BUFFER_BYTES)) {
+                printBuffer();
             }
-            held.write(next);
+            buffer.write(next);
         }
 
-        private void printHeld() {
-            terminal.print(new String(JsonStringEncoder.getInstance().quoteAsString(held.toString(UTF_8))));
-            held.reset();
+        private void printBuffer() {
+            terminal.print(new String(JsonStringEncoder.getInstance().quoteAsString(buffer.toString(UTF_8))));
+            buffer.reset();
         }
     }
 }

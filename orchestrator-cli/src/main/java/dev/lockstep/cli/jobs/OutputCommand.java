@@ -2,7 +2,7 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
-import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.PhaseState;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ public final class OutputCommand extends JobCommand {
             }
             terminal().flush();
             if (state != PhaseState.SUCCEEDED) {
-                terminal().note("lockstep: the output may be incomplete: the phase's state is " + Words.of(state));
+                terminal().note("lockstep: the output may be incomplete: the phase's state is " + StatusText.of(state));
             }
             return ExitCode.SUCCESS;
         }

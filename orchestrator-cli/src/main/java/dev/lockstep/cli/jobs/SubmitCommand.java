@@ -51,10 +51,10 @@ public final class SubmitCommand extends Subcommand {
                 terminal().println(job);
             }
             try (Display display = Display.on(terminal(), options().hints())) {
-                JobStatus end = Follower.follow(connection, job, display);
-                display.conclude(end, Instant.now());
+                JobStatus end = JobFollower.follow(connection, job, display);
+                display.showResult(end, Instant.now());
                 report(end, () -> {});
-                return Follower.exitCode(end);
+                return JobFollower.exitCode(end);
             }
         }
     }

@@ -4,7 +4,7 @@ import com.google.common.collect.Iterators;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Table;
-import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.client.internal.TaskQuery;
@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
 /** {@code lockstep tasks}. */
 @Command(name = "tasks", description = "List a job's tasks: state, worker, attempt, exit code, time and progress.")
 public final class TasksCommand extends JobCommand {
-    private static final int ROWS_AT_ONCE = 1_000;
+    private static final int ROWS_PER_BATCH = 1_000;
 
     @Parameters(index = "1", arity = "0..1", paramLabel = "PHASE", description = "Only this phase's.")
     private @Nullable String phase;
@@ -61,16 +61,16 @@ public final class TasksCommand extends JobCommand {
     private void print(Iterator<TaskStatus> tasks) {
         Instant now = Instant.now();
         Table table = new Table("PHASE", "INDEX", "STATE", "WORKER", "ATTEMPT", "EXIT", "TIME", "ITEM", "NOTE");
-        Iterators.partition(tasks, ROWS_AT_ONCE).forEachRemaining(rows -> {
+        Iterators.partition(tasks, ROWS_PER_BATCH).forEachRemaining(rows -> {
             for (TaskStatus task : rows) {
                 table.add(
                         task.phase(),
                         task.index(),
-                        Words.of(task.state()),
+                        StatusText.of(task.state()),
                         task.worker(),
                         task.attempt() == 0 ? null : task.attempt(),
                         task.exitCode(),
-                        Words.elapsed(task.startedAt(), task.endedAt(), now),
+                        StatusText.elapsed(task.startedAt(), task.endedAt(), now),
                         task.item() == null ? null : Text.abbreviate(task.item(), RunningTask.LABEL_CHARACTERS),
                         note(task));
             }
@@ -81,7 +81,7 @@ public final class TasksCommand extends JobCommand {
 
     private static @Nullable String note(TaskStatus task) {
         String note = Stream.concat(
-                        Stream.ofNullable(task.reason() != null ? task.reason() : Words.progress(task.progress())),
+                        Stream.ofNullable(task.reason() != null ? task.reason() : StatusText.progress(task.progress())),
                         task.warnings().stream().map(warning -> "warning: " + warning))
                 .collect(Collectors.joining("; "));
         return note.isEmpty() ? null : note;

@@ -2,13 +2,11 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
-import dev.lockstep.cli.display.StatusReport;
-import dev.lockstep.cli.display.Words;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.value.Text;
 import java.time.Duration;
-import java.time.Instant;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -23,19 +21,15 @@ public final class WaitCommand extends JobCommand {
     @Override
     protected int execute() throws InterruptedException {
         try (Connection connection = Connection.toInspect(options())) {
-            Follower.requireProspects(connection, job);
+            JobFollower.requireCanFinish(connection, job);
             connection.noteOutages(terminal()::note);
             JobStatus status = connection.reads().awaitEnd(job, timeout);
-            report(
-                    status,
-                    () -> terminal()
-                            .println(StatusReport.of(
-                                    status, Instant.now(), options().hints())));
+            printStatus(status);
             if (status.state().isFinished()) {
-                return Follower.exitCode(status);
+                return JobFollower.exitCode(status);
             }
             terminal()
-                    .note("lockstep: " + status.id() + " is still " + Words.of(status.state()) + " after "
+                    .note("lockstep: " + status.id() + " is still " + StatusText.of(status.state()) + " after "
                             + Text.duration(timeout));
             return ExitCode.TIMED_OUT;
         }

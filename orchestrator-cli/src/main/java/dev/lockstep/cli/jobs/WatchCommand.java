@@ -2,11 +2,9 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.display.Display;
-import dev.lockstep.cli.display.StatusReport;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.WatchedValue;
-import java.time.Instant;
 import picocli.CommandLine.Command;
 
 /** {@code lockstep watch}. */
@@ -20,16 +18,16 @@ public final class WatchCommand extends JobCommand {
     @Override
     protected int execute() throws InterruptedException {
         try (Connection connection = Connection.toInspect(options())) {
-            Follower.requireProspects(connection, job);
+            JobFollower.requireCanFinish(connection, job);
             if (options().json()) {
-                return Follower.exitCode(printChanges(connection));
+                return JobFollower.exitCode(printChanges(connection));
             }
             JobStatus end;
             try (Display display = Display.on(terminal(), options().hints())) {
-                end = Follower.follow(connection, job, display);
+                end = JobFollower.follow(connection, job, display);
             }
-            terminal().println(StatusReport.of(end, Instant.now(), options().hints()));
-            return Follower.exitCode(end);
+            printStatus(end);
+            return JobFollower.exitCode(end);
         }
     }
 

@@ -1,5 +1,4 @@
-/** The commands that submit, inspect and steer jobs. Internal.
- */
+/** The commands that submit, inspect and control jobs. Internal. */
 @NullMarked
 package dev.lockstep.cli.jobs;
 

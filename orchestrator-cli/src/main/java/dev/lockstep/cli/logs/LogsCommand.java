@@ -61,7 +61,7 @@ public final class LogsCommand extends Subcommand {
     @Option(names = "--round", paramLabel = "N", description = "Only this round of a loop, from 0 (all).")
     private @Nullable Integer round;
 
-    /** How a command with these options reaches logs. */
+    /** The folder, key and TLS settings with which to fetch logs. */
     public static LogAccess access(CommonOptions options) {
         return new LogAccess(
                 LocalState.folder(options.dataDir()),
@@ -82,19 +82,19 @@ public final class LogsCommand extends Subcommand {
             JobSpec spec = new Bundles(tree).spec(header.bundle().token());
             LogLayout layout =
                     options().json() ? new JsonLogLayout(terminal().out()) : new TextLogLayout(terminal(), spec, query);
-            LogPrinter printer = new LogPrinter(layout, follow, () -> !connection.lacksItsRun());
+            LogPrinter printer = new LogPrinter(layout, follow, () -> !connection.isLocalWithoutRun());
             Logs logs = new Logs(tree, access(options()));
             List<MissingLogs> missing =
                     follow ? logs.follow(header.id(), query, printer) : logs.read(header.id(), query, printer);
             printer.finish();
             for (MissingLogs worker : missing) {
-                explain(worker, printer);
+                reportMissing(worker, printer);
             }
             return missing.isEmpty() ? ExitCode.SUCCESS : ExitCode.UNREACHABLE;
         }
     }
 
-    private void explain(MissingLogs missing, LogPrinter printer) throws IOException {
+    private void reportMissing(MissingLogs missing, LogPrinter printer) throws IOException {
         String stored = missing.lastLines().isEmpty() ? "" : "; the stored last lines of its failures follow";
         terminal()
                 .note(Text.printable("lockstep: cannot get the logs of worker " + missing.worker() + ": "

@@ -18,23 +18,24 @@ import org.jspecify.annotations.Nullable;
 /** Writes a single task's log byte for byte. With several tasks, each line gets a prefix such as {@code count[3] w1 |}. */
 final class TextLogLayout implements LogLayout {
     private final Terminal terminal;
-    private final Set<String> looped = new HashSet<>();
+    private final Set<String> loopPhases = new HashSet<>();
     private final boolean prefixed;
     private @Nullable Origin current;
     private byte[] prefix = new byte[0];
-    private boolean inLine;
+    private boolean midLine;
 
     TextLogLayout(Terminal terminal, JobSpec job, LogQuery query) {
         this.terminal = terminal;
         job.loops()
-                .forEach(loop ->
-                        job.phases().subList(loop.first(), loop.last() + 1).forEach(phase -> looped.add(phase.name())));
+                .forEach(loop -> job.phases()
+                        .subList(loop.first(), loop.last() + 1)
+                        .forEach(phase -> loopPhases.add(phase.name())));
         List<PhaseSpec> phases = job.phases().stream()
                 .filter(phase -> query.phase() == null || phase.name().equals(query.phase()))
                 .toList();
         prefixed = phases.size() != 1
                 || (query.index() == null && phases.get(0).knownTasks().orElse(0) != 1)
-                || (query.round() == null && looped.contains(phases.get(0).name()));
+                || (query.round() == null && loopPhases.contains(phases.get(0).name()));
     }
 
     @Override
@@ -50,17 +51,17 @@ final class TextLogLayout implements LogLayout {
         if (!origin.equals(current)) {
             switchTo(origin);
         }
-        if (prefixed && !inLine) {
+        if (prefixed && !midLine) {
             terminal.out().write(prefix);
         }
         terminal.out().write(bytes);
-        inLine = bytes[bytes.length - 1] != '\n';
+        midLine = bytes[bytes.length - 1] != '\n';
     }
 
     private void switchTo(Origin origin) throws IOException {
         endLine();
         String name = origin.phase() + "[" + origin.index() + "]"
-                + (looped.contains(origin.phase()) ? " round " + origin.round() : "")
+                + (loopPhases.contains(origin.phase()) ? " round " + origin.round() : "")
                 + (origin.attempt() > 1 ? " attempt " + origin.attempt() : "")
                 + " " + Text.printable(origin.worker());
         prefix = (name + " | ").getBytes(UTF_8);
@@ -72,9 +73,9 @@ final class TextLogLayout implements LogLayout {
     }
 
     private void endLine() throws IOException {
-        if (inLine) {
+        if (midLine) {
             terminal.out().write('\n');
-            inLine = false;
+            midLine = false;
         }
     }
 

@@ -1,6 +1,4 @@
-/**
- * The command {@code logs}, and how it lays out the lines of many tasks. Internal.
- */
+/** The {@code logs} command, and its text format. Internal. */
 @NullMarked
 package dev.lockstep.cli.logs;
 

@@ -45,12 +45,12 @@ class LogWriterTest {
         writer.doAppend(event(Level.INFO, "first"));
         stuck.await();
 
-        for (int line = 0; line < LogWriter.BACKLOG + 5; line++) {
+        for (int line = 0; line < LogWriter.QUEUE_CAPACITY + 5; line++) {
             writer.doAppend(event(Level.INFO, "line " + line));
         }
         reading.countDown();
 
-        await().atMost(Duration.ofSeconds(60)).until(() -> written.size() == LogWriter.BACKLOG + 2);
+        await().atMost(Duration.ofSeconds(60)).until(() -> written.size() == LogWriter.QUEUE_CAPACITY + 2);
         assertThat(Iterables.getLast(written)).contains("5 lines left out");
         writer.stop();
     }

@@ -49,7 +49,7 @@ class DisplayTest {
         phases.set(150, running("current", 1, task("a", "b", null)));
 
         for (int height = 4; height < 320; height++) {
-            assertThat(new StatusReport(job("a gate", phases), START, Style.PLAIN, Hints.PLAIN).picture(height))
+            assertThat(new StatusReport(job("a gate", phases), START, Style.PLAIN, Hints.PLAIN).progressLines(height))
                     .hasSizeLessThanOrEqualTo(height)
                     .anyMatch(line -> line.startsWith("  current"));
         }
@@ -166,7 +166,7 @@ class DisplayTest {
                 warnings);
         JobStatus job = job(null, List.of(phase));
         List<String> lines = new ArrayList<>();
-        new PlainDisplay(lines::add, Hints.PLAIN).conclude(job, START);
+        new PlainDisplay(lines::add, Hints.PLAIN).showResult(job, START);
 
         String[] expected = {
             "warning: count[4] and 2 more attempts: " + Text.printable("it left\033 a process"),

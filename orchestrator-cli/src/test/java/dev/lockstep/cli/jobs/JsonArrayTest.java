@@ -11,10 +11,10 @@ import java.io.OutputStream;
 import org.junit.jupiter.api.Test;
 
 class JsonArrayTest {
-    private static String[] linesOf(String text, boolean returnsEndLines) throws IOException {
+    private static String[] linesOf(String text, boolean carriageReturnEndsLine) throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         JsonArray array = new JsonArray(new Terminal(out, OutputStream.nullOutputStream()), "");
-        array.ofLines(returnsEndLines).write(text.getBytes(UTF_8));
+        array.ofLines(carriageReturnEndsLine).write(text.getBytes(UTF_8));
         array.end();
         return Json.MAPPER.readValue(out.toByteArray(), String[].class);
     }

@@ -11,11 +11,11 @@ import java.time.Duration;
 import java.time.Instant;
 
 /** Keeps a display up to date with a job. */
-public final class Follower {
-    /** How often the clocks of a live picture move. */
-    private static final Duration FRAME = Duration.ofMillis(100);
+public final class JobFollower {
+    /** How often the display is redrawn when nothing changes, so that its elapsed times advance. */
+    private static final Duration REFRESH_INTERVAL = Duration.ofMillis(100);
 
-    private Follower() {}
+    private JobFollower() {}
 
     /** Returns the job's last status, once it has ended. */
     public static JobStatus follow(Connection connection, String job, Display display) throws InterruptedException {
@@ -23,15 +23,15 @@ public final class Follower {
         try (WatchedValue<JobStatus> live = connection.reads().watch(job)) {
             while (!live.latest().state().isFinished()) {
                 display.show(live.latest(), Instant.now());
-                live.next(FRAME);
+                live.next(REFRESH_INTERVAL);
             }
             return live.latest();
         }
     }
 
-    /** Refuses to wait for a job that nothing will ever move. */
-    static void requireProspects(Connection connection, String job) {
-        if (connection.lacksItsRun()) {
+    /** Refuses to wait for an unfinished local job when no run is in progress, because it would never end. */
+    static void requireCanFinish(Connection connection, String job) {
+        if (connection.isLocalWithoutRun()) {
             JobStatus status = connection.reads().status(job);
             if (!status.state().isFinished()) {
                 throw new RefusedException(status.id() + " will not end: " + status.waitingFor());

@@ -13,13 +13,13 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The phrases that reports, tables and progress lines share. */
-public final class Words {
+/** Formats the parts of a status for reports, tables and progress lines. */
+public final class StatusText {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneId.systemDefault());
     private static final int ITEM_CHARACTERS = 60;
 
-    private Words() {}
+    private StatusText() {}
 
     public static String of(Enum<?> state) {
         return state.name().toLowerCase(Locale.ROOT);
@@ -40,14 +40,14 @@ public final class Words {
         return number(done) + "/" + number(total);
     }
 
-    /** "42% loading", or null if the task has said nothing. */
+    /** "42% loading", or null if the task has reported no progress. */
     public static @Nullable String progress(TaskStatus.Progress progress) {
-        String said = join(" ", progress.fraction() == null ? null : percent(progress.fraction()), progress.message());
-        return said.isEmpty() ? null : Text.printable(said);
+        String text = join(" ", progress.fraction() == null ? null : percent(progress.fraction()), progress.message());
+        return text.isEmpty() ? null : Text.printable(text);
     }
 
     /** "succeeded in 4.2s", "failed after 3s: phase count failed". */
-    public static String verdict(JobStatus job, Instant now) {
+    public static String summary(JobStatus job, Instant now) {
         String elapsed = elapsed(job.startedAt(), job.endedAt(), now);
         String preposition = switch (job.state()) {
             case SUCCEEDED -> "in ";
@@ -101,7 +101,7 @@ public final class Words {
         return (int) (fraction * 100 + 1e-9) + "%";
     }
 
-    /** The parts that there are. */
+    /** Joins the parts that are neither null nor empty. */
     static String join(String separator, @Nullable String... parts) {
         return Arrays.stream(parts)
                 .filter(part -> part != null && !part.isEmpty())

@@ -11,12 +11,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** A command that asks the coordinator to change a job's course. */
-public abstract class SteeringCommand extends JobCommand {
-    private final String done;
+/** A command that sends the coordinator a request about a job: cancel, pause, resume, retry or delete. */
+public abstract class JobControlCommand extends JobCommand {
+    private final String confirmation;
 
-    SteeringCommand(String done) {
-        this.done = done;
+    JobControlCommand(String confirmation) {
+        this.confirmation = confirmation;
     }
 
     abstract RequestResult send(Operations operations);
@@ -28,14 +28,14 @@ public abstract class SteeringCommand extends JobCommand {
     @Override
     protected final int execute() {
         try (Connection connection = connect()) {
-            RequestResult receipt = send(connection.operations());
+            RequestResult result = send(connection.operations());
             report(
-                    receipt,
+                    result,
                     () -> terminal()
                             .println(
-                                    receipt.applied()
-                                            ? done + " " + receipt.id()
-                                            : "the request about " + receipt.id()
+                                    result.applied()
+                                            ? confirmation + " " + result.id()
+                                            : "the request about " + result.id()
                                                     + " is stored, and takes effect when a coordinator reads it"));
             return ExitCode.SUCCESS;
         }
@@ -48,7 +48,7 @@ public abstract class SteeringCommand extends JobCommand {
                 "Stop a job's tasks, and end it.",
                 "Its 'when: always' phases still run; a second cancel stops them."
             })
-    public static final class Cancel extends SteeringCommand {
+    public static final class Cancel extends JobControlCommand {
         Cancel() {
             super("cancelling");
         }
@@ -61,7 +61,7 @@ public abstract class SteeringCommand extends JobCommand {
 
     /** {@code lockstep pause}. */
     @Command(name = "pause", description = "Start no more of a job's tasks, and let the running ones finish.")
-    public static final class Pause extends SteeringCommand {
+    public static final class Pause extends JobControlCommand {
         Pause() {
             super("paused");
         }
@@ -74,7 +74,7 @@ public abstract class SteeringCommand extends JobCommand {
 
     /** {@code lockstep resume}. */
     @Command(name = "resume", description = "Let a paused job go on.")
-    public static final class Resume extends SteeringCommand {
+    public static final class Resume extends JobControlCommand {
         Resume() {
             super("resumed");
         }
@@ -87,7 +87,7 @@ public abstract class SteeringCommand extends JobCommand {
 
     /** {@code lockstep delete}. */
     @Command(name = "delete", description = "Remove a finished job, with its outputs, logs and files.")
-    public static final class Delete extends SteeringCommand {
+    public static final class Delete extends JobControlCommand {
         Delete() {
             super("deleted");
         }
@@ -100,7 +100,7 @@ public abstract class SteeringCommand extends JobCommand {
 
     /** {@code lockstep retry}. */
     @Command(name = "retry", description = "Run a job's tasks that did not succeed, and then every later phase.")
-    public static final class Retry extends SteeringCommand {
+    public static final class Retry extends JobControlCommand {
         @Option(
                 names = "--file",
                 paramLabel = "FILE",

@@ -10,13 +10,13 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** What can be typed after a command, whatever the shell. */
-final class Grammar {
-    private Grammar() {}
+/** Reads the subcommands, options and values of a command from picocli, for the script of any shell. */
+final class CommandSyntax {
+    private CommandSyntax() {}
 
-    /** A command, and all below it. */
+    /** The command and all of its subcommands, at any depth. */
     static Stream<CommandSpec> tree(CommandSpec command) {
-        return Stream.concat(Stream.of(command), subcommands(command).stream().flatMap(Grammar::tree));
+        return Stream.concat(Stream.of(command), subcommands(command).stream().flatMap(CommandSyntax::tree));
     }
 
     static List<CommandSpec> subcommands(CommandSpec command) {
@@ -34,7 +34,7 @@ final class Grammar {
         return option.arity().max() > 0;
     }
 
-    /** An enum's values, or those of a label such as {@code text|json}; none if the value is free. */
+    /** An enum's values, or those of a label such as {@code text|json}. Empty if any value is allowed. */
     static List<String> choices(ArgSpec argument) {
         Iterable<String> values = argument.completionCandidates();
         if (values != null) {
