@@ -115,7 +115,7 @@ class ArchitectureTest {
     }
 
     @Test
-    void recordsNeedOnlyTheJdk() {
+    void valuesAndJobRecordsNeedOnlyTheJdk() {
         classes()
                 .that()
                 .resideInAnyPackage("dev.lockstep.value", "dev.lockstep.job..")

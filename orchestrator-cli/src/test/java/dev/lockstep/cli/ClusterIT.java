@@ -22,7 +22,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The commands on a cluster of separate processes. The Java client does the waiting, which spares a JVM each time. */
+/** The commands on a cluster of separate processes. Waits use the Java client, which saves starting a JVM for each. */
 class ClusterIT {
     @RegisterExtension
     static final Cluster CLUSTER = new Cluster();
@@ -44,7 +44,7 @@ class ClusterIT {
     }
 
     @Test
-    void wordcountRunsOnTheClusterAndTheCoordinatorTellsOfIt() throws Exception {
+    void wordcountRunsOnTheClusterAndTheCoordinatorLogsIt() throws Exception {
         IntStream.range(0, 12).forEach(file -> CLUSTER.write("texts/" + file + ".md", "one two three\n".repeat(file)));
         Path job = Sandbox.ROOT.resolve("job-specs/wordcount.yaml");
         String folder = CLUSTER.folder().resolve("texts").toString();
@@ -69,7 +69,7 @@ class ClusterIT {
     }
 
     @Test
-    void statusShowsWhoIsInsideAndPauseResumeAndCancelSteerTheJob() throws Exception {
+    void statusShowsBarrierMembersAndPauseResumeAndCancelControlTheJob() throws Exception {
         String id = submit("steered", """
                 phases:
                   - name: hold
@@ -197,7 +197,7 @@ class ClusterIT {
     }
 
     private static JobStatus end(String job) throws InterruptedException, TimeoutException {
-        return client.waitFor(job, Sandbox.PATIENCE);
+        return client.waitFor(job, Sandbox.TIMEOUT);
     }
 
     private static void awaitStatus(String job, Predicate<JobStatus> condition) {

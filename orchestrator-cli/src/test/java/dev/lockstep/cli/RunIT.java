@@ -45,7 +45,7 @@ class RunIT {
     }
 
     @Test
-    void valuesArriveByteForByteAndUnrulyTasksHangNothing() {
+    void valuesArriveByteForByteAndMisbehavingTasksHangNothing() {
         String value = "żółć 日本 '\"$(touch ran) `x` \\n ${HOME} =";
         sandbox.write("unruly.yaml", """
             params: {VALUE: }
@@ -135,7 +135,7 @@ class RunIT {
     }
 
     @Test
-    void aKilledRunGoesOnOnlyWithRetry() {
+    void aKilledRunContinuesOnlyWithRetry() {
         sandbox.write("steps.yaml", """
             phases:
               - {name: first, run: echo once >> firsts}

@@ -14,7 +14,7 @@ class UsageIT {
     final Sandbox sandbox = new Sandbox();
 
     @Test
-    void helpAndVersionAreResults() {
+    void helpAndVersionGoToStandardOutput() {
         assertThat(sandbox.run("--help").succeeds().out()).contains("run", "agent", "submit", "--zk", "Exit codes");
         assertThat(sandbox.run("schedule", "add", "--help").succeeds().out())
                 .contains("lockstep schedule add", "--param");
@@ -22,7 +22,7 @@ class UsageIT {
     }
 
     @Test
-    void aSlipOnTheCommandLineGetsOneLine() {
+    void aUsageErrorIsOneLine() {
         assertThat(sandbox.run("stats").isRefused("did you mean 'status'").err())
                 .hasLineCount(1);
         sandbox.run("wait", "job", "--timeout", "soon").isRefused("'soon' is not a duration");

@@ -39,7 +39,7 @@ class ZooKeeperIT {
     }
 
     @Test
-    void aLoneServerMakesAKeyKeepsItsFolderAndLosesNothingWhenKilled() throws Exception {
+    void aStandaloneServerMakesAKeyLocksItsFolderAndLosesNothingWhenKilled() throws Exception {
         Running server = sandbox.start("zookeeper", "--listen", "127.0.0.1:0");
         String address = addressOf(server);
         try (Session session = connect(address)) {

@@ -19,7 +19,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code proofs/chaos}. It only joins the parts: {@link LoadGenerator}, {@link FaultSchedule}, {@link Checker}, {@link ChaosReport}. */
+/**
+ * {@code proofs/chaos}: runs a {@link LoadGenerator} and a {@link FaultSchedule}, then the {@link Checker}, and prints
+ * a {@link ChaosReport}.
+ */
 @Command(
         name = "proofs/chaos",
         description = "Run jobs on a cluster on loopback under random faults, and check the promises.",
@@ -91,23 +94,23 @@ public final class Chaos implements Callable<Integer> {
     }
 
     private ChaosReport run(Cluster cluster, Testbed testbed, Journal journal, Instant until) {
-        LoadGenerator traffic = new LoadGenerator(testbed.operator(), new Random(seed));
-        FaultSchedule nemesis = new FaultSchedule(
+        LoadGenerator load = new LoadGenerator(testbed.operator(), new Random(seed));
+        FaultSchedule schedule = new FaultSchedule(
                 testbed, kinds, new Random(seed), line -> System.out.printf("%tT %s%n", LocalTime.now(), line));
         List<String> errors = new ArrayList<>();
         try {
-            while ((nemesis.fired().size() < faults || Instant.now().isBefore(until)) && !traffic.hasBrokenDown()) {
-                nemesis.strike();
+            while ((schedule.fired().size() < faults || Instant.now().isBefore(until)) && !load.hasFailed()) {
+                schedule.injectNext();
             }
         } catch (AssertionError | ConditionTimeoutException e) {
             errors.add("the cluster did not recover: " + e.getMessage());
         }
-        traffic.finish();
-        List<String> leftovers = testbed.clearAway();
+        load.finish();
+        List<String> leftovers = testbed.cleanUp();
         if (cluster.transcript().contains("\tat dev.lockstep.")) {
             errors.add("a process logged a stack trace");
         }
-        Evidence evidence = new Evidence(Journal.parse(journal.text()), traffic.jobs(), traffic.successes(), leftovers);
-        return new ChaosReport(kinds, nemesis.fired(), evidence, Checker.check(evidence), errors);
+        RunHistory history = new RunHistory(Journal.parse(journal.text()), load.jobs(), load.successes(), leftovers);
+        return new ChaosReport(kinds, schedule.fired(), history, Checker.check(history), errors);
     }
 }

@@ -7,8 +7,8 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 
 /**
- * A kind of job that the traffic submits. The job file is made from this, and the checker reads the same description,
- * so it knows what was asked for without asking Lockstep.
+ * A kind of job that the load generator submits. Both the job file and the checker derive from this description, so the
+ * checker knows what was asked for without asking Lockstep.
  */
 enum ChaosJob {
     PIPELINE(
@@ -18,7 +18,7 @@ enum ChaosJob {
             new Phase("last", 1, 1, Rule.NONE)),
     /** Instant tasks, which are claimed and reported in batches. */
     BURST(1, new Phase("many", 60, 0, Rule.NONE), new Phase("last", 1, 0, Rule.NONE)),
-    /** Tasks that outlast a session, so that one that is not killed in time meets its successor. */
+    /** Tasks that outlast a session, so that an attempt that is not killed in time overlaps with the next. */
     LONG(1, new Phase("slow", 3, 120, Rule.NONE), new Phase("last", 1, 1, Rule.NONE)),
     GANG(1, new Phase("together", 4, 10, Rule.GANG), new Phase("last", 1, 1, Rule.NONE)),
     LOCKED(1, new Phase("first", 2, 8, Rule.LOCK), new Phase("second", 1, 8, Rule.LOCK)),
@@ -26,7 +26,7 @@ enum ChaosJob {
     LOOP(4, new Phase("map", 3, 2, Rule.NONE), new Phase("reduce", 1, 1, Rule.NONE)),
     ONCE(1, new Phase("publish", 4, 15, Rule.AT_MOST_ONCE));
 
-    /** What a phase asks for beyond its tasks. */
+    /** The scheduling constraint of a phase. */
     enum Rule {
         NONE(""),
         TWO_AT_ONCE(", parallel: 2"),

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.collect.Iterables;
 import dev.lockstep.cli.chaos.ChaosJob.Rule;
-import dev.lockstep.cli.chaos.Evidence.Fate;
-import dev.lockstep.cli.chaos.Evidence.Success;
-import dev.lockstep.cli.chaos.Promise.Breach;
+import dev.lockstep.cli.chaos.Promise.Violation;
+import dev.lockstep.cli.chaos.RunHistory.JobOutcome;
+import dev.lockstep.cli.chaos.RunHistory.Success;
 import dev.lockstep.cli.harness.Journal.Attempt;
 import dev.lockstep.cli.harness.Journal.Task;
 import java.util.ArrayList;
@@ -16,33 +16,34 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Holds the evidence of a run against the promises. It does no I/O, and knows nothing of the faults. */
+/** Checks a run's history against the promises. It does no I/O, and does not know which faults were injected. */
 final class Checker {
-    private final Evidence evidence;
+    private final RunHistory history;
     private final Map<Task, List<Attempt>> byTask;
-    private final List<Breach> breaches = new ArrayList<>();
+    private final List<Violation> violations = new ArrayList<>();
 
-    private Checker(Evidence evidence) {
-        this.evidence = evidence;
-        this.byTask = evidence.attempts().stream().collect(groupingBy(Attempt::task));
+    private Checker(RunHistory history) {
+        this.history = history;
+        this.byTask = history.attempts().stream().collect(groupingBy(Attempt::task));
     }
 
-    static List<Breach> check(Evidence evidence) {
-        Checker checker = new Checker(evidence);
-        evidence.jobs().forEach(checker::checkFate);
-        evidence.jobs().keySet().forEach(checker::checkPhases);
-        evidence.successes().forEach(checker::checkSuccess);
+    static List<Violation> check(RunHistory history) {
+        Checker checker = new Checker(history);
+        history.jobs().forEach(checker::checkOutcome);
+        history.jobs().keySet().forEach(checker::checkPhases);
+        history.successes().forEach(checker::checkSuccess);
         checker.byTask.forEach(checker::checkAttempts);
         checker.checkLimits();
-        evidence.leftovers().forEach(left -> checker.broken(Promise.NOTHING_IS_LEFT, left + " is still there"));
-        return checker.breaches;
+        history.leftovers().forEach(left -> checker.broken(Promise.NOTHING_IS_LEFT, left + " is still there"));
+        return checker.violations;
     }
 
-    private void checkFate(String job, Fate fate) {
-        switch (fate.kind()) {
+    private void checkOutcome(String job, JobOutcome outcome) {
+        switch (outcome.kind()) {
             case MISSING -> broken(Promise.NO_JOB_IS_LOST, job + " is gone");
-            case UNFINISHED -> broken(Promise.EVERY_JOB_ENDS, job + " has not ended: " + fate.detail());
-            case FAILED -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " failed, though no task does: " + fate.detail());
+            case UNFINISHED -> broken(Promise.EVERY_JOB_ENDS, job + " has not ended: " + outcome.detail());
+            case FAILED ->
+                broken(Promise.ONE_ACCEPTED_OUTCOME, job + " failed, though no task does: " + outcome.detail());
             case SUCCEEDED ->
                 ChaosJob.steps(job).stream()
                         .flatMap(List::stream)
@@ -58,12 +59,12 @@ final class Checker {
             step.stream()
                     .flatMap(task -> attemptsOf(task).stream())
                     .min(Comparator.comparingInt(Attempt::firstLine))
-                    .ifPresent(first -> earlier.forEach(task -> checkOver(task, first)));
+                    .ifPresent(first -> earlier.forEach(task -> checkEndedBefore(task, first)));
             earlier.addAll(step);
         }
     }
 
-    private void checkOver(Task earlier, Attempt later) {
+    private void checkEndedBefore(Task earlier, Attempt later) {
         if (!hasFinished(earlier)
                 || attemptsOf(earlier).stream().anyMatch(attempt -> attempt.lastLine() > later.firstLine())) {
             broken(Promise.PHASES_DO_NOT_OVERLAP, later + " started before the end of " + earlier);
@@ -101,28 +102,28 @@ final class Checker {
         Function<Attempt, Object> phase =
                 attempt -> List.of(attempt.task().job(), attempt.task().phase());
         Function<Attempt, Object> itself = attempt -> attempt;
-        checkLimit("a worker's slots", evidence.attempts(), Attempt::worker, itself, Testbed.SLOTS);
+        checkLimit("a worker's slots", history.attempts(), Attempt::worker, itself, Testbed.SLOTS);
         checkLimit("a worker's GPU", under(Rule.GPU), Attempt::worker, itself, 1);
         checkLimit("parallel: 2", under(Rule.TWO_AT_ONCE), phase, itself, 2);
         checkLimit("the lock", under(Rule.LOCK), attempt -> "cluster", phase, 1);
     }
 
-    /** Within each scope, the attempts that are alive at once may belong to only so many holders. */
+    /** Within each scope, the attempts that are alive at once may belong to at most {@code max} holders. */
     private void checkLimit(
-            String limit, List<Attempt> attempts, Function<Attempt, ?> scope, Function<Attempt, ?> holder, int most) {
+            String limit, List<Attempt> attempts, Function<Attempt, ?> scope, Function<Attempt, ?> holder, int max) {
         Map<Object, List<Attempt>> scopes = new HashMap<>();
         for (Attempt attempt : attempts) {
             List<Attempt> alive = scopes.computeIfAbsent(scope.apply(attempt), key -> new ArrayList<>());
             alive.removeIf(other -> other.lastLine() < attempt.firstLine());
             alive.add(attempt);
-            if (alive.stream().map(holder).distinct().count() > most) {
+            if (alive.stream().map(holder).distinct().count() > max) {
                 broken(Promise.LIMITS_HOLD, "too many for " + limit + ": " + alive);
             }
         }
     }
 
     private List<Attempt> under(Rule rule) {
-        return evidence.attempts().stream()
+        return history.attempts().stream()
                 .filter(attempt -> ChaosJob.ruleOf(attempt.task()) == rule)
                 .toList();
     }
@@ -136,6 +137,6 @@ final class Checker {
     }
 
     private void broken(Promise promise, String detail) {
-        breaches.add(new Breach(promise, detail));
+        violations.add(new Violation(promise, detail));
     }
 }

@@ -3,9 +3,9 @@ package dev.lockstep.cli.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.HashMultiset;
-import dev.lockstep.cli.chaos.Evidence.Fate;
-import dev.lockstep.cli.chaos.Evidence.Success;
-import dev.lockstep.cli.chaos.Promise.Breach;
+import dev.lockstep.cli.chaos.Promise.Violation;
+import dev.lockstep.cli.chaos.RunHistory.JobOutcome;
+import dev.lockstep.cli.chaos.RunHistory.Success;
 import dev.lockstep.cli.harness.Journal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,27 +18,27 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Shows the checker a good history and the nearest bad one, for each thing that it looks for. */
+/** For each check, gives the checker a valid history and a minimally different invalid one. */
 class CheckerTest {
-    private final Map<String, Fate> jobs = new HashMap<>();
+    private final Map<String, JobOutcome> jobs = new HashMap<>();
     private final Set<Success> successes = new HashSet<>();
     private final List<String> leftovers = new ArrayList<>();
 
     @Test
     void aJobMustBeThereAndHaveEndedForAGoodReason() {
-        jobs.put("long-1", new Fate(Fate.Kind.GAVE_UP, ""));
+        jobs.put("long-1", new JobOutcome(JobOutcome.Kind.GAVE_UP, ""));
         assertThat(broken()).isEmpty();
-        jobs.put("long-1", new Fate(Fate.Kind.MISSING, ""));
+        jobs.put("long-1", new JobOutcome(JobOutcome.Kind.MISSING, ""));
         assertThat(broken()).containsOnly(Promise.NO_JOB_IS_LOST);
-        jobs.put("long-1", new Fate(Fate.Kind.UNFINISHED, ""));
+        jobs.put("long-1", new JobOutcome(JobOutcome.Kind.UNFINISHED, ""));
         assertThat(broken()).containsOnly(Promise.EVERY_JOB_ENDS);
-        jobs.put("long-1", new Fate(Fate.Kind.FAILED, ""));
+        jobs.put("long-1", new JobOutcome(JobOutcome.Kind.FAILED, ""));
         assertThat(broken()).containsOnly(Promise.ONE_ACCEPTED_OUTCOME);
     }
 
     @Test
     void aPhaseMustWaitForEveryProcessOfTheOneBefore() {
-        jobs.put("locked-1", new Fate(Fate.Kind.SUCCEEDED, ""));
+        jobs.put("locked-1", new JobOutcome(JobOutcome.Kind.SUCCEEDED, ""));
         String one = "end locked-1 first 0 1 a";
         String other = "end locked-1 first 1 1 a";
         String next = "end locked-1 second 0 1 b";
@@ -72,13 +72,13 @@ class CheckerTest {
     }
 
     @Test
-    void anAttemptMustBeSilentOnceTheNextHasStarted() {
+    void anAttemptMustBeDeadOnceTheNextHasStarted() {
         assertThat(broken("start long-1 slow 0 1 a", "start long-1 slow 0 2 b", "alive long-1 slow 0 1 a"))
                 .containsOnly(Promise.ATTEMPTS_DO_NOT_OVERLAP);
     }
 
     @Test
-    void eachLimitCanBeReachedButNotPassed() {
+    void eachLimitCanBeReachedButNotExceeded() {
         assertLimit("burst-1 many %d 1 a", Testbed.SLOTS);
         assertLimit("gpu-1 train %d 1 a", 1);
         assertLimit("pipeline-1 narrow %1$d 1 worker%1$d", 2);
@@ -93,25 +93,24 @@ class CheckerTest {
 
     @Test
     void aRunFailsIfAKindOfFaultNeverFiredAndNamesABrokenPromise() {
-        jobs.put("gpu-1", new Fate(Fate.Kind.SUCCEEDED, ""));
-        Evidence evidence = new Evidence(List.of(), jobs, successes, leftovers);
+        jobs.put("gpu-1", new JobOutcome(JobOutcome.Kind.SUCCEEDED, ""));
+        RunHistory history = new RunHistory(List.of(), jobs, successes, leftovers);
         List<Fault> both = List.of(Fault.KILL_WORKER, Fault.LOSE_QUORUM);
-        Breach breach = new Breach(Promise.LIMITS_HOLD, "too many");
+        Violation violation = new Violation(Promise.LIMITS_HOLD, "too many");
 
-        assertThat(new ChaosReport(both, HashMultiset.create(both), evidence, List.of(), List.of()).passed())
+        assertThat(new ChaosReport(both, HashMultiset.create(both), history, List.of(), List.of()).passed())
                 .isTrue();
-        assertThat(new ChaosReport(both, HashMultiset.create(both.subList(0, 1)), evidence, List.of(), List.of())
-                        .text())
+        assertThat(new ChaosReport(both, HashMultiset.create(both.subList(0, 1)), history, List.of(), List.of()).text())
                 .containsPattern("lose-quorum +NEVER FIRED")
                 .endsWith("FAILED");
-        assertThat(new ChaosReport(both, HashMultiset.create(both), evidence, List.of(breach), List.of()).text())
+        assertThat(new ChaosReport(both, HashMultiset.create(both), history, List.of(violation), List.of()).text())
                 .contains("BROKEN  promise 6, limits hold")
                 .endsWith("FAILED");
     }
 
-    private void assertLimit(String attempt, int most) {
-        assertThat(broken(atOnce(attempt, most))).isEmpty();
-        assertThat(broken(atOnce(attempt, most + 1))).containsOnly(Promise.LIMITS_HOLD);
+    private void assertLimit(String attempt, int max) {
+        assertThat(broken(atOnce(attempt, max))).isEmpty();
+        assertThat(broken(atOnce(attempt, max + 1))).containsOnly(Promise.LIMITS_HOLD);
     }
 
     private static String[] atOnce(String attempt, int count) {
@@ -125,8 +124,8 @@ class CheckerTest {
         String journal = Stream.of(lines)
                 .map(line -> line.replaceFirst("^\\S+ \\S+", "$0 0") + " 1\n")
                 .collect(Collectors.joining());
-        return Checker.check(new Evidence(Journal.parse(journal), jobs, successes, leftovers)).stream()
-                .map(Breach::promise)
+        return Checker.check(new RunHistory(Journal.parse(journal), jobs, successes, leftovers)).stream()
+                .map(Violation::promise)
                 .toList();
     }
 }

@@ -3,7 +3,7 @@ package dev.lockstep.cli.chaos;
 import com.google.common.collect.Iterables;
 import dev.lockstep.cli.harness.Cluster;
 import dev.lockstep.cli.harness.Operator;
-import dev.lockstep.cli.harness.ThreeServers;
+import dev.lockstep.cli.harness.TestEnsemble;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,7 +28,7 @@ final class Failover implements Callable<Integer> {
     @Override
     public Integer call() {
         Cluster cluster = Chaos.newCluster();
-        ThreeServers servers = new ThreeServers(cluster);
+        TestEnsemble servers = new TestEnsemble(cluster);
         cluster.startAgents(AGENTS);
         List<Duration> times = new ArrayList<>();
         try (Operator operator = new Operator(cluster, servers.address())) {

@@ -1,7 +1,7 @@
 package dev.lockstep.cli.chaos;
 
 import dev.lockstep.cli.harness.Running;
-import dev.lockstep.cli.harness.ThreeServers;
+import dev.lockstep.cli.harness.TestEnsemble;
 import dev.lockstep.connection.TcpProxy;
 import java.util.EnumSet;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.Consumer;
 
-/** The ways in which the chaos hurts a cluster. */
+/** The faults that a chaos run injects. */
 enum Fault {
     KILL_WORKER(Target.AGENT),
     KILL_COORDINATOR(Target.COORDINATOR),
@@ -29,7 +29,7 @@ enum Fault {
     FREEZE_ZOOKEEPER_FOLLOWER(Target.FOLLOWER),
     LOSE_QUORUM(Target.FOLLOWER),
     KILL_EVERYTHING(Target.EVERYTHING),
-    /** The promises make an exception for this, so it comes only when asked for. It shows that the checker can fail. */
+    /** The promises exclude this fault, so it is injected only on request, to show that the checker can fail. */
     KILL_AGENT_WITH_WATCHDOG(Target.AGENT);
 
     enum Target {
@@ -40,8 +40,8 @@ enum Fault {
         EVERYTHING
     }
 
-    /** A fault that is in force, and how to end it. */
-    record Injury(String victim, Runnable heal) {}
+    /** An injected fault, and how to end it. */
+    record ActiveFault(String victim, Runnable heal) {}
 
     private final Target target;
 
@@ -53,32 +53,32 @@ enum Fault {
         return List.copyOf(EnumSet.complementOf(EnumSet.of(KILL_AGENT_WITH_WATCHDOG)));
     }
 
-    /** A fault of an agent can be followed by one of a server, for neither gets in the other's way. */
-    boolean canBeJoinedBy(Fault next) {
-        return hitsAgent() && (next.target == Target.LEADER || next.target == Target.FOLLOWER);
+    /** An agent's fault may overlap with a server's, because neither prevents injecting or healing the other. */
+    boolean canOverlapWith(Fault next) {
+        return targetsAgent() && (next.target == Target.LEADER || next.target == Target.FOLLOWER);
     }
 
-    private boolean hitsAgent() {
+    private boolean targetsAgent() {
         return target == Target.AGENT || target == Target.COORDINATOR;
     }
 
-    /** Empty if it found nothing to hit. A worker is picked from the busy ones. */
-    Optional<Injury> inflict(Testbed testbed, List<String> busy, Random random) {
-        if (hitsAgent()) {
+    /** Injects this fault; empty if it has no target. A worker is picked from the busy ones. */
+    Optional<ActiveFault> inject(Testbed testbed, List<String> busy, Random random) {
+        if (targetsAgent()) {
             String name = target == Target.AGENT
                     ? busy.get(random.nextInt(busy.size()))
                     : testbed.operator().coordinator();
-            return hitAgent(testbed, name).map(heal -> new Injury(name, heal));
+            return injectIntoAgent(testbed, name).map(heal -> new ActiveFault(name, heal));
         }
         if (target == Target.EVERYTHING) {
-            return Optional.of(new Injury("all", killEverything(testbed)));
+            return Optional.of(new ActiveFault("all", killEverything(testbed)));
         }
         int leader = testbed.servers().leader();
         int id = target == Target.LEADER ? leader : (leader + random.nextInt(2)) % 3 + 1;
-        return Optional.of(new Injury("server " + id, hitServer(testbed.servers(), id)));
+        return Optional.of(new ActiveFault("server " + id, injectIntoServer(testbed.servers(), id)));
     }
 
-    private Optional<Runnable> hitAgent(Testbed testbed, String name) {
+    private Optional<Runnable> injectIntoAgent(Testbed testbed, String name) {
         Running agent = testbed.agent(name);
         List<TcpProxy> network = testbed.network(name);
         Runnable restart = () -> testbed.launch(name);
@@ -109,7 +109,7 @@ enum Fault {
         };
     }
 
-    private Runnable hitServer(ThreeServers servers, int id) {
+    private Runnable injectIntoServer(TestEnsemble servers, int id) {
         if (this == FREEZE_ZOOKEEPER_LEADER || this == FREEZE_ZOOKEEPER_FOLLOWER) {
             return freeze(servers.server(id));
         }
@@ -117,15 +117,15 @@ enum Fault {
         if (this == LOSE_QUORUM) {
             servers.server(id % 3 + 1).kill();
         }
-        return servers::revive;
+        return servers::startStoppedServers;
     }
 
     private static Runnable killEverything(Testbed testbed) {
-        ThreeServers.IDS.forEach(id -> testbed.servers().server(id).kill());
+        TestEnsemble.IDS.forEach(id -> testbed.servers().server(id).kill());
         testbed.names().forEach(name -> testbed.agent(name).kill());
         return () -> {
             testbed.names().forEach(testbed::launch);
-            testbed.servers().revive();
+            testbed.servers().startStoppedServers();
         };
     }
 

@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 
-/** Decides which fault comes when. It deals them like cards, so that every kind comes before any comes again. */
+/** Decides which fault comes when. The kinds are shuffled, and each is injected once before any is repeated. */
 final class FaultSchedule {
     private final Testbed testbed;
     private final List<Fault> kinds;
     private final Random random;
     private final Consumer<String> log;
-    private final List<Fault> deck = new ArrayList<>();
+    private final List<Fault> remaining = new ArrayList<>();
     private final Multiset<Fault> fired = EnumMultiset.create(Fault.class);
 
     FaultSchedule(Testbed testbed, List<Fault> kinds, Random random, Consumer<String> log) {
@@ -32,33 +32,37 @@ final class FaultSchedule {
         return fired;
     }
 
-    /** Inflicts one fault, or two that overlap, heals them, and gives the cluster a moment to get back to work. */
-    void strike() {
-        if (deck.isEmpty()) {
-            deck.addAll(kinds);
-            Collections.shuffle(deck, random);
+    /** Injects one fault, or two that overlap, heals them, and waits briefly for the cluster to resume work. */
+    void injectNext() {
+        if (remaining.isEmpty()) {
+            remaining.addAll(kinds);
+            Collections.shuffle(remaining, random);
         }
-        List<Fault> faults = new ArrayList<>(List.of(deck.remove(0)));
-        deck.stream().limit(2).filter(faults.get(0)::canBeJoinedBy).findFirst().ifPresent(second -> {
-            deck.remove(second);
-            faults.add(second);
-        });
+        List<Fault> faults = new ArrayList<>(List.of(remaining.remove(0)));
+        remaining.stream()
+                .limit(2)
+                .filter(faults.get(0)::canOverlapWith)
+                .findFirst()
+                .ifPresent(second -> {
+                    remaining.remove(second);
+                    faults.add(second);
+                });
 
         // Half end within the lease, if the machine is quick. The others end around the session's end, or after it.
         Duration length = random.nextBoolean()
                 ? upTo(Duration.ofSeconds(2))
                 : upTo(Testbed.SESSION).plusSeconds(3);
         List<String> busy = testbed.awaitBusyAgents();
-        Deque<Fault.Injury> injuries = new ArrayDeque<>();
+        Deque<Fault.ActiveFault> active = new ArrayDeque<>();
         for (Fault fault : faults) {
-            fault.inflict(testbed, busy, random).ifPresent(injury -> {
+            fault.inject(testbed, busy, random).ifPresent(injected -> {
                 fired.add(fault);
-                injuries.push(injury);
-                log.accept("%4d  %s: %s".formatted(fired.size(), fault, injury.victim()));
+                active.push(injected);
+                log.accept("%4d  %s: %s".formatted(fired.size(), fault, injected.victim()));
             });
             Uninterruptibles.sleepUninterruptibly(length.dividedBy(faults.size()));
         }
-        injuries.forEach(injury -> injury.heal().run());
+        active.forEach(injected -> injected.heal().run());
         testbed.awaitAgents();
         Uninterruptibles.sleepUninterruptibly(upTo(Duration.ofSeconds(1)));
     }

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.chaos;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.lockstep.cli.chaos.Evidence.Fate;
-import dev.lockstep.cli.chaos.Evidence.Success;
+import dev.lockstep.cli.chaos.RunHistory.JobOutcome;
+import dev.lockstep.cli.chaos.RunHistory.Success;
 import dev.lockstep.cli.harness.Journal.Task;
 import dev.lockstep.cli.harness.Operator;
 import dev.lockstep.client.JobState;
@@ -21,15 +21,18 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Keeps the cluster busy, on a thread of its own: it submits jobs, notes what becomes of them, and deletes them. */
+/**
+ * Keeps the cluster busy: it submits jobs, records their outcomes and deletes them. Its thread is a daemon, so that it
+ * cannot keep the JVM of a failed run alive.
+ */
 final class LoadGenerator {
     private static final int JOBS_AT_ONCE = 8;
-    private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration TIME_TO_END = Duration.ofMinutes(3);
+    private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration FINISH_TIMEOUT = Duration.ofMinutes(3);
 
     private final Operator operator;
     private final Random random;
-    private final Map<String, Fate> jobs = new LinkedHashMap<>();
+    private final Map<String, JobOutcome> jobs = new LinkedHashMap<>();
     private final Set<Success> successes = new HashSet<>();
     private final Set<String> open = new LinkedHashSet<>();
     private final CompletableFuture<Void> submitting;
@@ -38,40 +41,40 @@ final class LoadGenerator {
     LoadGenerator(Operator operator, Random random) {
         this.operator = operator;
         this.random = random;
-        this.submitting = CompletableFuture.runAsync(this::keepBusy, work -> {
-            Thread thread = new Thread(work, "traffic");
+        this.submitting = CompletableFuture.runAsync(this::submitUntilStopped, work -> {
+            Thread thread = new Thread(work, "load");
             thread.setDaemon(true);
             thread.start();
         });
     }
 
-    private void keepBusy() {
+    private void submitUntilStopped() {
         while (!stopping) {
             while (open.size() < JOBS_AT_ONCE) {
                 ChaosJob workload = ChaosJob.values()[random.nextInt(ChaosJob.values().length)];
                 String id = operator.submit(workload.id(jobs.size() + 1), workload.yaml());
-                jobs.put(id, new Fate(Fate.Kind.UNFINISHED, "just submitted"));
+                jobs.put(id, new JobOutcome(JobOutcome.Kind.UNFINISHED, "just submitted"));
                 open.add(id);
             }
-            lookAtOpenJobs();
+            pollOpenJobs();
         }
     }
 
-    boolean hasBrokenDown() {
+    boolean hasFailed() {
         return submitting.isCompletedExceptionally();
     }
 
-    /** Submits no more, and gives the jobs their time to end. Only then may the results be read. */
+    /** Stops submitting, and waits for the open jobs to end. Read the results only after this. */
     void finish() {
         stopping = true;
         submitting.join();
-        Instant deadline = Instant.now().plus(TIME_TO_END);
+        Instant deadline = Instant.now().plus(FINISH_TIMEOUT);
         while (!open.isEmpty() && Instant.now().isBefore(deadline)) {
-            lookAtOpenJobs();
+            pollOpenJobs();
         }
     }
 
-    Map<String, Fate> jobs() {
+    Map<String, JobOutcome> jobs() {
         return jobs;
     }
 
@@ -79,19 +82,19 @@ final class LoadGenerator {
         return successes;
     }
 
-    private void lookAtOpenJobs() {
-        Uninterruptibles.sleepUninterruptibly(LOOK_INTERVAL);
+    private void pollOpenJobs() {
+        Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
         for (String job : List.copyOf(open)) {
             try {
-                lookAt(job);
+                poll(job);
             } catch (NoSuchJobException e) {
                 // It stays open: a server that lags behind may not have it yet.
-                jobs.put(job, new Fate(Fate.Kind.MISSING, ""));
+                jobs.put(job, new JobOutcome(JobOutcome.Kind.MISSING, ""));
             }
         }
     }
 
-    private void lookAt(String job) {
+    private void poll(String job) {
         JobStatus status = operator.status(job);
         List<TaskStatus> tasks = operator.tasks(job);
         for (TaskStatus shown : tasks) {
@@ -102,19 +105,19 @@ final class LoadGenerator {
                 successes.add(new Success(task, shown.attempt()));
             }
         }
-        jobs.put(job, fateOf(status, tasks));
+        jobs.put(job, outcomeOf(status, tasks));
         if (status.state().isFinished()) {
             open.remove(job);
             operator.delete(job);
         }
     }
 
-    private static Fate fateOf(JobStatus status, List<TaskStatus> tasks) {
+    private static JobOutcome outcomeOf(JobStatus status, List<TaskStatus> tasks) {
         if (!status.state().isFinished()) {
-            return new Fate(Fate.Kind.UNFINISHED, status.toString());
+            return new JobOutcome(JobOutcome.Kind.UNFINISHED, status.toString());
         }
         if (status.state() == JobState.SUCCEEDED) {
-            return new Fate(Fate.Kind.SUCCEEDED, "");
+            return new JobOutcome(JobOutcome.Kind.SUCCEEDED, "");
         }
         List<String> reasons = tasks.stream()
                 .filter(task -> task.state() == TaskState.FAILED)
@@ -123,6 +126,6 @@ final class LoadGenerator {
         boolean lost = !reasons.isEmpty()
                 && reasons.stream()
                         .allMatch(reason -> reason.matches(".*(lost with its worker 3 times|on_lost: fail).*"));
-        return new Fate(lost ? Fate.Kind.GAVE_UP : Fate.Kind.FAILED, status.reason() + " " + reasons);
+        return new JobOutcome(lost ? JobOutcome.Kind.GAVE_UP : JobOutcome.Kind.FAILED, status.reason() + " " + reasons);
     }
 }

@@ -2,7 +2,10 @@ package dev.lockstep.cli.chaos;
 
 import java.util.Locale;
 
-/** The promises of docs/guarantees.md that show from outside. The fifth is about writes, which only the store sees. */
+/**
+ * The promises of docs/guarantees.md that can be observed from outside. The fifth is about writes, which only the store
+ * sees.
+ */
 enum Promise {
     NO_JOB_IS_LOST(1),
     PHASES_DO_NOT_OVERLAP(2),
@@ -19,7 +22,7 @@ enum Promise {
     }
 
     /** One case in which a promise was not kept. */
-    record Breach(Promise promise, String detail) {}
+    record Violation(Promise promise, String detail) {}
 
     @Override
     public String toString() {

@@ -4,7 +4,7 @@ import dev.lockstep.cli.harness.Cluster;
 import dev.lockstep.cli.harness.Operator;
 import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
-import dev.lockstep.cli.harness.ThreeServers;
+import dev.lockstep.cli.harness.TestEnsemble;
 import dev.lockstep.client.internal.WorkerView;
 import dev.lockstep.connection.TcpProxy;
 import dev.lockstep.store.Layout;
@@ -29,18 +29,18 @@ final class Testbed implements AutoCloseable {
     static final Duration SESSION = Duration.ofSeconds(6);
 
     private final Cluster cluster;
-    private final ThreeServers servers;
+    private final TestEnsemble servers;
     private final Operator operator;
     private final Map<String, List<TcpProxy>> networks = new TreeMap<>();
 
     Testbed(Cluster cluster, int agents) {
         this.cluster = cluster;
-        this.servers = new ThreeServers(cluster);
+        this.servers = new TestEnsemble(cluster);
         this.operator = new Operator(cluster, servers.address());
         for (int number = 1; number <= agents; number++) {
             networks.put(
                     "agent" + number,
-                    ThreeServers.IDS.stream()
+                    TestEnsemble.IDS.stream()
                             .map(id -> TcpProxy.to(servers.clientPort(id)))
                             .toList());
         }
@@ -48,7 +48,7 @@ final class Testbed implements AutoCloseable {
         awaitAgents();
     }
 
-    ThreeServers servers() {
+    TestEnsemble servers() {
         return servers;
     }
 
@@ -71,7 +71,7 @@ final class Testbed implements AutoCloseable {
     void launch(String name) {
         cluster.launchAgent(
                 name,
-                "--zk=" + ThreeServers.address(network(name).stream().map(TcpProxy::port)),
+                "--zk=" + TestEnsemble.address(network(name).stream().map(TcpProxy::port)),
                 "--slots=" + SLOTS,
                 "--resource=gpu=0",
                 "--session-timeout=" + SESSION.toSeconds());
@@ -98,14 +98,14 @@ final class Testbed implements AutoCloseable {
                         busy -> !busy.isEmpty());
     }
 
-    /** Deletes every job, then kills all agents but one, and lists what does not go with them. */
-    List<String> clearAway() {
+    /** Deletes every finished job, kills all agents but one, and lists the files and znodes that remain. */
+    List<String> cleanUp() {
         operator.jobs().stream()
                 .filter(job -> operator.status(job).state().isFinished())
                 .forEach(operator::delete);
         List<String> leftovers = new ArrayList<>(awaitNone(this::jobFolders));
         String last = operator.coordinator();
-        // Someone has to stay, to clear up after the others.
+        // One agent must stay, to remove the znodes of the others.
         names().stream()
                 .filter(name -> !name.equals(last))
                 .forEach(name -> agent(name).kill());

@@ -33,7 +33,7 @@ class LogWriterTest {
     }
 
     @Test
-    void aStuckReaderCostsLinesWhichAreCountedAndNeverBlocksTheLogger() throws InterruptedException {
+    void aBlockedDestinationDropsAndCountsLinesAndNeverBlocksTheLogger() throws InterruptedException {
         CountDownLatch stuck = new CountDownLatch(1);
         CountDownLatch reading = new CountDownLatch(1);
         LogWriter writer = new LogWriter(lines -> {

@@ -45,7 +45,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ApiIT {
-    private static final String HELD = "phases: [{name: hold, run: await go}]";
+    private static final String BLOCKED_JOB = "phases: [{name: hold, run: await go}]";
 
     @RegisterExtension
     static final InProcessCluster CLUSTER = new InProcessCluster();
@@ -94,7 +94,7 @@ class ApiIT {
         for (String origin : List.of("http://127.0.0.1:1", "https://example.com", "null")) {
             send(api.withToken(API + "/jobs?id=forged")
                             .headers("Cookie", cookie, "Origin", origin)
-                            .POST(BodyPublishers.ofString(HELD)))
+                            .POST(BodyPublishers.ofString(BLOCKED_JOB)))
                     .isRefused(403, "another origin");
         }
         send(api.withoutToken(API + "/jobs").headers("Cookie", cookie, "Sec-Fetch-Site", "same-site"))
@@ -154,7 +154,7 @@ class ApiIT {
 
     @Test
     void aJobsEventsEndWithTheJob() throws IOException {
-        TestJob job = CLUSTER.submit("followed", HELD).await(status -> status.state() == JobState.RUNNING);
+        TestJob job = CLUSTER.submit("followed", BLOCKED_JOB).await(status -> status.state() == JobState.RUNNING);
 
         try (BufferedReader events = new BufferedReader(
                 new InputStreamReader(api.stream("/jobs/followed/events").body(), UTF_8))) {
@@ -170,8 +170,8 @@ class ApiIT {
     }
 
     @Test
-    void steersJobsAndWorkers() {
-        TestJob job = CLUSTER.submit("steered", HELD);
+    void controlsJobsAndWorkers() {
+        TestJob job = CLUSTER.submit("steered", BLOCKED_JOB);
 
         api.post("/jobs/steered/pause").is(200);
         assertThat(job.status().state()).isEqualTo(JobState.PAUSED);
@@ -205,7 +205,7 @@ class ApiIT {
     }
 
     @Test
-    void aBadRequestIsToldWhatIsWrong() {
+    void aBadRequestGetsAnErrorThatNamesTheProblem() {
         JsonNode problems = api.post("/jobs", "phases: [{name: a, run: x, retrys: 1, count: many}]")
                 .is(400)
                 .json()
@@ -260,7 +260,7 @@ class ApiIT {
     }
 
     @Test
-    void streamsAreLimitedAndAVanishedReaderFreesItsOwn() throws IOException {
+    void streamsAreLimitedAndADisconnectFreesOne() throws IOException {
         List<HttpResponse<InputStream>> streams = Stream.generate(() -> api.stream("/events"))
                 .limit(DashboardServer.MAX_STREAMS + 1)
                 .toList();
@@ -282,7 +282,7 @@ class ApiIT {
                                 + " go}]")
                 .await(status -> !status.phases().get(1).runningTasks().isEmpty());
         CLUSTER.command("gate", "close", "shut").succeeds();
-        Path yearly = CLUSTER.write("yearly.yaml", "schedule: {cron: 0 0 29 2 *}\n" + HELD);
+        Path yearly = CLUSTER.write("yearly.yaml", "schedule: {cron: 0 0 29 2 *}\n" + BLOCKED_JOB);
         CLUSTER.command("schedule", "add", yearly.toString()).succeeds();
         JsonNode description = api.get("/openapi.json").json();
 
@@ -313,7 +313,7 @@ class ApiIT {
     }
 
     @Test
-    void anOutputThatLostItsEndDoesNotPassForWhole() throws Exception {
+    void aTruncatedOutputNeverLooksComplete() throws Exception {
         TestJob job = CLUSTER.submit("cut", "phases: [{name: a, count: 2, run: 'seq 100000 > $LOCKSTEP_OUTPUT'}]")
                 .succeeds();
         Reply whole = api.get("/jobs/cut/output").is(200);

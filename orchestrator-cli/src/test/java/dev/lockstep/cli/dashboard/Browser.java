@@ -17,7 +17,7 @@ import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 
-/** Headless Chromium. Every look and click waits until the page is ready for it. */
+/** Headless Chromium. Every assertion and click is retried until the page is ready for it. */
 record Browser(ChromeDriver driver) implements AutoCloseable {
     /** Skips the tests if there is no browser, unless {@code -Dlockstep.browser=required} is given. */
     static Browser start(Path profile) {
@@ -25,9 +25,10 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
         Optional<File> driver = find("chromedriver");
         boolean present = browser.isPresent() && driver.isPresent();
         if (!present) {
-            String lack = "The dashboard's pages are not tested: chromium and chromedriver are not both on the PATH.";
-            assertThat(System.getProperty("lockstep.browser")).as(lack).isNotEqualTo("required");
-            System.err.println(lack);
+            String message =
+                    "The dashboard's pages are not tested: chromium and chromedriver are not both on the PATH.";
+            assertThat(System.getProperty("lockstep.browser")).as(message).isNotEqualTo("required");
+            System.err.println(message);
         }
         assumeTrue(present);
 
@@ -65,19 +66,20 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
 
     /** Waits until the first element that matches shows each of the texts. */
     Browser sees(String selector, String... texts) {
-        return once(() -> assertThat(element(selector).getText()).as(selector).contains(texts));
+        return retrying(
+                () -> assertThat(element(selector).getText()).as(selector).contains(texts));
     }
 
     Browser seesExactly(int count, String selector) {
-        return once(() -> assertThat(driver.findElements(By.cssSelector(selector)))
+        return retrying(() -> assertThat(driver.findElements(By.cssSelector(selector)))
                 .as(selector)
                 .hasSize(count));
     }
 
-    /** Clicks the first link or button, within the selector, whose text starts so. */
+    /** Clicks the first link or button within the selector that starts with this text. */
     Browser clicks(String within, String text) {
         By control = By.xpath(".//*[self::a or self::button][not(@aria-disabled)][starts-with(., '" + text + "')]");
-        return once(() -> {
+        return retrying(() -> {
             WebElement found = element(within).findElement(control);
             driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", found);
             found.click();
@@ -97,7 +99,7 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
         return driver.findElement(By.cssSelector(selector));
     }
 
-    private Browser once(ThrowingRunnable step) {
+    private Browser retrying(ThrowingRunnable step) {
         Sandbox.eventually("the page")
                 .ignoreExceptionsInstanceOf(WebDriverException.class)
                 .untilAsserted(step);

@@ -79,7 +79,7 @@ record Dashboard(Running process, String url, String token, String link) {
     }
 
     HttpRequest.Builder withoutToken(String path) {
-        return HttpRequest.newBuilder(URI.create(url + path)).timeout(Sandbox.PATIENCE);
+        return HttpRequest.newBuilder(URI.create(url + path)).timeout(Sandbox.TIMEOUT);
     }
 
     static Reply send(HttpRequest.Builder request) {

@@ -35,7 +35,7 @@ class PagesIT {
     @BeforeAll
     static void start() throws Exception {
         browser = Browser.start(CLUSTER.folder().resolve("profile"));
-        CLUSTER.startAgents(coordinator("boss"), worker("north", 2).labelled("note", MARKUP));
+        CLUSTER.startAgents(coordinator("boss"), worker("north", 2).withLabel("note", MARKUP));
         dashboard = Dashboard.start(CLUSTER);
         browser.driver().get(dashboard.link());
         browser.sees(".empty", "No jobs yet").sees(".connection", "Live");
@@ -54,7 +54,7 @@ class PagesIT {
     }
 
     @Test
-    void aJobIsFollowedLiveAndItsTextStaysText() {
+    void aJobUpdatesLiveAndItsTextIsNeverParsedAsHtml() {
         open("jobs");
         TestJob job = CLUSTER.submit("marked", """
             description: '%1$s'
@@ -88,7 +88,7 @@ class PagesIT {
     }
 
     @Test
-    void buttonsSteerAJob() {
+    void buttonsControlAJob() {
         TestJob job = CLUSTER.submit("steered", "phases: [{name: hold, run: await go}]");
 
         open("jobs/steered")
@@ -116,7 +116,7 @@ class PagesIT {
     }
 
     @Test
-    void workersSchedulesAndGatesAreShownAndSteered() {
+    void workersSchedulesAndGatesAreShownAndControlled() {
         open("workers")
                 .sees("table.workers", "boss", "coordinator", "north", "0 of 2", "note=" + MARKUP)
                 .clicks("table.workers", "Drain")
@@ -158,7 +158,7 @@ class PagesIT {
     }
 
     @Test
-    void aPhoneGetsItsColoursAndNeverScrollsSideways() {
+    void aPhoneGetsTheDarkThemeAndNoHorizontalScrolling() {
         CLUSTER.submit("narrow", "phases: [{name: a, items: [%s], run: echo}]".formatted("long".repeat(100)))
                 .succeeds();
         String background = "getComputedStyle(document.body).backgroundColor";
@@ -202,7 +202,7 @@ class PagesIT {
     }
 
     @Test
-    void aJobShowsItsWarningsAndOneThatIsDamagedSaysSo() throws Exception {
+    void aJobPageShowsWarningsAndDamagedData() throws Exception {
         TestJob job = CLUSTER.submit("warned", "phases: [{name: a, count: 2, linger: 10ms, run: 'sleep 600 &'}]")
                 .succeeds();
         open("jobs/" + job.id())

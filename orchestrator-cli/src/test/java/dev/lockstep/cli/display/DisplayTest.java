@@ -43,7 +43,7 @@ class DisplayTest {
     }
 
     @Test
-    void aPictureFitsTheScreenAndKeepsTheCurrentPhase() {
+    void progressFitsTheScreenAndKeepsTheCurrentPhase() {
         List<PhaseStatus> phases = new ArrayList<>(
                 IntStream.range(0, 300).mapToObj(at -> pending("phase" + at)).toList());
         phases.set(150, running("current", 1, task("a", "b", null)));
@@ -56,7 +56,7 @@ class DisplayTest {
     }
 
     @Test
-    void plainLinesComeNowAndThenAndOnlyForWaitsThatLast() {
+    void plainLinesAreRateLimitedAndOmitShortWaits() {
         List<String> lines = new ArrayList<>();
         Display display = new PlainDisplay(lines::add, Hints.PLAIN);
 
@@ -140,7 +140,7 @@ class DisplayTest {
     }
 
     @Test
-    void warningsAreInTheStatusAndInTheLastWordsOfARun() {
+    void warningsAreInTheStatusAndInTheResultOfARun() {
         List<PhaseStatus.Warning> warnings = List.of(
                 new PhaseStatus.Warning("it left\033 a process", 3, 4, 0),
                 new PhaseStatus.Warning("a host was left out", 0, null, 0));

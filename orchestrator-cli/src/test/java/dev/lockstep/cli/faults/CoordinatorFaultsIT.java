@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Leadership changes hands. Registrations are too long to expire here, so nothing that happens is owed to that. */
+/** Coordinator failover. Worker sessions are too long to expire here, so no recovery depends on their expiry. */
 class CoordinatorFaultsIT {
     private static final String LONG_SESSION = "--session-timeout=10m";
 
@@ -87,7 +87,7 @@ class CoordinatorFaultsIT {
     }
 
     @Test
-    void onTermAnAgentHandsOverAtOnceAndGivesItsTaskItsGraceBeforeThatRunsElsewhere() {
+    void onTermAnAgentResignsAtOnceAndItsTaskMovesOnlyAfterItsGracePeriod() {
         Running leaving = cluster.startAgent("leaving", LONG_SESSION);
         String job = operator.submit("job", """
                 phases:

@@ -15,9 +15,11 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** An agent's host is short of something, or changes under it. No healthy task fails for that. */
-class HostLimitsIT extends BesideASteadyAgent {
-    /** Starts an agent, with a label of its name, at the end of a bash script. */
+/**
+ * An agent's host runs out of a resource, or changes while the agent runs. No healthy task may fail because of that.
+ */
+class HostLimitsIT extends AgentFaultsFixture {
+    /** Runs the bash script with the agent's command line appended. The agent gets the label {@code kind=NAME}. */
     private Running launchAfter(String script, String name, String... options) {
         List<String> command =
                 new ArrayList<>(List.of("bash", "-c", script + " \"$0\" \"$@\"", Sandbox.LAUNCHER.toString()));
@@ -57,7 +59,7 @@ class HostLimitsIT extends BesideASteadyAgent {
     }
 
     @Test
-    void everyTaskHasTheLimitOnOpenFilesThatTheAgentWasGivenAlsoWhenTheAgentNeedsMore() {
+    void tasksInheritTheOriginalLimitOnOpenFilesAlthoughTheAgentRaisesItsOwn() {
         launchAfter("ulimit -Sn 320; exec", "soft", "--slots=30");
 
         String job = submitTo("soft", "count: 30, gang: true, run: '[[ $(ulimit -Sn) = 320 ]]; lockstep barrier'");
@@ -92,7 +94,7 @@ class HostLimitsIT extends BesideASteadyAgent {
     }
 
     @Test
-    void anAgentWithNoProcessesLeftSaysSoAndGoesOnOnceThereAreSome() throws IOException {
+    void anAgentAtItsProcessLimitReportsItAndRecovers() throws IOException {
         // The limit does not bind root, and counts all that a user runs, so the agent needs a user of its own.
         int user = 1_000_000 + (int) ProcessHandle.current().pid();
         String asUser = "setpriv --reuid=" + user + " --regid=" + user + " --clear-groups";
@@ -144,7 +146,7 @@ class HostLimitsIT extends BesideASteadyAgent {
     }
 
     @Test
-    void anAgentGoesOnWhenItsJavaIsRemoved() {
+    void anAgentKeepsWorkingWhenItsJavaIsRemoved() {
         String home = System.getProperty("java.home");
         // Java finds its home by the real paths of these files, so they are copies, and the rest are links.
         cluster.shell("cp -rs " + home

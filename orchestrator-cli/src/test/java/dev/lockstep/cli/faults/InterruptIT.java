@@ -16,7 +16,7 @@ class InterruptIT {
     final Sandbox sandbox = new Sandbox();
 
     @Test
-    void ctrlCReachesTheWholeProcessGroupAndLeavesNoProcessNotEvenAStubbornOrphan() {
+    void ctrlCToTheProcessGroupKillsEvenAnOrphanThatIgnoresSignals() {
         Journal journal = new Journal(sandbox);
         sandbox.write("job.yaml", """
                 phases: [{name: work, count: 2, kill_grace: 200ms, run: trap '' INT TERM; bash task.sh never}]

@@ -10,7 +10,7 @@ import dev.lockstep.cli.harness.Journal.Attempt;
 import dev.lockstep.cli.harness.Operator;
 import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
-import dev.lockstep.cli.harness.ThreeServers;
+import dev.lockstep.cli.harness.TestEnsemble;
 import dev.lockstep.client.JobState;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
@@ -32,12 +32,12 @@ class ServerFaultsIT {
     static final Cluster CLUSTER = new Cluster();
 
     private static final Journal JOURNAL = new Journal(CLUSTER);
-    private static ThreeServers servers;
+    private static TestEnsemble servers;
     private static Operator operator;
 
     @BeforeAll
     static void startEnsemble() {
-        servers = new ThreeServers(CLUSTER);
+        servers = new TestEnsemble(CLUSTER);
         operator = new Operator(CLUSTER, servers.address());
     }
 
@@ -49,46 +49,46 @@ class ServerFaultsIT {
     @Test
     void zooKeepersLeaderIsKilledAndNoTaskIsDisturbed() {
         Running agent = launch("calm");
-        Attempt held = hold("calm");
+        Attempt held = runUntilWorkPhase("calm");
 
         servers.server(servers.leader()).kill();
 
-        assertThat(release("calm")).containsExactly(held.number());
+        assertThat(finish("calm")).containsExactly(held.number());
         assertThat(agent.stop().succeeds().err()).doesNotContain("registered again");
-        servers.revive();
+        servers.startStoppedServers();
     }
 
     @Test
-    void withoutAQuorumTasksLastAsLongAsTheirLeaseAndAllGoesOnWhenItIsBack() {
-        Running patient = launch("patient", "--session-timeout=10m");
-        Running hasty = launch("hasty", BesideASteadyAgent.SHORT_SESSION);
-        Attempt kept = hold("patient");
-        Attempt lost = hold("hasty");
+    void withoutAQuorumTasksRunUntilTheirLeaseEndsAndJobsContinueAfterwards() {
+        Running longSession = launch("patient", "--session-timeout=10m");
+        Running shortSession = launch("hasty", AgentFaultsFixture.SHORT_SESSION);
+        Attempt kept = runUntilWorkPhase("patient");
+        Attempt lost = runUntilWorkPhase("hasty");
 
         servers.server(1).kill();
         servers.server(2).kill();
         Sandbox.eventually("the end of the short lease").until(() -> !lost.isRunning());
         assertThat(kept.isRunning()).isTrue();
-        servers.revive();
+        servers.startStoppedServers();
 
-        assertThat(release("patient")).containsExactly(kept.number());
-        assertThat(release("hasty")).contains(lost.number()).hasSizeGreaterThan(1);
-        assertThat(patient.stop().succeeds().err()).contains("no task was disturbed");
-        assertThat(hasty.stop().succeeds().err()).contains("registered again");
+        assertThat(finish("patient")).containsExactly(kept.number());
+        assertThat(finish("hasty")).contains(lost.number()).hasSizeGreaterThan(1);
+        assertThat(longSession.stop().succeeds().err()).contains("no task was disturbed");
+        assertThat(shortSession.stop().succeeds().err()).contains("registered again");
     }
 
     @Test
-    void everythingIsKilledAndRestartedAndTheJobGoesOnWhereItWas() {
-        Running agent = launch("phoenix", BesideASteadyAgent.SHORT_SESSION);
-        Attempt lost = hold("phoenix");
+    void aJobContinuesAfterEveryProcessIsKilledAndRestarted() {
+        Running agent = launch("phoenix", AgentFaultsFixture.SHORT_SESSION);
+        Attempt lost = runUntilWorkPhase("phoenix");
 
-        ThreeServers.IDS.forEach(id -> servers.server(id).kill());
+        TestEnsemble.IDS.forEach(id -> servers.server(id).kill());
         agent.kill();
-        Running again = launch("phoenix", BesideASteadyAgent.SHORT_SESSION);
+        Running again = launch("phoenix", AgentFaultsFixture.SHORT_SESSION);
         Sandbox.eventually("the death of the task").until(() -> !lost.isRunning());
-        servers.revive();
+        servers.startStoppedServers();
 
-        assertThat(release("phoenix")).contains(lost.number()).hasSizeGreaterThan(1);
+        assertThat(finish("phoenix")).contains(lost.number()).hasSizeGreaterThan(1);
         again.stop().succeeds();
     }
 
@@ -98,25 +98,25 @@ class ServerFaultsIT {
     }
 
     /** Runs a job on the agent of its name, into its second phase, where it waits. */
-    private static Attempt hold(String job) {
+    private static Attempt runUntilWorkPhase(String job) {
         CLUSTER.agent(job).awaitText(" is ready");
         operator.submit(job, JOB.formatted(job));
         return Sandbox.eventually("the second phase")
-                .until(() -> attemptsAtWork(job), held -> !held.isEmpty())
+                .until(() -> attemptsOfWorkPhase(job), held -> !held.isEmpty())
                 .get(0);
     }
 
     /** Lets the job succeed, and returns the attempts that its second phase took. */
-    private static List<Integer> release(String job) {
+    private static List<Integer> finish(String job) {
         CLUSTER.write("go-" + job, "");
         assertThat(operator.awaitEnd(job).state()).isEqualTo(JobState.SUCCEEDED);
         assertThat(JOURNAL.attempts(job))
                 .extracting(attempt -> attempt.task().phase())
                 .isSortedAccordingTo(Ordering.explicit("before", "work", "after"));
-        return attemptsAtWork(job).stream().map(Attempt::number).toList();
+        return attemptsOfWorkPhase(job).stream().map(Attempt::number).toList();
     }
 
-    private static List<Attempt> attemptsAtWork(String job) {
+    private static List<Attempt> attemptsOfWorkPhase(String job) {
         return JOURNAL.attempts(job).stream()
                 .filter(attempt -> attempt.task().phase().equals("work"))
                 .toList();

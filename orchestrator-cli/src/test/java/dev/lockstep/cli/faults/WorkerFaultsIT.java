@@ -12,8 +12,8 @@ import dev.lockstep.connection.TcpProxy;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** A worker goes away under a running task, in each of the ways that it can. */
-class WorkerFaultsIT extends BesideASteadyAgent {
+/** A worker is killed, frozen or partitioned while it runs a task. */
+class WorkerFaultsIT extends AgentFaultsFixture {
     private static final String JOB = """
             phases:
               - {name: work, run: [bash, task.sh, go-%s]}
@@ -50,7 +50,7 @@ class WorkerFaultsIT extends BesideASteadyAgent {
     }
 
     @Test
-    void aWorkerThatIsCutOffKillsItsTaskBeforeThatStartsElsewhere() {
+    void aPartitionedWorkerKillsItsTaskBeforeItStartsElsewhere() {
         try (TcpProxy network = TcpProxy.to(cluster.port())) {
             Running victim = launchVictim("cut-off", SHORT_SESSION, "--zk=127.0.0.1:" + network.port());
             startOn("cut-off");

@@ -85,7 +85,7 @@ public final class InProcessCluster extends Sandbox {
                 Retention.DEFAULT);
     }
 
-    /** As TERM does, or the shutdown of its host. */
+    /** Stops an agent gracefully, as TERM does. */
     public void stopAgent(String name) {
         agents.remove(name).close();
     }

@@ -13,7 +13,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
-/** A command of {@code lockstep} on a thread of the test's JVM. */
+/**
+ * A {@code lockstep} command in the test's JVM. Its thread is a daemon, so that a command that hangs cannot block the
+ * exit.
+ */
 public final class InProcessCommand {
     private final String command;
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -39,7 +42,7 @@ public final class InProcessCommand {
 
     public Result await() {
         try {
-            int code = exitCode.get(Sandbox.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            int code = exitCode.get(Sandbox.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             return new Result(command, code, out.toString(UTF_8), err.toString(UTF_8));
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
             throw new AssertionError(command + " did not end:\n" + out + err, e);

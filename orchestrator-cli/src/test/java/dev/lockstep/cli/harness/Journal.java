@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What tasks that run {@code task.sh} have written about themselves. It owes nothing to Lockstep's own records. */
+/** The lines that tasks write through {@code task.sh}: a record of what ran that is independent of Lockstep's own. */
 public final class Journal {
     private final Sandbox sandbox;
 
@@ -84,7 +84,7 @@ public final class Journal {
                 .toList();
     }
 
-    /** Waits until so many of a job's attempts have started, and returns all. */
+    /** Waits until at least {@code count} of a job's attempts have started, and returns all. */
     public List<Attempt> awaitAttempts(String job, int count) {
         return Sandbox.eventually(count + " attempts of " + job).until(() -> attempts(job), all -> all.size() >= count);
     }

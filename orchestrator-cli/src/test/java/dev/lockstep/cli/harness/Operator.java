@@ -24,7 +24,7 @@ import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Does what the commands do, but within this JVM, and asks again for as long as ZooKeeper is away. */
+/** Does what the commands do, but within this JVM, and retries while ZooKeeper is unreachable. */
 public final class Operator implements AutoCloseable {
     private final Sandbox sandbox;
     private final Session session;
@@ -33,8 +33,7 @@ public final class Operator implements AutoCloseable {
 
     public Operator(Sandbox sandbox, String address) {
         this.sandbox = sandbox;
-        this.session =
-                patiently(() -> Session.renewing(ClusterAddress.of(address, ClusterKey.read(sandbox.keyFile()))));
+        this.session = retrying(() -> Session.renewing(ClusterAddress.of(address, ClusterKey.read(sandbox.keyFile()))));
         this.reads = new ReadModel(session.tree());
         this.operations = new Operations(session.tree());
     }
@@ -42,15 +41,15 @@ public final class Operator implements AutoCloseable {
     /** Stores a job under this id, and returns the id. */
     public String submit(String id, String yaml) {
         Submission submission = JobFile.read(sandbox.write(id + ".yaml", yaml), Map.of());
-        return patiently(() -> operations.submit(submission, id));
+        return retrying(() -> operations.submit(submission, id));
     }
 
     public List<String> jobs() {
-        return patiently(reads::jobs).stream().map(JobSummary::id).toList();
+        return retrying(reads::jobs).stream().map(JobSummary::id).toList();
     }
 
     public JobStatus status(String job) {
-        return patiently(() -> reads.status(job));
+        return retrying(() -> reads.status(job));
     }
 
     public JobStatus awaitStatus(String job, Predicate<JobStatus> condition) {
@@ -62,22 +61,22 @@ public final class Operator implements AutoCloseable {
     }
 
     public List<TaskStatus> tasks(String job) {
-        return patiently(() -> reads.tasks(job, TaskQuery.ALL).toList());
+        return retrying(() -> reads.tasks(job, TaskQuery.ALL).toList());
     }
 
     /** Every attempt that Lockstep knows of. */
     public List<TaskStatus> attempts(String job) {
-        return patiently(() -> reads.attempts(job, TaskQuery.ALL).toList());
+        return retrying(() -> reads.attempts(job, TaskQuery.ALL).toList());
     }
 
     public List<WorkerView> workers() {
-        return patiently(reads::workers);
+        return retrying(reads::workers);
     }
 
     /** The name of the agent that coordinates, once one does. */
     public String coordinator() {
         return Sandbox.eventually("a coordinator")
-                .until(() -> patiently(() -> Election.leader(session.tree())), Optional::isPresent)
+                .until(() -> retrying(() -> Election.leader(session.tree())), Optional::isPresent)
                 .orElseThrow();
     }
 
@@ -90,7 +89,7 @@ public final class Operator implements AutoCloseable {
     }
 
     public void delete(String job) {
-        patiently(() -> {
+        retrying(() -> {
             try {
                 return operations.delete(job).id();
             } catch (NoSuchJobException alreadyDone) {
@@ -99,19 +98,19 @@ public final class Operator implements AutoCloseable {
         });
     }
 
-    /** The paths of all of Lockstep's znodes, but for the folders that an empty cluster has too. */
+    /** The paths of all of Lockstep's znodes, except the top-level folders that an empty cluster also has. */
     public List<String> znodes() {
         return below(Layout.TOP_LEVEL);
     }
 
-    /** Waits until a folder of {@link Layout} has so many znodes in or below it. */
+    /** Waits until a folder of {@link Layout} has at least {@code fewest} znodes below it. */
     public void awaitZnodes(String folder, int fewest) {
         Sandbox.eventually(fewest + " znodes below " + folder)
                 .until(() -> below(List.of(folder)).size() >= fewest);
     }
 
     private List<String> below(List<String> folders) {
-        List<List<String>> names = patiently(() -> session.tree().children(folders));
+        List<List<String>> names = retrying(() -> session.tree().children(folders));
         List<String> paths = new ArrayList<>();
         for (int at = 0; at < folders.size(); at++) {
             paths.addAll(Layout.below(folders.get(at), names.get(at)));
@@ -121,7 +120,7 @@ public final class Operator implements AutoCloseable {
                 : Stream.concat(paths.stream(), below(paths).stream()).toList();
     }
 
-    private static <T> T patiently(Callable<T> call) {
+    private static <T> T retrying(Callable<T> call) {
         return Sandbox.eventually("an answer from ZooKeeper")
                 .ignoreException(UnreachableException.class)
                 .until(call, answer -> true);

@@ -71,7 +71,7 @@ public final class Running {
 
     public Result await() {
         try {
-            assertThat(process.waitFor(Sandbox.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+            assertThat(process.waitFor(Sandbox.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                     .as("the end of %s", command)
                     .isTrue();
         } catch (InterruptedException e) {

@@ -46,32 +46,32 @@ public class Sandbox
     public static final Path LAUNCHER = ROOT.resolve("bin/lockstep");
 
     /** An upper bound for anything that a test waits for, generous enough for a busy machine. */
-    public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("lockstep.patience", 90));
+    public static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("lockstep.patience", 90));
 
-    private final Path top = temporaryFolder();
+    private final Path root = temporaryFolder();
     private final Map<String, String> environment = new ConcurrentHashMap<>();
     private final List<Running> started = new CopyOnWriteArrayList<>();
     private final AtomicInteger commands = new AtomicInteger();
-    private final Set<Running> shownOrPassed = new HashSet<>();
+    private final Set<Running> endedInEarlierTests = new HashSet<>();
     private boolean sharedByClass;
 
     public Sandbox() {
-        environment.put("HOME", top.resolve("home").toString());
+        environment.put("HOME", root.resolve("home").toString());
         environment.put("LOCKSTEP_KEY_FILE", keyFile().toString());
         environment.put("LOCKSTEP_DATA_DIR", dataDir().toString());
     }
 
     /** Where commands start. */
     public Path folder() {
-        return top.resolve("work");
+        return root.resolve("work");
     }
 
     public Path keyFile() {
-        return top.resolve("home/cluster.key");
+        return root.resolve("home/cluster.key");
     }
 
     public Path dataDir() {
-        return top.resolve("data");
+        return root.resolve("data");
     }
 
     /** Sets a variable for every later command. */
@@ -128,9 +128,9 @@ public class Sandbox
     /** Starts any program in the sandbox. */
     public Running startProgram(Map<String, String> variables, List<String> command) {
         int number = commands.incrementAndGet();
-        Path out = top.resolve(number + ".out");
-        Path err = top.resolve(number + ".err");
-        // A build that runs in the background ignores INT, and would pass that on.
+        Path out = root.resolve(number + ".out");
+        Path err = root.resolve(number + ".err");
+        // A build that runs in the background ignores INT, and child processes would inherit that.
         List<String> withSignals = new ArrayList<>(List.of("env", "--default-signal"));
         withSignals.addAll(command);
         ProcessBuilder builder = new ProcessBuilder(withSignals)
@@ -158,10 +158,10 @@ public class Sandbox
                 .collect(Collectors.joining());
     }
 
-    /** Awaitility, with this harness's patience. */
+    /** Awaitility, with this harness's timeout and polling interval. */
     public static ConditionFactory eventually(String what) {
         return await(what)
-                .atMost(PATIENCE)
+                .atMost(TIMEOUT)
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(50))
                 .pollInSameThread();
@@ -200,7 +200,7 @@ public class Sandbox
         if (context.getExecutionException().isPresent()) {
             showOutput();
         }
-        started.stream().filter(running -> !running.isAlive()).forEach(shownOrPassed::add);
+        started.stream().filter(running -> !running.isAlive()).forEach(endedInEarlierTests::add);
         if (!sharedByClass) {
             close();
         }
@@ -222,14 +222,14 @@ public class Sandbox
         }
         descendants.forEach(ProcessHandle::destroyForcibly);
         // A process that is just dying may still add a file.
-        eventually("the removal of " + top)
+        eventually("the removal of " + root)
                 .ignoreExceptions()
-                .untilAsserted(() -> MoreFiles.deleteRecursively(top, RecursiveDeleteOption.ALLOW_INSECURE));
+                .untilAsserted(() -> MoreFiles.deleteRecursively(root, RecursiveDeleteOption.ALLOW_INSECURE));
     }
 
     private void showOutput() {
         started.stream()
-                .filter(running -> !shownOrPassed.contains(running))
+                .filter(running -> !endedInEarlierTests.contains(running))
                 .forEach(running -> System.err.print(running.summary()));
     }
 
@@ -243,10 +243,10 @@ public class Sandbox
 
     private static Path temporaryFolder() {
         try {
-            Path top = Files.createTempDirectory("lockstep-").toRealPath();
-            Files.createDirectory(top.resolve("home"));
-            Files.createDirectory(top.resolve("work"));
-            return top;
+            Path root = Files.createTempDirectory("lockstep-").toRealPath();
+            Files.createDirectory(root.resolve("home"));
+            Files.createDirectory(root.resolve("work"));
+            return root;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

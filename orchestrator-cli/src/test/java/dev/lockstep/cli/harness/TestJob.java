@@ -49,7 +49,7 @@ public final class TestJob {
     /** Waits for its end, and asserts its state. */
     public TestJob endsAs(JobState expected) {
         try {
-            JobStatus end = cluster.reads.awaitEnd(id, Sandbox.PATIENCE);
+            JobStatus end = cluster.reads.awaitEnd(id, Sandbox.TIMEOUT);
             assertThat(end.state()).as("%s", this).isEqualTo(expected);
             return this;
         } catch (InterruptedException e) {
@@ -73,7 +73,7 @@ public final class TestJob {
         return this;
     }
 
-    /** Waits until it says that it waits, in these words. */
+    /** Waits until the job's wait reason contains this text. */
     public TestJob awaitWaiting(String words) {
         return await(
                 status -> status.waitingFor() != null && status.waitingFor().contains(words));

@@ -13,25 +13,25 @@ public record WorkerSetup(
         Map<String, Long> amounts,
         long logLimit,
         boolean coordinates) {
-    /** One that never coordinates. */
+    /** An agent that never coordinates. */
     public static WorkerSetup worker(String name, int slots) {
         return new WorkerSetup(name, slots, Map.of(), List.of(), Map.of(), MachineSettings.DEFAULT_LOG_LIMIT, false);
     }
 
-    /** One that only coordinates. */
+    /** An agent that only coordinates. */
     public static WorkerSetup coordinator(String name) {
         return new WorkerSetup(name, 0, Map.of(), List.of(), Map.of(), MachineSettings.DEFAULT_LOG_LIMIT, true);
     }
 
-    public WorkerSetup labelled(String key, String value) {
+    public WorkerSetup withLabel(String key, String value) {
         return new WorkerSetup(name, slots, Map.of(key, value), gpus, amounts, logLimit, coordinates);
     }
 
-    public WorkerSetup having(List<String> gpus, Map<String, Long> amounts) {
+    public WorkerSetup withResources(List<String> gpus, Map<String, Long> amounts) {
         return new WorkerSetup(name, slots, labels, gpus, amounts, logLimit, coordinates);
     }
 
-    public WorkerSetup keepingOfLogs(long bytes) {
+    public WorkerSetup withLogLimit(long bytes) {
         return new WorkerSetup(name, slots, labels, gpus, amounts, bytes, coordinates);
     }
 }

@@ -26,7 +26,7 @@ class JsonArrayTest {
     }
 
     @Test
-    void aReturnEndsALineOnlyIfAskedTo() throws IOException {
+    void aCarriageReturnEndsALineOnlyIfAskedTo() throws IOException {
         assertThat(linesOf("a\r\nb\rc\n", false)).containsExactly("a\r", "b\rc");
         assertThat(linesOf("a\r\nb\rc\n", true)).containsExactly("a", "b", "c");
     }

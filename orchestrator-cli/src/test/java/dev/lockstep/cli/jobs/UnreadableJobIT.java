@@ -23,7 +23,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Stored data that this program cannot read hides nothing else, and can be removed. */
+/** A job with unreadable stored data does not break listings, and can be deleted. */
 class UnreadableJobIT {
     private static final Bytes NONSENSE = Bytes.of("{nonsense");
 

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What runs a task's text, and what becomes of the processes and files that it leaves. */
+/** Which interpreter runs a task's script, and what happens to the processes and files that the task leaves. */
 class CommandIT {
     @RegisterExtension
     static final InProcessCluster CLUSTER = new InProcessCluster();
@@ -38,7 +38,7 @@ class CommandIT {
     }
 
     @Test
-    void whatHadToBeStoppedIsNamedAndTheCommandKeepsItsExitCode() {
+    void stoppedProcessesAreNamedAndTheCommandKeepsItsExitCode() {
         TestJob job = CLUSTER.submit("left", """
             defaults:
               run: printf unfinished; sleep 1000 &

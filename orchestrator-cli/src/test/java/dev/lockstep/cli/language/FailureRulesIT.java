@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FailureRulesIT {
-    private static final String AFTERMATH = """
+    private static final String WITH_WHEN_PHASES = """
             defaults:
               run: echo "$LOCKSTEP_PHASE $LOCKSTEP_JOB_STATE" >> ran
             phases:
@@ -58,7 +58,7 @@ class FailureRulesIT {
     }
 
     @Test
-    void aJobSaysThatItWaitsOutARetryDelay() {
+    void aRetryDelayIsShownAsTheWaitReason() {
         CLUSTER.submit("delayed", "phases: [{name: work, retries: 1, retry_delay: 1h, run: 'false'}]")
                 .awaitWaiting("attempt 2 of task 0 starts after its retry delay");
     }
@@ -116,17 +116,17 @@ class FailureRulesIT {
                     kill_grace: %s
                     run: trap 'echo >> warned; await cleaned; echo >> tidy; exit' TERM; echo $$ >> pid; await never & wait
                 """;
-        TestJob polite = CLUSTER.submit("polite", job.formatted("1h")).awaitLines("pid", 1);
-        TestJob stubborn = CLUSTER.submit("stubborn", job.formatted("100ms")).awaitLines("pid", 1);
+        TestJob longGrace = CLUSTER.submit("polite", job.formatted("1h")).awaitLines("pid", 1);
+        TestJob shortGrace = CLUSTER.submit("stubborn", job.formatted("100ms")).awaitLines("pid", 1);
 
-        polite.command("cancel").succeeds();
-        polite.awaitLines("warned", 1);
-        stubborn.command("cancel").succeeds();
+        longGrace.command("cancel").succeeds();
+        longGrace.awaitLines("warned", 1);
+        shortGrace.command("cancel").succeeds();
 
-        assertThat(stubborn.endsAs(JobState.CANCELLED).lines("tidy")).isEmpty();
-        assertThat(Sandbox.isRunning(Long.parseLong(stubborn.lines("pid").get(0))))
+        assertThat(shortGrace.endsAs(JobState.CANCELLED).lines("tidy")).isEmpty();
+        assertThat(Sandbox.isRunning(Long.parseLong(shortGrace.lines("pid").get(0))))
                 .isFalse();
-        assertThat(polite.touch("cleaned").endsAs(JobState.CANCELLED).lines("tidy"))
+        assertThat(longGrace.touch("cleaned").endsAs(JobState.CANCELLED).lines("tidy"))
                 .hasSize(1);
     }
 
@@ -139,7 +139,7 @@ class FailureRulesIT {
             'allow_failures: 40%' | SUCCEEDED | 10
             'fail_fast: false'    | FAILED    | 10
             """)
-    void pastTheAllowedFailuresNoTaskStarts(String rule, JobState end, int started) {
+    void noTaskStartsOnceAllowedFailuresAreExceeded(String rule, JobState end, int started) {
         TestJob job = CLUSTER.submit("allowed" + Math.abs(rule.hashCode()), """
                 phases: [{name: work, count: 10, parallel: 1, %s, run: 'echo >> started; (( LOCKSTEP_INDEX %% 3 ))'}]
                 """.formatted(rule));
@@ -184,13 +184,13 @@ class FailureRulesIT {
 
     @Test
     void whenPhasesFollowASuccessAFailureATimeoutAndACancel() {
-        TestJob well = CLUSTER.submit("well", AFTERMATH.formatted("true"));
-        TestJob failed = CLUSTER.submit("failed", AFTERMATH.formatted("false"));
-        TestJob late = CLUSTER.submit("late", "timeout: 300ms\n" + AFTERMATH.formatted("await never"));
-        TestJob cancelled = CLUSTER.submit("cancelled", AFTERMATH.formatted("await never"));
+        TestJob succeeded = CLUSTER.submit("well", WITH_WHEN_PHASES.formatted("true"));
+        TestJob failed = CLUSTER.submit("failed", WITH_WHEN_PHASES.formatted("false"));
+        TestJob late = CLUSTER.submit("late", "timeout: 300ms\n" + WITH_WHEN_PHASES.formatted("await never"));
+        TestJob cancelled = CLUSTER.submit("cancelled", WITH_WHEN_PHASES.formatted("await never"));
         cancelled.awaitLines("working", 1).command("cancel").succeeds();
 
-        assertThat(well.succeeds().lines("ran")).containsExactly("next running", "tidy running");
+        assertThat(succeeded.succeeds().lines("ran")).containsExactly("next running", "tidy running");
         assertThat(failed.fails().lines("ran")).containsExactly("alert failed", "tidy failed");
         assertThat(late.fails().lines("ran")).containsExactly("alert failed", "tidy failed");
         assertThat(late.status().reason()).contains("timed out after 300ms");

@@ -64,7 +64,7 @@ class LoopIT {
     }
 
     @Test
-    void aFanOutFollowsEachRoundsOutputAndARetryGoesOnInTheRoundThatFailed() {
+    void aFanOutFollowsEachRoundsOutputAndARetryContinuesInTheRoundThatFailed() {
         TestJob job = CLUSTER.submit("widen", """
                 phases:
                   - name: rounds

@@ -93,7 +93,7 @@ class OutputsAndInputsIT {
     }
 
     @Test
-    void outputsComeInIndexOrderThoughOneBucketHoldsMoreThanAReaderDoes() {
+    void outputsComeInIndexOrderWhenABucketExceedsTheReadBuffer() {
         TestJob job = CLUSTER.submit("order", """
                 phases:
                   - name: wide
@@ -111,7 +111,7 @@ class OutputsAndInputsIT {
     }
 
     @Test
-    void anOutputThatPassesThePhasesLimitIsNeverUploaded() {
+    void anOutputThatExceedsThePhasesLimitIsNeverUploaded() {
         TestJob job = CLUSTER.submit("limit", """
                 phases:
                   - name: big
@@ -148,7 +148,7 @@ class OutputsAndInputsIT {
     }
 
     @Test
-    void aMaskedOutputIsAnnouncedAlsoWhenTheSecretSpansTwoReads() {
+    void aMaskedOutputGetsAWarningEvenWhenTheSecretSpansTwoReads() {
         CLUSTER.write("secrets/DB_USER", "sales");
         TestJob job = CLUSTER.submit("masked", """
                 defaults: {secrets: DB_USER}

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Where and when tasks run, and what a job says while they cannot. */
+/** Where and when tasks run, and a job's wait reason while they cannot. */
 class PlacementIT {
     @RegisterExtension
     static final InProcessCluster CLUSTER = new InProcessCluster();
@@ -25,11 +25,13 @@ class PlacementIT {
     static void startAgents() throws Exception {
         CLUSTER.startAgents(
                 coordinator("chief"),
-                worker("a", 4).labelled("zone", "east").having(List.of("5", "7"), Map.of("memory", 8L << 30)),
-                worker("b", 2).labelled("zone", "west").having(List.of(), Map.of("memory", 2L << 30, "licence", 1L)));
+                worker("a", 4).withLabel("zone", "east").withResources(List.of("5", "7"), Map.of("memory", 8L << 30)),
+                worker("b", 2)
+                        .withLabel("zone", "west")
+                        .withResources(List.of(), Map.of("memory", 2L << 30, "licence", 1L)));
     }
 
-    /** Tasks hold on until the limit is reached, so a limit that is too tight shows as well as one that is too loose. */
+    /** Tasks block until the limit is reached, so the test fails if the limit is too tight as well as too loose. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             'parallel: 3'                | 3
@@ -40,7 +42,7 @@ class PlacementIT {
             'resources: {gpu: 1}'        | 2
             'resources: {licence: 1}'    | 1
             """)
-    void aLimitIsReachedAndNeverPassed(String rule, int limit) {
+    void aLimitIsReachedAndNeverExceeded(String rule, int limit) {
         TestJob job = CLUSTER.submit("limit" + Math.abs(rule.hashCode()), """
                 phases:
                   - name: work
@@ -132,7 +134,7 @@ class PlacementIT {
     }
 
     @Test
-    void aTaskFollowsItsNamesakeAndWaitsForThatWorker() throws Exception {
+    void sameWorkerAsKeepsEachIndexOnItsWorkerAndWaitsForIt() throws Exception {
         TestJob job = CLUSTER.submit("follow", """
                 defaults: {count: 6}
                 phases:

@@ -65,7 +65,7 @@ class TaskIT {
     }
 
     @Test
-    void aTaskKnowsWhereItIsAndLaterVariablesWin() {
+    void aTaskGetsItsVariablesAndNarrowerScopesOverrideWiderOnes() {
         CLUSTER.write("vars/sub/marker", "");
         TestJob job = CLUSTER.submit("vars", """
             description: Shows its variables
@@ -146,7 +146,7 @@ class TaskIT {
     }
 
     @Test
-    void aJobFromAFolderThatWorkersLackRunsInOneOfTheirOwn() throws IOException {
+    void aJobWhoseFolderIsMissingRunsInTheAgentsDataFolder() throws IOException {
         CLUSTER.command("gate", "close", "moved").succeeds();
         TestJob job =
                 CLUSTER.submit("moved", "phases: [{name: where, gate: moved, run: 'pwd >> \"$LOCKSTEP_OUTPUT\"'}]");
@@ -229,7 +229,7 @@ class TaskIT {
     }
 
     @Test
-    void aSpaceAtTheEndOfAnItemIsKeptAndPointedOut() {
+    void aSpaceAtTheEndOfAnItemIsKeptWithAWarning() {
         CLUSTER.write("spaced.txt", "one\ntwo \r\n");
         Path file = CLUSTER.write("spaced.yaml", """
             phases: [{name: each, items_file: spaced.txt, run: 'echo "<$ITEM>" >> "$LOCKSTEP_OUTPUT"'}]

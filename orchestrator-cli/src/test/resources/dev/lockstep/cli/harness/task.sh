@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# A task that leaves evidence of itself in the file "journal", for Journal.java to read.
+# A task that records its start, heartbeats and end in the file "journal", for Journal.java to read.
 #
-#   task.sh TENTHS [COMMAND...]   works for so many tenths of a second, then runs the command
+#   task.sh TENTHS [COMMAND...]   works for this many tenths of a second, then runs the command
 #   task.sh FILE [COMMAND...]     works until the file exists, then runs the command
 
 set -e
@@ -13,23 +13,23 @@ note() {
 
 # Waits on a pipe that stays silent, which unlike sleep starts no process.
 exec 9<> <(:)
-beat() {
+heartbeat() {
   read -r -t 0.1 -u 9 || true
   note alive
 }
 
 if [[ $1 == --stray ]]; then
-  while :; do beat; done
+  while :; do heartbeat; done
 fi
 
 note start
-# An orphan in a session of its own, which beats until someone kills it.
+# An orphan in a session of its own, which writes heartbeats until it is killed.
 [[ $1 == 0 ]] || (setsid bash "$0" --stray &)
 
 if [[ $1 == [0-9]* ]]; then
-  for ((left = $1; left > 0; left--)); do beat; done
+  for ((left = $1; left > 0; left--)); do heartbeat; done
 else
-  until [[ -e $1 ]]; do beat; done
+  until [[ -e $1 ]]; do heartbeat; done
 fi
 "${@:2}"
 echo "$LOCKSTEP_INDEX" >>"$LOCKSTEP_OUTPUT"

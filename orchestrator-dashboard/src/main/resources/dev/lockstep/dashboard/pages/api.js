@@ -1,4 +1,4 @@
-// Requests to the HTTP API, and the addresses of pages.
+// Requests to the HTTP API, and the URLs of pages.
 
 function query(parameters) {
   const pairs = Object.entries(parameters)
@@ -13,7 +13,7 @@ export const apiUrl = (path, parameters = {}) => 'api/v1/' + join(path, paramete
 
 export const pageUrl = (path, parameters = {}) => '#/' + join(path, parameters);
 
-/** The page that the address bar names. `with` gives its address with some parameters changed. */
+/** The route in the address bar. `with` returns its URL with some parameters changed. */
 export function currentRoute() {
   const [path, search] = location.hash.slice(2).split('?');
   const segments = path.split('/').filter(Boolean).map(decoded);
@@ -39,7 +39,7 @@ export async function request(url, options) {
   throw Object.assign(new Error(body.error), {status: response.status});
 }
 
-/** Yields the lines of an endless reply as they arrive, some at a time. */
+/** Yields the lines of a streaming reply in batches, as they arrive. */
 export async function* lines(url, signal) {
   const reader = (await request(url, {signal})).body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';

@@ -1,13 +1,13 @@
-// The frame around every page: navigation, and the state of the connection.
+// The entry point: routing, the navigation bar, and the status of the connection.
 
-import {feedback} from './actions.js';
+import {dialogAndToast} from './actions.js';
 import {currentRoute, pageUrl} from './api.js';
 import {coordinationPage, schedulesPage, workersPage} from './cluster.js';
+import {empty, heading, notice} from './components.js';
 import {h, mount, redraw} from './dom.js';
 import {jobPage} from './job.js';
 import {jobsPage} from './jobs.js';
-import {forgetAll, isCurrent, link, listen} from './live.js';
-import {empty, heading, notice} from './parts.js';
+import {clearResources, connection, isCurrent, listen} from './live.js';
 
 const SECTIONS = new Map([
   ['jobs', {title: 'Jobs', page: route => (route.path[1] ? jobPage(route) : jobsPage(route))}],
@@ -16,16 +16,16 @@ const SECTIONS = new Map([
   ['coordination', {title: 'Gates & locks', page: coordinationPage}],
 ]);
 
-const NOWHERE = {title: 'Not found', page: () => [heading('Not found'), empty('There is no such page', 'Choose one above.')]};
+const NOT_FOUND = {title: 'Not found', page: () => [heading('Not found'), empty('There is no such page', 'Choose one above.')]};
 
 let shownPath = null;
 
 function view() {
   const route = currentRoute();
-  const section = SECTIONS.get(route.path[0] ?? 'jobs') ?? NOWHERE;
+  const section = SECTIONS.get(route.path[0] ?? 'jobs') ?? NOT_FOUND;
   const path = pageUrl(route.path);
-  const moved = shownPath !== null && shownPath !== path;
-  if (moved) forgetAll();
+  const navigated = shownPath !== null && shownPath !== path;
+  if (navigated) clearResources();
   shownPath = path;
   document.title = `${route.path[1] ?? section.title} · Lockstep`;
   return [
@@ -34,43 +34,43 @@ function view() {
       h('a.brand', {href: '#/jobs', 'aria-label': 'Lockstep'}, h('img', {src: 'assets/logo.svg', alt: ''}), h('span', 'Lockstep')),
       h('nav', {'aria-label': 'Sections'}, [...SECTIONS].map(([name, each]) =>
         h('a', {href: pageUrl([name]), 'aria-current': each === section && 'page'}, each.title))),
-      connection())),
-    h('div.outage', {key: 'outage'}, outage()),
-    h('main', {key: path, class: !isCurrent() && 'stale', drawn: moved ? arrive : null}, section.page(route)),
-    feedback(),
+      connectionStatus())),
+    h('div.outage', {key: 'outage'}, outageNotice()),
+    h('main', {key: path, class: !isCurrent() && 'stale', afterDraw: navigated ? onNavigated : null}, section.page(route)),
+    dialogAndToast(),
   ];
 }
 
 const focusHeading = () => document.querySelector('h1')?.focus({preventScroll: true});
 
-function arrive() {
+function onNavigated() {
   scrollTo(0, 0);
   focusHeading();
 }
 
-function connection() {
-  const {source} = link;
+function connectionStatus() {
+  const {source} = connection;
   const [kind, text] = !isCurrent() ? ['down', 'Disconnected'] : source ? ['up', 'Live'] : ['', 'Connecting'];
   return h('p.connection', {class: kind},
     source && h('code', source.local ? 'local state' : source.address), h('i'), h('span', text));
 }
 
-function outage() {
+function outageNotice() {
   if (isCurrent()) return null;
-  const known = link.source && ` This page shows what was known at ${new Date(link.heardAt).toLocaleTimeString()}.`;
-  switch (link.failure ? link.failure.status : 503) {
+  const staleSince = connection.source && ` This page shows what was known at ${new Date(connection.lastEventAt).toLocaleTimeString()}.`;
+  switch (connection.failure ? connection.failure.status : 503) {
     case 401:
-      return notice('failed', 'The token has changed.', 'Open the new link that ', h('code', 'lockstep dashboard'), ' printed.', known);
+      return notice('failed', 'The token has changed.', 'Open the new link that ', h('code', 'lockstep dashboard'), ' printed.', staleSince);
     case 429:
-      return notice('paused', 'The dashboard has too many viewers.', 'Trying again.', known);
+      return notice('paused', 'The dashboard has too many viewers.', 'Trying again.', staleSince);
     case 503:
-      return notice('paused', 'The dashboard cannot reach ZooKeeper.', 'It keeps trying.', known);
+      return notice('paused', 'The dashboard cannot reach ZooKeeper.', 'It keeps trying.', staleSince);
     default:
-      return notice('paused', 'The dashboard does not answer.', 'Jobs go on without it. Trying again.', known);
+      return notice('paused', 'The dashboard does not answer.', 'Jobs go on without it. Trying again.', staleSince);
   }
 }
 
-// The cookie has taken over, so the token need not stay in the address bar, or in a link copied from it.
+// The cookie now holds the token. Remove it from the address bar, so that a copied link does not contain it.
 history.replaceState(null, '', location.pathname + location.hash);
 addEventListener('hashchange', redraw);
 setInterval(redraw, 1_000);

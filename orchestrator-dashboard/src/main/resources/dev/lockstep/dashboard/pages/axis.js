@@ -11,7 +11,7 @@ const STEPS = [
   ...[1, 2, 3, 6, 12, 24, 48, 168, 720].map(hours => hours * 3_600_000),
 ];
 
-/** From the {start, end} spans in which something happened. `at` turns a time into a percentage of the width. */
+/** Builds the axis from the {start, end} spans in which something happened. `at` turns a time into a percentage of the width. */
 export function axisOf(spans) {
   const sorted = spans.map(({start, end}) => ({start, end})).sort((one, other) => one.start - other.start);
   const length = pieces => pieces.reduce((sum, {start, end}) => sum + end - start, 0);

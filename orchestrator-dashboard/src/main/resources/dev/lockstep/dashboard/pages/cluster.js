@@ -2,20 +2,20 @@
 
 import {action} from './actions.js';
 import {apiUrl, pageUrl} from './api.js';
+import {badge, bar, card, empty, heading, loaded, notice, table, tag} from './components.js';
 import {h} from './dom.js';
-import {link, use} from './live.js';
-import {badge, bar, card, empty, heading, loaded, notice, table, tag} from './parts.js';
-import {capital, count, moment, number} from './words.js';
+import {capitalize, count, number, relativeTime} from './format.js';
+import {connection, useResource} from './live.js';
 
 /** More slots than this are drawn as a bar, not one by one. */
-const SLOTS_DRAWN = 16;
+const MAX_SLOTS_DRAWN = 16;
 
-const list = (name, view, nothing) => loaded(use(name, apiUrl([name])), rows => (rows.length ? view(rows) : nothing));
+const list = (name, view, emptyState) => loaded(useResource(name, apiUrl([name])), rows => (rows.length ? view(rows) : emptyState));
 
 export function workersPage() {
-  const workers = use('workers', apiUrl(['workers'])).data ?? [];
+  const workers = useResource('workers', apiUrl(['workers'])).data ?? [];
   const sum = field => workers.reduce((total, worker) => total + worker[field], 0);
-  const command = link.source?.local ? 'lockstep run job.yaml' : `lockstep agent --zk ${link.source?.address ?? 'HOST:PORT'}`;
+  const command = connection.source?.local ? 'lockstep run job.yaml' : `lockstep agent --zk ${connection.source?.address ?? 'HOST:PORT'}`;
   return [
     heading('Workers', workers.length > 0 && h('p.faint',
       `${count(workers.length, 'worker')} · ${number(sum('slots_used'))} of ${count(sum('slots'), 'slot')} in use`)),
@@ -31,7 +31,7 @@ const workerTable = workers => table('workers', workers, worker => worker.name, 
     h('span.name', worker.name), worker.coordinator && h('span.tag.accent', 'coordinator'),
     h('p.faint', h('code', worker.address)),
   ],
-  'State': worker => [workerState(worker), worker.trouble && h('p.why', capital(worker.trouble))],
+  'State': worker => [workerState(worker), worker.trouble && h('p.reason', capitalize(worker.trouble))],
   'Slots in use': worker => worker.slots > 0 && h('div.progress', slots(worker), h('span', `${worker.slots_used} of ${worker.slots}`)),
   'Labels': worker => tags(Object.entries(worker.labels).map(pair => pair.join('='))),
   'Resources': worker => tags(Object.entries(worker.resources).filter(([name, amount]) => name !== 'slots' && amount).map(resource)),
@@ -52,7 +52,7 @@ function workerState({trouble, drained, running}) {
 }
 
 function slots({name, slots: all, slots_used: used}) {
-  return all > SLOTS_DRAWN
+  return all > MAX_SLOTS_DRAWN
     ? bar(name, ['running', used / all])
     : h('span.slots', Array.from({length: all}, (_, slot) => h('i', {class: slot < used && 'used'})));
 }
@@ -70,9 +70,9 @@ const scheduleTable = schedules => table('schedules', schedules, schedule => sch
   'State': schedule => (schedule.paused ? badge('paused') : badge('succeeded', 'Active')),
   'When': schedule => [h('code', schedule.cron), h('p.faint', schedule.timezone)],
   'Next run': schedule =>
-    (schedule.problem ? h('span.alarm', capital(schedule.problem)) : schedule.next_run && moment(schedule.next_run)),
+    (schedule.problem ? h('span.error-text', capitalize(schedule.problem)) : schedule.next_run && relativeTime(schedule.next_run)),
   'Last run': ({last_job, last_run}) =>
-    last_job && [h('a', {href: pageUrl(['jobs', last_job])}, last_job), last_run && h('p.faint', moment(last_run))],
+    last_job && [h('a', {href: pageUrl(['jobs', last_job])}, last_job), last_run && h('p.faint', relativeTime(last_run))],
   'Action': ({name, paused}) => (paused
     ? action('Resume', {key: 'pause', path: ['schedules', name, 'resume'], done: `Resumed ${name}`})
     : action('Pause', {key: 'pause', path: ['schedules', name, 'pause'], done: `Paused ${name}`})),

@@ -1,15 +1,15 @@
-// Pages are functions that return a description of their elements. A string in one only ever becomes a text node or
-// an attribute's value, which is what keeps users' text from being markup.
+// A small virtual DOM. Pages are functions that return virtual elements. A string only ever becomes a text node or
+// an attribute's value, so users' text is never parsed as HTML.
 
-/** Describes an element, as in h('a.button', {href}, 'Open'). The attributes may be left out. */
+/** Creates a virtual element, as in h('a.button', {href}, 'Open'). The attributes may be left out. */
 export function h(selector, ...content) {
   const [tag, ...classes] = selector.split('.');
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   const className = [...classes, attributes.class].filter(Boolean).join(' ') || null;
-  return new Described(tag, {...attributes, class: className}, content);
+  return new VirtualElement(tag, {...attributes, class: className}, content);
 }
 
-class Described {
+class VirtualElement {
   constructor(tag, attributes, content) {
     this.tag = tag;
     this.attributes = attributes;
@@ -17,12 +17,12 @@ class Described {
   }
 }
 
-const drawnFrom = new WeakMap();
+const renderedFrom = new WeakMap();
 
-/** Changes only what differs, so that focus, selection and scrolling outlast an update. */
+/** Changes only what differs, so that focus, selection and scrolling survive an update. */
 export function draw(parent, content) {
   const wanted = [content].flat(Infinity).filter(item => item || item === 0);
-  const keyed = new Map([...parent.children].map(child => [drawnFrom.get(child).attributes.key, child]));
+  const keyed = new Map([...parent.children].map(child => [renderedFrom.get(child).attributes.key, child]));
   const keys = new Set(wanted.map(item => item.attributes?.key));
   keyed.forEach((child, key) => key !== undefined && !keys.has(key) && child.remove());
 
@@ -30,7 +30,7 @@ export function draw(parent, content) {
   for (const item of wanted) {
     const key = item.attributes?.key;
     const candidate = key === undefined ? next : keyed.get(key);
-    const node = fits(candidate, item) ? candidate : create(item);
+    const node = canReuse(candidate, item) ? candidate : create(item);
     if (node === next) {
       next = next.nextSibling;
     } else {
@@ -45,29 +45,29 @@ export function draw(parent, content) {
   }
 }
 
-function fits(node, item) {
-  const before = node && drawnFrom.get(node);
-  return item instanceof Described
+function canReuse(node, item) {
+  const before = node && renderedFrom.get(node);
+  return item instanceof VirtualElement
     ? before?.tag === item.tag && before.attributes.key === item.attributes.key
     : node instanceof Text;
 }
 
 function create(item) {
-  return item instanceof Described ? document.createElement(item.tag) : document.createTextNode('');
+  return item instanceof VirtualElement ? document.createElement(item.tag) : document.createTextNode('');
 }
 
-/** Beside real attributes there are event handlers, `key`, and `drawn`, which is given the element after each update. */
+/** Besides real attributes there are event handlers, `key`, and `afterDraw`, which is given the element after each update. */
 function update(node, item) {
   if (node instanceof Text) {
     if (node.data !== String(item)) node.data = item;
     return;
   }
-  const before = drawnFrom.get(node);
+  const before = renderedFrom.get(node);
   if (before === item) return;
-  drawnFrom.set(node, item);
+  renderedFrom.set(node, item);
   for (const name of Object.keys({...before?.attributes, ...item.attributes})) {
     const value = item.attributes[name];
-    if (value === before?.attributes[name] || name === 'key' || name === 'drawn') continue;
+    if (value === before?.attributes[name] || name === 'key' || name === 'afterDraw') continue;
     // A handler's result is dropped, because false would cancel the event.
     if (name.startsWith('on')) node[name] = event => void value?.(event);
     else if (name === 'selected') node.selected = value;
@@ -75,23 +75,23 @@ function update(node, item) {
     else node.setAttribute(name, value);
   }
   draw(node, item.content);
-  item.attributes.drawn?.(node);
+  item.attributes.afterDraw?.(node);
 }
 
 let view = () => [];
-let due = false;
+let redrawPending = false;
 
 export function mount(page) {
   view = page;
   redraw();
 }
 
-/** Draws the page again, once, however often it is asked before the next frame. */
+/** Schedules a redraw for the next animation frame. Several calls before then cause only one. */
 export function redraw() {
-  if (due) return;
-  due = true;
+  if (redrawPending) return;
+  redrawPending = true;
   requestAnimationFrame(() => {
-    due = false;
+    redrawPending = false;
     draw(document.getElementById('app'), view());
   });
 }

@@ -1,21 +1,21 @@
-// One job: what it is doing and why, and its phases.
+// The page of one job: its state, wait reason, warnings and phases.
 
 import {action} from './actions.js';
 import {apiUrl} from './api.js';
+import {badge, bar, card, empty, heading, loaded, notice, stateIcon} from './components.js';
 import {h} from './dom.js';
-import {use} from './live.js';
-import {plain, taskSheet} from './log.js';
-import {badge, bar, card, empty, heading, loaded, mark, notice} from './parts.js';
+import {capitalize, count, elapsed, eta, isFinished, number, relativeTime} from './format.js';
+import {useResource} from './live.js';
+import {stripTerminalCodes, taskSheet} from './log.js';
 import {tasksCard} from './tasks.js';
 import {timelineCard} from './timeline.js';
-import {capital, count, elapsed, eta, isFinished, moment, number} from './words.js';
 
-const PHASES_DRAWN = 12;
-const MEMBERS_DRAWN = 12;
+const MAX_PHASES_DRAWN = 12;
+const MAX_MEMBERS_DRAWN = 12;
 
 export function jobPage(route) {
   const name = route.path[1];
-  const status = use('status', apiUrl(['jobs', name]));
+  const status = useResource('status', apiUrl(['jobs', name]));
   const job = status.data;
   const back = h('a.back', {key: 'back', href: '#/jobs'}, 'Jobs');
   if (!job) {
@@ -26,13 +26,13 @@ export function jobPage(route) {
   const top = [
     back,
     heading(job.id, badge(job.state), h('div.buttons', buttons(job))),
-    facts(job),
+    summaryLine(job),
     job.waiting_for && notice('paused', 'Waiting:', job.waiting_for),
     job.reason && abortNotice(job, route),
   ];
   // A job whose stored data cannot be read has no phases to show.
   if (!job.phases.length) return top;
-  const phase = job.phases.find(each => each.name === route.parameters.phase) ?? mainPhase(job);
+  const phase = job.phases.find(each => each.name === route.parameters.phase) ?? defaultPhase(job);
   return [
     ...top,
     warnings(job, route),
@@ -43,8 +43,8 @@ export function jobPage(route) {
   ];
 }
 
-/** The phase that a visitor most likely came for. */
-function mainPhase({phases}) {
+/** The phase to select when the URL names none: the first running, failed, cancelled or pending one, else the largest. */
+function defaultPhase({phases}) {
   const inState = state => phases.find(phase => phase.state === state);
   return inState('running') ?? inState('failed') ?? inState('cancelled') ?? inState('pending')
     ?? phases.reduce((largest, phase) => (phase.succeeded > largest.succeeded ? phase : largest));
@@ -83,15 +83,15 @@ function buttons(job) {
   ];
 }
 
-const facts = job => h('p.facts', {key: 'facts'},
+const summaryLine = job => h('p.facts', {key: 'facts'},
   job.description && h('span.description', job.description),
-  Date.parse(job.submitted_at) > 0 && h('span', 'Submitted ', moment(job.submitted_at)),
+  Date.parse(job.submitted_at) > 0 && h('span', 'Submitted ', relativeTime(job.submitted_at)),
   job.started_at && h('span', isFinished(job) ? 'Took ' : 'Running for ', elapsed(job)));
 
 function abortNotice(job, route) {
   const task = job.phases.find(phase => phase.state === 'failed')?.failures[0];
-  return notice('failed', capital(job.reason), task && [
-    task.last_lines?.trim() && h('pre', plain(task.last_lines).trimEnd().split('\n').slice(-8).join('\n')),
+  return notice('failed', capitalize(job.reason), task && [
+    task.last_lines?.trim() && h('pre', stripTerminalCodes(task.last_lines).trimEnd().split('\n').slice(-8).join('\n')),
     h('p', h('a', {href: route.with({phase: task.phase, task: task.index})}, `Open the log of ${task.phase}[${task.index}]`),
       h('span.faint', ` · ${task.reason} on ${task.worker}`)),
   ]);
@@ -106,14 +106,14 @@ function warnings(job, route) {
   return lines.length > 0 && notice('warning', count(lines.length, 'warning'), lines);
 }
 
-/** Of very many phases, those around the chosen one. */
+/** The card of phases. If there are too many, it shows those around the selected one. */
 function phases(job, chosen, route) {
-  const first = Math.max(0, Math.min(job.phases.indexOf(chosen) - PHASES_DRAWN / 2, job.phases.length - PHASES_DRAWN));
-  const drawn = job.phases.slice(first, first + PHASES_DRAWN);
+  const first = Math.max(0, Math.min(job.phases.indexOf(chosen) - MAX_PHASES_DRAWN / 2, job.phases.length - MAX_PHASES_DRAWN));
+  const drawn = job.phases.slice(first, first + MAX_PHASES_DRAWN);
   const open = job.phases.find(phase => phase.state === 'running');
-  const part = drawn.length < job.phases.length
+  const range = drawn.length < job.phases.length
     && h('p.faint', `${number(first + 1)} to ${number(first + drawn.length)} of ${number(job.phases.length)}`);
-  return card('phases', 'Phases', part,
+  return card('phases', 'Phases', range,
     h('ol.phases', drawn.map(phase => h('li', {key: phase.name}, phaseTile(phase, phase === chosen, route)))),
     open && barrier(open));
 }
@@ -122,12 +122,12 @@ function phaseTile(phase, chosen, route) {
   const share = amount => (phase.total ? amount / phase.total : 0);
   const href = route.with({phase: phase.name, state: null, from: null});
   return h('a.phase', {class: phase.state, href, 'aria-current': chosen && 'true'},
-    h('div.title', mark(phase.state), h('span.name', phase.name), h('span.faint', eta(phase) || elapsed(phase))),
+    h('div.title', stateIcon(phase.state), h('span.name', phase.name), h('span.faint', eta(phase) || elapsed(phase))),
     bar(phase.name,
       ['succeeded', phase.state === 'succeeded' && !phase.total ? 1 : share(phase.succeeded)],
       ['failed', share(phase.failed)],
       ['running', share(phase.running)]),
-    h('p.faint', taskCounts(phase), phase.failed > 0 && h('span.alarm', ` · ${number(phase.failed)} failed`)),
+    h('p.faint', taskCounts(phase), phase.failed > 0 && h('span.error-text', ` · ${number(phase.failed)} failed`)),
     phase.loop && h('p.faint', `↻ ${phase.loop}, round ${phase.round}`));
 }
 
@@ -141,12 +141,12 @@ function taskCounts(phase) {
 function barrier({name, members, running, pending}) {
   const member = ({worker, running: tasks}) =>
     h('span.member', {key: worker}, worker, h('span', tasks ? `${tasks} running` : 'waiting'));
-  const unsettled = running + pending;
+  const unfinished = running + pending;
   return h('footer.barrier',
     h('span.faint', members.length ? 'Inside the barrier of ' : 'Nobody is inside the barrier of ', h('b', name)),
-    members.slice(0, MEMBERS_DRAWN).map(member),
-    members.length > MEMBERS_DRAWN && h('span.faint', `and ${number(members.length - MEMBERS_DRAWN)} more`),
-    h('span.faint.until', unsettled
-      ? `The next phase waits for ${count(unsettled, 'task')}`
+    members.slice(0, MAX_MEMBERS_DRAWN).map(member),
+    members.length > MAX_MEMBERS_DRAWN && h('span.faint', `and ${number(members.length - MAX_MEMBERS_DRAWN)} more`),
+    h('span.faint.next-phase', unfinished
+      ? `The next phase waits for ${count(unfinished, 'task')}`
       : members.length > 0 && 'The next phase waits for them to leave'));
 }

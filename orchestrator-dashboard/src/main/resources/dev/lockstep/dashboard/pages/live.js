@@ -1,26 +1,26 @@
-// Keeps what a page shows current: one stream of events says when to read again.
+// Fetches and caches the data that a page shows, and fetches it again when the event stream reports a change.
 
 import {apiUrl, lines, request, sleep} from './api.js';
 import {redraw} from './dom.js';
 
-const SILENCE_MILLIS = 10_000;
+const IDLE_TIMEOUT_MILLIS = 10_000;
 const RECONNECT_MILLIS = 1_500;
 
 /** `source` is the last event; `failure` is why the stream is down. */
-export const link = {source: null, failure: null, heardAt: Date.now(), skew: 0};
+export const connection = {source: null, failure: null, lastEventAt: Date.now(), clockSkew: 0};
 
-export const isCurrent = () => !link.failure && link.source?.connected !== false;
+export const isCurrent = () => !connection.failure && connection.source?.connected !== false;
 
-/** The server's time. It stands still while nothing new can be known. */
-export const now = () => (isCurrent() ? Date.now() : link.heardAt) + link.skew;
+/** The server's time. It stops while disconnected, so that elapsed times do not run on over stale data. */
+export const now = () => (isCurrent() ? Date.now() : connection.lastEventAt) + connection.clockSkew;
 
 const resources = new Map();
 
 /**
- * What a URL last answered: {data, next, error, loading}. Data that was read under the same name from another URL
- * stays until the new arrives, so that turning a page does not empty it.
+ * The latest reply from a URL: {data, next, error, loading}. If the URL for this name changes, the old data stays until
+ * the new data arrives, so that a table does not go blank while paging.
  */
-export function use(name, url) {
+export function useResource(name, url) {
   let resource = resources.get(name);
   if (resource?.url !== url) {
     resource = {name, url, data: resource?.data, loading: true};
@@ -30,11 +30,11 @@ export function use(name, url) {
   return resource;
 }
 
-export const forgetAll = () => resources.clear();
+export const clearResources = () => resources.clear();
 
 export const refresh = () => resources.forEach(read);
 
-/** One request at a time, and a costly one is followed by a rest, so a busy cluster cannot swamp the server. */
+/** Limits the load on the server: one request at a time, each followed by a pause as long as it took, up to 2 s. */
 async function read(resource) {
   resource.stale = true;
   if (resource.reading) return;
@@ -58,27 +58,27 @@ async function read(resource) {
 }
 
 function onEvent(changed, source) {
-  const differs = source.connected !== link.source?.connected || source.read_only !== link.source?.read_only;
-  Object.assign(link, {source, failure: null, skew: Date.parse(source.now) - Date.now()});
+  const differs = source.connected !== connection.source?.connected || source.read_only !== connection.source?.read_only;
+  Object.assign(connection, {source, failure: null, clockSkew: Date.parse(source.now) - Date.now()});
   if (source.connected) {
-    link.heardAt = Date.now();
+    connection.lastEventAt = Date.now();
     const failed = [...resources.values()].some(({error}) => error && !(error.status < 500));
     if (changed || differs || failed) refresh();
   }
   redraw();
 }
 
-/** A hidden tab lets go of its stream, because a browser has only six connections to a host. */
+/** Reads the event stream for ever. A hidden tab closes it, because a browser allows only six connections to a host. */
 export async function listen() {
   for (;;) {
     const stop = new AbortController();
-    const silence = () => setTimeout(() => stop.abort(), SILENCE_MILLIS);
-    let timer = silence();
+    const startIdleTimer = () => setTimeout(() => stop.abort(), IDLE_TIMEOUT_MILLIS);
+    let timer = startIdleTimer();
     try {
       let changed = false;
       for await (const arrived of lines(apiUrl(['events']), stop.signal)) {
         clearTimeout(timer);
-        timer = silence();
+        timer = startIdleTimer();
         for (const line of arrived) {
           if (line.startsWith('event: ')) changed = line === 'event: change';
           if (line.startsWith('data: ')) onEvent(changed, JSON.parse(line.slice('data: '.length)));
@@ -87,7 +87,7 @@ export async function listen() {
       }
       if (!document.hidden) throw new Error('the dashboard has stopped');
     } catch (failure) {
-      link.failure = failure;
+      connection.failure = failure;
       redraw();
       await sleep(RECONNECT_MILLIS);
     }

@@ -1,32 +1,32 @@
 // A phase's tasks, a page at a time.
 
 import {apiUrl} from './api.js';
+import {badge, bar, card, empty, filters, loaded, pageButton, table} from './components.js';
 import {h} from './dom.js';
-import {use} from './live.js';
-import {badge, bar, card, empty, filters, loaded, table, turn} from './parts.js';
-import {capital, count, elapsed, number, percent} from './words.js';
+import {capitalize, count, elapsed, number, percent} from './format.js';
+import {useResource} from './live.js';
 
-const PAGE = 25;
+const PAGE_SIZE = 25;
 const ITEM_CHARACTERS = 300;
 const STATES = ['running', 'pending', 'succeeded', 'failed'];
 const RARE_STATES = ['cancelled', 'skipped'];
 
-/** Under a filter, only having been there tells where the page before this one starts. */
+/** Maps a page's URL to the start of the previous page, which cannot be computed when a filter is set. */
 const previousPages = new Map();
 
 export function tasksCard(job, phase, route) {
   const {state} = route.parameters;
   const from = Number(route.parameters.from) || 0;
-  const tasks = use('tasks', apiUrl(['jobs', job.id, 'tasks'], {phase: phase.name, state, from, limit: PAGE}));
-  const here = changes => route.with({phase: phase.name, ...changes});
-  const next = tasks.next && here({from: tasks.next.get('from')});
+  const tasks = useResource('tasks', apiUrl(['jobs', job.id, 'tasks'], {phase: phase.name, state, from, limit: PAGE_SIZE}));
+  const urlWith = changes => route.with({phase: phase.name, ...changes});
+  const next = tasks.next && urlWith({from: tasks.next.get('from')});
   if (next) previousPages.set(next, from);
-  const previous = state ? previousPages.get(here({from})) ?? 0 : Math.max(0, from - PAGE);
+  const previous = state ? previousPages.get(urlWith({from})) ?? 0 : Math.max(0, from - PAGE_SIZE);
 
   const choice = (name, amount) =>
-    ({text: capital(name ?? 'all'), amount, href: here({state: name, from: null}), chosen: name === state});
+    ({text: capitalize(name ?? 'all'), amount, href: urlWith({state: name, from: null}), chosen: name === state});
   const tools = [
-    h('select', {'aria-label': 'Phase', onchange: ({target}) => location.assign(here({phase: target.value, from: null}))},
+    h('select', {'aria-label': 'Phase', onchange: ({target}) => location.assign(urlWith({phase: target.value, from: null}))},
       job.phases.map(({name}) => h('option', {key: name, selected: name === phase.name}, name))),
     filters('Tasks to show', [
       choice(undefined, phase.total),
@@ -36,18 +36,18 @@ export function tasksCard(job, phase, route) {
   ];
   return card('tasks', 'Tasks', tools,
     h('div', {'aria-busy': tasks.loading && 'true'},
-      loaded(tasks, list => (list.length ? taskTable(list, route) : nothing(phase, state, from)))),
+      loaded(tasks, list => (list.length ? taskTable(list, route) : emptyState(phase, state, from)))),
     (from > 0 || next) && h('footer.pager',
       h('span', count(phase[state] ?? phase.total, STATES.includes(state) ? `${state} task` : 'task')),
       h('input', {
         'type': 'number', 'min': 0, 'max': phase.total - 1, 'placeholder': 'Go to index', 'aria-label': 'Go to index',
-        'onchange': ({target}) => target.reportValidity() && location.assign(here({from: target.value})),
+        'onchange': ({target}) => target.reportValidity() && location.assign(urlWith({from: target.value})),
       }),
-      turn('Previous', from > 0 && here({from: previous})),
-      turn('Next', next)));
+      pageButton('Previous', from > 0 && urlWith({from: previous})),
+      pageButton('Next', next)));
 }
 
-function nothing(phase, state, from) {
+function emptyState(phase, state, from) {
   if (state || from) {
     return empty(`No ${state ?? ''} tasks`, `${phase.name} has none${from ? ` from index ${number(from)} on` : ''}.`);
   }
@@ -66,7 +66,7 @@ const taskTable = (tasks, route) => table('tasks', tasks, task => task.index, {
 });
 
 export function progress({state, index, reason, progress: {fraction, message}}) {
-  if (reason) return h('span', {class: state === 'failed' ? 'alarm' : 'faint'}, reason);
+  if (reason) return h('span', {class: state === 'failed' ? 'error-text' : 'faint'}, reason);
   if (state !== 'running' || fraction === null) return message && h('span.faint', message);
   return h('div.progress', bar(`Task ${index}`, ['running', fraction]), h('span', percent(fraction)), h('span.message.faint', message));
 }

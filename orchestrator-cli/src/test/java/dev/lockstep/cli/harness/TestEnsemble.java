@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A ZooKeeper ensemble on loopback, each server a process of its own that can be killed and started again. */
-public final class ThreeServers {
+public final class TestEnsemble {
     public static final List<Integer> IDS = List.of(1, 2, 3);
 
     private final Sandbox sandbox;
@@ -17,11 +17,11 @@ public final class ThreeServers {
     private final Map<Integer, Running> servers = new ConcurrentHashMap<>();
 
     /** Makes the key, starts the servers, and lets every later command find them. */
-    public ThreeServers(Sandbox sandbox) {
+    public TestEnsemble(Sandbox sandbox) {
         this.sandbox = sandbox;
         ClusterKey.generate(sandbox.keyFile());
         sandbox.export("LOCKSTEP_ZK", address());
-        revive();
+        startStoppedServers();
     }
 
     /** The value of {@code --zk} for servers, or proxies, on these ports. */
@@ -41,8 +41,8 @@ public final class ThreeServers {
         return servers.get(id);
     }
 
-    /** Starts those that do not run, on their old data, and waits until they serve. */
-    public void revive() {
+    /** Starts the servers that are not running, on their old data, and waits until all serve. */
+    public void startStoppedServers() {
         IDS.stream()
                 .filter(id -> !servers.containsKey(id) || !server(id).isAlive())
                 .forEach(this::launch);

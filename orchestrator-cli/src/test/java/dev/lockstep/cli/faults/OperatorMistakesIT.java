@@ -19,8 +19,8 @@ import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-/** What users do to a cluster by accident. */
-class MishapsIT extends BesideASteadyAgent {
+/** Accidents in operating a cluster: a killed submit, a full disk, and an agent that is started twice. */
+class OperatorMistakesIT extends AgentFaultsFixture {
     @Test
     void aSubmitKilledHalfWayLeavesNoJobAndNoZnode() throws Exception {
         Random random = new Random(1);
@@ -41,7 +41,7 @@ class MishapsIT extends BesideASteadyAgent {
     }
 
     @Test
-    void aWorkerWithAFullDiskSaysSoHandsItsWorkBackAndReturnsOnceThereIsRoom() throws IOException {
+    void aWorkerWithAFullDiskReportsItReleasesItsTasksAndRecovers() throws IOException {
         assumeTrue(cluster.shell("unshare -rm true").exitCode() == 0, "a small disk needs user namespaces");
         Path disk = Files.createDirectory(cluster.folder().resolve("disk"));
         String onSmallDisk = "mount -t tmpfs -o size=8m small disk && exec \"$0\" \"$@\" --data-dir=disk";

@@ -17,12 +17,12 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * A cluster in which one agent, {@code steady}, coordinates and is never harmed. Each test brings its own victims, and
- * ends by showing that they and its jobs have left nothing behind.
+ * A cluster with one agent, {@code steady}, that coordinates and gets no faults. Each test starts its own agents to
+ * inject faults into, and ends by asserting that they and its jobs left nothing behind.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class BesideASteadyAgent {
-    /** For an agent whose session a test waits out. The lease is then 3.3 seconds. */
+abstract class AgentFaultsFixture {
+    /** For an agent whose session must expire during a test. The lease is then 3.3 seconds. */
     static final String SHORT_SESSION = "--session-timeout=6s";
 
     @RegisterExtension
@@ -31,23 +31,23 @@ abstract class BesideASteadyAgent {
     final Journal journal = new Journal(cluster);
     final List<Running> victims = new ArrayList<>();
     Operator operator;
-    private int znodesAtFirst;
+    private int initialZnodeCount;
 
     @BeforeAll
     void startCluster() {
         cluster.startZooKeeper();
         cluster.startAgent("steady", "--slots=2").awaitText("cluster has");
         operator = new Operator(cluster, cluster.address());
-        znodesAtFirst = operator.znodes().size();
+        initialZnodeCount = operator.znodes().size();
     }
 
     @AfterEach
-    void theZnodeCountIsBackWhereItBegan() {
+    void assertNothingIsLeftBehind() {
         victims.forEach(Running::stop);
         victims.clear();
         operator.jobs().forEach(operator::delete);
         Sandbox.eventually("the removal of all that the test made").untilAsserted(() -> {
-            assertThat(operator.znodes()).hasSize(znodesAtFirst);
+            assertThat(operator.znodes()).hasSize(initialZnodeCount);
             assertThat(cluster.dataDir().resolve("agents/steady/jobs").toFile().list())
                     .isNullOrEmpty();
         });

@@ -27,8 +27,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Logs as they come from agents over HTTP. */
-class GatheringIT {
+/** Logs that are fetched from agents over HTTP. */
+class RemoteLogsIT {
     @RegisterExtension
     static final InProcessCluster CLUSTER = new InProcessCluster();
 
@@ -37,7 +37,7 @@ class GatheringIT {
         CLUSTER.startAgents(
                 coordinator("chief"),
                 worker("a", 2),
-                worker("b", 2).labelled("disk", "small").keepingOfLogs(8 * Limits.MIB));
+                worker("b", 2).withLabel("disk", "small").withLogLimit(8 * Limits.MIB));
     }
 
     @Test
@@ -116,7 +116,7 @@ class GatheringIT {
     }
 
     @Test
-    void anotherKeyFetchesNothing() throws IOException {
+    void theWrongKeyFetchesNoLogs() throws IOException {
         TestJob job = CLUSTER.submit("private", "phases: [{name: say, run: echo confidential}]")
                 .succeeds();
         ClusterKey other = ClusterKey.generate(CLUSTER.folder().resolve("other.key"));
@@ -134,7 +134,7 @@ class GatheringIT {
     }
 
     @Test
-    void aTasksTextForgesNoLineAndMovesNoCursor() {
+    void aTasksTextCannotForgeALineOrMoveTheCursor() {
         Logging.progressTo(CLUSTER.folder().resolve("coordinator.log"), false);
         TestJob job = CLUSTER.submit("forger", """
                 phases:

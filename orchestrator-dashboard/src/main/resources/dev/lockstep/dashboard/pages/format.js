@@ -1,4 +1,4 @@
-// Numbers and times, as people say them.
+// Formats numbers, durations and times.
 
 import {h} from './dom.js';
 import {now} from './live.js';
@@ -7,7 +7,7 @@ export const number = value => value.toLocaleString('en-US');
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
 
-export const capital = text => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalize = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const percent = fraction => Math.floor(fraction * 100) + '%';
 
@@ -37,7 +37,7 @@ export function elapsed({started_at, ended_at}) {
 export const eta = ({eta_seconds}) => eta_seconds && `${duration(eta_seconds * 1000)} left`;
 
 /** "5m ago" or "in 2h", with the exact time as its tooltip. */
-export function moment(time) {
+export function relativeTime(time) {
   const ago = now() - Date.parse(time);
   const rough = duration(Math.max(1, Math.floor(Math.abs(ago) / 1000)) * 1000);
   const text = ago < -1_000 ? `in ${rough}` : ago < 5_000 ? 'just now' : `${rough.split(' ')[0]} ago`;

@@ -10,8 +10,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Jobs that are legal, and would hurt others if they could. */
-class HarmfulJobsIT {
+/** Valid jobs that use extreme amounts of something must not affect other jobs. */
+class JobIsolationIT {
     @RegisterExtension
     static final Cluster CLUSTER = new Cluster();
 
@@ -24,7 +24,7 @@ class HarmfulJobsIT {
     }
 
     @Test
-    void aLoopOfEmptyRoundsStarvesNobody() {
+    void aLoopOfEmptyRoundsDoesNotStarveOtherJobs() {
         String spinner = CLUSTER.submit(
                 "spin", "phases: [{name: spin, repeat: 10000000, phases: [{name: none, count: 0, run: x}]}]");
 
@@ -55,7 +55,7 @@ class HarmfulJobsIT {
     }
 
     @Test
-    void aJobThatPassesTheBudgetFailsAndEvictsNoJobThatHasJustEnded() {
+    void aJobThatExceedsTheBudgetFailsAndEvictsNoJobThatHasJustEnded() {
         String small = CLUSTER.submit("small", SMALL);
         CLUSTER.run("wait", small).succeeds();
 

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What pause, drain, retry and delete do to work that is under way. */
-class SteeringIT {
+class JobControlIT {
     @RegisterExtension
     static final InProcessCluster CLUSTER = new InProcessCluster();
 
@@ -30,7 +30,7 @@ class SteeringIT {
         job.command("pause").isRefused("paused already");
 
         job.touch("go").await(status -> status.phases().get(0).succeeded() == 2);
-        // A job that has had both slots since shows that the paused one has let its chance go by.
+        // Another job has since used both slots, so the paused job could have started tasks and did not.
         CLUSTER.submit("other", "phases: [{name: work, each_worker: true, run: 'true'}]")
                 .succeeds();
         assertThat(job.lines("started")).hasSize(2);
@@ -75,7 +75,7 @@ class SteeringIT {
     }
 
     @Test
-    void aRetryGoesOnAfterACancelAndTakesCorrectedFiles() {
+    void aRetryContinuesAfterACancelAndTakesCorrectedFiles() {
         CLUSTER.writeScript("mended/step", "echo old >> \"$1\"; await never");
         String yaml = """
                 params: {RAN: %s}
@@ -123,16 +123,16 @@ class SteeringIT {
                   - {name: make, each_worker: true, shell: sh, run: echo remnant | tee "$LOCKSTEP_OUTPUT"}
                   - {name: use, each_worker: true, inputs: [make], run: echo remnant >> "$LOCKSTEP_PROGRESS"}
                 """).succeeds();
-        assertThat(remnants()).contains("agents/a/", "agents/b/");
+        assertThat(leftoverFiles()).contains("agents/a/", "agents/b/");
 
         CLUSTER.stopAgent("b");
         job.command("delete").succeeds();
         CLUSTER.restartAgent("b");
 
-        Sandbox.eventually("the agents' sweep").until(SteeringIT::remnants, String::isEmpty);
+        Sandbox.eventually("the agents' sweep").until(JobControlIT::leftoverFiles, String::isEmpty);
     }
 
-    private static String remnants() {
+    private static String leftoverFiles() {
         return CLUSTER.shell("grep -rls remnant '" + CLUSTER.dataDir() + "'").out();
     }
 }

@@ -1,0 +1,32 @@
+package dev.lockstep.cli.chaos;
+
+import dev.lockstep.cli.harness.Journal.Attempt;
+import dev.lockstep.cli.harness.Journal.Task;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What was observed during a chaos run, which is the checker's only input.
+ *
+ * @param attempts what the tasks wrote to the journal
+ * @param jobs every job whose id was returned, as it was last seen
+ * @param successes every task success that Lockstep showed at any time
+ * @param leftovers the znodes and files that outlasted their jobs and workers
+ */
+record RunHistory(
+        List<Attempt> attempts, Map<String, JobOutcome> jobs, Set<Success> successes, List<String> leftovers) {
+    record Success(Task task, int attempt) {}
+
+    /** How a job ended. The detail says why it failed, or what it waits for. */
+    record JobOutcome(Kind kind, String detail) {
+        enum Kind {
+            SUCCEEDED,
+            /** A task was lost more often than its job allows, which is a legal result of faults. */
+            GAVE_UP,
+            FAILED,
+            UNFINISHED,
+            MISSING
+        }
+    }
+}
