@@ -31,7 +31,7 @@ import org.apache.zookeeper.server.ZooKeeperServer;
 
 /**
  * Runs the benchmark's work on Helix's task framework: ZooKeeper and the controller here, and 2 participants of 4 slots
- * in JVMs of their own. A phase is a job of a workflow. DrivenRunner describes the lines.
+ * in JVMs of their own. A phase is a job of a workflow. DrivenRunner describes the protocol.
  */
 public final class HelixDriver {
     private static final String CLUSTER = "benchmark";
@@ -46,7 +46,7 @@ public final class HelixDriver {
         System.setOut(System.err);
         try (BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
             if (arguments.length == 0) {
-                lead(in);
+                control(in);
             } else {
                 participate(arguments[0], arguments[1]);
                 in.read();
@@ -58,7 +58,7 @@ public final class HelixDriver {
         Runtime.getRuntime().halt(0);
     }
 
-    private static void lead(BufferedReader in) throws Exception {
+    private static void control(BufferedReader in) throws Exception {
         File data = new File("zookeeper");
         ServerCnxnFactory server =
                 ServerCnxnFactory.createFactory(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -66,7 +66,7 @@ public final class HelixDriver {
         String address = "127.0.0.1:" + server.getLocalPort();
         ClusterSetup setup = new ClusterSetup(address);
         setup.addCluster(CLUSTER, true);
-        String greeting = "helix-core "
+        String banner = "helix-core "
                 + HelixManager.class
                         .getProtectionDomain()
                         .getCodeSource()
@@ -77,13 +77,13 @@ public final class HelixDriver {
             InstanceConfig participant = new InstanceConfig(name);
             participant.setMaxConcurrentTask(SLOTS);
             setup.getClusterManagementTool().addInstance(CLUSTER, participant);
-            greeting += "\t" + startParticipant(address, name);
+            banner += "\t" + startParticipant(address, name);
         }
         HelixManager controller =
                 HelixManagerFactory.getZKHelixManager(CLUSTER, "controller", InstanceType.CONTROLLER, address);
         controller.connect();
         TaskDriver driver = new TaskDriver(controller);
-        ANSWERS.println(greeting);
+        ANSWERS.println(banner);
         int workflows = 0;
         for (String line = in.readLine(); line != null; line = in.readLine()) {
             String[] request = line.split("\t", 3);
@@ -142,7 +142,7 @@ public final class HelixDriver {
         }
         long start = System.nanoTime();
         driver.start(workflow.build());
-        // Helix's own wait looks only every 100 ms.
+        // Helix's own wait polls only every 100 ms.
         while (!hasEnded(driver.getWorkflowContext(name))) {
             Thread.sleep(10);
         }

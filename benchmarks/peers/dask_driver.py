@@ -1,4 +1,4 @@
-"""Runs the benchmark's work on Dask distributed: 2 worker processes of 4 threads. DrivenRunner describes the lines."""
+"""Runs the benchmark's work on Dask distributed: 2 worker processes of 4 threads. DrivenRunner has the protocol."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ import time
 import distributed
 import distributed.utils
 
-# Left alone, Dask picks its address by opening a socket towards a public one.
+# By default, Dask picks its address by opening a socket towards a public one.
 distributed.utils._get_ip = lambda host, port, family: "127.0.0.1"
 
 

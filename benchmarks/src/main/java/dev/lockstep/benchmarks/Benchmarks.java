@@ -2,6 +2,12 @@ package dev.lockstep.benchmarks;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
+import dev.lockstep.benchmarks.measure.Hardware;
+import dev.lockstep.benchmarks.measure.ResultTable;
+import dev.lockstep.benchmarks.runner.Peer;
+import dev.lockstep.benchmarks.runner.Program;
+import dev.lockstep.benchmarks.runner.Runners;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -16,7 +22,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** The command. Progress goes to standard error, and the table to standard output. */
+/** The command {@code benchmarks/run}. Progress goes to standard error, and the table to standard output. */
 @Command(
         name = "benchmarks/run",
         description = "Times Lockstep beside its peers, on loopback, and prints a Markdown table.",
@@ -65,7 +71,7 @@ public final class Benchmarks implements Callable<Integer> {
         System.setProperty(
                 "logback.configurationFile",
                 BenchmarkContext.ROOT.resolve("benchmarks/logback.xml").toString());
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> Program.killBelow(ProcessHandle.current())));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> Program.killDescendants(ProcessHandle.current())));
         System.exit(new CommandLine(new Benchmarks()).execute(arguments));
     }
 
@@ -96,14 +102,14 @@ public final class Benchmarks implements Callable<Integer> {
 
     private static boolean measure(Set<Row> rows, BenchmarkContext bench, Set<Peer> peers) {
         boolean done = true;
-        try (Runners field = new Runners(bench, peers)) {
+        try (Runners runners = new Runners(bench, peers)) {
             for (Row row : rows) {
                 try {
-                    row.measure(bench, field);
+                    row.measure(bench, runners);
                 } catch (Exception e) {
                     e.printStackTrace(System.err);
                     bench.table().note("**`" + row + "` failed:** " + e);
-                    field.disband();
+                    runners.stopAll();
                     done = false;
                 }
             }

@@ -3,6 +3,15 @@ package dev.lockstep.benchmarks;
 import static com.google.common.base.Verify.verify;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
+import dev.lockstep.benchmarks.measure.Hardware;
+import dev.lockstep.benchmarks.measure.ResultTable;
+import dev.lockstep.benchmarks.measure.Samples;
+import dev.lockstep.benchmarks.runner.LocalCluster;
+import dev.lockstep.benchmarks.runner.Peer;
+import dev.lockstep.benchmarks.runner.Runner;
+import dev.lockstep.benchmarks.runner.Runners;
+import dev.lockstep.benchmarks.runner.Workload;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,13 +23,13 @@ import java.util.Map;
 import java.util.function.DoubleUnaryOperator;
 
 /** The rows in which Lockstep and its peers do the same work, taking turns. */
-record Comparisons(BenchmarkContext bench, Runners field) {
+record Comparisons(BenchmarkContext bench, Runners runners) {
     private static final String LOCKSTEP = "Lockstep";
     private static final String TRUE = "/bin/true";
 
     void direct() throws Exception {
         Workload work = Workload.direct(bench.sized(10_000), TRUE);
-        race(
+        compare(
                         ResultTable.count(work.total()) + " tasks of `[/bin/true]`",
                         work,
                         Map.of(Peer.XARGS, 1, Peer.PARALLEL, 20, Peer.DASK, 10, Peer.HELIX, 125))
@@ -29,13 +38,13 @@ record Comparisons(BenchmarkContext bench, Runners field) {
 
     void text() throws Exception {
         Workload work = Workload.text(bench.sized(10_000), TRUE);
-        race(ResultTable.count(work.total()) + " tasks of `/bin/true` as text, in bash", work, Map.of(Peer.XARGS, 1))
+        compare(ResultTable.count(work.total()) + " tasks of `/bin/true` as text, in bash", work, Map.of(Peer.XARGS, 1))
                 .report(" tasks/s", seconds -> 1 / seconds, "", Map.of(Peer.XARGS, 1.25));
     }
 
     void phases() throws Exception {
         Workload work = Workload.direct(Workload.SLOTS, TRUE).inPhases(bench.sized(300));
-        race(
+        compare(
                         work.phases() + " phases of 8 `[/bin/true]`",
                         work,
                         Map.of(Peer.XARGS, 1, Peer.PARALLEL, 30, Peer.DASK, 3, Peer.HELIX, 20))
@@ -49,7 +58,7 @@ record Comparisons(BenchmarkContext bench, Runners field) {
     void busy() throws Exception {
         Workload work = Workload.direct(bench.sized(100) * Workload.SLOTS, "sleep", "0.1");
         DoubleUnaryOperator percent = seconds -> 100 * 0.1 / Workload.SLOTS / seconds;
-        Result result = race(
+        Result result = compare(
                 work.total() + " tasks of `[sleep, 0.1]`",
                 work,
                 Map.of(Peer.XARGS, 1, Peer.PARALLEL, 4, Peer.DASK, 4, Peer.HELIX, 10));
@@ -62,14 +71,14 @@ record Comparisons(BenchmarkContext bench, Runners field) {
         List<String> sleeps = new ArrayList<>(Collections.nCopies(bench.sized(2_000), "0"));
         String title = ResultTable.count(sleeps.size()) + " instant tasks, then 16 of 2 s, in one phase";
         sleeps.addAll(Collections.nCopies(16, "2"));
-        race(title, Workload.text(sleeps, "sleep " + Workload.ITEM), Map.of(Peer.XARGS, 1))
+        compare(title, Workload.text(sleeps, "sleep " + Workload.ITEM), Map.of(Peer.XARGS, 1))
                 .report(" s", seconds -> seconds * sleeps.size(), "", Map.of(Peer.XARGS, 1.15));
     }
 
-    /** The gang's own start and end are counted in. */
+    /** The time of the barriers includes starting and ending the gang. */
     void barrier() throws Exception {
         int turns = bench.sized(100);
-        LocalCluster cluster = field.lockstep();
+        LocalCluster cluster = runners.lockstep();
         Path gang = Files.writeString(cluster.folder().resolve("gang.yaml"), """
                 phases:
                   - name: gang
@@ -97,20 +106,20 @@ record Comparisons(BenchmarkContext bench, Runners field) {
     }
 
     /** Each peer does the work divided by its divisor, so that the slow ones take no longer than the rest. */
-    private Result race(String title, Workload work, Map<Peer, Integer> divisors) throws Exception {
+    private Result compare(String title, Workload work, Map<Peer, Integer> divisors) throws Exception {
         Map<Object, BenchmarkContext.Trial> trials = new LinkedHashMap<>();
-        trials.put(LOCKSTEP, trial(field.lockstep(), work));
+        trials.put(LOCKSTEP, trial(runners.lockstep(), work));
         Map<Peer, Workload> shares = new EnumMap<>(Peer.class);
         for (Map.Entry<Peer, Integer> entry : new EnumMap<>(divisors).entrySet()) {
             Workload share = entry.getValue() == 1 ? work : work.dividedBy(entry.getValue());
-            field.peer(entry.getKey()).ifPresent(runner -> {
+            runners.peer(entry.getKey()).ifPresent(runner -> {
                 trials.put(entry.getKey(), trial(runner, share));
                 shares.put(entry.getKey(), share);
             });
         }
         Map<Object, Samples> seconds = bench.interleave(title, trials);
-        List<Rival> rivals = new ArrayList<>();
-        shares.forEach((peer, share) -> rivals.add(new Rival(
+        List<PeerResult> peers = new ArrayList<>();
+        shares.forEach((peer, share) -> peers.add(new PeerResult(
                 peer,
                 share.equals(work)
                         ? ""
@@ -119,7 +128,7 @@ record Comparisons(BenchmarkContext bench, Runners field) {
                                 : ", " + ResultTable.count(share.tasks()) + " tasks",
                 requireNonNull(seconds.get(peer)).map(all -> all / share.total()))));
         bench.table().begin(title);
-        return new Result(bench.table(), requireNonNull(seconds.get(LOCKSTEP)).map(all -> all / work.total()), rivals);
+        return new Result(bench.table(), requireNonNull(seconds.get(LOCKSTEP)).map(all -> all / work.total()), peers);
     }
 
     private static BenchmarkContext.Trial trial(Runner runner, Workload work) {
@@ -138,21 +147,21 @@ record Comparisons(BenchmarkContext bench, Runners field) {
     }
 
     /** Samples are in seconds per task. */
-    private record Rival(Peer peer, String share, Samples samples) {}
+    private record PeerResult(Peer peer, String share, Samples samples) {}
 
-    private record Result(ResultTable table, Samples lockstep, List<Rival> rivals) {
+    private record Result(ResultTable table, Samples lockstep, List<PeerResult> peers) {
         /**
          * @param figure turns seconds per task into the unit
          * @param limits the most that Lockstep's time may be, as a multiple of a peer's
          */
         void report(String unit, DoubleUnaryOperator figure, String ownTarget, Map<Peer, Double> limits) {
             table.add(LOCKSTEP, lockstep.map(figure).show(unit), "", ownTarget);
-            for (Rival rival : rivals) {
-                double ratio = lockstep.median() / rival.samples().median();
-                Double limit = limits.get(rival.peer());
+            for (PeerResult other : peers) {
+                double ratio = lockstep.median() / other.samples().median();
+                Double limit = limits.get(other.peer());
                 table.add(
-                        rival.peer() + rival.share(),
-                        rival.samples().map(figure).show(unit),
+                        other.peer() + other.share(),
+                        other.samples().map(figure).show(unit),
                         ResultTable.ratio(ratio),
                         limit == null ? "" : ResultTable.target("at most " + ResultTable.ratio(limit), ratio <= limit));
             }

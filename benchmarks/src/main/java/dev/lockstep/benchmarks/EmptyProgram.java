@@ -1,6 +1,6 @@
 package dev.lockstep.benchmarks;
 
-/** The least that a JVM can be started for. */
+/** Does nothing. Its run time is a JVM's start-up time, the baseline for short commands. */
 public final class EmptyProgram {
     private EmptyProgram() {}
 

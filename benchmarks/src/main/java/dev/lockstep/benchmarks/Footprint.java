@@ -2,6 +2,15 @@ package dev.lockstep.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
+import dev.lockstep.benchmarks.measure.Hardware;
+import dev.lockstep.benchmarks.measure.ResultTable;
+import dev.lockstep.benchmarks.measure.Samples;
+import dev.lockstep.benchmarks.runner.LocalCluster;
+import dev.lockstep.benchmarks.runner.Program;
+import dev.lockstep.benchmarks.runner.Runner;
+import dev.lockstep.benchmarks.runner.Runners;
+import dev.lockstep.benchmarks.runner.Workload;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -9,15 +18,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The rows about what Lockstep costs with next to nothing to do. */
-record Footprint(BenchmarkContext bench, Runners field) {
+/** The rows that measure the start-up time of commands, and an idle agent's memory and CPU. */
+record Footprint(BenchmarkContext bench, Runners runners) {
     /** A start is short, so a sample is the mean of several. */
     private static final int STARTS = 3;
 
     private static final String EMPTY = "an empty JVM";
 
     void commands() throws Exception {
-        LocalCluster cluster = field.lockstep();
+        LocalCluster cluster = runners.lockstep();
         Path job = Workload.direct(1, "/bin/true").writeJob(cluster.folder());
         cluster.run(job, 1);
         String classes = Path.of(EmptyProgram.class
@@ -61,25 +70,25 @@ record Footprint(BenchmarkContext bench, Runners field) {
                         ResultTable.target("at most " + limit + "×", ratio <= limit));
     }
 
-    /** New agents that have run one task each, and, if earlier rows have left them running, those and the peers'. */
+    /** Measures new agents after one task per slot, and any workers that earlier rows have left running. */
     void idle() throws Exception {
         try (LocalCluster fresh = LocalCluster.withTwoAgents(bench.newFolder("idle"))) {
             fresh.run(Workload.direct(Workload.SLOTS, "sleep", "0.2"));
-            Map<String, Runner> runners = new LinkedHashMap<>();
-            runners.put("Lockstep, after 8 tasks", fresh);
-            field.running().forEach((name, runner) -> runners.put(name + ", after the rows above", runner));
-            runners.values().removeIf(runner -> runner.workers().isEmpty());
+            Map<String, Runner> measured = new LinkedHashMap<>();
+            measured.put("Lockstep, after 8 tasks", fresh);
+            runners.running().forEach((name, runner) -> measured.put(name + ", after the rows above", runner));
+            measured.values().removeIf(runner -> runner.workers().isEmpty());
             Thread.sleep(bench.sized(5_000));
 
             Map<ProcessHandle, Double> before = new HashMap<>();
-            runners.values()
+            measured.values()
                     .forEach(runner -> runner.workers().forEach(worker -> before.put(worker, cpuSeconds(worker))));
             long start = System.nanoTime();
             Thread.sleep(bench.sized(15_000));
             double seconds = BenchmarkContext.secondsSince(start);
 
             bench.table().begin("the larger of two idle agents, over " + Math.round(seconds) + " s");
-            for (Map.Entry<String, Runner> runner : runners.entrySet()) {
+            for (Map.Entry<String, Runner> runner : measured.entrySet()) {
                 double mib = 0;
                 double percent = 0;
                 for (ProcessHandle worker : runner.getValue().workers()) {
@@ -101,7 +110,7 @@ record Footprint(BenchmarkContext bench, Runners field) {
         }
     }
 
-    /** With its helpers, such as the watchdog. */
+    /** Includes its child processes, such as the watchdog. */
     private static double cpuSeconds(ProcessHandle worker) {
         return Hardware.cpuSeconds(worker)
                 + worker.descendants().mapToDouble(Hardware::cpuSeconds).sum();

@@ -4,6 +4,12 @@ import static com.google.common.base.Verify.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
+import dev.lockstep.benchmarks.measure.ResultTable;
+import dev.lockstep.benchmarks.measure.Samples;
+import dev.lockstep.benchmarks.runner.LocalCluster;
+import dev.lockstep.benchmarks.runner.Program;
+import dev.lockstep.benchmarks.runner.Workload;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.connection.Session;
@@ -66,7 +72,7 @@ record ManyTasks(BenchmarkContext bench) {
         return agent;
     }
 
-    /** Every node's path and data, which is also how ZooKeeper reckons its size. */
+    /** Sums every node's path and data, as ZooKeeper does for its own data size. */
     private static long storedBytes(LocalCluster cluster) {
         try (Session session = Session.renewing(cluster.address())) {
             Tree tree = session.tree();
@@ -85,14 +91,14 @@ record ManyTasks(BenchmarkContext bench) {
     void pending() throws Exception {
         int many = Math.min(bench.sized(10_000_000), Limits.TASKS);
         try (LocalCluster cluster = LocalCluster.withTwoAgents(bench.newFolder("pending"))) {
-            steer(cluster, 100);
+            timeCommands(cluster, 100);
             Map<String, Samples> few = new LinkedHashMap<>();
             Map<String, Samples> all = new LinkedHashMap<>();
             for (int run = 0; run < bench.runs(); run++) {
-                steer(cluster, 100)
+                timeCommands(cluster, 100)
                         .forEach((command, seconds) -> few.computeIfAbsent(command, key -> new Samples())
                                 .add(seconds * 1000));
-                steer(cluster, many)
+                timeCommands(cluster, many)
                         .forEach((command, seconds) -> all.computeIfAbsent(command, key -> new Samples())
                                 .add(seconds * 1000));
             }
@@ -107,21 +113,22 @@ record ManyTasks(BenchmarkContext bench) {
                                 ResultTable.ratio(ratio),
                                 ResultTable.target("at most 1.25×", ratio <= 1.25));
             });
-            String id = cluster.client().submit(sleepers(cluster, many), Map.of());
+            String id = cluster.client().submit(sleepingJob(cluster, many), Map.of());
             stream(cluster, many + 1, "tasks", id);
         }
     }
 
-    private static Path sleepers(LocalCluster cluster, int tasks) throws IOException {
+    private static Path sleepingJob(LocalCluster cluster, int tasks) throws IOException {
         return Workload.direct(tasks, "sleep", "3600").writeJob(cluster.folder());
     }
 
     /** Times each command, in seconds, on a job that fills every slot and has the rest of its tasks pending. */
-    private static Map<String, Double> steer(LocalCluster cluster, int tasks) throws Exception {
+    private static Map<String, Double> timeCommands(LocalCluster cluster, int tasks) throws Exception {
         Map<String, Double> seconds = new LinkedHashMap<>();
         seconds.put(
                 "`submit`",
-                Program.time(cluster.command("submit", sleepers(cluster, tasks).toString())));
+                Program.time(
+                        cluster.command("submit", sleepingJob(cluster, tasks).toString())));
         cluster.await(
                 "full slots",
                 () -> cluster.client().status("work").phases().get(0).pending() == tasks - Workload.SLOTS);
@@ -129,7 +136,7 @@ record ManyTasks(BenchmarkContext bench) {
         seconds.put("`status`", Program.time(cluster.command("status", "work")));
         long start = System.nanoTime();
         Program.time(cluster.command("cancel", "work"));
-        JobStatus status = cluster.client().waitFor("work", LocalCluster.PATIENCE);
+        JobStatus status = cluster.client().waitFor("work", LocalCluster.TIMEOUT);
         seconds.put("`cancel`, until the job has ended", BenchmarkContext.secondsSince(start));
         verify(
                 status.state() == JobState.CANCELLED && status.phases().get(0).skipped() == tasks,

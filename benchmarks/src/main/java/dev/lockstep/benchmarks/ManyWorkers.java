@@ -1,5 +1,12 @@
 package dev.lockstep.benchmarks;
 
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
+import dev.lockstep.benchmarks.measure.ResultTable;
+import dev.lockstep.benchmarks.measure.Samples;
+import dev.lockstep.benchmarks.runner.LocalCluster;
+import dev.lockstep.benchmarks.runner.Workload;
+import dev.lockstep.benchmarks.stub.StubbedCluster;
+import dev.lockstep.benchmarks.stub.Usage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -13,23 +20,23 @@ import java.util.stream.Stream;
 record ManyWorkers(BenchmarkContext bench) {
     private static final int PHASES = 3;
 
-    /** By the keys of a phase that has work for every worker. */
+    /** The keys of each kind of phase that has a task for every worker. N is the number of workers. */
     private static final List<String> FAN_OUTS = List.of("count: N", "each_worker: true", "count: N, gang: true");
 
     void measure() throws Exception {
         try (LocalCluster cluster = new LocalCluster(bench.newFolder("workers"));
-                StubbedCluster fleet = new StubbedCluster(cluster.address())) {
+                StubbedCluster stubbed = new StubbedCluster(cluster.address())) {
             Map<String, Double> first = new HashMap<>();
             for (int workers :
                     new TreeSet<>(List.of(10, Math.max(10, bench.sized(100)), Math.max(10, bench.sized(1_000))))) {
-                fleet.growTo(workers);
+                stubbed.growTo(workers);
                 bench.table().begin(ResultTable.count(workers) + " workers of one slot, launching stubbed");
                 for (String fanOut : FAN_OUTS) {
-                    phases(cluster, fleet, fanOut, workers, first);
+                    phases(cluster, stubbed, fanOut, workers, first);
                 }
-                fleet.take();
+                stubbed.take();
                 cluster.run(Workload.direct(1, "true"));
-                Usage one = fleet.take();
+                Usage one = stubbed.take();
                 bench.table()
                         .add(
                                 "a job of one task",
@@ -43,10 +50,10 @@ record ManyWorkers(BenchmarkContext bench) {
 
     /** {@code first} remembers each fan-out's requests per worker in the smallest cluster. */
     private void phases(
-            LocalCluster cluster, StubbedCluster fleet, String fanOut, int workers, Map<String, Double> first)
+            LocalCluster cluster, StubbedCluster stubbed, String fanOut, int workers, Map<String, Double> first)
             throws Exception {
         Path job = Files.write(
-                cluster.folder().resolve("fleet.yaml"),
+                cluster.folder().resolve("stubbed.yaml"),
                 Stream.concat(
                                 Stream.of("phases:"),
                                 IntStream.range(0, PHASES)
@@ -57,9 +64,9 @@ record ManyWorkers(BenchmarkContext bench) {
         Samples requests = new Samples();
         Samples notifications = new Samples();
         for (int run = 0; run < bench.runs(); run++) {
-            fleet.take();
-            double seconds = cluster.run(job, PHASES * workers, fleet::requireWhole);
-            Usage usage = fleet.take();
+            stubbed.take();
+            double seconds = cluster.run(job, PHASES * workers, stubbed::requireAlive);
+            Usage usage = stubbed.take();
             System.err.printf("%d workers, %s: %.3f s, %s%n", workers, fanOut, seconds, usage);
             millis.add(seconds * 1000 / PHASES);
             requests.add((double) usage.requests() / PHASES);

@@ -1,5 +1,7 @@
 package dev.lockstep.benchmarks;
 
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
+import dev.lockstep.benchmarks.runner.Runners;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -24,19 +26,19 @@ enum Row {
     WORKERS,
     QUEUE;
 
-    void measure(BenchmarkContext bench, Runners field) throws Exception {
+    void measure(BenchmarkContext bench, Runners runners) throws Exception {
         if (compareTo(IDLE) > 0) {
-            field.disband();
+            runners.stopAll();
         }
         switch (this) {
-            case DIRECT -> new Comparisons(bench, field).direct();
-            case TEXT -> new Comparisons(bench, field).text();
-            case PHASES -> new Comparisons(bench, field).phases();
-            case BUSY -> new Comparisons(bench, field).busy();
-            case UNEVEN -> new Comparisons(bench, field).uneven();
-            case BARRIER -> new Comparisons(bench, field).barrier();
-            case COMMANDS -> new Footprint(bench, field).commands();
-            case IDLE -> new Footprint(bench, field).idle();
+            case DIRECT -> new Comparisons(bench, runners).direct();
+            case TEXT -> new Comparisons(bench, runners).text();
+            case PHASES -> new Comparisons(bench, runners).phases();
+            case BUSY -> new Comparisons(bench, runners).busy();
+            case UNEVEN -> new Comparisons(bench, runners).uneven();
+            case BARRIER -> new Comparisons(bench, runners).barrier();
+            case COMMANDS -> new Footprint(bench, runners).commands();
+            case IDLE -> new Footprint(bench, runners).idle();
             case MILLION -> new ManyTasks(bench).million();
             case PENDING -> new ManyTasks(bench).pending();
             case OUTPUT -> new ManyTasks(bench).output();

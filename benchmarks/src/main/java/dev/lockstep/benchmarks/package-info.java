@@ -1,6 +1,6 @@
 /**
- * What {@code benchmarks/run} runs. A {@code Row} has each {@code Runner} do the same {@code Workload} in turn, or loads
- * a cluster in one way, and adds what it measured to the {@code Table}.
+ * The command {@code benchmarks/run} and its rows. A {@code Row} has each {@code Runner} do the same work in turn, or
+ * loads a cluster in one way, and adds what it measured to the {@code ResultTable}.
  */
 @NullMarked
 package dev.lockstep.benchmarks;

@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
@@ -16,12 +16,12 @@ import java.util.Map;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** A host that launches nothing: a task succeeds once its time has passed. One thread uses it, as it steps the worker. */
+/** A host that launches nothing: a task succeeds once its time has passed. Only the worker's thread uses it. */
 final class StubHost implements Host {
     private final Events events;
     private final Clocks clocks;
     private final Duration taskTime;
-    private final Queue<Runnable> news = new ArrayDeque<>();
+    private final Queue<Runnable> pendingEvents = new ArrayDeque<>();
     /** In the order in which they end, since all take equally long. */
     private final Map<AttemptId, Running> running = new LinkedHashMap<>();
 
@@ -33,18 +33,18 @@ final class StubHost implements Host {
         this.taskTime = taskTime;
     }
 
-    /** Tells the worker what has happened by now. */
-    void tell() {
-        while (untilNews().isZero()) {
-            if (news.isEmpty()) {
+    /** Delivers the events that are due to the worker. */
+    void deliverEvents() {
+        while (untilNextEvent().isZero()) {
+            if (pendingEvents.isEmpty()) {
                 end(running.keySet().iterator().next(), Outcome.Kind.SUCCEEDED, null);
             }
-            news.remove().run();
+            pendingEvents.remove().run();
         }
     }
 
-    Duration untilNews() {
-        if (!news.isEmpty()) {
+    Duration untilNextEvent() {
+        if (!pendingEvents.isEmpty()) {
             return Duration.ZERO;
         }
         return running.values().stream()
@@ -56,21 +56,21 @@ final class StubHost implements Host {
     private void end(AttemptId attempt, Outcome.Kind kind, Outcome.@Nullable Failure failure) {
         Running ended = running.remove(attempt);
         if (ended != null) {
-            news.add(
+            pendingEvents.add(
                     () -> events.onEnded(attempt, new Outcome(ended.task(), kind, clocks.wallMillis(), failure, null)));
         }
     }
 
     @Override
     public void prepare(PhaseContext phase) {
-        news.add(() -> events.onPrepared(phase.id()));
+        pendingEvents.add(() -> events.onPrepared(phase.id()));
     }
 
     @Override
     public void launch(PhaseContext phase, OfferId offer, AttemptId attempt, @Nullable GangStart gang) {
         RunningTask task = new RunningTask(attempt.index(), attempt.attempt(), null, clocks.wallMillis(), null);
         running.put(attempt, new Running(task, clocks.nanos() + taskTime.toNanos()));
-        news.add(() -> events.onRunning(attempt, task));
+        pendingEvents.add(() -> events.onRunning(attempt, task));
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import static java.util.Objects.requireNonNull;
 
@@ -29,20 +29,20 @@ import java.util.function.Supplier;
 /**
  * The production code of a worker or of the coordinator, on a counted ZooKeeper session of its own.
  *
- * @param wakeSignal rung when there is something new for a step to look at
- * @param step acts, and returns how long to wait for the wakeSignal before the next step
+ * @param wakeSignal signalled when there is new input for the next step
+ * @param step does the pending work, and returns the longest time to wait for the signal before the next step
  */
-record Actor(Session session, CountingTree tree, WakeSignal wakeSignal, Supplier<Duration> step) {
-    private static final String GUARD = "/sole-coordinator";
+record InProcessMember(Session session, CountingTree tree, WakeSignal wakeSignal, Supplier<Duration> step) {
+    private static final String FENCE_NODE = "/sole-coordinator";
 
     /** Registers a worker with a {@link StubHost}. */
-    static Actor worker(ClusterAddress address, Clocks clocks, String name, long slots, Duration taskTime)
+    static InProcessMember worker(ClusterAddress address, Clocks clocks, String name, long slots, Duration taskTime)
             throws ConflictException {
         Session session = Session.pinned(address);
         CountingTree tree = new CountingTree(session.tree());
         WakeSignal wakeSignal = new WakeSignal();
         AtomicReference<StubHost> opened = new AtomicReference<>();
-        WorkerSession shift = WorkerSession.register(
+        WorkerSession worker = WorkerSession.register(
                 WorkerInfo.of(
                         name, name, "127.0.0.1", null, Map.of(), new Resources(Map.of(Resources.SLOTS, slots)), false),
                 new WorkerSession.Dependencies(
@@ -53,21 +53,21 @@ record Actor(Session session, CountingTree tree, WakeSignal wakeSignal, Supplier
                         new AgentCounters(),
                         wakeSignal::signal));
         StubHost host = requireNonNull(opened.get());
-        return new Actor(session, tree, wakeSignal, () -> {
-            host.tell();
-            return Comparators.min(shift.step(), host.untilNews());
+        return new InProcessMember(session, tree, wakeSignal, () -> {
+            host.deliverEvents();
+            return Comparators.min(worker.step(), host.untilNextEvent());
         });
     }
 
-    /** It has no rival, so it skips the election and is fenced by a plain node. */
-    static Actor coordinator(ClusterAddress address, Clocks clocks) throws ConflictException {
+    /** Starts the only coordinator, which therefore skips the election and is fenced by a plain node. */
+    static InProcessMember coordinator(ClusterAddress address, Clocks clocks) throws ConflictException {
         Session session = Session.pinned(address);
-        session.tree().commit(List.of(Op.createEphemeral(GUARD, Bytes.EMPTY)));
+        session.tree().commit(List.of(Op.createEphemeral(FENCE_NODE, Bytes.EMPTY)));
         CountingTree tree = new CountingTree(session.tree());
         WakeSignal wakeSignal = new WakeSignal();
         Coordinator coordinator = new Coordinator(
-                tree, new Fence(GUARD, Layout.EPOCH), Retention.DEFAULT, line -> {}, wakeSignal::signal);
-        return new Actor(session, tree, wakeSignal, () -> {
+                tree, new Fence(FENCE_NODE, Layout.EPOCH), Retention.DEFAULT, line -> {}, wakeSignal::signal);
+        return new InProcessMember(session, tree, wakeSignal, () -> {
             long wakeAt = coordinator.step(new DecisionTime(clocks.wallMillis(), Duration.ZERO));
             return Duration.ofMillis(Math.max(0, wakeAt - clocks.wallMillis()));
         });

@@ -1,9 +1,10 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.runner;
 
 import static com.google.common.base.Verify.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -14,23 +15,23 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Other programs, none of which outlives the benchmark. */
-final class Program {
-    static final String JAVA =
+/** Starts, times and kills child processes. */
+public final class Program {
+    public static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin/java").toString();
 
-    static final String JAVA_OPTIONS = "LOCKSTEP_JAVA_OPTS";
+    public static final String JAVA_OPTIONS = "LOCKSTEP_JAVA_OPTS";
 
     private Program() {}
 
-    static boolean isOnPath(String name) {
+    public static boolean isOnPath(String name) {
         return Splitter.on(':')
                 .splitToStream(System.getenv("PATH"))
                 .anyMatch(folder -> Files.isExecutable(Path.of(folder, name)));
     }
 
-    /** A command that starts in a folder, adds all that it prints to a log there, and knows of no other cluster. */
-    static ProcessBuilder in(Path folder, String log, List<String> command) {
+    /** A command that starts in a folder, appends its output to a log there, and inherits no cluster's variables. */
+    public static ProcessBuilder in(Path folder, String log, List<String> command) {
         Redirect output = Redirect.appendTo(folder.resolve(log + ".log").toFile());
         // A builder keeps the list that it is given, and callers add options to it.
         ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command))
@@ -43,7 +44,7 @@ final class Program {
     }
 
     /** Runs a command, which must succeed, and returns its time in seconds. */
-    static double time(ProcessBuilder command) throws IOException, InterruptedException {
+    public static double time(ProcessBuilder command) throws IOException, InterruptedException {
         long start = System.nanoTime();
         int exit = command.start().waitFor();
         double seconds = BenchmarkContext.secondsSince(start);
@@ -57,7 +58,7 @@ final class Program {
     }
 
     /** Runs a command, which must succeed, and returns what it printed. */
-    static String output(ProcessBuilder command) throws IOException, InterruptedException {
+    public static String output(ProcessBuilder command) throws IOException, InterruptedException {
         Process process = command.redirectOutput(Redirect.PIPE).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         verify(
@@ -74,7 +75,7 @@ final class Program {
         below.forEach(ProcessHandle::destroyForcibly);
     }
 
-    static void killBelow(ProcessHandle process) {
+    public static void killDescendants(ProcessHandle process) {
         process.descendants().toList().forEach(ProcessHandle::destroyForcibly);
     }
 

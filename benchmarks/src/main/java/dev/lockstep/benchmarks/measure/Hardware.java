@@ -1,17 +1,17 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.measure;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** What Linux tells of the machine and its processes. */
-final class Hardware {
+/** Reads facts about the machine and its processes, mostly from {@code /proc}. */
+public final class Hardware {
     private static final double KIB_PER_MIB = 1024;
 
     private Hardware() {}
 
-    static String describe(Path dataFolder) throws IOException {
+    public static String describe(Path dataFolder) throws IOException {
         return "%d cores of %s, %.0f GiB, %s %s, data on %s, Java %s."
                 .formatted(
                         Runtime.getRuntime().availableProcessors(),
@@ -24,15 +24,15 @@ final class Hardware {
     }
 
     /** How many processes and threads the kernel has started. */
-    static long forks() throws IOException {
+    public static long forks() throws IOException {
         return number("/proc/stat", "processes");
     }
 
-    static double residentMib(ProcessHandle process) throws IOException {
+    public static double residentMib(ProcessHandle process) throws IOException {
         return number("/proc/" + process.pid() + "/status", "VmRSS") / KIB_PER_MIB;
     }
 
-    static double cpuSeconds(ProcessHandle process) {
+    public static double cpuSeconds(ProcessHandle process) {
         return process.info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
     }
 

@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.connection.ClusterAddress;
@@ -10,60 +10,60 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A coordinator and any number of workers with stubbed launching, each on a thread of this JVM. */
-final class StubbedCluster implements AutoCloseable {
+public final class StubbedCluster implements AutoCloseable {
     private final ClusterAddress address;
-    private final List<Actor> actors = new ArrayList<>();
+    private final List<InProcessMember> members = new ArrayList<>();
     private final List<Thread> threads = new ArrayList<>();
     private volatile boolean closed;
     private volatile @Nullable RuntimeException failure;
 
-    StubbedCluster(ClusterAddress address) throws ConflictException {
+    public StubbedCluster(ClusterAddress address) throws ConflictException {
         this.address = address;
-        start(Actor.coordinator(address, Clocks.SYSTEM));
+        start(InProcessMember.coordinator(address, Clocks.SYSTEM));
     }
 
     /** Adds workers of one slot, whose tasks end at once. */
-    void growTo(int workers) throws ConflictException {
-        while (actors.size() <= workers) {
-            start(Actor.worker(address, Clocks.SYSTEM, "w" + actors.size(), 1, Duration.ZERO));
+    public void growTo(int workers) throws ConflictException {
+        while (members.size() <= workers) {
+            start(InProcessMember.worker(address, Clocks.SYSTEM, "w" + members.size(), 1, Duration.ZERO));
         }
     }
 
-    private void start(Actor actor) {
+    private void start(InProcessMember member) {
         Thread thread = new Thread(() -> {
             try {
                 while (!closed) {
-                    actor.wakeSignal().await(actor.step().get());
+                    member.wakeSignal().await(member.step().get());
                 }
             } catch (RuntimeException e) {
                 failure = e;
             } finally {
-                actor.session().close();
+                member.session().close();
             }
         });
         thread.setDaemon(true);
         thread.start();
-        actors.add(actor);
+        members.add(member);
         threads.add(thread);
     }
 
-    /** Throws what has ended a worker or the coordinator, if anything has. */
-    void requireWhole() {
+    /** Throws if a worker or the coordinator has died of an exception. */
+    public void requireAlive() {
         if (failure != null) {
-            throw new IllegalStateException("the fleet has lost a member: " + failure, failure);
+            throw new IllegalStateException("a worker or the coordinator has failed: " + failure, failure);
         }
     }
 
     /** The counts since the last call. */
-    Usage take() {
-        requireWhole();
-        return Usage.take(actors);
+    public Usage take() {
+        requireAlive();
+        return Usage.take(members);
     }
 
     @Override
     public void close() {
         closed = true;
-        actors.forEach(actor -> actor.wakeSignal().signal());
+        members.forEach(member -> member.wakeSignal().signal());
         threads.forEach(Uninterruptibles::joinUninterruptibly);
     }
 }

@@ -1,9 +1,10 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.benchmarks.runner.LocalCluster;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.TestZooKeeper;
@@ -26,15 +27,15 @@ import java.util.Map;
  * when all of them wait. So the same job makes the same requests on any machine, however busy.
  */
 final class SteppedCluster implements Clocks {
-    private static final int MOST_ROUNDS = 10_000;
-    /** Of a fixed length, like every other time that is stored. */
+    private static final int MAX_ROUNDS = 10_000;
+    /** Every stored time has this many digits, so that byte counts do not vary. */
     private static final long START_MILLIS = 2_000_000_000_000L;
 
     private final TestZooKeeper zooKeeper;
     private final Duration taskTime;
     private final Tree observer;
-    private final List<Actor> actors = new ArrayList<>();
-    private final Map<Actor, Long> dueNanos = new IdentityHashMap<>();
+    private final List<InProcessMember> members = new ArrayList<>();
+    private final Map<InProcessMember, Long> dueNanos = new IdentityHashMap<>();
     private long nanos;
 
     /** Takes a new, empty part of the server, and ends the sessions of the cluster before. */
@@ -43,14 +44,15 @@ final class SteppedCluster implements Clocks {
         this.zooKeeper = zooKeeper;
         this.taskTime = taskTime;
         this.observer = zooKeeper.renewing().tree();
-        actors.add(Actor.coordinator(zooKeeper.address(), this));
+        members.add(InProcessMember.coordinator(zooKeeper.address(), this));
     }
 
     SteppedCluster growTo(int workers, int slots) throws ConflictException {
-        while (actors.size() <= workers) {
-            actors.add(Actor.worker(zooKeeper.address(), this, "w%03d".formatted(actors.size()), slots, taskTime));
+        while (members.size() <= workers) {
+            members.add(InProcessMember.worker(
+                    zooKeeper.address(), this, "w%03d".formatted(members.size()), slots, taskTime));
         }
-        settle();
+        runUntilIdle();
         return this;
     }
 
@@ -62,36 +64,36 @@ final class SteppedCluster implements Clocks {
     Usage run(String yaml, int tasks) {
         take();
         String id = new Operations(observer).submit(job(yaml), null);
-        settle();
+        runUntilIdle();
         for (int round = 0; !new Jobs(observer).find(id).orElseThrow().state().finished(); round++) {
-            assertThat(round).as("rounds until %s ends", id).isLessThan(MOST_ROUNDS);
+            assertThat(round).as("rounds until %s ends", id).isLessThan(MAX_ROUNDS);
             nanos = Collections.min(dueNanos.values());
-            settle();
+            runUntilIdle();
         }
         LocalCluster.requireDone(new ReadModel(observer).status(id), tasks);
         return take();
     }
 
-    void pass(Duration time) {
-        settle();
+    void advance(Duration time) {
+        runUntilIdle();
         nanos += time.toNanos();
-        settle();
+        runUntilIdle();
     }
 
-    /** Steps whoever has been woken or is due, until nobody has. */
-    void settle() {
+    /** Steps each member that is signalled or due, until none is. */
+    void runUntilIdle() {
         boolean stepped = true;
         for (int round = 0; stepped; round++) {
-            assertThat(round).as("rounds in which no time passes").isLessThan(MOST_ROUNDS);
+            assertThat(round).as("rounds in which no time passes").isLessThan(MAX_ROUNDS);
             stepped = false;
-            for (Actor actor : actors) {
-                actor.tree().catchUp();
-                if (actor.wakeSignal().await(Duration.ZERO) || dueNanos.getOrDefault(actor, 0L) <= nanos) {
+            for (InProcessMember member : members) {
+                member.tree().awaitNotifications();
+                if (member.wakeSignal().await(Duration.ZERO) || dueNanos.getOrDefault(member, 0L) <= nanos) {
                     dueNanos.put(
-                            actor,
+                            member,
                             nanos
                                     + Math.min(
-                                            NANOSECONDS.convert(actor.step().get()),
+                                            NANOSECONDS.convert(member.step().get()),
                                             Duration.ofDays(1).toNanos()));
                     stepped = true;
                 }
@@ -100,7 +102,7 @@ final class SteppedCluster implements Clocks {
     }
 
     Usage take() {
-        return Usage.take(actors);
+        return Usage.take(members);
     }
 
     Tree observer() {
@@ -118,6 +120,6 @@ final class SteppedCluster implements Clocks {
     }
 
     void close() {
-        actors.forEach(actor -> actor.session().close());
+        members.forEach(member -> member.session().close());
     }
 }

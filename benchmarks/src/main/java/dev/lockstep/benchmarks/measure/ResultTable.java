@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.measure;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -6,32 +6,32 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** The results, as Markdown. */
-final class ResultTable {
+public final class ResultTable {
     private final List<String> lines = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
     private String work = "";
 
     /** Begins the lines of one piece of work. */
-    void begin(String work) {
+    public void begin(String work) {
         this.work = work;
     }
 
-    void add(String who, String figure) {
+    public void add(String who, String figure) {
         add(who, figure, "", "");
     }
 
-    void add(String who, String figure, String ratio, String target) {
+    public void add(String who, String figure, String ratio, String target) {
         lines.add("| " + String.join(" | ", work, who, figure, ratio, target) + " |");
         work = "";
     }
 
-    void note(String note) {
+    public void note(String note) {
         if (!notes.contains(note)) {
             notes.add(note);
         }
     }
 
-    String markdown() {
+    public String markdown() {
         return """
                 | Work | Measured | Median (range) | Lockstep's ratio | Target |
                 |---|---|---|---|---|
@@ -42,20 +42,20 @@ final class ResultTable {
                         notes.stream().map(note -> "- " + note + "\n").collect(Collectors.joining()));
     }
 
-    static String target(String target, boolean met) {
+    public static String target(String target, boolean met) {
         return target + (met ? ": met" : ": **missed**");
     }
 
-    static String ratio(double ratio) {
+    public static String ratio(double ratio) {
         return number(ratio) + "×";
     }
 
     /** To about three digits. */
-    static String number(double value) {
+    public static String number(double value) {
         return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : value >= 10 ? "%.1f" : "%.2f", value);
     }
 
-    static String count(long count) {
+    public static String count(long count) {
         return String.format(Locale.ROOT, "%,d", count);
     }
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.store.Layout;
@@ -17,9 +17,9 @@ final class CountingTree implements Tree {
     private final AtomicReference<Counts> counts = new AtomicReference<>(Counts.NONE);
 
     /**
-     * What has passed over a session.
+     * A session's traffic.
      *
-     * @param requests all but heartbeats, which go by the clock and not by the work
+     * @param requests without heartbeats, whose number depends on time and not on the work
      * @param bytes of nodes' data and listed names, read or written
      * @param notifications from watches
      */
@@ -40,8 +40,8 @@ final class CountingTree implements Tree {
         return counts.getAndSet(Counts.NONE);
     }
 
-    /** Returns once watchers have been told of all that is committed: replies and notifications keep their order. */
-    void catchUp() {
+    /** Waits for the notifications of all earlier commits, by a read: ZooKeeper delivers them before its reply. */
+    void awaitNotifications() {
         tree.read(Layout.CONFIG);
     }
 

@@ -1,7 +1,8 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.runner;
 
 import static com.google.common.base.Verify.verify;
 
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -12,8 +13,8 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The runners that rows share. Each is started when it is first asked for, shown to work, and warmed up. */
-final class Runners implements AutoCloseable {
+/** The runners that rows share. Each is started on first use, checked, and warmed up. */
+public final class Runners implements AutoCloseable {
     /** The slow peers' warm-up is smaller by this much. */
     private static final Map<Peer, Integer> WARM_UP_DIVISORS =
             Map.of(Peer.XARGS, 100, Peer.PARALLEL, 100, Peer.DASK, 5, Peer.HELIX, 30);
@@ -23,12 +24,12 @@ final class Runners implements AutoCloseable {
     private final Map<Peer, Runner> peers = new EnumMap<>(Peer.class);
     private @Nullable LocalCluster lockstep;
 
-    Runners(BenchmarkContext bench, Set<Peer> wanted) {
+    public Runners(BenchmarkContext bench, Set<Peer> wanted) {
         this.bench = bench;
         available.addAll(wanted);
     }
 
-    LocalCluster lockstep() throws Exception {
+    public LocalCluster lockstep() throws Exception {
         if (lockstep == null) {
             lockstep = LocalCluster.withTwoAgents(bench.newFolder("lockstep"));
             warmUp(lockstep, 1);
@@ -37,7 +38,7 @@ final class Runners implements AutoCloseable {
     }
 
     /** Empty if it is not wanted, or is missing. */
-    Optional<Runner> peer(Peer peer) throws Exception {
+    public Optional<Runner> peer(Peer peer) throws Exception {
         if (available.contains(peer) && !peers.containsKey(peer)) {
             try {
                 Runner runner = peer.start(bench.newFolder(peer.name()));
@@ -52,19 +53,19 @@ final class Runners implements AutoCloseable {
         return Optional.ofNullable(peers.get(peer));
     }
 
-    /** The timed commands leave no trace, so here a runner is not taken at its word: each task adds a line to a file. */
+    /** Also checks that the runner really runs tasks, which the timed commands cannot show: each appends to a file. */
     private void warmUp(Runner runner, int divisor) throws Exception {
         System.err.println("warming up " + runner.version());
-        Path witness = Files.createTempFile(bench.folder(), "witness", "");
-        Workload witnessed = Workload.direct(Workload.SLOTS, "sh", "-c", "echo >>\"$0\"", witness.toString())
+        Path journal = Files.createTempFile(bench.folder(), "journal", "");
+        Workload journaled = Workload.direct(Workload.SLOTS, "sh", "-c", "echo >>\"$0\"", journal.toString())
                 .inPhases(3);
-        runner.run(witnessed);
+        runner.run(journaled);
         verify(
-                Files.size(witness) == witnessed.total(),
+                Files.size(journal) == journaled.total(),
                 "%s ran %s tasks, not %s",
                 runner.version(),
-                Files.size(witness),
-                witnessed.total());
+                Files.size(journal),
+                journaled.total());
         runner.run(Workload.direct(bench.sized(3_000), "/bin/true").dividedBy(divisor));
         runner.run(Workload.direct(Workload.SLOTS, "/bin/true")
                 .inPhases(bench.sized(150))
@@ -72,15 +73,15 @@ final class Runners implements AutoCloseable {
     }
 
     /** Those that have been started, by name. */
-    Map<String, Runner> running() {
+    public Map<String, Runner> running() {
         Map<String, Runner> running = new LinkedHashMap<>();
         Optional.ofNullable(lockstep).ifPresent(cluster -> running.put(cluster.version(), cluster));
         peers.forEach((peer, runner) -> running.put(peer.toString(), runner));
         return running;
     }
 
-    /** Stops every runner, to leave the machine to something else. */
-    void disband() {
+    /** Stops every runner, so that none competes with the next row. They start again on demand. */
+    public void stopAll() {
         peers.values().forEach(Runner::close);
         peers.clear();
         Optional.ofNullable(lockstep).ifPresent(LocalCluster::close);
@@ -89,6 +90,6 @@ final class Runners implements AutoCloseable {
 
     @Override
     public void close() {
-        disband();
+        stopAll();
     }
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.measure;
 
 import com.google.common.math.Quantiles;
 import java.util.ArrayList;
@@ -7,25 +7,25 @@ import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 
 /** One figure from several runs. */
-final class Samples {
+public final class Samples {
     private final List<Double> values = new ArrayList<>();
 
-    void add(double value) {
+    public void add(double value) {
         values.add(value);
     }
 
-    double median() {
+    public double median() {
         return Quantiles.median().compute(values);
     }
 
-    Samples map(DoubleUnaryOperator function) {
+    public Samples map(DoubleUnaryOperator function) {
         Samples mapped = new Samples();
         values.forEach(value -> mapped.add(function.applyAsDouble(value)));
         return mapped;
     }
 
     /** The median, and the range if there is one. */
-    String show(String unit) {
+    public String show(String unit) {
         String median = ResultTable.number(median()) + unit;
         return values.size() == 1
                 ? median

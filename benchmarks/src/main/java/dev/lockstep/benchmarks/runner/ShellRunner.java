@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.runner;
 
 import java.io.IOException;
 import java.nio.file.Files;

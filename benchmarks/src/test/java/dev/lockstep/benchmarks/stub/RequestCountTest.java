@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Holds what work costs in ZooKeeper requests. Each bound is a little above the count, which is the same at every run. */
+/** Bounds the ZooKeeper requests that work costs. Each bound is a little above the count, which is the same at every run. */
 class RequestCountTest {
     private static final Duration SHORT = Duration.ofMillis(5);
     private static final Duration LONG = Duration.ofSeconds(2);
@@ -122,7 +122,7 @@ class RequestCountTest {
         });
     }
 
-    /** What the client asks for each command, and what the cluster asks to carry it out. */
+    /** Each command's traffic: the client's own, and the cluster's in carrying it out. */
     private Map<String, CountingTree.Counts> commandsOn(int tasks) throws ConflictException {
         cluster = new SteppedCluster(zooKeeper, LONG).growTo(2, 4);
         cluster.take();
@@ -130,7 +130,7 @@ class RequestCountTest {
         Map<String, CountingTree.Counts> costs = new LinkedHashMap<>();
         BiConsumer<String, Runnable> measure = (name, command) -> {
             command.run();
-            cluster.pass(Duration.ofMillis(250));
+            cluster.advance(Duration.ofMillis(250));
             Usage usage = cluster.take();
             costs.put(name, client.take().plus(new CountingTree.Counts(usage.requests(), usage.bytes(), 0)));
         };

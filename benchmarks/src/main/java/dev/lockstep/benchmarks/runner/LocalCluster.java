@@ -1,10 +1,11 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.runner;
 
 import static com.google.common.base.Verify.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.LockstepClient;
@@ -25,11 +26,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.UnaryOperator;
 
 /** A {@code lockstep zookeeper} and agents on loopback, each a process started by the launcher, and a Java client. */
-final class LocalCluster implements Runner {
-    /** For anything but a timed job. */
-    static final Duration PATIENCE = Duration.ofMinutes(2);
+public final class LocalCluster implements Runner {
+    /** The limit on every wait except that for a timed job. */
+    public static final Duration TIMEOUT = Duration.ofMinutes(2);
 
-    private static final Duration JOB_PATIENCE = Duration.ofHours(2);
+    private static final Duration JOB_TIMEOUT = Duration.ofHours(2);
     private static final Duration HEALTH_INTERVAL = Duration.ofSeconds(10);
 
     private final Path folder;
@@ -38,7 +39,7 @@ final class LocalCluster implements Runner {
     private final LockstepClient client;
 
     /** Starts ZooKeeper alone. */
-    LocalCluster(Path folder) throws Exception {
+    public LocalCluster(Path folder) throws Exception {
         int port = Program.freePort();
         this.folder = folder;
         this.address = "127.0.0.1:" + port;
@@ -46,14 +47,14 @@ final class LocalCluster implements Runner {
         this.client = LockstepClient.connect(address, keyFile());
     }
 
-    static LocalCluster withTwoAgents(Path folder) throws Exception {
+    public static LocalCluster withTwoAgents(Path folder) throws Exception {
         LocalCluster cluster = new LocalCluster(folder);
         cluster.startAgent("a", Workload.SLOTS / 2, UnaryOperator.identity());
         cluster.startAgent("b", Workload.SLOTS / 2, UnaryOperator.identity());
         return cluster;
     }
 
-    void startAgent(String name, int slots, UnaryOperator<ProcessBuilder> adjust) throws Exception {
+    public void startAgent(String name, int slots, UnaryOperator<ProcessBuilder> adjust) throws Exception {
         Path log = folder.resolve(name + ".log");
         ProcessBuilder agent = command("agent", "--name", name, "--slots", String.valueOf(slots))
                 .redirectErrorStream(true)
@@ -66,24 +67,24 @@ final class LocalCluster implements Runner {
         await(name + " to start", ready);
     }
 
-    void await(String what, Callable<Boolean> condition) throws Exception {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+    public void await(String what, Callable<Boolean> condition) throws Exception {
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
         while (!condition.call()) {
-            requireWhole();
+            requireAlive();
             verify(System.nanoTime() < deadline, "gave up waiting for %s; see %s", what, folder);
             Thread.sleep(20);
         }
     }
 
-    void requireWhole() {
+    void requireAlive() {
         processes.forEach((name, process) -> verify(process.isAlive(), "%s has ended; see %s", name, folder));
     }
 
-    void kill(String agent) {
+    public void kill(String agent) {
         Program.kill(requireNonNull(processes.remove(agent)));
     }
 
-    String log(String agent) throws IOException {
+    public String log(String agent) throws IOException {
         return new String(Files.readAllBytes(folder.resolve(agent + ".log")), UTF_8);
     }
 
@@ -96,14 +97,14 @@ final class LocalCluster implements Runner {
     }
 
     /** A {@code lockstep} command for this cluster. */
-    ProcessBuilder command(String... arguments) {
+    public ProcessBuilder command(String... arguments) {
         ProcessBuilder command = local(arguments);
         command.environment().put("LOCKSTEP_ZK", address);
         return command;
     }
 
-    /** A {@code lockstep} command that is not told of the cluster. */
-    ProcessBuilder local(String... arguments) {
+    /** A {@code lockstep} command without the cluster's address. */
+    public ProcessBuilder local(String... arguments) {
         ProcessBuilder command = Program.in(
                 folder,
                 arguments[0],
@@ -116,15 +117,15 @@ final class LocalCluster implements Runner {
         return folder.resolve("cluster.key");
     }
 
-    ClusterAddress address() {
+    public ClusterAddress address() {
         return ClusterAddress.of(address, ClusterKey.read(keyFile()));
     }
 
-    Path folder() {
+    public Path folder() {
         return folder;
     }
 
-    LockstepClient client() {
+    public LockstepClient client() {
         return client;
     }
 
@@ -134,12 +135,12 @@ final class LocalCluster implements Runner {
     }
 
     /** Returns the seconds from submit to finish of a job that has this many tasks. */
-    double run(Path jobFile, int tasks) throws InterruptedException {
+    public double run(Path jobFile, int tasks) throws InterruptedException {
         return run(jobFile, tasks, () -> {});
     }
 
-    /** Now and then runs a check that throws if waiting is of no more use. */
-    double run(Path jobFile, int tasks, Runnable check) throws InterruptedException {
+    /** Also runs a health check periodically, which ends the wait by throwing. */
+    public double run(Path jobFile, int tasks, Runnable check) throws InterruptedException {
         long start = System.nanoTime();
         String id = client.submit(jobFile, Map.of());
         while (true) {
@@ -149,10 +150,10 @@ final class LocalCluster implements Runner {
                 requireDone(status, tasks);
                 return seconds;
             } catch (TimeoutException stillRunning) {
-                requireWhole();
+                requireAlive();
                 check.run();
                 verify(
-                        BenchmarkContext.secondsSince(start) < JOB_PATIENCE.toSeconds(),
+                        BenchmarkContext.secondsSince(start) < JOB_TIMEOUT.toSeconds(),
                         "%s does not end; see %s",
                         id,
                         folder);
@@ -160,7 +161,7 @@ final class LocalCluster implements Runner {
         }
     }
 
-    static void requireDone(JobStatus status, int tasks) {
+    public static void requireDone(JobStatus status, int tasks) {
         int succeeded =
                 status.phases().stream().mapToInt(PhaseStatus::succeeded).sum();
         verify(

@@ -1,19 +1,19 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.stub;
 
 import java.util.List;
 
 /**
- * What a coordinator and its workers have asked of ZooKeeper, together.
+ * The total ZooKeeper traffic of a coordinator and its workers.
  *
- * @param workerNotifications what watches have told the workers
- * @param workersWoken how many were told anything
+ * @param workerNotifications the watch notifications that workers received
+ * @param workersWoken how many workers received at least one
  */
-record Usage(long requests, long bytes, long workerNotifications, long workersWoken) {
+public record Usage(long requests, long bytes, long workerNotifications, long workersWoken) {
     /** Takes the counts of the coordinator, which comes first, and of its workers. */
-    static Usage take(List<Actor> actors) {
-        actors.forEach(actor -> actor.tree().catchUp());
+    static Usage take(List<InProcessMember> members) {
+        members.forEach(member -> member.tree().awaitNotifications());
         List<CountingTree.Counts> counts =
-                actors.stream().map(actor -> actor.tree().take()).toList();
+                members.stream().map(member -> member.tree().take()).toList();
         CountingTree.Counts all = counts.stream().reduce(CountingTree.Counts.NONE, CountingTree.Counts::plus);
         return new Usage(
                 all.requests(),

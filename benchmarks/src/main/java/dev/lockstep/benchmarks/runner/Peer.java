@@ -1,12 +1,12 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.runner;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** What Lockstep is compared with. */
-enum Peer {
+/** The other systems that Lockstep is compared with. */
+public enum Peer {
     XARGS("xargs"),
     PARALLEL("GNU parallel"),
     DASK("Dask"),
@@ -18,7 +18,7 @@ enum Peer {
         this.title = title;
     }
 
-    static Optional<Peer> named(String name) {
+    public static Optional<Peer> named(String name) {
         return Arrays.stream(values())
                 .filter(peer -> peer.name().equalsIgnoreCase(name))
                 .findFirst();

@@ -1,4 +1,4 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.measure;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,30 +7,30 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * What every row is given.
+ * The options of a benchmark run, and the table that its rows add to.
  *
- * @param folder for data and logs; below the checkout, because a temporary folder may be memory, where fsync is free
+ * @param folder for data and logs; below the checkout, because the temporary folder may be in memory, where fsync is free
  * @param size the factor for every count
  */
-record BenchmarkContext(Path folder, int runs, double size, ResultTable table) {
-    static final Path ROOT = Path.of(System.getProperty("lockstep.root"));
-    static final Path TARGET = ROOT.resolve("benchmarks/target");
+public record BenchmarkContext(Path folder, int runs, double size, ResultTable table) {
+    public static final Path ROOT = Path.of(System.getProperty("lockstep.root"));
+    public static final Path TARGET = ROOT.resolve("benchmarks/target");
 
-    int sized(int count) {
+    public int sized(int count) {
         return (int) Math.max(1, Math.round(count * size));
     }
 
-    Path newFolder(String name) throws IOException {
+    public Path newFolder(String name) throws IOException {
         return Files.createTempDirectory(folder, name + "-");
     }
 
-    /** One way to get a figure. */
-    interface Trial {
+    /** One measurement, which can be repeated. */
+    public interface Trial {
         double run() throws Exception;
     }
 
-    /** Runs the trials in turn, over and over, so that whatever else the machine does falls on all alike. */
-    <K> Map<K, Samples> interleave(String what, Map<K, Trial> trials) throws Exception {
+    /** Runs the trials round-robin, so that other load on the machine affects them equally. */
+    public <K> Map<K, Samples> interleave(String what, Map<K, Trial> trials) throws Exception {
         Map<K, Samples> samples = new LinkedHashMap<>();
         for (int run = 1; run <= runs; run++) {
             for (Map.Entry<K, Trial> trial : trials.entrySet()) {
@@ -42,7 +42,7 @@ record BenchmarkContext(Path folder, int runs, double size, ResultTable table) {
         return samples;
     }
 
-    static double secondsSince(long nanos) {
+    public static double secondsSince(long nanos) {
         return (System.nanoTime() - nanos) / 1e9;
     }
 }

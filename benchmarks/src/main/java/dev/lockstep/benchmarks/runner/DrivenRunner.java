@@ -1,9 +1,10 @@
-package dev.lockstep.benchmarks;
+package dev.lockstep.benchmarks.runner;
 
 import static com.google.common.base.Verify.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import dev.lockstep.benchmarks.measure.BenchmarkContext;
 import java.io.BufferedReader;
 import java.io.BufferedWriter;
 import java.io.IOException;
@@ -13,9 +14,9 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * A peer with a cluster of its own, behind a program in {@code benchmarks/peers}. Their lines are tab-separated. The
- * program first says its version and its workers' pids. Then it is sent phases, tasks per phase and the command's
- * words, and answers with the tasks that succeeded and the seconds that it took.
+ * A peer with a cluster of its own, behind a program in {@code benchmarks/peers}. The protocol is tab-separated
+ * lines. The program first prints its version and its workers' pids. Each request has the number of phases, the tasks
+ * per phase and the command's words. Each reply has the number of tasks that succeeded and the seconds taken.
  */
 final class DrivenRunner implements Runner {
     private static final Path SOURCES = BenchmarkContext.ROOT.resolve("benchmarks/peers");
@@ -23,7 +24,7 @@ final class DrivenRunner implements Runner {
     private final Process driver;
     private final BufferedReader answers;
     private final BufferedWriter requests;
-    private final List<String> greeting;
+    private final List<String> banner;
 
     private DrivenRunner(Path folder, List<String> command) throws IOException {
         driver = Program.in(folder, "driver", command)
@@ -32,7 +33,7 @@ final class DrivenRunner implements Runner {
                 .start();
         answers = driver.inputReader(UTF_8);
         requests = driver.outputWriter(UTF_8);
-        greeting = answer();
+        banner = answer();
     }
 
     static Runner dask(Path folder) throws IOException, InterruptedException {
@@ -67,7 +68,7 @@ final class DrivenRunner implements Runner {
                 SOURCES.resolve("pom.xml").toString(),
                 "compile",
                 "dependency:copy-dependencies");
-        // Helix looks up this host's name, and is not to ask the network.
+        // Helix resolves this host's name. A hosts file keeps that lookup off the network.
         Path hosts = Files.writeString(
                 folder.resolve("hosts"),
                 "127.0.0.1 localhost " + Files.readString(Path.of("/proc/sys/kernel/hostname")));
@@ -114,12 +115,12 @@ final class DrivenRunner implements Runner {
 
     @Override
     public String version() {
-        return greeting.get(0);
+        return banner.get(0);
     }
 
     @Override
     public List<ProcessHandle> workers() {
-        return greeting.stream()
+        return banner.stream()
                 .skip(1)
                 .map(pid -> ProcessHandle.of(Long.parseLong(pid)).orElseThrow())
                 .toList();
