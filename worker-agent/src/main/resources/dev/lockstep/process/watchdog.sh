@@ -10,7 +10,7 @@
 # Where there is a /proc it uses only builtins, with no subshell, because tasks may have used up all processes.
 
 trap '' HUP INT QUIT TERM PIPE TSTP
-id=$1 source=$2 clock=$3 deadline='' roots=()
+id=$1 source=$2 clock=$3 deadline='' partial='' roots=()
 [[ $clock == uptime ]] || { SECONDS=0 && began=$(date +%s); }
 
 read_clock() {
@@ -23,15 +23,19 @@ read_clock() {
 }
 
 # Reads and applies one command. Fails if none comes within $1 hundredths of a second, or if the JVM has died.
+# From bash 4 on, a timeout has a status above 128, and may come in the middle of a line.
 read_command() {
-  local verb value seconds=$(($1 / 100))
+  local text='' status=0 verb value seconds=$(($1 / 100))
   ((BASH_VERSINFO[0] < 4)) || seconds+=.$(($1 / 10 % 10))$(($1 % 10))
-  read -r -t "$seconds" verb value || return
+  IFS='' read -r -t "$seconds" text || status=$?
+  partial+=$text
+  ((status == 0)) || return "$status"
+  verb=${partial%% *} value=${partial#* } partial=''
   case $verb in
     until) deadline=$value ;;
     add) roots[value]=1 ;;
     drop) unset "roots[value]" ;;
-    resume) kill -CONT "$value" ;;
+    resume) kill -CONT "$value" || : ;;
   esac
 }
 
@@ -119,7 +123,11 @@ while :; do
     read_clock
     left=$((deadline > now ? deadline - now : 1))
   fi
-  read_command "$left" || break
+  read_command "$left" && continue
+  (($? > 128)) || break
+  # Bash 5.2 times a read by the wall clock, so a timeout may only mean that the clock has jumped ahead.
+  read_clock
+  [[ ! $deadline ]] || ((now < deadline)) || break
 done
 echo expired
 

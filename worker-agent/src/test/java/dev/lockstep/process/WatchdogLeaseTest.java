@@ -1,11 +1,14 @@
 package dev.lockstep.process;
 
 import static dev.lockstep.process.SupervisorFixture.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.io.Resources;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.ProcessSpec;
+import dev.lockstep.process.os.ProcNumber;
 import dev.lockstep.process.tree.ProcessTag;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -64,6 +67,32 @@ class WatchdogLeaseTest {
             eventually(watchdog::hasFired);
         } finally {
             watchdog.stop();
+        }
+    }
+
+    /** When the wall clock jumps ahead, bash 5.2 times a read out after the next character. */
+    @Test
+    void aReadThatTimesOutEarlyNeitherEndsTheLeaseNorLosesACommand() throws Exception {
+        String jumpingClock = """
+            read() {
+              if [[ $deadline && $2 == -t ]] && ((jumps++ < 2)); then builtin read -n 1 "$@"; return 142; fi
+              builtin read "$@"
+            }
+            kill() { echo "kill $*"; }
+            """;
+        String script = Resources.toString(Watchdog.class.getResource("watchdog.sh"), UTF_8);
+        String id = Integer.toString(ProcessTag.newSupervisorId());
+        long inAnHour = ProcNumber.open("/proc/uptime").read() + 360_000;
+        Process watchdog =
+                new ProcessBuilder("bash", "-c", jumpingClock + script, "watchdog", id, "proc", "uptime", "0").start();
+        try {
+            watchdog.outputWriter()
+                    .append("until " + inAnHour + "\nresume 123\n")
+                    .flush();
+
+            assertThat(watchdog.inputReader().lines().limit(2)).containsExactly("ready", "kill -CONT 123");
+        } finally {
+            watchdog.destroyForcibly();
         }
     }
 }
