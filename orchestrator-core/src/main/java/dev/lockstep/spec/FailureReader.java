@@ -11,12 +11,12 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 
-/** Reads the keys that say what a failure is and what follows one. */
+/** Reads the keys about retries, timeouts and allowed failures. */
 final class FailureReader {
     static final int MOST_RETRIES = 1_000_000;
 
     private static final int HIGHEST_EXIT_CODE = 255;
-    private static final int WHOLE = 1_000_000;
+    private static final int MILLION = 1_000_000;
 
     /** The values of {@code on_lost}. */
     enum OnLost {
@@ -27,7 +27,7 @@ final class FailureReader {
     private FailureReader() {}
 
     static FailurePolicy read(Section phase, boolean gang) {
-        FailurePolicy usual = FailurePolicy.DEFAULT;
+        FailurePolicy defaults = FailurePolicy.DEFAULT;
         boolean atMostOnce = phase.get("on_lost").choice(OnLost.class).orElse(OnLost.RETRY) == OnLost.FAIL;
         Value retries = atMostOnce ? phase.own("retries") : phase.get("retries");
         Value allowed = gang ? phase.own("allow_failures") : phase.get("allow_failures");
@@ -36,14 +36,14 @@ final class FailureReader {
             allowed.reportKey("'allow_failures' cannot go with 'gang', which succeeds or fails as a whole");
         }
         return new FailurePolicy(
-                retries.integer(0, MOST_RETRIES).orElse(usual.retries()),
-                phase.get("retry_delay").duration().orElse(usual.retryDelay()),
+                retries.integer(0, MOST_RETRIES).orElse(defaults.retries()),
+                phase.get("retry_delay").duration().orElse(defaults.retryDelay()),
                 exitCodes(phase.get("retry_on")),
                 phase.get("timeout").timeout().orElse(null),
                 phase.get("stall_timeout").timeout().orElse(null),
-                phase.get("kill_grace").duration().orElse(usual.killGrace()),
+                phase.get("kill_grace").duration().orElse(defaults.killGrace()),
                 allowance,
-                phase.get("fail_fast").flag().orElse(usual.failFast()),
+                phase.get("fail_fast").flag().orElse(defaults.failFast()),
                 atMostOnce,
                 phase.get("linger").duration().orElse(null));
     }
@@ -70,7 +70,7 @@ final class FailureReader {
         String number = text.substring(0, text.length() - 1).strip();
         if (number.matches("[0-9]{1,3}(\\.[0-9]{1,4})?")) {
             int millionths = new BigDecimal(number).movePointRight(4).intValueExact();
-            if (millionths <= WHOLE) {
+            if (millionths <= MILLION) {
                 return new Allowance(0, millionths);
             }
         }

@@ -28,20 +28,20 @@ final class FanOutReader {
     private static final List<String> KEYS =
             List.of("count", "range", "items", "items_file", "items_from", "follows", "tasks", "each_worker");
 
-    /** Stands in for a fan-out that is wrong or waits for a parameter. No rule about sizes objects to it. */
+    /** A placeholder for a fan-out that is invalid or needs an unset parameter. Its size of 0 passes every check. */
     private static final FanOut UNKNOWN = new FanOut.Count(0);
 
     private final Parameters parameters;
-    private final PathReader folder;
+    private final PathReader paths;
     private final Map<String, Bytes> items = new LinkedHashMap<>();
     private long rangeBytes;
 
-    FanOutReader(Parameters parameters, PathReader folder) {
+    FanOutReader(Parameters parameters, PathReader paths) {
         this.parameters = parameters;
-        this.folder = folder;
+        this.paths = paths;
     }
 
-    /** By phase, the items of all that were read. */
+    /** The listed items of the phases read so far, by phase. */
     Map<String, Bytes> items() {
         return Collections.unmodifiableMap(items);
     }
@@ -112,7 +112,7 @@ final class FanOutReader {
     }
 
     private FanOut fromFile(Value path, String phase) {
-        Optional<ItemList> list = folder.items(path);
+        Optional<ItemList> list = paths.items(path);
         if (list.isPresent() && list.get().count() == 0) {
             path.warn("this file has no items, so phase " + Wording.quote(phase) + " will succeed without a task");
         }

@@ -26,29 +26,29 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 record ItemList(int count, Bytes content) {
     static final ItemList EMPTY = new ItemList(0, Bytes.EMPTY);
 
-    /** Blank lines and carriage returns are not stored, but reading them must end too. */
+    /** Bounds the reading of endless blank lines, which do not count towards the limit on stored bytes. */
     private static final int MOST_CHARACTERS = 2 * Limits.PHASE_DATA_BYTES;
 
     static ItemList of(List<String> items) {
         return items.isEmpty() ? EMPTY : new ItemList(items.size(), Bytes.of(String.join("\0", items) + "\0"));
     }
 
-    /** One item per non-blank line. They gather on disk, so a file past a limit is refused in a small heap. */
+    /** One item per non-blank line. Items are buffered on disk, so a file past a limit is refused in a small heap. */
     static ItemList read(Path file) throws IOException {
-        FileBackedOutputStream gathered = new FileBackedOutputStream(4 * Limits.MIB);
+        FileBackedOutputStream buffered = new FileBackedOutputStream(4 * Limits.MIB);
         try (Reader text = new UnicodeReader(Files.newInputStream(file))) {
-            Lines lines = new Lines(new BufferedOutputStream(gathered));
+            Lines lines = new Lines(new BufferedOutputStream(buffered));
             lines.copy(text);
             // Reading into an array of the known size needs half the heap that joining pieces does.
             byte[] content = new byte[lines.bytes];
-            try (InputStream stored = gathered.asByteSource().openStream()) {
+            try (InputStream stored = buffered.asByteSource().openStream()) {
                 ByteStreams.readFully(stored, content);
             }
             return new ItemList(lines.items, Bytes.wrap(content));
         } catch (CharacterCodingException e) {
             throw new RefusedException("it is not UTF-8 text; save it as UTF-8", e);
         } finally {
-            gathered.reset();
+            buffered.reset();
         }
     }
 
@@ -57,7 +57,7 @@ record ItemList(int count, Bytes content) {
                 count, Hashing.sha256().hashBytes(content.array()).toString());
     }
 
-    /** Splits text into items, checking each limit as soon as it can be passed. */
+    /** Splits text into items, and stops as soon as a limit is exceeded. */
     private static final class Lines {
         private final OutputStream out;
         private final StringBuilder line = new StringBuilder();

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class JobFile {
     private JobFile() {}
 
-    /** Where a corrected file gets the {@code -p} values of the run that it continues. */
+    /** Gives {@code retry --file} the {@code -p} values of the run that it continues. */
     @FunctionalInterface
     public interface EarlierRun {
         EarlierRun NONE = name -> Map.of();
@@ -63,7 +63,7 @@ public final class JobFile {
 
     private static JobReader open(Path file, Map<String, String> params, EarlierRun earlier) {
         try (InputStream in = Files.newInputStream(file)) {
-            // A pipe, as from <(generate), has no folder that a job could mean.
+            // A pipe, as from <(generate), has no useful folder, so its paths are relative to the current one.
             Path folder = Files.isRegularFile(file)
                     ? requireNonNull(file.toAbsolutePath().getParent())
                     : Path.of("");

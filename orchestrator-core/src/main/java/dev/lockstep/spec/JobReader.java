@@ -68,7 +68,8 @@ final class JobReader {
         PhaseReader reader = new PhaseReader(job, env.keySet(), parameters, paths);
         Section defaults = new Section(job.get("defaults"), Keys.DEFAULTS);
         reader.checkDefaults(defaults);
-        PhaseList phases = new PhaseList(job.required("phases"), defaults, roomForDefaults(), reader, parameters);
+        PhaseList phases =
+                new PhaseList(job.required("phases"), defaults, mostPhasesWithDefaults(), reader, parameters);
         Optional<Bytes> files = paths.files(job.get("files"));
         JobSpec spec = new JobSpec(
                 name,
@@ -98,7 +99,7 @@ final class JobReader {
     }
 
     /** Defaults are copied into every phase, so like aliases they can multiply a file's size. */
-    private long roomForDefaults() {
+    private long mostPhasesWithDefaults() {
         Node defaults = job.get("defaults").node();
         return Limits.JOB_FILE_BYTES / (defaults == null ? 1 : document.expandedSize(defaults));
     }
@@ -128,7 +129,7 @@ final class JobReader {
         return schedule.required("cron")
                 .parsed(cron -> {
                     ScheduleSpec spec = new ScheduleSpec(
-                            FirstFormatCron.spell(cron.strip(), ZoneId.of(zone)), zone, overlap, catchUp);
+                            FirstFormatCron.normalize(cron.strip(), ZoneId.of(zone)), zone, overlap, catchUp);
                     Cron.of(spec)
                             .warnings()
                             .forEach(warning -> schedule.get("cron").warn("cron: " + warning));

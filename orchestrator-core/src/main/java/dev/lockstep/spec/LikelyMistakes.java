@@ -9,7 +9,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 
-/** Warns of values that are valid, but that their writer probably expects to be expanded, or to stay whole. */
+/**
+ * Warns of valid values that probably do not mean what their writer expects, such as a {@code $NAME} in {@code env}.
+ */
 final class LikelyMistakes {
     private static final Pattern EXPANSION =
             Pattern.compile("\\$\\{[^}\\s]{1,64}}|\\$[A-Za-z_]\\w*|\\$\\([^)]{1,64}\\)|^~(?=/)");
@@ -78,7 +80,7 @@ final class LikelyMistakes {
         return entry.node() instanceof ScalarNode scalar ? scalar.getValue() : "";
     }
 
-    /** Numbers that fall, as in the month 2026-01, are no range. */
+    /** A pair whose second number is not the higher, such as the month 2026-01, is not taken for a range. */
     private static boolean isRange(String text) {
         Matcher dashed = DASHED.matcher(text);
         return dashed.matches()
@@ -95,7 +97,7 @@ final class LikelyMistakes {
                 && url.getEndMark().getIndex() + 1 == rest.getStartMark().getIndex();
     }
 
-    /** A space at an item's end is rarely meant and cannot be seen, but a file's name may have one. */
+    /** A trailing space is invisible and rarely meant. It is only a warning, because a file's name may end in one. */
     static void checkItems(Value source, String phase, Bytes items) {
         byte[] text = items.array();
         for (int at = 0, index = 0; at < text.length; at++) {

@@ -11,14 +11,14 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** The rules for names. A rule gives the name back, or throws {@link RefusedException}. */
+/** Checks names. Each check returns the name, or throws {@link RefusedException}. */
 final class Names {
     private static final Pattern PHASE = Pattern.compile("[A-Za-z0-9_-]+");
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
 
     private Names() {}
 
-    /** Of a job, a task, a gate, a lock, a label or a resource. */
+    /** Checks the name of a job, a task, a gate, a lock, a label or a resource. */
     static String plain(String name) {
         if (name.length() > Limits.NAME_CHARACTERS) {
             throw refuse(name, "is over the limit of " + Limits.NAME_CHARACTERS + " characters");
@@ -29,7 +29,7 @@ final class Names {
         return name;
     }
 
-    /** Of a phase or a loop. It names a file in {@code LOCKSTEP_INPUTS}. */
+    /** Checks the name of a phase or a loop, which must be safe as a file name in {@code LOCKSTEP_INPUTS}. */
     static String phase(String name) {
         if (!isPhase(name)) {
             throw refuse(name, "may hold only the letters a-z and A-Z, digits, '-' and '_'");
@@ -41,7 +41,7 @@ final class Names {
         return PHASE.matcher(name).matches();
     }
 
-    /** Of a variable, and so of a secret's file too. */
+    /** Checks the name of a variable or a secret. A secret's name is also that of its file. */
     static String variable(String name) {
         if (!VARIABLE.matcher(name).matches()) {
             throw refuse(name, "is not a variable name: use letters, digits and '_', and start with no digit");

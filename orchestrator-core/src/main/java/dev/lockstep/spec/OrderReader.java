@@ -15,7 +15,7 @@ final class OrderReader {
 
     private OrderReader() {}
 
-    /** Of a phase or a loop; null if the key is absent. */
+    /** The {@code needs} of a phase or a loop, or null if the key is absent. */
     static @Nullable Needs needs(Section entry) {
         Value needs = entry.own("needs");
         return needs.isPresent()

@@ -16,7 +16,7 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The job's {@code params} as they were set, and the few keys that may stand for one. */
+/** The values of the job's {@code params}. Resolves {@code $PARAM} in the few keys that allow it. */
 final class Parameters {
     private static final Pattern MENTION = Pattern.compile("\\$\\{?(\\w+)");
     private static final Pattern REFERENCE = Pattern.compile("\\$\\w+");
@@ -27,7 +27,7 @@ final class Parameters {
     private final Map<String, String> given = new TreeMap<>();
     private int unsetUses;
 
-    /** What an earlier run was given holds, unless it is given again or is no longer declared. */
+    /** A value from {@code earlier} is kept unless {@code now} replaces it or the file no longer declares it. */
     Parameters(Value params, Map<String, String> now, Map<String, String> earlier) {
         declared = Names.entries(params, Names::variable);
         given.putAll(Maps.filterKeys(earlier, declared::containsKey));
@@ -61,7 +61,7 @@ final class Parameters {
         return unset;
     }
 
-    /** How often so far a key stood for one of {@link #unset}. */
+    /** How many {@code $PARAM} values so far named a parameter in {@link #unset}. */
     int unsetUses() {
         return unsetUses;
     }
@@ -96,7 +96,10 @@ final class Parameters {
         return resolve(value).flatMap(resolved -> resolved.integer(least, most));
     }
 
-    /** Text that no shell will see. A parameter in it would silently stay as typed, so that is refused. */
+    /**
+     * Reads text in which nothing is expanded. A declared parameter in it is refused, as it would silently stay as
+     * typed.
+     */
     Optional<String> literal(Value value) {
         return value.text().flatMap(text -> {
             for (Matcher mention = MENTION.matcher(text); mention.find(); ) {

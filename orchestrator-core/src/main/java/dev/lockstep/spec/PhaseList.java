@@ -34,14 +34,14 @@ final class PhaseList {
     private final Set<String> names = new HashSet<>();
     private final Set<String> undecided = new HashSet<>();
 
-    /** {@code room} is how many phases can take the defaults before the job is larger than its file may be. */
-    private final long room;
+    /** How many phases can each get a copy of the defaults before the job passes the limit on a file's size. */
+    private final long mostPhasesWithDefaults;
 
-    PhaseList(Value list, Section defaults, long room, PhaseReader reader, Parameters parameters) {
+    PhaseList(Value list, Section defaults, long mostPhasesWithDefaults, PhaseReader reader, Parameters parameters) {
         this.reader = reader;
         this.parameters = parameters;
         this.defaults = defaults;
-        this.room = room;
+        this.mostPhasesWithDefaults = mostPhasesWithDefaults;
         for (Value entry : entries(list)) {
             if (isLoop(entry)) {
                 addLoop(new Section(entry, Keys.LOOP));
@@ -64,7 +64,7 @@ final class PhaseList {
         return List.copyOf(loops);
     }
 
-    /** The phases and loops in which a key stands for a parameter that is not set. */
+    /** The phases and loops whose numbers depend on a required parameter that is not set. */
     Set<String> undecided() {
         return undecided;
     }
@@ -89,14 +89,14 @@ final class PhaseList {
     }
 
     private void addPhase(Value entry, int loop) {
-        if (phases.size() >= Math.min(Limits.PHASES, room)) {
-            String limit = room < Limits.PHASES
+        if (phases.size() >= Math.min(Limits.PHASES, mostPhasesWithDefaults)) {
+            String limit = mostPhasesWithDefaults < Limits.PHASES
                     ? Document.TOO_LARGE + " once every phase has its defaults"
                     : "the job is over the limit of " + Text.count(Limits.PHASES, "phase");
             throw entry.problems().fatal(entry.keyNode().getStartMark(), limit);
         }
         Section phase = new Section(entry, Keys.PHASE, defaults);
-        String name = claimName(phase);
+        String name = registerName(phase);
         int unsetUses = parameters.unsetUses();
         PhaseSpec spec = reader.read(phase, name);
         phases.add(spec);
@@ -107,7 +107,7 @@ final class PhaseList {
     }
 
     private void addLoop(Section loop) {
-        String name = claimName(loop);
+        String name = registerName(loop);
         int first = phases.size();
         int index = declared.size();
         declared.add(new References.Entry(index, References.Entry.NO_LOOP, name, loop, null));
@@ -133,13 +133,19 @@ final class PhaseList {
         if (repeat.isEmpty()) {
             undecided.add(name);
         }
-        boolean goesOn = onLimit.orElse(OnLimit.FAIL) == OnLimit.CONTINUE;
+        boolean continueOnLimit = onLimit.orElse(OnLimit.FAIL) == OnLimit.CONTINUE;
         loops.add(new Loop(
-                name, first, phases.size() - 1, repeat.orElse(1), until.orElse(null), goesOn, OrderReader.needs(loop)));
+                name,
+                first,
+                phases.size() - 1,
+                repeat.orElse(1),
+                until.orElse(null),
+                continueOnLimit,
+                OrderReader.needs(loop)));
     }
 
-    /** A name that breaks the rules is still given back, so that keys which refer to it are not blamed too. */
-    private String claimName(Section entry) {
+    /** Returns even an invalid name, so that the keys which refer to it are not reported too. */
+    private String registerName(Section entry) {
         Value name = entry.required("name");
         if (name.parsed(Names::phase).filter(valid -> !names.add(valid)).isPresent()) {
             name.report("another phase or loop is named "

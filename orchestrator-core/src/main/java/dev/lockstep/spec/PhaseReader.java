@@ -21,18 +21,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one phase, and checks that its keys go together. */
 final class PhaseReader {
-    private final PathReader folder;
+    private final PathReader paths;
     private final FanOutReader fanOuts;
     private final PlacementReader placements;
     private final Set<String> jobVariables;
     private final Optional<String> jobWorkdir;
 
-    PhaseReader(Section job, Set<String> jobVariables, Parameters parameters, PathReader folder) {
-        this.folder = folder;
-        this.fanOuts = new FanOutReader(parameters, folder);
+    PhaseReader(Section job, Set<String> jobVariables, Parameters parameters, PathReader paths) {
+        this.paths = paths;
+        this.fanOuts = new FanOutReader(parameters, paths);
         this.placements = new PlacementReader(parameters);
         this.jobVariables = jobVariables;
-        this.jobWorkdir = folder.workdir(job.get("workdir"));
+        this.jobWorkdir = paths.workdir(job.get("workdir"));
     }
 
     Map<String, Bytes> items() {
@@ -43,7 +43,7 @@ final class PhaseReader {
         return placements.specialResources();
     }
 
-    /** Finds wrong values even among the defaults that every phase overrides. */
+    /** Reports wrong values in {@code defaults}, even those that every phase overrides. */
     void checkDefaults(Section defaults) {
         placements.read(defaults);
         FailureReader.read(defaults, false);
@@ -59,9 +59,8 @@ final class PhaseReader {
                 .name(name)
                 .command(command(phase, fanOut, shell))
                 .env(env)
-                .workdir(folder.workdir(phase.get("workdir"))
-                        .or(() -> jobWorkdir)
-                        .orElse(null))
+                .workdir(
+                        paths.workdir(phase.get("workdir")).or(() -> jobWorkdir).orElse(null))
                 .secrets(phase.get("secrets").oneOrList().stream()
                         .flatMap(secret -> secret.parsed(Names::variable).stream())
                         .distinct()

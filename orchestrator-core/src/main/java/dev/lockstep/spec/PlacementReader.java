@@ -23,7 +23,7 @@ final class PlacementReader {
         this.parameters = parameters;
     }
 
-    /** Where each resource that not every agent has was first asked for. */
+    /** By name, where the file first asks for each resource other than slots and memory. */
     Map<String, Problem> specialResources() {
         return specialResources;
     }

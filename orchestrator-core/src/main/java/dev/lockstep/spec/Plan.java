@@ -10,7 +10,7 @@ import java.util.Set;
  *
  * @param params the parameters that have a value
  * @param unset the required parameters that were not given
- * @param undecided the phases and loops whose numbers depend on those, and so mean nothing yet
+ * @param undecided the phases and loops whose numbers depend on an unset parameter, and so are placeholders
  */
 public record Plan(
         Submission submission,

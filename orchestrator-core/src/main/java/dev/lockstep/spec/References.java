@@ -63,7 +63,7 @@ final class References {
         entries.forEach(entry -> byName.putIfAbsent(entry.name(), entry));
     }
 
-    /** Reports every wrong reference. Gives, by the name of each follower, the first phase of its chain. */
+    /** Reports every wrong reference. Returns, by the name of each follower, the first phase of its chain. */
     static Map<String, PhaseSpec> check(List<Entry> entries) {
         References references = new References(entries);
         for (Entry entry : entries) {

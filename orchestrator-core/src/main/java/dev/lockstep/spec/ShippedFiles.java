@@ -30,16 +30,16 @@ import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /**
- * The archive of a job's {@code files}. It holds only names, contents and run bits, so the same files always give the
+ * The archive of a job's {@code files}. It holds only names, contents and execute bits, so the same files always give the
  * same bytes.
  */
 public final class ShippedFiles {
     static final int ENTRIES = 100_000;
     static final long UNPACKED_BYTES = 1024L * Limits.MIB;
 
-    private static final int RUNNABLE = 0755;
-    private static final int PLAIN = 0644;
-    private static final int OWNER_RUNS = 0100;
+    private static final int EXECUTABLE_MODE = 0755;
+    private static final int PLAIN_MODE = 0644;
+    private static final int OWNER_EXECUTE_BIT = 0100;
 
     private ShippedFiles() {}
 
@@ -86,8 +86,8 @@ public final class ShippedFiles {
         entry.setModTime(0);
         if (!folder) {
             entry.setSize(Files.size(source));
-            boolean runs = Files.getPosixFilePermissions(source).contains(PosixFilePermission.OWNER_EXECUTE);
-            entry.setMode(runs ? RUNNABLE : PLAIN);
+            boolean executable = Files.getPosixFilePermissions(source).contains(PosixFilePermission.OWNER_EXECUTE);
+            entry.setMode(executable ? EXECUTABLE_MODE : PLAIN_MODE);
         }
         return entry;
     }
@@ -134,7 +134,7 @@ public final class ShippedFiles {
         } else if (entry.getLinkFlag() == TarConstants.LF_NORMAL) {
             makeFolders(root, requireNonNull(target.getParent()), entry);
             Files.copy(content, target, StandardCopyOption.REPLACE_EXISTING);
-            if ((entry.getMode() & OWNER_RUNS) != 0) {
+            if ((entry.getMode() & OWNER_EXECUTE_BIT) != 0) {
                 Files.setPosixFilePermissions(target, PosixFilePermissions.fromString("rwxr-xr-x"));
             }
         } else {
@@ -142,7 +142,9 @@ public final class ShippedFiles {
         }
     }
 
-    /** A task may have left a link where the archive has a folder, and following it could lead anywhere. */
+    /**
+     * Refuses links on the way: a task may have left one where the archive has a folder, and it could point outside.
+     */
     private static void makeFolders(Path root, Path folder, TarArchiveEntry entry) throws IOException {
         for (Path above = folder; !above.equals(root); above = requireNonNull(above.getParent())) {
             if (Files.isSymbolicLink(above)) {

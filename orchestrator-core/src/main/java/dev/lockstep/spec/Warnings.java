@@ -15,23 +15,23 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** The likely mistakes in a valid job file. Whether a resource is one depends on what the workers declare. */
+/** The likely mistakes in a valid job file. Those about resources depend on what the workers declare. */
 public final class Warnings {
     private static final List<String> BUILT_IN = List.of(Resources.SLOTS, Resources.MEMORY, Resources.GPU);
 
     /** What other schedulers call the built-in resources. */
-    private static final Map<String, String> FOREIGN = Map.of(
+    private static final Map<String, String> SYNONYMS = Map.of(
             Resources.SLOTS, "(n|num|v)?_?(cpu|core|thread|proc|processor)s?(_per_task)?",
             Resources.MEMORY, "(mem|memory|ram|vmem)(_?[kmg]i?b)?",
             Resources.GPU, "(n|num|nvidia.com/)?_?gpus?(_per_task)?");
 
-    private final List<Problem> certain;
+    private final List<Problem> fileWarnings;
 
-    /** By name, where the file first asks for each resource that an agent has only if it is told to. */
+    /** By name, where the file first asks for each resource that agents have only with {@code --resource}. */
     private final Map<String, Problem> resources;
 
-    Warnings(List<Problem> certain, Map<String, Problem> resources) {
-        this.certain = certain;
+    Warnings(List<Problem> fileWarnings, Map<String, Problem> resources) {
+        this.fileWarnings = fileWarnings;
         this.resources = resources;
     }
 
@@ -41,14 +41,17 @@ public final class Warnings {
                 .toString();
     }
 
-    /** Those that need no cluster, in the order of the file. */
+    /** The warnings that can be given without a cluster, in the order of the file. */
     public List<Problem> ofTheFile() {
         return with(name -> builtInLike(name)
                 .map(meant -> Wording.quote(name) + " is not a built-in resource, so tasks wait for an agent with "
                         + option(name) + Wording.didYouMean(meant)));
     }
 
-    /** Those for a cluster, whose workers are asked for their resources only if the job needs any. */
+    /**
+     * The warnings for a cluster. {@code declaredResources} is called only if the job asks for a resource that agents
+     * must declare.
+     */
     public List<Problem> onCluster(Supplier<Set<String>> declaredResources) {
         Set<String> declared = new TreeSet<>(resources.isEmpty() ? Set.of() : declaredResources.get());
         return with(name -> declared.contains(name)
@@ -62,7 +65,7 @@ public final class Warnings {
     }
 
     private List<Problem> with(Function<String, Optional<String>> ofResource) {
-        List<Problem> all = new ArrayList<>(certain);
+        List<Problem> all = new ArrayList<>(fileWarnings);
         resources.forEach((name, at) -> ofResource
                 .apply(name)
                 .ifPresent(message -> all.add(new Problem(at.file(), at.line(), at.column(), message))));
@@ -75,9 +78,9 @@ public final class Warnings {
 
     private static Optional<String> builtInLike(String name) {
         String word = name.toLowerCase(Locale.ROOT).replace('-', '_');
-        // One letter apart from 'gpu' are real resources, such as 'tpu'.
+        // 'gpu' is not suggested by spelling, because real resources such as 'tpu' differ from it by one letter.
         return BUILT_IN.stream()
-                .filter(builtIn -> word.matches(FOREIGN.getOrDefault(builtIn, builtIn)))
+                .filter(builtIn -> word.matches(SYNONYMS.getOrDefault(builtIn, builtIn)))
                 .findFirst()
                 .or(() -> Wording.nearest(name, List.of(Resources.SLOTS, Resources.MEMORY)))
                 .filter(builtIn -> !builtIn.equals(name));

@@ -195,7 +195,7 @@ class JobFileTest {
     }
 
     @Test
-    void ownKeysBeatMergedOnesAndEarlierMergesBeatLater() {
+    void ownKeysOverrideMergedOnesAndEarlierMergesOverrideLater() {
         JobSpec job = read("""
                 x-first: &first {retries: 1, count: 1}
                 x-second: &second {retries: 2, count: 2, parallel: 2, run: x}
@@ -209,7 +209,7 @@ class JobFileTest {
     }
 
     @Test
-    void defaultsFillGapsAndGiveWayToWhatAPhaseSays() {
+    void defaultsApplyUnlessAPhaseOverridesThem() {
         JobSpec job = read("""
                 defaults:
                   {run: x, shell: zsh, each_worker: true, retries: 3, allow_failures: 1, env: {A: 1, B: 1}, labels: {os: linux}}

@@ -25,7 +25,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Changes a valid job in many ways, and wants the schema and the parser to say the same of each result. */
+/**
+ * Changes a valid job in many ways, and checks that the schema and the parser both accept or both refuse each result.
+ */
 class SchemaAgreementTest {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final String JOB = """
@@ -52,7 +54,10 @@ class SchemaAgreementTest {
              {"gpu": "2"}, {"memory": "4g"}, [{"name": "t", "run": "x"}], [{"name": "t"}], {"name": "n", "run": "x"}]
             """;
 
-    /** What no schema can know: other parts of the job, this host's files and zones, what a cron line means, and whether a whole number was typed with a point. */
+    /**
+     * Errors that a schema cannot find: those about other parts of the job, this host's files and zones, the meaning
+     * of a cron line or a range, and whether a whole number was typed with a point.
+     */
     private static final Pattern BEYOND_A_SCHEMA = Pattern.compile(String.join(
             "|",
             "^'\\w+' names '|must name a phase of this loop|pairs tasks|another (phase|task)",
@@ -98,7 +103,7 @@ class SchemaAgreementTest {
         for (int count = 0; count < Integer.getInteger("schema.jobs", 4_000); count++) {
             JsonNode changed = count % 200 == 0 ? JSON.readTree(JOB) : job.deepCopy();
             String change = change(changed, random);
-            // Valid changes add up, so that keys meet each other.
+            // Valid changes are kept, so that combinations of keys are tested.
             job = compare(changed, change) ? changed : job;
         }
         assertAgreement();

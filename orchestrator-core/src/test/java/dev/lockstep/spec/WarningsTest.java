@@ -96,7 +96,7 @@ class WarningsTest {
     }
 
     @Test
-    void aStepOfOneHourIsStoredSoThatFormat1KeepsItsPace() {
+    void aStepOfOneHourIsStoredAsAStarForFormat1() {
         JobSpec job = JobText.read("schedule: {cron: 0 */1 * * *, timezone: Europe/Paris}\n" + phaseWith(""))
                 .spec();
         assertThat(job.schedule().cron()).isEqualTo("0 * * * *");

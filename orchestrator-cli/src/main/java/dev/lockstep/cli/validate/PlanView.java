@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code validate} tells of a valid job. A number is null if it is known only when the job runs. */
+/** What {@code validate} prints for a valid job. A number is null if it is known only when the job runs. */
 record PlanView(
         String name,
         @Nullable String description,
@@ -29,7 +29,7 @@ record PlanView(
         List<String> notes,
         List<String> nextRuns,
         List<Phase> phases,
-        List<Repeat> loops) {
+        List<LoopView> loops) {
     private static final int RUNS_SHOWN = 5;
 
     /**
@@ -48,7 +48,7 @@ record PlanView(
             @JsonProperty("if") @Nullable Condition condition) {}
 
     /** One loop. */
-    record Repeat(
+    record LoopView(
             String name,
             @Nullable Integer repeat,
             @Nullable String until,
@@ -96,11 +96,11 @@ record PlanView(
                 phase.condition());
     }
 
-    private static Repeat repeat(Plan plan, Loop loop, Map<String, List<String>> needs) {
+    private static LoopView repeat(Plan plan, Loop loop, Map<String, List<String>> needs) {
         boolean decided = !plan.undecided().contains(loop.name());
         String rounds = decided ? Text.count(loop.repeat(), "round") : "the rounds set by -p";
         List<PhaseSpec> inside = plan.submission().spec().phases().subList(loop.first(), loop.last() + 1);
-        return new Repeat(
+        return new LoopView(
                 loop.name(),
                 decided ? loop.repeat() : null,
                 loop.until(),

@@ -1,5 +1,4 @@
-/** The {@code validate} command, which checks job files and prints what they would run. Internal.
- */
+/** The {@code validate} command, which checks job files and prints what they would run. Internal. */
 @NullMarked
 package dev.lockstep.cli.validate;
 

@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What counts as a failure of a task or its phase, and what follows.
+ * A phase's retries, timeouts and allowed failures.
  *
  * @param retryOn the exit codes worth a retry; all of them if empty
  * @param atMostOnce {@code on_lost: fail}

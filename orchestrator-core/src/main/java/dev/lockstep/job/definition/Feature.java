@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** What a cluster can do only from a certain format on, because an older agent would get it wrong. */
+/** A feature that needs a minimum cluster format, because an older agent would misread a job that uses it. */
 public enum Feature {
     LINGER(
             2,

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The part of cron that a coordinator of format 1 reads as this program does. On any other line it would throw. */
+/** Tells which cron lines a coordinator of format 1 reads as this version does. It throws on any other line. */
 public final class FirstFormatCron {
     private static final Pattern TERM = Pattern.compile("(?:\\*|(\\d+)(?:-(\\d+))?)?(?:/(\\d+))?");
     private static final Pattern STEPPED_HOUR = Pattern.compile("(?<=\\s)\\*/1(?=(\\s+\\S+){3}$)");
@@ -21,10 +21,10 @@ public final class FirstFormatCron {
     private FirstFormatCron() {}
 
     /**
-     * A line of the same meaning that format 1 reads right, if there is a difference only in the hour: format 1 does not
-     * keep the pace of a step of one hour when clocks change, but does for a plain star.
+     * Rewrites an hour with a step of 1 as a plain star. The two mean the same, but only for the star does format 1
+     * keep an hourly interval when clocks change.
      */
-    public static String spell(String line, ZoneId zone) {
+    public static String normalize(String line, ZoneId zone) {
         return zone.getRules().isFixedOffset()
                 ? line
                 : STEPPED_HOUR.matcher(line).replaceFirst("*");

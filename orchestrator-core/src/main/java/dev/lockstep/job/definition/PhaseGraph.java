@@ -76,7 +76,10 @@ public record PhaseGraph(List<Entry> entries) {
         return new Entry(loop.name(), loop.first(), loop, members, loop.needs() == null, placesOf(named, earlier), -1);
     }
 
-    /** The output and the worker of a task's partner are known as soon as it has succeeded, so they are not waited for. */
+    /**
+     * The phases that a phase must wait for by name. A followed phase that only {@code inputs} or {@code
+     * same_worker_as} names is left out, because each task needs only its partner's output and worker.
+     */
     private static List<String> namedBy(PhaseSpec phase) {
         List<String> names = new ArrayList<>(phase.inputs());
         Optional.ofNullable(phase.placement().sameWorkerAs()).ifPresent(names::add);

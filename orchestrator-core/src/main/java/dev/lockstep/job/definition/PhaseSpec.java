@@ -33,7 +33,7 @@ public record PhaseSpec(
         @Since(2) @Nullable Condition condition)
         implements PhaseSpecBuilder.With {
 
-    /** In which states of its job a phase runs. */
+    /** Whether a phase runs after the phases that lead to it succeeded, after a failure, or always. */
     public enum When {
         SUCCESS,
         FAILURE,

@@ -29,7 +29,7 @@ public record Resources(Map<String, Long> amounts) {
         return true;
     }
 
-    /** What is left after {@code tasks} have each taken {@code need}. It may be less than nothing. */
+    /** What is left after {@code tasks} have each taken {@code need}. Amounts may be negative. */
     public Resources minus(Resources need, int tasks) {
         Map<String, Long> left = new HashMap<>(amounts);
         need.amounts.forEach((name, amount) -> left.merge(name, -amount * tasks, Long::sum));

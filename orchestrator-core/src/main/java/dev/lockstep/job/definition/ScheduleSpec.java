@@ -2,14 +2,14 @@ package dev.lockstep.job.definition;
 
 /** When a scheduled job runs. */
 public record ScheduleSpec(String cron, String timezone, Overlap overlap, CatchUp catchUp) {
-    /** What a slot does while an earlier run is unfinished. */
+    /** What happens at a scheduled time while an earlier run is unfinished. */
     public enum Overlap {
         SKIP,
         QUEUE,
         ALLOW
     }
 
-    /** What becomes of slots that passed while no coordinator ran. */
+    /** What happens to scheduled times that passed while no coordinator ran. */
     public enum CatchUp {
         NONE,
         LATEST

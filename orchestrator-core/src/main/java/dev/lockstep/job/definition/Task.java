@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param env variables on top of the job's and the phase's
  * @param item the value of {@code ITEM}
- * @param label how people know it: its item, its matrix values or its name
+ * @param label its name in tables and logs: its item, its matrix values or its name
  */
 public record Task(
         Command command,

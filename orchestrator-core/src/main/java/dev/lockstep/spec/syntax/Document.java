@@ -103,8 +103,8 @@ public final class Document {
     }
 
     private @Nullable Node composeYaml(String typed) {
-        // Editors leave tabs on blank lines, where they would end a block of text. At the margin they cannot be part of
-        // it.
+        // Editors leave tabs on blank lines, where they would end a block of text. A tab in the first column is never
+        // part of such a block, so removing it changes no value.
         String text = typed.replaceAll("(?m)^\\t[ \\t]*+$", "");
         problems.setSource(text);
         StreamReader reader = new Yaml12Reader(text, problems);
@@ -125,7 +125,7 @@ public final class Document {
         return problems.fatal(line, before.length() - before.lastIndexOf('\n'), message);
     }
 
-    /** The node's size in bytes if its aliases were written out. Each anchor is measured once, so a bomb is cheap. */
+    /** The node's size in bytes if its aliases were written out. Each anchor is measured once, which keeps this linear. */
     public long expandedSize(Node node) {
         Long known = anchoredSizes.get(node);
         if (known != null) {
@@ -154,7 +154,10 @@ public final class Document {
         return size;
     }
 
-    /** YAML drops the first word of {@code run: ! grep x} as a tag, which would turn the command's meaning around. */
+    /**
+     * YAML takes the {@code !} of {@code run: ! grep x} for a tag and drops it, which would invert the command's
+     * result.
+     */
     private void refuseTag(Node node) {
         Mark start = node.getStartMark();
         boolean marked = start.getPointer() < start.getBuffer().length && start.getBuffer()[start.getPointer()] == '!';

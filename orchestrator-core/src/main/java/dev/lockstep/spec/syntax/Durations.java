@@ -20,7 +20,7 @@ public final class Durations {
     private static final Map<String, Long> MILLIS =
             Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
-    /** A century, which leaves room to add a duration to any clock, even in nanoseconds. */
+    /** A century, so that adding a duration to a clock in nanoseconds cannot overflow. */
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
     private static final int LONGEST_TEXT = 60;

@@ -23,7 +23,7 @@ import org.yaml.snakeyaml.nodes.Tag;
 
 /** Reads JSON into the nodes that YAML gives. SnakeYAML refuses some valid JSON, and changes some of its strings. */
 final class JsonComposer {
-    /** Nodes are walked by recursion. */
+    /** Bounds the recursion that walks the nodes. */
     private static final int DEEPEST = 500;
 
     private static final int[] NO_EXCERPT = {};
@@ -68,7 +68,7 @@ final class JsonComposer {
         }
     }
 
-    /** For text that is no YAML either. */
+    /** Words a JSON syntax error, for text that is not valid YAML either. */
     InvalidJobFileException explain(JsonParseException error) {
         String reason =
                 error.getOriginalMessage().replaceFirst("(?s) \\((start marker|for \\w+ starting).*|: enable .*", "");

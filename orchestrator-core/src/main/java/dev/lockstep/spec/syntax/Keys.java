@@ -16,7 +16,7 @@ public enum Keys {
     SCHEDULE("'schedule'", "cron timezone overlap catch_up");
 
     /** What other tools call our keys. */
-    private static final Map<String, String> FOREIGN = Map.ofEntries(
+    private static final Map<String, String> SYNONYMS = Map.ofEntries(
             Map.entry("command", "run"),
             Map.entry("cmd", "run"),
             Map.entry("script", "run"),
@@ -62,7 +62,7 @@ public enum Keys {
 
     /** The key that was probably meant. */
     public Optional<String> nearest(String unknown) {
-        return Optional.ofNullable(FOREIGN.get(unknown))
+        return Optional.ofNullable(SYNONYMS.get(unknown))
                 .filter(names::contains)
                 .or(() -> Wording.nearest(unknown, names));
     }

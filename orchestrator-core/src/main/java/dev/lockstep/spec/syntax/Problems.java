@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.yaml.snakeyaml.error.Mark;
 
-/** Collects what is wrong with one file, and what is likely a mistake, so that the user hears all of it at once. */
+/** Collects the errors and warnings of one file, so that all are reported together. */
 public final class Problems {
     private static final int MOST = 1_000;
     private static final int MOST_WARNINGS = 100;

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
-/** Says what the user did, where SnakeYAML says what its grammar expected. */
+/** Rewords SnakeYAML's errors, which name grammar rules, as the likely mistake and its fix. */
 public final class SyntaxErrors {
     static final String USE_PLAIN_SPACES = "this is a no-break space; use plain spaces";
 
@@ -59,7 +59,7 @@ public final class SyntaxErrors {
                 .orElseGet(() -> problems.fatal(at, message));
     }
 
-    /** The advice is tried first, and given only if it takes the parser past that text. */
+    /** Suggests which text to quote, but only if a trial parse with those quotes gets past that text. */
     private static Optional<InvalidJobFileException> whatToQuote(Mark error, String text, Problems problems) {
         List<String> lines = new ArrayList<>(text.lines().toList());
         int number = error.getLine();

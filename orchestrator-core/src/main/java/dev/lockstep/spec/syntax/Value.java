@@ -30,7 +30,7 @@ import org.yaml.snakeyaml.nodes.Tag;
  * A value of the file, read as the type that its key wants. Reading gives nothing if the key is absent, and also if
  * the value is wrong, which is then reported. So callers fall back on a default and go on to find more problems.
  *
- * @param key the name by which messages know it
+ * @param key its name in messages
  * @param keyNode where its key is, or else where the key is missing
  */
 public record Value(String key, Node keyNode, @Nullable Node node, Problems problems) {
@@ -87,7 +87,7 @@ public record Value(String key, Node keyNode, @Nullable Node node, Problems prob
         return new Value(otherKey, keyNode, node, problems);
     }
 
-    /** The same place in the file, holding a parameter's value. */
+    /** A value at the same position in the file, with other text, such as a parameter's. */
     public Value replacedBy(String text) {
         ScalarNode typed = (ScalarNode) requireNonNull(node);
         Node replaced = new ScalarNode(Tag.STR, text, typed.getStartMark(), typed.getEndMark(), typed.getScalarStyle());
@@ -120,7 +120,10 @@ public record Value(String key, Node keyNode, @Nullable Node node, Problems prob
                 : Optional.of(text);
     }
 
-    /** A map without braces ends only where the next token starts, so its last value is asked. */
+    /**
+     * The source text of a list or map. The end mark of a map without braces is at the next token, so that of its last
+     * value is used.
+     */
     private Optional<String> typed(Node collection) {
         Node last = collection instanceof MappingNode map
                         && !map.getValue().isEmpty()
@@ -131,7 +134,7 @@ public record Value(String key, Node keyNode, @Nullable Node node, Problems prob
         return problems.excerpt(collection.getStartMark(), last.getEndMark());
     }
 
-    /** Programs that write JSON may give 1000 as {@code 1000.0} or {@code 1e3}. */
+    /** Rewrites {@code 1000.0} and {@code 1e3}, which programs that write JSON produce, as {@code 1000}. */
     public Value asNumber() {
         return node instanceof ScalarNode scalar
                         && scalar.isPlain()

@@ -54,7 +54,7 @@ public final class Wording {
         return Optional.ofNullable(nearest);
     }
 
-    /** Edit distance, in which swapping two neighbours is one edit: it is the commonest slip. */
+    /** Edit distance, in which swapping two neighbours is one edit: it is the commonest typo. */
     private static int edits(String from, String to) {
         int[][] cost = new int[from.length() + 1][to.length() + 1];
         for (int i = 0; i <= from.length(); i++) {

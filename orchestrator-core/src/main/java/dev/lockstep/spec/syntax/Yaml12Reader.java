@@ -13,7 +13,7 @@ import org.yaml.snakeyaml.reader.StreamReader;
  * copies the text by {@code prefix}. So showing other characters to the first two changes no value and no position.
  */
 final class Yaml12Reader extends StreamReader {
-    /** It means nothing to the scanner, and may be part of any plain text, anchor or tag. */
+    /** A character with no special meaning to the scanner, which may be part of any plain text, anchor or tag. */
     private static final char ORDINARY = '~';
 
     private static final String SLASH_IN_HEX = "2F";
