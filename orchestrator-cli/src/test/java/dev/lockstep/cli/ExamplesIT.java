@@ -147,6 +147,38 @@ class ExamplesIT {
                 .isGreaterThan(1);
     }
 
+    @Test
+    void theDiamondReviewsLargeOrdersAndSkipsTheReviewIfThereAreNone() throws IOException {
+        List<String> reviews = orders().filter(order -> Integer.parseInt(order.get(2)) > 15_000)
+                .map(order -> "review order " + order.get(0))
+                .toList();
+
+        assertThat(run("diamond").lines())
+                .startsWith(reviews.size() + " orders above 15000")
+                .endsWith(reviews.toArray(String[]::new));
+        assertThat(run("diamond", "-p", "ABOVE=99999").lines()).containsExactly("0 orders above 99999");
+        assertThat(sandbox.run("status", "diamond").out()).containsPattern("review +skipped");
+    }
+
+    @Test
+    void thePipelineRanksTheRegionsByTheirSums() throws IOException {
+        Map<String, Integer> sums = orders().collect(Collectors.groupingBy(
+                order -> order.get(1), Collectors.summingInt(order -> Integer.parseInt(order.get(2)))));
+
+        assertThat(run("pipeline", "--slots", "4").lines())
+                .containsExactlyElementsOf(sums.entrySet().stream()
+                        .sorted(Map.Entry.<String, Integer>comparingByValue().reversed())
+                        .map(sum -> sum.getKey() + " " + sum.getValue())
+                        .toList());
+    }
+
+    /** Each as its number, region and cents. */
+    private static Stream<List<String>> orders() throws IOException {
+        return Files.readAllLines(EXAMPLES.resolve("data/orders.csv")).stream()
+                .skip(1)
+                .map(Splitter.on(',')::splitToList);
+    }
+
     private Result run(String example, String... options) {
         return start(example, options).await().succeeds();
     }
