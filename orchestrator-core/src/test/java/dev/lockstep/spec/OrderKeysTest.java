@@ -97,7 +97,7 @@ class OrderKeysTest {
             matrix: {A: [1]}      | 'matrix' cannot go with 'follows'
             gang: true            | 'gang' cannot go with 'follows'
             secrets: M            | M is a secret
-            same_worker_as: gang  | 'a' has 2 tasks and 'gang' only 1
+            same_worker_as: gang  | is not the phase that this one follows
             """)
     void refusesWhatCannotGoWithFollows(String line, String message) {
         assertThat(problems(withPhase("follows: first\n    " + line)))
