@@ -92,4 +92,18 @@ class RetentionTest {
 
         assertThat(cluster.finished()).containsExactly(later);
     }
+
+    @Test
+    void aJobThatEndedByAClockThatWasBehindIsKeptForItsFullTime() {
+        SchedulerFixture cluster = new SchedulerFixture();
+        cluster.join("a", 1);
+        long job = cluster.submit("{name: p, run: x}");
+        cluster.pass(Duration.ofDays(-30));
+        cluster.succeedAll(job);
+        cluster.pass(Duration.ofDays(36));
+        assertThat(cluster.finished()).containsExactly(job);
+
+        cluster.pass(Duration.ofDays(1));
+        assertThat(cluster.finished()).isEmpty();
+    }
 }

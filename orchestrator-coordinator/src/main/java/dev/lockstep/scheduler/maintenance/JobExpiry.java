@@ -85,8 +85,9 @@ public final class JobExpiry {
      */
     private long expiresAt(JobRecord job) {
         Duration age = at.retention().age();
-        long expiry = job.status().endedAt() + age.toMillis();
-        return expiry <= jobs.lastSubmittedAt()
+        // The clock of the coordinator that ended the job may have been behind.
+        long expiry = Math.max(job.status().endedAt(), job.header().submittedAt()) + age.toMillis();
+        return expiry <= jobs.lastSubmittedAt() && !job.isStandIn()
                 ? expiry
                 : Math.max(expiry, at.time().steadyAt(Comparators.min(age, CLOCK_STEADY_FOR)));
     }
