@@ -5,7 +5,7 @@ import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Report;
-import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.Ledger;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
@@ -55,13 +55,13 @@ public final class Reservations {
         this.tree = tree;
     }
 
-    public Answer request(AttemptId attempt, int bytes) {
+    public Answer request(AttemptId attempt, RunId run, int bytes) {
         int version = tree.read(Layout.LEASES).orElseThrow().version();
         // An output may move from pending to recorded during these reads. The earlier usage counts none twice, so it
         // can justify a denial. The later usage misses none, so it can justify a grant.
-        Usage earlier = recorded(attempt.phase());
+        Usage earlier = recorded(run);
         Map<AttemptId, Integer> pending = pending();
-        Usage later = recorded(attempt.phase());
+        Usage later = recorded(run);
         pending.put(attempt, bytes);
         Optional<String> denial = exceededLimit(earlier, pending, attempt);
         if (exceededLimit(later, pending, attempt).isPresent()) {
@@ -97,11 +97,11 @@ public final class Reservations {
                                 + "; let other jobs finish, or start the agents with a larger --store-budget");
     }
 
-    private Usage recorded(PhaseId phase) {
+    private Usage recorded(RunId run) {
         Jobs jobs = new Jobs(tree);
-        long bytes = jobs.read(phase.job())
-                .map(JobRecord::current)
-                .filter(open -> open.id().equals(phase))
+        long bytes = jobs.read(run.job())
+                .flatMap(job -> job.graph() == null ? Optional.ofNullable(job.current()) : jobs.endedRun(run))
+                .filter(open -> open.runId().equals(run))
                 .map(open -> open.counts().output().bytes())
                 .orElse(0L);
         return new Usage(bytes, jobs.ledger().value());

@@ -99,8 +99,8 @@ final class OutputUploader {
             deletions.forEach(transaction::add);
             return;
         }
-        Reservations.Answer answer =
-                reservations.request(upload.attempt(), upload.output().bytes());
+        Reservations.Answer answer = reservations.request(
+                upload.attempt(), upload.run(), upload.output().bytes());
         if (answer instanceof Reservations.Granted granted) {
             granted.operations().forEach(transaction::add);
             transaction.whenCommitted(now -> reserved = true);
