@@ -161,7 +161,7 @@ class ArchitectureTest {
     void picocliStaysAtTheEdge() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.lockstep.cli..", "dev.lockstep.dashboard..")
+                .resideOutsideOfPackage("dev.lockstep.cli..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("picocli..")
