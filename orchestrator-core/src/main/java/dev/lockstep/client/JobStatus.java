@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param submittedAt {@link Instant#EPOCH} if its stored record is damaged
  * @param phases every phase of the job's file, in order; for those of a loop, their latest round. Empty if its stored
  *     data cannot be read, which {@code reason} then says.
+ * @param graph whether it uses {@code needs}, {@code follows} or {@code if}, so that several phases can be open at once
  */
 public record JobStatus(
         String id,
@@ -23,4 +24,20 @@ public record JobStatus(
         Instant submittedAt,
         @Nullable Instant startedAt,
         @Nullable Instant endedAt,
-        List<PhaseStatus> phases) {}
+        List<PhaseStatus> phases,
+        boolean graph) {
+    /** A job that is not a graph. */
+    public JobStatus(
+            String id,
+            String name,
+            @Nullable String description,
+            JobState state,
+            @Nullable String waitingFor,
+            @Nullable String reason,
+            Instant submittedAt,
+            @Nullable Instant startedAt,
+            @Nullable Instant endedAt,
+            List<PhaseStatus> phases) {
+        this(id, name, description, state, waitingFor, reason, submittedAt, startedAt, endedAt, phases, false);
+    }
+}

@@ -8,6 +8,6 @@ public enum PhaseState {
     SUCCEEDED,
     FAILED,
     CANCELLED,
-    /** The job went past it, or ended before it. */
+    /** The job went past it or ended before it, or its {@code if} was not met. */
     SKIPPED
 }

@@ -11,6 +11,6 @@ public enum TaskState {
     CANCELLED,
     /** Applies only to an attempt: its worker died, was cut off or shut down. */
     LOST,
-    /** Its phase ended without running it to an outcome. */
+    /** Its phase ended without running it to an outcome, or the task that it follows did not succeed. */
     SKIPPED
 }

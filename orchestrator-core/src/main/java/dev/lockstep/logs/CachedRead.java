@@ -1,12 +1,11 @@
 package dev.lockstep.logs;
 
 import dev.lockstep.coordination.ChangedPaths;
-import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.Set;
+import java.util.function.Function;
 
 /** Lets a polling loop skip a read unless {@link ChangedPaths} reports a change, and tolerates a short outage. */
 final class CachedRead implements AutoCloseable {
@@ -18,19 +17,23 @@ final class CachedRead implements AutoCloseable {
     private final ChangedPaths changes;
     private long readAt = System.nanoTime();
 
-    CachedRead(Tree tree, String path) {
-        changes = new ChangedPaths(tree, List.of(path)).start();
+    CachedRead(ChangedPaths changes) {
+        this.changes = changes.start();
     }
 
-    /** The new value; empty if nothing has changed, or if ZooKeeper has been unreachable for only a short time. */
-    <T> Optional<T> read(Supplier<T> reader) {
+    /**
+     * The new value; empty if nothing has changed, or if ZooKeeper has been unreachable for only a short time.
+     *
+     * @param reader is given the paths that have changed, if they are known
+     */
+    <T> Optional<T> read(Function<Optional<Set<String>>, T> reader) {
         Duration age = Duration.ofNanos(System.nanoTime() - readAt);
         if (changes.isEmpty() && age.compareTo(MAX_AGE) < 0) {
             return Optional.empty();
         }
-        changes.take();
+        Optional<Set<String>> changed = changes.take();
         try {
-            T value = reader.get();
+            T value = reader.apply(changed);
             readAt = System.nanoTime();
             return Optional.of(value);
         } catch (UnreachableException e) {

@@ -1,14 +1,21 @@
 package dev.lockstep.logs;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseGraph;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.FollowedRuns;
+import dev.lockstep.job.state.GraphRecord;
+import dev.lockstep.job.state.GraphState;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredTaskState;
@@ -16,8 +23,10 @@ import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Results;
+import dev.lockstep.store.RunCache;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.Bytes;
+import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.util.ArrayList;
@@ -25,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -41,6 +51,7 @@ final class LogSelection {
 
     private final Tree tree;
     private final LogQuery query;
+    private final RunCache graphRuns;
     private JobRecord job;
     private JobSpec spec;
     private boolean deleted;
@@ -48,6 +59,7 @@ final class LogSelection {
     LogSelection(Tree tree, String idOrName, LogQuery query) {
         this.tree = tree;
         this.query = query;
+        this.graphRuns = new RunCache(tree);
         this.job = new Jobs(tree)
                 .find(idOrName)
                 .orElseThrow(() -> new RefusedException("no job has the id or name " + Text.printable(idOrName)));
@@ -78,10 +90,10 @@ final class LogSelection {
             throw new RefusedException("job %s has no phase %s; it has %s"
                     .formatted(Text.printable(job.id()), Text.printable(phase), Text.abbreviate(names, 200)));
         }
-        OptionalInt tasks = spec.phase(phase).knownTasks();
+        OptionalInt tasks = spec.origin(spec.phase(phase)).knownTasks();
         if (query.index() != null && tasks.isEmpty() && loop().isEmpty()) {
             tasks = runs().stream()
-                    .filter(run -> run.total() > 0 || run.stage().ended())
+                    .filter(run -> run.total() > 0 || (run.stage().ended() && run.stage() != PhaseRun.Stage.SKIPPED))
                     .mapToInt(PhaseRun::total)
                     .max();
         }
@@ -109,6 +121,16 @@ final class LogSelection {
         return spec;
     }
 
+    /** What to watch, for {@link #refresh} and {@link #hasEnded}. */
+    ChangedPaths changes() {
+        long number = job.number();
+        return new ChangedPaths(
+                tree,
+                List.of(Jobs.path(number), RunCache.root(number)),
+                (path, change) -> !RunCache.isResult(number, path),
+                () -> {});
+    }
+
     void refresh() {
         JobRecord before = job;
         Optional<JobRecord> now = new Jobs(tree).read(job.number());
@@ -120,35 +142,68 @@ final class LogSelection {
         job = now.orElse(before);
     }
 
-    /** Whether none of the selected attempts can print any more, unless a user retries the job. */
-    boolean hasEnded() {
+    /**
+     * Whether none of the selected attempts can print any more, unless a user retries the job.
+     *
+     * @param changed the paths that have changed since the last call, if they are known
+     */
+    boolean hasEnded(Optional<Set<String>> changed) {
         if (deleted || job.state().finished()) {
             return true;
         }
         if (query.phase() == null) {
             return false;
         }
+        if (job.graph() != null) {
+            return hasEndedInGraph(query.phase(), job.graph(), graphRuns.read(job, changed));
+        }
         int position = spec.positionOf(query.phase());
         JobRecord.Cursor cursor = job.cursor();
         if (loop().filter(loop -> loop.contains(cursor.position())).isEmpty()) {
-            return cursor.position() > position || hasTaskEnded();
+            return cursor.position() > position || hasTaskEnded(job.current(), Map.of());
         }
         return query.round() != null
                 && (cursor.round() > query.round()
                         || (cursor.round() == query.round() && cursor.position() > position));
     }
 
-    private boolean hasTaskEnded() {
-        PhaseRun run = job.current();
-        if (query.index() == null || run == null || run.gang() != null || !query.covers(run)) {
+    private boolean hasEndedInGraph(String phase, GraphRecord graph, List<PhaseRun> stored) {
+        IndexSet retried = graph.toDrop().plus(graph.toReopen());
+        List<PhaseRun> runs = stored.stream()
+                .filter(run -> !retried.contains(run.runId().firstOpening()))
+                .toList();
+        Map<String, PhaseRun> latest =
+                runs.stream().collect(Collectors.toMap(PhaseRun::phase, run -> run, (earlier, later) -> later));
+        PhaseRun run = latest.get(phase);
+        if (run == null) {
             return false;
         }
-        List<TaskResult> attempts = new Results(tree).attemptsOf(run.runId(), query.index());
+        Loop loop = loop().orElse(null);
+        if (loop == null || (query.round() != null && query.round() == run.round())) {
+            return run.stage().ended() || hasTaskEnded(run, Maps.uniqueIndex(runs, PhaseRun::runId));
+        }
+        return (query.round() != null && query.round() < run.round())
+                || new GraphState(PhaseGraph.of(spec), job, name -> Optional.ofNullable(latest.get(name)))
+                        .loop(loop.name())
+                        .ended();
+    }
+
+    /** {@code runs} has those that {@code run} may follow. */
+    private boolean hasTaskEnded(@Nullable PhaseRun run, Map<RunId, PhaseRun> runs) {
+        Integer index = query.index();
+        if (index == null || run == null || run.gang() != null || !query.covers(run)) {
+            return false;
+        }
+        Results results = new Results(tree);
+        List<TaskResult> attempts = results.attemptsOf(run.runId(), index);
         return run.stateOf(Iterables.getLast(attempts, null)) != StoredTaskState.PENDING
                 || (query.attempt() != null
                         && attempts.stream()
                                 .anyMatch(
-                                        result -> query.covers(result.outcome().task())));
+                                        result -> query.covers(result.outcome().task())))
+                || FollowedRuns.of(run, runs)
+                        .obstacle(followed -> Iterables.getLast(results.attemptsOf(followed.runId(), index), null))
+                        .isPresent();
     }
 
     private Optional<Loop> loop() {
@@ -156,9 +211,7 @@ final class LogSelection {
     }
 
     private List<PhaseRun> runs() {
-        return Stream.concat(new Jobs(tree).endedRuns(job.number()).stream(), Stream.ofNullable(job.current()))
-                .filter(query::covers)
-                .toList();
+        return new Jobs(tree).runs(job).stream().filter(query::covers).toList();
     }
 
     /**

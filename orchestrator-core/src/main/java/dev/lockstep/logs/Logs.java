@@ -1,7 +1,7 @@
 package dev.lockstep.logs;
 
+import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.job.protocol.WorkerInfo;
-import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.Tree;
@@ -49,23 +49,22 @@ public final class Logs {
     public List<MissingLogs> follow(String job, LogQuery query, LogSink sink) throws IOException, InterruptedException {
         LogSelection selection = new LogSelection(tree, job, query);
         try (LogMerger merger = new LogMerger(selection.header(), sink);
-                CachedRead jobChanges =
-                        new CachedRead(tree, Jobs.path(selection.header().number()));
-                CachedRead workerChanges = new CachedRead(tree, Layout.WORKERS)) {
+                CachedRead jobChanges = new CachedRead(selection.changes());
+                CachedRead workerChanges = new CachedRead(new ChangedPaths(tree, List.of(Layout.WORKERS)))) {
             List<LogSource> sources = List.of();
             for (LogQuery next = query; ; next = query.withoutTail()) {
                 // Checked before the workers are asked, so that the last fetch includes everything.
                 boolean ended = !sink.expectsMore()
                         || jobChanges
-                                .read(() -> {
+                                .read(changed -> {
                                     selection.refresh();
                                     merger.addPhaseNames(selection.spec());
-                                    return selection.hasEnded();
+                                    return selection.hasEnded(changed);
                                 })
                                 .orElse(false);
                 sources = access.local() || ended
                         ? sources()
-                        : workerChanges.read(this::sources).orElse(sources);
+                        : workerChanges.read(changed -> sources()).orElse(sources);
                 merger.deliver(
                         sources.stream()
                                 .filter(source -> ended || !merger.isBackingOff(source))

@@ -212,7 +212,7 @@ public final class Jobs {
         return runs(run.job()) + "/" + run.firstOpening();
     }
 
-    private static String runs(long number) {
+    static String runs(long number) {
         return Layout.RUNS + "/" + number;
     }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.dashboard;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.base.CaseFormat;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Primitives;
@@ -132,11 +133,18 @@ final class OpenApi {
         for (RecordComponent component : record.getRecordComponents()) {
             Map<String, Object> schema = schema(component.getGenericType());
             properties.put(
-                    CaseFormat.LOWER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, component.getName()),
+                    fieldName(component),
                     component.getAnnotatedType().isAnnotationPresent(Nullable.class)
                             ? Map.of("anyOf", List.of(schema, Map.of("type", "null")))
                             : schema);
         }
         return ImmutableMap.of("type", "object", "properties", properties, "required", properties.keySet());
+    }
+
+    private static String fieldName(RecordComponent component) {
+        JsonProperty renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+        return renamed == null
+                ? CaseFormat.LOWER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, component.getName())
+                : renamed.value();
     }
 }

@@ -10,7 +10,9 @@ import dev.lockstep.client.TaskStatus;
 import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -20,6 +22,9 @@ public final class StatusReport {
     private static final int BAR_WIDTH = 20;
     private static final int MAX_RUNNING_TASKS = 10;
     private static final int MAX_LOG_LINES = 10;
+
+    /** Any number of a graph's phases can fail side by side. */
+    private static final int MAX_FAILED_PHASES = 10;
 
     private final JobStatus job;
     private final Instant now;
@@ -46,8 +51,7 @@ public final class StatusReport {
     }
 
     /**
-     * The heading and the phases. If they need more than {@code height} lines, only phases near the current one are
-     * shown.
+     * The heading and the phases. If they need more than {@code height} lines, only those near the current one are shown, or of a graph the most active ones.
      */
     List<String> progressLines(int height) {
         List<String> lines = new ArrayList<>(List.of(
@@ -61,12 +65,16 @@ public final class StatusReport {
         int spareLines = height - lines.size() - shown.size() - 1;
         int nameWidth = widest(shown, StatusText::name);
         int countWidth = widest(shown, phase -> StatusText.outOf(phase.total(), phase.total()));
+        long occupied =
+                shown.stream().filter(phase -> !phase.members().isEmpty()).count();
+        int linesPerBarrier = (int) Math.min(spareLines / Math.max(1, occupied), MAX_RUNNING_TASKS + 2);
         for (PhaseStatus phase : shown) {
             lines.add(row(phase, nameWidth, countWidth));
-            lines.addAll(barrierLines(phase, Math.min(spareLines, MAX_RUNNING_TASKS + 2)));
+            lines.addAll(barrierLines(phase, linesPerBarrier));
         }
         if (someHidden) {
-            lines.add(style.faint("  … and " + Text.count(job.phases().size() - shown.size(), "other phase")));
+            lines.add(style.faint("  … and " + Text.count(job.phases().size() - shown.size(), "other phase")
+                    + (job.graph() ? ": " + StatusText.countByState(hidden(shown)) : "")));
         }
         return lines;
     }
@@ -87,7 +95,10 @@ public final class StatusReport {
 
     private List<String> failures() {
         List<String> lines = new ArrayList<>();
-        for (PhaseStatus phase : job.phases()) {
+        List<PhaseStatus> failed =
+                job.phases().stream().filter(phase -> phase.failed() > 0).toList();
+        int shown = job.graph() ? Math.min(failed.size(), MAX_FAILED_PHASES) : failed.size();
+        for (PhaseStatus phase : failed.subList(0, shown)) {
             for (TaskStatus task : phase.failures()) {
                 lines.add("");
                 lines.add(style.of(TaskState.FAILED, StatusText.failure(task)));
@@ -103,6 +114,11 @@ public final class StatusReport {
                         + hints.command("tasks " + Text.shellWord(job.id()) + " " + phase.name() + " --state failed"));
             }
         }
+        if (shown < failed.size()) {
+            lines.add("");
+            lines.add("… and failed tasks in " + Text.count(failed.size() - shown, "more phase") + ": "
+                    + hints.command("tasks " + Text.shellWord(job.id()) + " --state failed"));
+        }
         return lines;
     }
 
@@ -110,6 +126,15 @@ public final class StatusReport {
         List<PhaseStatus> phases = job.phases();
         if (phases.size() <= rows) {
             return phases;
+        }
+        if (job.graph()) {
+            return IntStream.range(0, phases.size())
+                    .boxed()
+                    .sorted(Comparator.comparingInt(position -> rank(phases.get(position))))
+                    .limit(rows)
+                    .sorted()
+                    .map(phases::get)
+                    .toList();
         }
         int current = IntStream.range(0, phases.size())
                 .filter(position -> phases.get(position).startedAt() != null)
@@ -119,10 +144,32 @@ public final class StatusReport {
         return phases.subList(first, first + rows);
     }
 
+    private List<PhaseStatus> hidden(List<PhaseStatus> shown) {
+        Set<String> names = shown.stream().map(PhaseStatus::name).collect(Collectors.toSet());
+        return job.phases().stream()
+                .filter(phase -> !names.contains(phase.name()))
+                .toList();
+    }
+
+    /** Lowest for the phases of a graph that a watcher most wants to see. */
+    private static int rank(PhaseStatus phase) {
+        if (phase.running() > 0 || !phase.members().isEmpty() || phase.held()) {
+            return 0;
+        }
+        return switch (phase.state()) {
+            case FAILED -> 1;
+            case RUNNING -> 2;
+            case PENDING -> 3;
+            case CANCELLED, SKIPPED -> 4;
+            case SUCCEEDED -> 5;
+        };
+    }
+
     private String row(PhaseStatus phase, int nameWidth, int countWidth) {
         String start = "  " + Strings.padEnd(StatusText.name(phase), nameWidth, ' ') + "  ";
         if (phase.startedAt() == null) {
-            return style.faint(start + StatusText.of(phase.state()));
+            return style.faint(
+                    start + StatusText.join("    ", StatusText.of(phase.state()), StatusText.explanation(phase)));
         }
         int filled = (int) (phase.fraction() * BAR_WIDTH);
         String counts = phase.totalKnown() ? StatusText.outOf(phase.succeeded(), phase.total()) : "";
@@ -135,7 +182,10 @@ public final class StatusReport {
                 + "  " + Strings.padStart(counts, countWidth, ' ')
                 + "  "
                 + StatusText.join(
-                        ", ", StatusText.elapsed(phase.startedAt(), phase.endedAt(), now), StatusText.activity(phase));
+                        ", ",
+                        StatusText.elapsed(phase.startedAt(), phase.endedAt(), now),
+                        StatusText.activity(phase),
+                        StatusText.explanation(phase));
     }
 
     /** The workers in a phase's barrier and their running tasks, in at most {@code maxLines} lines. */

@@ -1,6 +1,7 @@
 package dev.lockstep.cli.display;
 
 import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.value.Text;
@@ -9,7 +10,10 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +40,7 @@ public final class StatusText {
     }
 
     /** "420/1,000". */
-    public static String outOf(int done, int total) {
+    public static String outOf(long done, long total) {
         return number(done) + "/" + number(total);
     }
 
@@ -66,6 +70,23 @@ public final class StatusText {
                 phase.failed() == 0 ? null : number(phase.failed()) + " failed",
                 phase.skipped() == 0 ? null : number(phase.skipped()) + " skipped",
                 phase.etaSeconds() == null ? null : "ETA " + Text.duration(Duration.ofSeconds(phase.etaSeconds())));
+    }
+
+    /** Why a phase of a graph waits or has ended as it did, unless its failed tasks say that. */
+    static @Nullable String explanation(PhaseStatus phase) {
+        boolean evident =
+                phase.state() == PhaseState.CANCELLED || !phase.failures().isEmpty();
+        String text = phase.waitingFor() != null ? phase.waitingFor() : evident ? null : phase.reason();
+        return text == null ? null : Text.printable(text);
+    }
+
+    /** "500 running, 480 succeeded". */
+    static String countByState(List<PhaseStatus> phases) {
+        Map<PhaseState, Long> counts =
+                phases.stream().collect(Collectors.groupingBy(PhaseStatus::state, TreeMap::new, Collectors.counting()));
+        return counts.entrySet().stream()
+                .map(state -> number(state.getValue()) + " " + of(state.getKey()))
+                .collect(Collectors.joining(", "));
     }
 
     /** "count", or in a loop "count (round 3)". */
@@ -108,7 +129,7 @@ public final class StatusText {
                 .collect(Collectors.joining(separator));
     }
 
-    private static String number(int number) {
+    private static String number(long number) {
         return String.format(Locale.ROOT, "%,d", number);
     }
 }

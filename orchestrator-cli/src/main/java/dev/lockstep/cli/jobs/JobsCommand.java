@@ -4,11 +4,13 @@ import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
+import dev.lockstep.cli.display.JobCells;
 import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.internal.JobSummary;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -25,9 +27,9 @@ public final class JobsCommand extends Subcommand {
     @Override
     protected int execute() {
         try (Connection connection = Connection.toInspect(options())) {
-            List<JobSummary> jobs = connection.reads().jobs().stream()
-                    .filter(job -> state == null || job.state() == state)
-                    .toList();
+            List<JobSummary> jobs = state == null
+                    ? connection.reads().jobs()
+                    : connection.reads().jobs(Set.of(state), 0, Integer.MAX_VALUE);
             report(jobs, () -> print(jobs));
             return ExitCode.SUCCESS;
         }
@@ -41,11 +43,11 @@ public final class JobsCommand extends Subcommand {
             table.add(
                     job.id(),
                     StatusText.of(job.state()),
-                    job.phase() != null ? job.phase() + " (" + (job.position() + 1) + "/" + job.phases() + ")" : null,
-                    job.total() > 0 ? StatusText.outOf(job.succeeded(), job.total()) : null,
+                    JobCells.phases(job),
+                    JobCells.tasks(job),
                     job.submittedAt().equals(Instant.EPOCH) ? null : StatusText.time(job.submittedAt()),
                     StatusText.elapsed(job.startedAt(), job.endedAt(), now),
-                    job.waitingFor() == null ? job.problem() : options().hints().waitingFor(job.waitingFor()));
+                    JobCells.waitingFor(job, options().hints()));
         }
         table.printTo(terminal());
     }

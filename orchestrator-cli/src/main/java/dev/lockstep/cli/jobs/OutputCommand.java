@@ -2,8 +2,8 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
-import dev.lockstep.cli.display.StatusText;
-import dev.lockstep.client.PhaseState;
+import dev.lockstep.client.internal.PhaseOutput;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -28,20 +28,13 @@ public final class OutputCommand extends JobCommand {
     protected int execute() throws IOException {
         try (Connection connection = Connection.toInspect(options())) {
             JsonArray array = new JsonArray(terminal(), "");
-            PhaseState state = connection
-                    .reads()
-                    .output(
-                            job,
-                            phase,
-                            round,
-                            options().json() ? array.ofLines(false) : terminal().out());
+            PhaseOutput output = connection.reads().output(job, phase, round);
+            output.writeTo(options().json() ? array.ofLines(false) : terminal().out());
             if (options().json()) {
                 array.end();
             }
             terminal().flush();
-            if (state != PhaseState.SUCCEEDED) {
-                terminal().note("lockstep: the output may be incomplete: the phase's state is " + StatusText.of(state));
-            }
+            output.caveat().ifPresent(caveat -> terminal().note("lockstep: " + Text.printable(caveat)));
             return ExitCode.SUCCESS;
         }
     }

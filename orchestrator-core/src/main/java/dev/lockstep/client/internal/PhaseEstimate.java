@@ -4,10 +4,15 @@ import dev.lockstep.job.protocol.Progress;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.PhaseRun;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Estimates the fraction of an open phase that is done, and the time that is left. */
-record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
+/**
+ * Estimates the fraction of an open phase that is done, and the time that is left.
+ *
+ * @param skipped how many of a follower's unsettled tasks will never start
+ */
+record PhaseEstimate(PhaseRun run, List<RunningTask> running, int skipped, long now) {
     /** Workers may not report tasks shorter than this as running, so the estimate then uses the phase's throughput. */
     private static final double SHORT_TASK_MILLIS = 1_000;
 
@@ -16,20 +21,35 @@ record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
             return 1;
         }
         double done = finished()
+                + skipped
                 + running.stream().mapToDouble(PhaseEstimate::fractionOf).sum();
         return run.total() == 0 ? 0 : Math.min(1, done / run.total());
     }
 
     @Nullable
     Long etaSeconds() {
-        if (run.stage() != PhaseRun.Stage.RELEASED || run.halt() != null || run.unsettled() == 0) {
+        if (run.stage() != PhaseRun.Stage.RELEASED || run.halt() != null || toRun() == 0) {
             return null;
         }
         double mean = run.counts().meanMillis();
-        double millis = mean > 0 && mean < SHORT_TASK_MILLIS && finished() > 0 && run.unsettled() > running.size()
-                ? (double) (now - run.times().openedAt()) * run.unsettled() / finished()
+        double millis = mean > 0 && mean < SHORT_TASK_MILLIS && finished() > 0 && toRun() > running.size()
+                ? (double) (now - run.times().openedAt()) * toRun() / finished()
                 : fromRunningTasks(mean);
         return millis > 0 ? (long) Math.ceil(millis / 1000) : null;
+    }
+
+    /** For a follower, which needs the time of one more task after the phase that it follows has ended. */
+    @Nullable
+    Long etaSecondsAfter(@Nullable Long followed) {
+        double mean = run.counts().meanMillis();
+        if (followed == null || mean == 0 || run.halt() != null) {
+            return null;
+        }
+        return Math.max(followed + (long) Math.ceil(mean / 1000), Objects.requireNonNullElse(etaSeconds(), 0L));
+    }
+
+    private int toRun() {
+        return run.unsettled() - skipped;
     }
 
     /** The milliseconds left, judged from the running tasks. Zero if nothing runs, or no task's duration is known. */
@@ -48,7 +68,7 @@ record PhaseEstimate(PhaseRun run, List<RunningTask> running, long now) {
                 .mapToDouble(task ->
                         Math.max(0, (fractionOf(task) > 0 ? age(task) / fractionOf(task) : typical) - age(task)))
                 .summaryStatistics();
-        int pending = Math.max(0, run.unsettled() - running.size());
+        int pending = Math.max(0, toRun() - running.size());
         return Math.max(left.getMax(), (left.getSum() + pending * typical) / running.size());
     }
 

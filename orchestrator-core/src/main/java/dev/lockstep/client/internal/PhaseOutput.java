@@ -6,23 +6,44 @@ import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.store.Results;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /** What the successful tasks of one run of a phase have written, to be read as a stream. */
 public final class PhaseOutput {
     private final Results results;
     private final PhaseRun run;
+    private final PhaseState state;
 
-    PhaseOutput(Tree tree, PhaseRun run) {
+    PhaseOutput(Tree tree, PhaseRun run, PhaseState state) {
+        this.state = state;
         this.results = new Results(tree);
         this.run = run;
     }
 
     /** Unless the phase has succeeded, the output may be partial. */
     public PhaseState state() {
-        return Views.stateOf(run);
+        return state;
+    }
+
+    /** Why the output may lack something, as a sentence for the user. */
+    public Optional<String> caveat() {
+        if (state == PhaseState.SKIPPED && run.halt() != null) {
+            return Optional.of("the output is empty, since phase " + run.phase() + " was skipped: "
+                    + run.halt().reason());
+        }
+        if (state != PhaseState.SUCCEEDED) {
+            return Optional.of("the output may be incomplete: the phase's state is "
+                    + state.name().toLowerCase(Locale.ROOT));
+        }
+        return run.unsettled() == 0
+                ? Optional.empty()
+                : Optional.of("the output is incomplete: phase " + run.phase() + " skipped "
+                        + Text.count(run.unsettled(), "task"));
     }
 
     /** The size in bytes, if every task has succeeded. Otherwise it is empty, since the output may still grow. */

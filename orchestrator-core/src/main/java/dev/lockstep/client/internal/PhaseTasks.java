@@ -11,6 +11,7 @@ import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.TaskTemplate;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.FollowedRuns;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.Bundles;
@@ -20,10 +21,12 @@ import dev.lockstep.value.Items;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,11 +37,17 @@ final class PhaseTasks {
     private final Tree tree;
     private final TaskCache taskCache;
     private final StoredJob job;
-    private final int position;
+
     private final PhaseSpec spec;
     private final TaskTemplate template;
     private final @Nullable PhaseRun run;
+    private final int round;
+
+    /** Without a run, whether the phase was skipped rather than yet to open. */
+    private final boolean skippedUnopened;
+
     private final int total;
+    private final FollowedRuns followed;
     private final Supplier<Items> items = Suppliers.memoize(this::readItems);
 
     /** The run is null for a phase that has not been opened. */
@@ -46,11 +55,14 @@ final class PhaseTasks {
         this.tree = tree;
         this.taskCache = taskCache;
         this.job = job;
-        this.position = position;
+
         this.spec = job.spec().phases().get(position);
         this.template = TaskTemplate.of(job.spec(), spec);
-        this.run = run;
-        this.total = run == null ? spec.knownTasks().orElse(0) : run.total();
+        this.run = run == null || StoredJob.neverOpened(run) ? null : run;
+        this.round = run == null ? 0 : run.round();
+        this.skippedUnopened = run != null || job.isPast(position);
+        this.total = this.run == null ? job.knownTasks(spec).orElse(0) : this.run.total();
+        this.followed = run == null ? new FollowedRuns(List.of()) : job.followedBy(run);
     }
 
     /** The status of each task, taken from its latest attempt. */
@@ -106,14 +118,16 @@ final class PhaseTasks {
     /** Whether any task can be in this state, judged from the phase's counts so that no results need be read. */
     private boolean mayHave(TaskState state) {
         if (run == null) {
-            return state == (job.isPast(position) ? TaskState.SKIPPED : TaskState.PENDING);
+            return state == (skippedUnopened ? TaskState.SKIPPED : TaskState.PENDING);
         }
         return switch (state) {
             case PENDING, RUNNING -> !run.stage().ended();
             case SUCCEEDED -> run.counts().succeeded() > 0;
             case FAILED -> run.counts().failed() > 0;
             case CANCELLED, SKIPPED ->
-                run.counts().stopped() > 0 || (run.stage().ended() && run.unsettled() > 0);
+                run.counts().stopped() > 0
+                        || followed.skippedTasks() > 0
+                        || (run.stage().ended() && run.unsettled() > 0);
             case LOST -> false;
         };
     }
@@ -132,9 +146,12 @@ final class PhaseTasks {
 
     private List<TaskStatus> inBucket(int bucket, Map<Integer, TaskStatus> running) {
         Map<Integer, TaskResult> latest = run == null ? Map.of() : new Results(tree).latestIn(run.runId(), bucket);
+        Map<RunId, Map<Integer, TaskResult>> partners = new HashMap<>();
+        Function<PhaseRun, Map<Integer, TaskResult>> resultsOf =
+                earlier -> partners.computeIfAbsent(earlier.runId(), id -> new Results(tree).latestIn(id, bucket));
         List<TaskStatus> tasks = IntStream.range(
                         bucket * Results.BUCKET_TASKS, Math.min(total, (bucket + 1) * Results.BUCKET_TASKS))
-                .mapToObj(index -> task(index, latest.get(index), running.get(index)))
+                .mapToObj(index -> task(index, latest.get(index), running.get(index), resultsOf))
                 .toList();
         // Not cached for a gang, whose successful tasks run again when it restarts.
         if (run != null && run.gang() == null && tasks.stream().allMatch(task -> task.state() == TaskState.SUCCEEDED)) {
@@ -143,17 +160,26 @@ final class PhaseTasks {
         return tasks;
     }
 
-    private TaskStatus task(int index, @Nullable TaskResult result, @Nullable TaskStatus running) {
+    /** {@code resultsOf} gives the results in this task's bucket of a run that it follows. */
+    private TaskStatus task(
+            int index,
+            @Nullable TaskResult result,
+            @Nullable TaskStatus running,
+            Function<PhaseRun, Map<Integer, TaskResult>> resultsOf) {
         if (run == null) {
-            return Views.neverStarted(spec.name(), 0, index, job.isPast(position));
+            return Views.neverStarted(spec.name(), round, index, skippedUnopened);
         }
         if (running != null && (result == null || isLater(running, result))) {
             return running;
         }
-        return result == null
-                ? Views.neverStarted(
-                        spec.name(), run.round(), index, run.stage().ended())
-                : Views.ended(run, result, TaskState.valueOf(run.stateOf(result).name()));
+        if (result != null) {
+            return Views.ended(
+                    run, result, TaskState.valueOf(run.stateOf(result).name()));
+        }
+        return followed.obstacle(earlier -> resultsOf.apply(earlier).get(index))
+                .map(obstacle -> Views.skipped(run, index, obstacle))
+                .orElseGet(() -> Views.neverStarted(
+                        spec.name(), round, index, run.stage().ended()));
     }
 
     private Map<Integer, TaskStatus> running() {
@@ -179,9 +205,7 @@ final class PhaseTasks {
                 ? run.context().sources().get(from.phase())
                 : null;
         // In a loop, the source of an earlier round may no longer be kept.
-        return job.runs().stream()
-                .filter(kept -> kept.runId().equals(source))
-                .findFirst()
+        return job.run(source)
                 .map(kept -> taskCache.items(kept, () -> linesOf(kept)))
                 .orElse(Items.NONE);
     }

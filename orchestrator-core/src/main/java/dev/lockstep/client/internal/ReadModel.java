@@ -1,7 +1,5 @@
 package dev.lockstep.client.internal;
 
-import com.google.common.cache.Cache;
-import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
@@ -10,23 +8,15 @@ import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.coordination.ChangedPaths;
-import dev.lockstep.coordination.DoubleBarrier;
-import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
-import dev.lockstep.job.protocol.Member;
-import dev.lockstep.job.protocol.PhaseId;
-import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
-import dev.lockstep.job.state.StoredJobState;
-import dev.lockstep.store.Bundles;
-import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.RunCache;
 import dev.lockstep.store.Schedules;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
-import dev.lockstep.value.ClassifiedError;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
@@ -34,7 +24,6 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +31,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -54,17 +42,12 @@ import org.jspecify.annotations.Nullable;
  * Safe for use by many threads.
  */
 public final class ReadModel {
-    private static final int CACHE_SIZE = 2_000;
 
     private final Tree tree;
     private final Jobs jobs;
     private final BooleanSupplier interrupted;
 
-    /** Job definitions by bundle. They never change, and are costly to read at every change of a watched job. */
-    private final Cache<String, JobSpec> specs =
-            CacheBuilder.newBuilder().maximumSize(CACHE_SIZE).softValues().build();
-
-    private final FirstFailures failures;
+    private final StoredJobReader reader;
 
     private final TaskCache taskCache = new TaskCache();
     private final Timelines timelines;
@@ -81,7 +64,8 @@ public final class ReadModel {
         this.tree = tree;
         this.jobs = new Jobs(tree);
         this.interrupted = interrupted;
-        this.failures = new FirstFailures(tree);
+        FirstFailures failures = new FirstFailures(tree);
+        this.reader = new StoredJobReader(tree, interrupted, failures);
         this.timelines = new Timelines(tree, failures::of);
     }
 
@@ -93,20 +77,14 @@ public final class ReadModel {
     /** A page of the jobs in these states, newest first. */
     public List<JobSummary> jobs(Set<JobState> states, int offset, int limit) {
         tree.sync();
-        Optional<String> clusterWaitReason = clusterWaitReason();
+        Optional<String> clusterWaitReason = reader.clusterWaitReason();
         List<JobSummary> summaries = new ArrayList<>();
         Stream<JobRecord> wanted = jobs.newestFirst()
                 .filter(record ->
                         states.contains(JobState.valueOf(record.state().name())));
         wanted.skip(offset).limit(limit).forEach(record -> {
             try {
-                summaries.add(readOrFallback(
-                        record,
-                        job -> summary(
-                                job.state().finished()
-                                        ? job
-                                        : clusterWaitReason.map(job::waitingFor).orElse(job)),
-                        Views::unreadableSummary));
+                summaries.add(reader.summary(record, clusterWaitReason));
             } catch (NoSuchJobException deletedMeanwhile) {
                 // It no longer belongs in the list.
             }
@@ -124,20 +102,36 @@ public final class ReadModel {
     }
 
     public JobStatus status(String job) {
-        return status(find(job));
+        return reader.status(find(job));
     }
 
-    /** Watches a job. A name is resolved once, so a later job of the same name is not followed. */
+    /**
+     * Watches a job. A name is resolved once, so a later job of the same name is not followed. Of its runs and barriers,
+     * only those that have changed are read again.
+     */
     public WatchedValue<JobStatus> watch(String job) {
         JobRecord first = find(job);
-        String barriers = Layout.BARRIERS + "/" + first.number() + "-";
+        long number = first.number();
+        String barriers = Layout.BARRIERS + "/" + number + "-";
+        RunCache runs = new RunCache(tree);
+        BarrierMembers members = new BarrierMembers(tree);
         return new WatchedValue<>(
                 new ChangedPaths(
                         tree,
-                        List.of(Jobs.path(first.number()), Layout.INBOX, Layout.ELECTION, Layout.BARRIERS),
-                        (path, change) -> !path.startsWith(Layout.BARRIERS) || path.startsWith(barriers),
+                        List.of(
+                                Jobs.path(number),
+                                RunCache.root(number),
+                                Layout.INBOX,
+                                Layout.ELECTION,
+                                Layout.BARRIERS),
+                        (path, change) -> path.startsWith(Layout.BARRIERS)
+                                ? path.startsWith(barriers)
+                                : !RunCache.isResult(number, path),
                         () -> {}),
-                () -> status(reread(first)));
+                changed -> reader.status(
+                        reader.reread(first),
+                        record -> runs.read(record, changed),
+                        open -> members.read(open, changed)));
     }
 
     /**
@@ -145,19 +139,19 @@ public final class ReadModel {
      */
     public JobStatus awaitEnd(String job, Duration timeout) throws InterruptedException {
         JobRecord first = find(job);
-        JobStatus initial = status(first);
+        JobStatus initial = reader.status(first);
         if (initial.state().isFinished()) {
             return initial;
         }
         Supplier<JobStatus> read = () -> {
-            JobRecord record = reread(first);
-            return record.state().finished() ? status(record) : initial;
+            JobRecord record = reader.reread(first);
+            return record.state().finished() ? reader.status(record) : initial;
         };
         try (WatchedValue<JobStatus> watched =
                 new WatchedValue<>(tree, List.of(Jobs.path(first.number()), Layout.INBOX), read)) {
             JobStatus last = watched.until(status -> status.state().isFinished(), timeout);
             try {
-                return last.state().isFinished() ? last : status(reread(first));
+                return last.state().isFinished() ? last : reader.status(reader.reread(first));
             } catch (UnreachableException e) {
                 return last;
             }
@@ -183,7 +177,7 @@ public final class ReadModel {
     }
 
     public Timeline timeline(String job) {
-        return timelines.of(load(find(job)), Instant.now());
+        return timelines.of(reader.load(find(job)), Instant.now());
     }
 
     /**
@@ -201,7 +195,9 @@ public final class ReadModel {
 
     /** The same output, for the caller to stream later. */
     public PhaseOutput output(String job, @Nullable String phase, @Nullable Integer round) {
-        return new PhaseOutput(tree, load(find(job)).outputRun(phase, round));
+        StoredJob stored = reader.load(find(job));
+        PhaseRun run = stored.outputRun(phase, round);
+        return new PhaseOutput(tree, run, stored.stateOf(run));
     }
 
     /** By name. */
@@ -209,7 +205,8 @@ public final class ReadModel {
         tree.sync();
         return interrupted.getAsBoolean()
                 ? List.of()
-                : List.copyOf(new WorkerViews(tree).withLoad(this::slotsPerTask).values());
+                : List.copyOf(
+                        new WorkerViews(tree).withLoad(reader::slotsPerTask).values());
     }
 
     /**
@@ -249,123 +246,8 @@ public final class ReadModel {
         return new ChangedPaths(tree, roots, (path, change) -> true, listener).start();
     }
 
-    private int slotsPerTask(PhaseId phase) {
-        try {
-            return jobs.read(phase.job())
-                    .map(record -> readOrFallback(record, this::slotsPerTask, (job, problem) -> 1))
-                    .orElse(1);
-        } catch (NoSuchJobException deletedMeanwhile) {
-            return 1;
-        }
-    }
-
-    private int slotsPerTask(JobRecord job) {
-        PhaseRun open = job.current();
-        return open == null
-                ? 1
-                : spec(job).phase(open.phase()).placement().resources().slots();
-    }
-
     private JobRecord find(String job) {
         return JobLookup.find(tree, job);
-    }
-
-    private JobRecord reread(JobRecord job) {
-        return jobs.read(job.number()).orElseThrow(() -> new NoSuchJobException(job.id()));
-    }
-
-    /** Reads a view of a job or, if the job's stored data cannot be read, makes one from its record and the problem. */
-    private <T> T readOrFallback(
-            JobRecord record, Function<JobRecord, T> read, BiFunction<JobRecord, String, T> fallback) {
-        if (record.isStandIn()) {
-            return fallback.apply(record, "its stored record cannot be read");
-        }
-        try {
-            return read.apply(record);
-        } catch (RuntimeException e) {
-            if (ClassifiedError.of(e).kind().isConnectionFailure()) {
-                throw e;
-            }
-            // The job may only have been deleted meanwhile, or retried with another file.
-            JobRecord now = reread(record);
-            return now.header().bundle().equals(record.header().bundle())
-                    ? fallback.apply(now, "its stored data cannot be read: " + Views.describe(e))
-                    : readOrFallback(now, read, fallback);
-        }
-    }
-
-    private StoredJob load(JobRecord record) {
-        return readOrFallback(record, this::read, (job, problem) -> {
-            throw new RefusedException("job " + job.id() + " cannot be shown, since " + problem);
-        });
-    }
-
-    private StoredJob read(JobRecord record) {
-        return StoredJob.of(record, spec(record), jobs.endedRuns(record.number()), members(record));
-    }
-
-    private JobSpec spec(JobRecord record) {
-        return specs.asMap().computeIfAbsent(record.header().bundle().token(), new Bundles(tree)::spec);
-    }
-
-    private JobStatus status(JobRecord record) {
-        return readOrFallback(record, this::readStatus, Views::unreadableStatus);
-    }
-
-    private JobStatus readStatus(JobRecord stored) {
-        JobRecord record = stored;
-        if (record.state().finished() && awaitsRetry(record)) {
-            record = record.withStatus(new JobRecord.Status(StoredJobState.PENDING, 0, 0, null));
-        }
-        if (!record.state().finished()) {
-            record = clusterWaitReason().map(record::waitingFor).orElse(record);
-        }
-        return Views.status(read(record), failures::of, System.currentTimeMillis());
-    }
-
-    /** A job with a retry in the inbox is shown as pending, or a wait after the retry could report the old failure. */
-    private boolean awaitsRetry(JobRecord record) {
-        return new Inbox(tree)
-                .read().values().stream()
-                        .anyMatch(request -> request instanceof Request.Retry && request.job() == record.number());
-    }
-
-    /**
-     * Why no job at all can make progress. A coordinator stores the other wait reasons, but cannot report its own
-     * absence.
-     */
-    private Optional<String> clusterWaitReason() {
-        if (interrupted.getAsBoolean()) {
-            return Optional.of("its run was interrupted; continue it with 'lockstep run FILE --retry'");
-        }
-        return tree.children(Layout.ELECTION).isEmpty()
-                ? Optional.of("no coordinator is running; start one with 'lockstep agent'")
-                : Optional.empty();
-    }
-
-    private List<Member> members(JobRecord record) {
-        PhaseRun open = record.current();
-        if (open == null || interrupted.getAsBoolean()) {
-            return List.of();
-        }
-        return new DoubleBarrier(open.id())
-                .members(tree).stream()
-                        .sorted(Comparator.comparing(Member::worker))
-                        .toList();
-    }
-
-    private JobSummary summary(JobRecord record) {
-        JobSpec spec = spec(record);
-        JobRecord.JobAbort abort = record.abort();
-        List<PhaseRun> shown = List.of();
-        if (record.current() != null) {
-            shown = List.of(record.current());
-        } else if (abort != null) {
-            shown = jobs.endedRuns(record.number()).stream()
-                    .filter(run -> spec.positionOf(run.phase()) == abort.position())
-                    .toList();
-        }
-        return Views.summary(new StoredJob(record, spec, shown, members(record)), System.currentTimeMillis());
     }
 
     private Stream<TaskStatus> inEachPhase(
@@ -373,7 +255,7 @@ public final class ReadModel {
             TaskQuery query,
             @Nullable String first,
             BiFunction<PhaseTasks, TaskQuery, Stream<TaskStatus>> read) {
-        StoredJob job = load(find(name));
+        StoredJob job = reader.load(find(name));
         List<PhaseSpec> phases = job.spec().phases();
         int start = first == null ? 0 : job.positionOf(first);
         TaskQuery later = first == null ? query : new TaskQuery(query.phase(), query.round(), query.state(), 0);
@@ -405,7 +287,7 @@ public final class ReadModel {
         return new AbstractIterator<>() {
             @Override
             protected @Nullable TaskStatus computeNext() {
-                reread(job);
+                reader.reread(job);
                 return endOfData();
             }
         };

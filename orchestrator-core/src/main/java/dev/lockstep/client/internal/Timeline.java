@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * have.
  *
  * @param phases in the order in which they opened; a loop's phases once for each round that is kept
- * @param omittedPhases how many earlier phases are left out
+ * @param omittedPhases how many phases are left out: earlier ones, and in a graph those that have yet to get slots
  */
 public record Timeline(List<Phase> phases, int omittedPhases) {
 

@@ -47,8 +47,11 @@ final class Timelines {
     }
 
     Timeline of(StoredJob job, Instant now) {
-        int omitted = Math.max(0, job.runs().size() - MAX_PHASES);
-        List<PhaseRun> runs = job.runs().subList(omitted, job.runs().size());
+        List<PhaseRun> opened = job.runs().stream()
+                .filter(run -> !StoredJob.neverOpened(run) && !job.awaitsReopening(run))
+                .toList();
+        int omitted = Math.max(0, opened.size() - MAX_PHASES);
+        List<PhaseRun> runs = job.isGraph() ? latestAtWork(opened) : opened.subList(omitted, opened.size());
         int maxAttempts = Math.min(MAX_ATTEMPTS_PER_PHASE, MAX_ATTEMPTS / Math.max(1, runs.size()));
         return new Timeline(
                 runs.stream()
@@ -60,6 +63,25 @@ final class Timelines {
                                 now))
                         .toList(),
                 omitted);
+    }
+
+    /** A graph's phases may open long before they get slots, so the last to open need not be the last that ran. */
+    private static List<PhaseRun> latestAtWork(List<PhaseRun> runs) {
+        return runs.stream()
+                .sorted(Comparator.comparingLong(Timelines::lastAtWork).reversed())
+                .limit(MAX_PHASES)
+                .sorted(Comparator.comparing(PhaseRun::id))
+                .toList();
+    }
+
+    private static long lastAtWork(PhaseRun run) {
+        if (run.stage().ended()) {
+            return run.times().endedAt();
+        }
+        if (run.backlog().out() > 0) {
+            return Long.MAX_VALUE;
+        }
+        return run.backlog().offers() == 0 ? 0 : run.times().servedAt();
     }
 
     private List<TaskStatus> sample(PhaseRun run) {

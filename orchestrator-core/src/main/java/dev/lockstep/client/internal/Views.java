@@ -1,24 +1,21 @@
 package dev.lockstep.client.internal;
 
-import com.google.common.collect.Iterables;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
-import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.cron.Cron;
-import dev.lockstep.job.definition.Loop;
-import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.ScheduleSpec;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Progress;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.state.FollowedRuns;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.ScheduleRecord;
-import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.job.state.StoredTaskState;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.value.ClassifiedError;
 import dev.lockstep.value.ErrorKind;
@@ -28,7 +25,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -40,16 +36,6 @@ final class Views {
     private Views() {}
 
     static JobStatus status(StoredJob job, Function<PhaseRun, List<TaskStatus>> failures, long now) {
-        Map<String, PhaseRun> runs = job.latestRuns();
-        List<PhaseStatus> phases = new ArrayList<>();
-        for (PhaseSpec phase : job.spec().phases()) {
-            String loop = job.spec().loopAt(phases.size()).map(Loop::name).orElse(null);
-            PhaseRun run = runs.get(phase.name());
-            phases.add(
-                    run == null
-                            ? unopened(phase, loop, job.isPast(phases.size()))
-                            : opened(job, run, loop, failures.apply(run), now));
-        }
         JobRecord record = job.record();
         JobRecord.JobAbort abort = record.abort();
         return new JobStatus(
@@ -62,7 +48,8 @@ final class Views {
                 Instant.ofEpochMilli(record.header().submittedAt()),
                 time(record.status().startedAt()),
                 time(record.status().endedAt()),
-                phases);
+                new PhaseViews(job, failures, now).all(),
+                job.isGraph());
     }
 
     /** A job of which only the record can be read. It has no phases, and its reason names the problem. */
@@ -83,128 +70,11 @@ final class Views {
                 List.of());
     }
 
-    static JobSummary unreadableSummary(JobRecord record, String problem) {
-        JobStatus job = unreadableStatus(record, problem);
-        return new JobSummary(
-                job.id(),
-                job.name(),
-                job.state(),
-                job.waitingFor(),
-                null,
-                0,
-                0,
-                0,
-                0,
-                0,
-                0,
-                null,
-                job.submittedAt(),
-                job.startedAt(),
-                job.endedAt(),
-                problem);
-    }
-
     /** An exception as a phrase for users. */
     static String describe(RuntimeException failure) {
         return ClassifiedError.of(failure).kind() == ErrorKind.DATA_DELETED
                 ? "part of it is missing"
                 : Text.abbreviate(Objects.requireNonNullElse(failure.getMessage(), failure.toString()), 200);
-    }
-
-    /** Of the job's runs, this needs only the open one or the one that failed. */
-    static JobSummary summary(StoredJob job, long now) {
-        JobRecord record = job.record();
-        int phases = job.spec().phases().size();
-        PhaseRun run = Iterables.getLast(job.runs(), null);
-        PhaseStatus phase = run == null ? null : opened(job, run, null, List.of(), now);
-        JobState state = JobState.valueOf(record.state().name());
-        int position = run != null ? job.spec().positionOf(run.phase()) : positionWithoutRun(record, phases);
-        return new JobSummary(
-                record.id(),
-                record.header().name(),
-                state,
-                record.status().waitingFor(),
-                position < phases ? job.spec().phases().get(position).name() : null,
-                position,
-                phases,
-                phase == null ? 0 : phase.total(),
-                phase == null ? 0 : phase.succeeded(),
-                phase == null ? 0 : phase.failed(),
-                (position + (phase == null ? 0 : phase.fraction())) / phases,
-                phase == null ? null : phase.etaSeconds(),
-                Instant.ofEpochMilli(record.header().submittedAt()),
-                time(record.status().startedAt()),
-                time(record.status().endedAt()),
-                null);
-    }
-
-    private static int positionWithoutRun(JobRecord record, int phases) {
-        if (record.abort() != null) {
-            return Math.min(phases, record.abort().position());
-        }
-        return record.state().finished()
-                ? phases
-                : Math.min(phases, record.cursor().position());
-    }
-
-    private static PhaseStatus unopened(PhaseSpec phase, @Nullable String loop, boolean past) {
-        int total = phase.knownTasks().orElse(0);
-        return new PhaseStatus(
-                phase.name(),
-                past ? PhaseState.SKIPPED : PhaseState.PENDING,
-                loop,
-                0,
-                phase.knownTasks().isPresent(),
-                total,
-                past ? 0 : total,
-                0,
-                0,
-                0,
-                past ? total : 0,
-                0,
-                null,
-                null,
-                null,
-                List.of(),
-                List.of(),
-                List.of());
-    }
-
-    private static PhaseStatus opened(
-            StoredJob job, PhaseRun run, @Nullable String loop, List<TaskStatus> failures, long now) {
-        List<Member> members = job.membersIn(run);
-        PhaseEstimate estimate = new PhaseEstimate(
-                run,
-                members.stream().flatMap(member -> member.running().stream()).toList(),
-                now);
-        // The members were read after the counts, and may be ahead of them.
-        int running = Math.min(estimate.running().size(), run.unsettled());
-        boolean ended = run.stage().ended();
-        return new PhaseStatus(
-                run.phase(),
-                stateOf(run),
-                loop,
-                run.round(),
-                run.total() > 0 || ended,
-                run.total(),
-                ended ? 0 : run.unsettled() - running,
-                running,
-                run.counts().succeeded(),
-                run.counts().failed(),
-                run.counts().stopped() + (ended ? run.unsettled() : 0),
-                estimate.fraction(),
-                job.record().state() == StoredJobState.RUNNING ? estimate.etaSeconds() : null,
-                time(run.times().openedAt()),
-                time(run.times().endedAt()),
-                members.stream()
-                        .map(member -> new PhaseStatus.Member(
-                                member.worker(),
-                                Instant.ofEpochMilli(member.enteredAt()),
-                                member.running().size()))
-                        .toList(),
-                runningIn(run, members),
-                failures,
-                job.warningsOf(run.phase()));
     }
 
     static PhaseState stateOf(PhaseRun run) {
@@ -267,6 +137,28 @@ final class Views {
         return new TaskStatus(phase, round, index, null, state, null, 0, null, null, null, NO_PROGRESS, null, null);
     }
 
+    /** A follower's task that never starts. */
+    static TaskStatus skipped(PhaseRun run, int index, FollowedRuns.Obstacle obstacle) {
+        String outcome = obstacle.state() == StoredTaskState.FAILED
+                ? "failed"
+                : "was " + obstacle.state().name().toLowerCase(Locale.ROOT);
+        String reason = obstacle.phase() + "[" + index + "] " + outcome;
+        return new TaskStatus(
+                run.phase(),
+                run.round(),
+                index,
+                null,
+                TaskState.SKIPPED,
+                null,
+                0,
+                null,
+                null,
+                null,
+                NO_PROGRESS,
+                reason,
+                null);
+    }
+
     static TaskStatus withItem(TaskStatus task, @Nullable String item) {
         return new TaskStatus(
                 task.phase(),
@@ -313,7 +205,7 @@ final class Views {
         return progress == null ? NO_PROGRESS : new TaskStatus.Progress(progress.fraction(), progress.message());
     }
 
-    private static @Nullable Instant time(long millis) {
+    static @Nullable Instant time(long millis) {
         return millis == 0 ? null : Instant.ofEpochMilli(millis);
     }
 }

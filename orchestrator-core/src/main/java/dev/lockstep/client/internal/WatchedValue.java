@@ -6,8 +6,11 @@ import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -22,19 +25,20 @@ public final class WatchedValue<T> implements AutoCloseable {
     private static final Duration MIN_READ_INTERVAL = Duration.ofMillis(50);
 
     private final ChangedPaths changes;
-    private final Supplier<T> read;
+    private final Function<Optional<Set<String>>, T> read;
     private T latest;
     private long nextReadAt = System.nanoTime();
 
     /**
      * Sets the watches before it first reads, so that no change is missed. It closes {@code changes} when it is closed.
+     *
+     * @param read is given the paths that have changed since it was last called, if they are known
      */
-    WatchedValue(ChangedPaths changes, Supplier<T> read) {
+    WatchedValue(ChangedPaths changes, Function<Optional<Set<String>>, T> read) {
         this.changes = changes;
         this.read = read;
         try {
-            changes.take();
-            this.latest = read.get();
+            this.latest = read.apply(changes.take());
         } catch (RuntimeException e) {
             changes.close();
             throw e;
@@ -43,7 +47,7 @@ public final class WatchedValue<T> implements AutoCloseable {
 
     /** Reads again after any change at or below the roots. */
     WatchedValue(Tree tree, List<String> roots, Supplier<T> read) {
-        this(new ChangedPaths(tree, roots), read);
+        this(new ChangedPaths(tree, roots), changed -> read.get());
     }
 
     public T latest() {
@@ -54,9 +58,9 @@ public final class WatchedValue<T> implements AutoCloseable {
     public T next(Duration timeout) throws InterruptedException {
         if (changes.await(Deadline.after(timeout))) {
             TimeUnit.NANOSECONDS.sleep(nextReadAt - System.nanoTime());
-            changes.take();
+            Optional<Set<String>> changed = changes.take();
             try {
-                latest = read.get();
+                latest = read.apply(changed);
             } catch (UnreachableException e) {
                 // The reconnection will be reported as a change.
             }

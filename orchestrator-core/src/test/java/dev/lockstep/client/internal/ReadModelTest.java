@@ -186,10 +186,10 @@ class ReadModelTest {
         RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
         TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.output(), 5, 0, List.of());
 
-        assertThat(new PhaseEstimate(run, List.of(), 10_000).etaSeconds()).isNull();
-        assertThat(new PhaseEstimate(run, List.of(quarterDone), 10_000).etaSeconds())
+        assertThat(new PhaseEstimate(run, List.of(), 0, 10_000).etaSeconds()).isNull();
+        assertThat(new PhaseEstimate(run, List.of(quarterDone), 0, 10_000).etaSeconds())
                 .isEqualTo(30 + 2 * 40);
-        assertThat(new PhaseEstimate(run.withCounts(third), List.of(), 10_001).etaSeconds())
+        assertThat(new PhaseEstimate(run.withCounts(third), List.of(), 0, 10_001).etaSeconds())
                 .isEqualTo(20);
     }
 

@@ -1,0 +1,151 @@
+package dev.lockstep.client.internal;
+
+import dev.lockstep.client.PhaseState;
+import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.client.TaskStatus;
+import dev.lockstep.job.definition.Condition;
+import dev.lockstep.job.definition.Loop;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.StoredJobState;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the status of each of a job's phases. */
+final class PhaseViews {
+    private final StoredJob job;
+    private final Function<PhaseRun, List<TaskStatus>> failures;
+    private final long now;
+    private final PhaseWaits waits;
+
+    /** By name, in the order of the file, so that a follower finds the phase that it follows. */
+    private final Map<String, PhaseStatus> made = new LinkedHashMap<>();
+
+    PhaseViews(StoredJob job, Function<PhaseRun, List<TaskStatus>> failures, long now) {
+        this.job = job;
+        this.failures = failures;
+        this.now = now;
+        this.waits = new PhaseWaits(job);
+    }
+
+    List<PhaseStatus> all() {
+        for (int position = 0; position < job.spec().phases().size(); position++) {
+            PhaseSpec phase = job.spec().phases().get(position);
+            PhaseRun run = job.latestRun(phase.name()).orElse(null);
+            made.put(
+                    phase.name(),
+                    run == null || StoredJob.neverOpened(run)
+                            ? unopened(position, phase, run)
+                            : opened(position, phase, run));
+        }
+        return List.copyOf(made.values());
+    }
+
+    /** {@code skip} is the run that a graph stores for a phase that it skips. */
+    private PhaseStatus unopened(int position, PhaseSpec phase, @Nullable PhaseRun skip) {
+        OptionalInt known = job.knownTasks(phase);
+        int total = known.orElse(0);
+        boolean past = job.isPast(position);
+        return new PhaseStatus(
+                phase.name(),
+                past ? PhaseState.SKIPPED : PhaseState.PENDING,
+                loopAt(position),
+                skip == null ? 0 : skip.round(),
+                known.isPresent(),
+                total,
+                past ? 0 : total,
+                0,
+                0,
+                0,
+                past ? total : 0,
+                0,
+                null,
+                null,
+                null,
+                List.of(),
+                List.of(),
+                List.of(),
+                job.warningsOf(phase.name()),
+                needs(phase),
+                phase.followed().orElse(null),
+                condition(phase),
+                past ? null : waits.toStart(position),
+                waits.isHeld(position),
+                skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null);
+    }
+
+    private PhaseStatus opened(int position, PhaseSpec phase, PhaseRun run) {
+        List<Member> members = job.membersIn(run);
+        boolean ended = run.stage().ended();
+        boolean reopens = job.awaitsReopening(run);
+        // Runs and members are read one after another, so a later one may be ahead of these counts.
+        int skipped = ended ? run.unsettled() : Math.min(job.followedBy(run).skippedTasks(), run.unsettled());
+        PhaseEstimate estimate = new PhaseEstimate(
+                run,
+                members.stream().flatMap(member -> member.running().stream()).toList(),
+                ended ? 0 : skipped,
+                now);
+        int running = Math.min(estimate.running().size(), run.unsettled() - skipped);
+        return new PhaseStatus(
+                run.phase(),
+                job.stateOf(run),
+                loopAt(position),
+                run.round(),
+                run.total() > 0 || ended,
+                run.total(),
+                run.unsettled() - skipped - running,
+                running,
+                run.counts().succeeded(),
+                run.counts().failed(),
+                run.counts().stopped() + skipped,
+                estimate.fraction(),
+                job.record().state() == StoredJobState.RUNNING ? etaSeconds(phase, estimate) : null,
+                reopens ? null : Views.time(run.times().openedAt()),
+                reopens ? null : Views.time(run.times().endedAt()),
+                members.stream()
+                        .map(member -> new PhaseStatus.Member(
+                                member.worker(),
+                                Instant.ofEpochMilli(member.enteredAt()),
+                                member.running().size()))
+                        .toList(),
+                Views.runningIn(run, members),
+                failures.apply(run),
+                job.warningsOf(run.phase()),
+                needs(phase),
+                phase.followed().orElse(null),
+                condition(phase),
+                reopens ? waits.toStart(position) : waits.toGoOn(run),
+                waits.isHeld(position),
+                job.isGraph() ? reason(run) : null);
+    }
+
+    private @Nullable Long etaSeconds(PhaseSpec phase, PhaseEstimate estimate) {
+        PhaseStatus followed = phase.followed().map(made::get).orElse(null);
+        return followed != null && followed.pending() + followed.running() > 0
+                ? estimate.etaSecondsAfter(followed.etaSeconds())
+                : estimate.etaSeconds();
+    }
+
+    private @Nullable String loopAt(int position) {
+        return job.spec().loopAt(position).map(Loop::name).orElse(null);
+    }
+
+    private static @Nullable List<String> needs(PhaseSpec phase) {
+        return phase.needs() == null ? null : phase.needs().names();
+    }
+
+    private static PhaseStatus.@Nullable If condition(PhaseSpec phase) {
+        Condition condition = phase.condition();
+        return condition == null ? null : new PhaseStatus.If(condition.phase(), condition.line());
+    }
+
+    private static @Nullable String reason(PhaseRun run) {
+        return run.halt() == null || !run.stage().ended() ? null : run.halt().reason();
+    }
+}
