@@ -9,6 +9,9 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '
 
 export const capitalize = text => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** The first three names, and how many more there are. */
+export const someOf = names => names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${number(names.length - 3)} more` : '');
+
 export const percent = fraction => Math.floor(fraction * 100) + '%';
 
 export const isFinished = job => ['succeeded', 'failed', 'cancelled'].includes(job.state);

@@ -4,7 +4,7 @@ import {action} from './actions.js';
 import {apiUrl} from './api.js';
 import {badge, bar, card, empty, heading, loaded, notice, stateIcon} from './components.js';
 import {h} from './dom.js';
-import {capitalize, count, elapsed, eta, isFinished, number, relativeTime} from './format.js';
+import {capitalize, count, elapsed, eta, isFinished, number, relativeTime, someOf} from './format.js';
 import {useResource} from './live.js';
 import {stripTerminalCodes, taskSheet} from './log.js';
 import {tasksCard} from './tasks.js';
@@ -12,6 +12,10 @@ import {timelineCard} from './timeline.js';
 
 const MAX_PHASES_DRAWN = 12;
 const MAX_MEMBERS_DRAWN = 12;
+const MAX_BARRIERS_DRAWN = 4;
+
+/** Of a graph with too many phases to draw, those in the first of these states are drawn first. */
+const STATES_BY_INTEREST = ['failed', 'running', 'pending', 'cancelled', 'skipped', 'succeeded'];
 
 export function jobPage(route) {
   const name = route.path[1];
@@ -46,8 +50,8 @@ export function jobPage(route) {
 /** The phase to select when the URL names none: the first running, failed, cancelled or pending one, else the largest. */
 function defaultPhase({phases}) {
   const inState = state => phases.find(phase => phase.state === state);
-  return inState('running') ?? inState('failed') ?? inState('cancelled') ?? inState('pending')
-    ?? phases.reduce((largest, phase) => (phase.succeeded > largest.succeeded ? phase : largest));
+  return phases.find(phase => phase.running) ?? inState('running') ?? inState('failed') ?? inState('cancelled')
+    ?? inState('pending') ?? phases.reduce((largest, phase) => (phase.succeeded > largest.succeeded ? phase : largest));
 }
 
 function buttons(job) {
@@ -60,15 +64,18 @@ function buttons(job) {
       kind: 'solid',
       ask: {
         title: `Retry ${job.id}?`,
-        text: 'The tasks that did not succeed run again, and then every later phase.',
+        text: `The tasks that did not succeed run again, and then ${job.graph ? 'what depends on them' : 'every later phase'}.`,
         option: {name: 'force', text: 'Also tasks that must run at most once (on_lost: fail)'},
         confirm: 'Retry the job',
       },
     });
   }
+  const resume = key => action('Resume', {key, path: path('resume'), done: `Resumed ${job.id}`, kind: 'solid'});
   return [
+    // One branch of a graph can wait at its pause_before while the others run.
+    job.state !== 'paused' && job.phases.some(phase => phase.held) && resume('approve'),
     job.state === 'paused'
-      ? action('Resume', {key: 'pause', path: path('resume'), done: `Resumed ${job.id}`, kind: 'solid'})
+      ? resume('pause')
       : action('Pause', {key: 'pause', path: path('pause'), done: `Paused ${job.id}. Running tasks finish.`}),
     action('Cancel', {
       path: path('cancel'),
@@ -108,6 +115,7 @@ function warnings(job, route) {
 
 /** The card of phases. If there are too many, it shows those around the selected one. */
 function phases(job, chosen, route) {
+  if (job.graph) return graphPhases(job, chosen, route);
   const first = Math.max(0, Math.min(job.phases.indexOf(chosen) - MAX_PHASES_DRAWN / 2, job.phases.length - MAX_PHASES_DRAWN));
   const drawn = job.phases.slice(first, first + MAX_PHASES_DRAWN);
   const open = job.phases.find(phase => phase.state === 'running');
@@ -115,7 +123,21 @@ function phases(job, chosen, route) {
     && h('p.faint', `${number(first + 1)} to ${number(first + drawn.length)} of ${number(job.phases.length)}`);
   return card('phases', 'Phases', range,
     h('ol.phases', drawn.map(phase => h('li', {key: phase.name}, phaseTile(phase, phase === chosen, route)))),
-    open && barrier(open));
+    open && barrier(open, 'The next phase'));
+}
+
+/** The same for a graph. If there are too many phases, it shows the selected one and the most active ones. */
+function graphPhases({phases: all}, chosen, route) {
+  const rank = phase => (phase === chosen ? -2 : phase.members.length || phase.held ? -1 : STATES_BY_INTEREST.indexOf(phase.state));
+  const wanted = new Set(all.toSorted((one, other) => rank(one) - rank(other)).slice(0, MAX_PHASES_DRAWN));
+  const drawn = all.filter(phase => wanted.has(phase));
+  const byState = Map.groupBy(all, phase => phase.state);
+  const counts = STATES_BY_INTEREST.filter(state => byState.has(state))
+    .map(state => `${number(byState.get(state).length)} ${state}`);
+  const overview = drawn.length < all.length && h('p.faint', `${drawn.length} of ${number(all.length)}: ${counts.join(', ')}`);
+  return card('phases', 'Phases', overview,
+    h('ol.phases.graph', drawn.map(phase => h('li', {key: phase.name}, phaseTile(phase, phase === chosen, route)))),
+    drawn.filter(phase => phase.members.length).slice(0, MAX_BARRIERS_DRAWN).map(phase => barrier(phase, 'The phase')));
 }
 
 function phaseTile(phase, chosen, route) {
@@ -127,18 +149,32 @@ function phaseTile(phase, chosen, route) {
       ['succeeded', phase.state === 'succeeded' && !phase.total ? 1 : share(phase.succeeded)],
       ['failed', share(phase.failed)],
       ['running', share(phase.running)]),
-    h('p.faint', taskCounts(phase), phase.failed > 0 && h('span.error-text', ` · ${number(phase.failed)} failed`)),
+    h('p.faint', taskCounts(phase), phase.failed > 0 && h('span.error-text', ` · ${number(phase.failed)} failed`),
+      phase.follows && phase.started_at && phase.skipped > 0 && ` · ${number(phase.skipped)} skipped`),
+    graphLines(phase).map(line => h('p.faint', line)),
     phase.loop && h('p.faint', `↻ ${phase.loop}, round ${phase.round}`));
+}
+
+/** Why a phase of a graph waits or has ended as it did, and its keys that this does not repeat. */
+function graphLines({needs, follows, if: condition, waiting_for, reason, failures}) {
+  const explanation = waiting_for ?? (failures.length ? null : reason);
+  return [
+    explanation && capitalize(explanation),
+    needs?.length > 0 && !waiting_for?.startsWith('needs ') && `After ${someOf(needs)}`,
+    follows && !waiting_for?.startsWith('follows ') && `Follows ${follows}`,
+    condition && !reason && `If ${condition.phase} ${condition.line === null ? 'has output' : `has the line “${condition.line}”`}`,
+  ].filter(Boolean);
 }
 
 function taskCounts(phase) {
   if (phase.state === 'skipped') return 'Skipped';
   if (!phase.total_known) return 'Tasks not known yet';
-  if (phase.state === 'pending' || phase.succeeded === phase.total) return count(phase.total, 'task');
+  if ((phase.state === 'pending' && !phase.succeeded) || phase.succeeded === phase.total) return count(phase.total, 'task');
   return `${number(phase.succeeded)} of ${number(phase.total)}${phase.running ? ` · ${number(phase.running)} running` : ''}`;
 }
 
-function barrier({name, members, running, pending}) {
+/** `waiter` names what goes on once the barrier is passed. */
+function barrier({name, members, running, pending}, waiter) {
   const member = ({worker, running: tasks}) =>
     h('span.member', {key: worker}, worker, h('span', tasks ? `${tasks} running` : 'waiting'));
   const unfinished = running + pending;
@@ -147,6 +183,6 @@ function barrier({name, members, running, pending}) {
     members.slice(0, MAX_MEMBERS_DRAWN).map(member),
     members.length > MAX_MEMBERS_DRAWN && h('span.faint', `and ${number(members.length - MAX_MEMBERS_DRAWN)} more`),
     h('span.faint.next-phase', unfinished
-      ? `The next phase waits for ${count(unfinished, 'task')}`
-      : members.length > 0 && 'The next phase waits for them to leave'));
+      ? `${waiter} waits for ${count(unfinished, 'task')}`
+      : members.length > 0 && `${waiter} waits for them to leave`));
 }

@@ -3,7 +3,7 @@
 import {apiUrl, pageUrl} from './api.js';
 import {badge, bar, empty, filters, heading, loaded, pageButton, table} from './components.js';
 import {h} from './dom.js';
-import {capitalize, count, elapsed, eta, isFinished, number, percent, relativeTime} from './format.js';
+import {capitalize, count, elapsed, eta, isFinished, number, percent, relativeTime, someOf} from './format.js';
 import {connection, useResource} from './live.js';
 
 const PAGE_SIZE = 50;
@@ -43,21 +43,36 @@ const jobTable = jobs => table('jobs', jobs, job => job.id, {
   'Job': job => [
     h('a.name.whole-row', {href: pageUrl(['jobs', job.id])}, job.id),
     job.waiting_for && h('p.reason', capitalize(job.waiting_for)),
+    !job.waiting_for && phaseWait(job),
     job.problem && h('p.reason', capitalize(job.problem)),
   ],
   'State': job => badge(job.state),
   'Phase': phase,
   'Progress': job => h('div.progress', bar(job.id, [job.state, job.fraction]), h('span', percent(job.fraction))),
-  'Time': job => job.started_at && [elapsed(job), !isFinished(job) && eta(job) && h('p.faint', eta(job), ' in this phase')],
+  'Time': job => job.started_at && [elapsed(job), !isFinished(job) && eta(job) && h('p.faint', eta(job), ` in ${job.graph ? job.phase : 'this phase'}`)],
   'Submitted': job => Date.parse(job.submitted_at) > 0 && relativeTime(job.submitted_at),
 });
+
+/** Why the first phase of a graph that waits does so. */
+function phaseWait({graph}) {
+  const first = graph && [...graph.open, ...graph.waiting].find(each => each.waiting_for);
+  return first && h('p.faint', `${first.name}: ${first.waiting_for}`);
+}
 
 function phase(job) {
   if (job.problem) return null;
   if (!job.phase) return h('span.faint', count(job.phases, 'phase'));
+  const open = job.graph?.open ?? [];
+  if (!open.length) return [job.phase, h('span.faint', ` ${job.position + 1} of ${job.phases}`), taskCounts([job])];
   return [
-    job.phase, h('span.faint', ` ${job.position + 1} of ${job.phases}`),
-    job.total > 0 && h('p.faint', `${number(job.succeeded)} of ${count(job.total, 'task')}`,
-      job.failed > 0 && h('span.error-text', ` · ${number(job.failed)} failed`)),
+    someOf(open.map(each => each.name)), h('span.faint', ` ${number(job.graph.ended)} of ${number(job.phases)} ended`),
+    taskCounts(open),
   ];
+}
+
+function taskCounts(phases) {
+  const [total, succeeded, failed] = ['total', 'succeeded', 'failed']
+    .map(field => phases.reduce((sum, each) => sum + each[field], 0));
+  return total > 0 && h('p.faint', `${number(succeeded)} of ${count(total, 'task')}`,
+    failed > 0 && h('span.error-text', ` · ${number(failed)} failed`));
 }

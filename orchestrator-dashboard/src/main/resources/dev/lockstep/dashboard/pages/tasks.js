@@ -51,6 +51,7 @@ function emptyState(phase, state, from) {
   if (state || from) {
     return empty(`No ${state ?? ''} tasks`, `${phase.name} has none${from ? ` from index ${number(from)} on` : ''}.`);
   }
+  if (phase.state === 'skipped' && phase.reason) return empty('No tasks', `${phase.name} was skipped: ${phase.reason}.`);
   return phase.total_known || phase.state === 'skipped'
     ? empty('No tasks', `${phase.name} had nothing to do.`)
     : empty('Tasks not known yet', 'They depend on the output of an earlier phase, or on the workers.');

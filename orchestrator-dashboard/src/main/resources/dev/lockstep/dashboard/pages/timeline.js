@@ -1,4 +1,5 @@
-// A job's timeline: a row of attempts for each worker, and a line for each barrier.
+// A job's timeline: a row of attempts for each worker, and a line for each barrier. A graph's phases overlap, so
+// they have a row of their own, and a worker that has finished one does not wait for its barrier.
 
 import {apiUrl} from './api.js';
 import {axisOf} from './axis.js';
@@ -10,6 +11,8 @@ import {now, useResource} from './live.js';
 const ROW_PIXELS = 52;
 const LANE_PIXELS = {min: 2, max: 18};
 
+const PHASE_LANE_PIXELS = 20;
+
 const LEGEND = [
   ['succeeded', 'Succeeded'],
   ['running', 'Running'],
@@ -20,9 +23,10 @@ const LEGEND = [
 ];
 
 export function timelineCard(job, route) {
-  const legend = h('ul.legend', LEGEND.map(([kind, text]) => h('li', h('i', {class: kind}), text)));
+  const legend = h('ul.legend', LEGEND.filter(([kind]) => kind !== 'idle' || !job.graph)
+    .map(([kind, text]) => h('li', h('i', {class: kind}), text)));
   return card('timeline', 'Timeline', legend,
-    loaded(useResource('timeline', apiUrl(['jobs', job.id, 'timeline'])), timeline => chart(timeline, route)));
+    loaded(useResource('timeline', apiUrl(['jobs', job.id, 'timeline'])), timeline => chart(timeline, job.graph, route)));
 }
 
 function withTimes(item) {
@@ -30,7 +34,7 @@ function withTimes(item) {
   return {...item, start, end: Math.max(start, item.ended_at ? Date.parse(item.ended_at) : now())};
 }
 
-function chart(timeline, route) {
+function chart(timeline, graph, route) {
   const phases = timeline.phases.map(withTimes);
   const spans = phases.flatMap(phase => [
     ...phase.crowds.map(busyPeriod => ({...withTimes(busyPeriod), phase, busyPeriod: true})),
@@ -46,24 +50,42 @@ function chart(timeline, route) {
     .sort(([one], [other]) => one.localeCompare(other, 'en', {numeric: true}));
   const lanes = workers.map(([, group]) => assignLanes(group.filter(span => !span.busyPeriod)));
   const lane = Math.max(LANE_PIXELS.min, Math.min(LANE_PIXELS.max, Math.floor(ROW_PIXELS / Math.max(...lanes))));
-  const label = phase => phase.name + (phase.round ? ` #${phase.round}` : '');
   return [
-    h('div.chart', {role: 'img', 'aria-label': summary(spans, workers.length)},
+    h('div.chart', {class: graph && 'graph', role: 'img', 'aria-label': summary(spans, workers.length)},
       h('div.backdrop',
-        phases.map(phase => h('div.band', {class: phase.ended_at ? 'passed' : 'open', style: position(phase)},
-          h('span', {title: `${label(phase)}: ${count(phase.total, 'task')} in ${duration(phase.end - phase.start)}`}, label(phase)))),
+        !graph && phases.map(phase => h('div.band', {class: phase.ended_at ? 'passed' : 'open', style: position(phase)},
+          h('span', {title: describePhase(phase)}, label(phase)))),
         axis.gaps.map(gap => h('div.gap', {style: position(gap), title: `Nothing ran for ${duration(gap.end - gap.start)}`})),
         axis.ticks.map(({at, elapsed}) => at < 97 && h('span.tick', {style: `left: ${at}%`}, elapsed ? duration(elapsed) : '0'))),
-      workers.map(([worker, group], at) => row(worker, group, {position, lane, lanes: lanes[at]}, route))),
-    footnote(timeline),
+      graph && phaseRow(spans, position),
+      workers.map(([worker, group], at) => row(worker, group, {position, lane, lanes: lanes[at], graph}, route))),
+    footnote(timeline, graph),
   ];
 }
 
-function row(worker, spans, {position, lane, lanes}, route) {
+const label = phase => phase.name + (phase.round ? ` #${phase.round}` : '');
+
+const describePhase = phase => `${label(phase)}: ${count(phase.total, 'task')} in ${duration(phase.end - phase.start)}`;
+
+/** A bar for each phase from its first attempt on, since it may have opened long before it got a slot. */
+function phaseRow(spans, position) {
+  const bars = [...Map.groupBy(spans, span => span.phase)]
+    .map(([phase, group]) => ({...phase, start: Math.min(...group.map(span => span.start))}));
+  const lanes = assignLanes(bars);
+  return h('div.row',
+    h('span.worker.faint', 'Phases'),
+    h('div.track', {style: `height: ${lanes * PHASE_LANE_PIXELS}px`}, bars.map(bar => h('span.phase-bar', {
+      class: !bar.ended_at && 'open',
+      style: `${position(bar)} top: ${bar.lane * PHASE_LANE_PIXELS}px`,
+      title: describePhase(bar),
+    }, label(bar)))));
+}
+
+function row(worker, spans, {position, lane, lanes, graph}, route) {
   return h('div.row', {key: worker},
     h('span.worker', {title: worker}, worker),
     h('div.track', {style: `--lane: ${lane}px; height: ${lanes * lane}px`},
-      waits(spans).map(wait => h('i.idle', {
+      !graph && waits(spans).map(wait => h('i.idle', {
         style: `${position(wait)} top: ${(wait.lane + 0.5) * lane - 1}px`,
         title: `${worker} waited ${duration(wait.end - wait.start)} at the barrier`,
       })),
@@ -115,9 +137,9 @@ const summary = (spans, workers) => `A timeline of ${count(workers, 'worker')}, 
   + `${count(spans.filter(span => kindOf(span) === 'failed').length, 'failed attempt')} and `
   + count(spans.filter(span => !span.busyPeriod && isStraggler(span)).length, 'straggler');
 
-function footnote({phases, omitted_phases}) {
+function footnote({phases, omitted_phases}, graph) {
   const sampled = phases.some(phase => phase.crowds.length);
   return (sampled || omitted_phases > 0) && h('p.footnote.faint',
     sampled && 'A striped band stands for more tasks than can be drawn. Its ends, and the tasks marked on it, come from a sample. ',
-    omitted_phases > 0 && `Left out: ${count(omitted_phases, 'earlier phase')}.`);
+    omitted_phases > 0 && `Left out: ${count(omitted_phases, graph ? 'other phase' : 'earlier phase')}.`);
 }
