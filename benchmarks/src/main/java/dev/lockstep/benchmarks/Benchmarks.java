@@ -42,7 +42,7 @@ public final class Benchmarks implements Callable<Integer> {
             split = ",",
             paramLabel = "PEER",
             defaultValue = "xargs,parallel,dask,helix",
-            description = "The peers to run; --peers= for none.")
+            description = "The peers to run; --peers= for none. The row pipeline always runs make.")
     private List<String> peers;
 
     @Option(names = "--runs", paramLabel = "N", defaultValue = "3", description = "Runs behind each median.")

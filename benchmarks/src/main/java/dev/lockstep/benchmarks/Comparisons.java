@@ -1,10 +1,8 @@
 package dev.lockstep.benchmarks;
 
-import static com.google.common.base.Verify.verify;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.benchmarks.measure.BenchmarkContext;
-import dev.lockstep.benchmarks.measure.Hardware;
 import dev.lockstep.benchmarks.measure.ResultTable;
 import dev.lockstep.benchmarks.measure.Samples;
 import dev.lockstep.benchmarks.runner.LocalCluster;
@@ -132,18 +130,7 @@ record Comparisons(BenchmarkContext bench, Runners runners) {
     }
 
     private static BenchmarkContext.Trial trial(Runner runner, Workload work) {
-        return () -> {
-            long before = Hardware.forks();
-            double seconds = runner.run(work);
-            long forks = Hardware.forks() - before;
-            verify(
-                    forks >= work.total(),
-                    "%s started only %s processes for %s tasks",
-                    runner.version(),
-                    forks,
-                    work.total());
-            return seconds;
-        };
+        return BenchmarkContext.requiringForks(runner.version(), work.total(), () -> runner.run(work));
     }
 
     /** Samples are in seconds per task. */

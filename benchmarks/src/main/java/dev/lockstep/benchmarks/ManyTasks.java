@@ -20,8 +20,10 @@ import dev.lockstep.value.Text;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -65,6 +67,47 @@ record ManyTasks(BenchmarkContext bench) {
             stream(cluster, tasks + 1, "tasks", "work");
             return micros;
         }
+    }
+
+    /** One run of each job, each on a new cluster: together they take forty minutes or more. */
+    void follows() throws Exception {
+        int items = bench.sized(1_000_000);
+        double plain = microsPerTask(items, 1);
+        double staged = microsPerTask(items, 3);
+        double ratio = staged / plain;
+        bench.table().begin(ResultTable.count(items) + " items, real tasks, every agent's heap 256 MiB, one run");
+        bench.table().add("three stages with `follows`", ResultTable.number(staged) + " µs a task");
+        bench.table()
+                .add(
+                        "a plain phase",
+                        ResultTable.number(plain) + " µs a task",
+                        ResultTable.ratio(ratio),
+                        ResultTable.target("at most 1.3×", ratio <= 1.3));
+    }
+
+    private double microsPerTask(int items, int stages) throws Exception {
+        try (LocalCluster cluster = new LocalCluster(bench.newFolder("follows"))) {
+            cluster.startAgent("coordinator", 0, agent -> withHeap("256m", agent));
+            for (String name : List.of("a", "b")) {
+                cluster.startAgent(name, Workload.SLOTS / 2, agent -> withHeap("256m", neverCoordinating(agent)));
+            }
+            runStages(cluster, Math.min(items, 3_000) / stages + 1, stages);
+            System.err.println("running " + ResultTable.count(items) + " items through " + Text.count(stages, "stage"));
+            return runStages(cluster, items, stages) * 1e6 / items / stages;
+        }
+    }
+
+    /** Returns the seconds of a job in which every phase after the first follows the one before. */
+    private static double runStages(LocalCluster cluster, int items, int stages) throws Exception {
+        List<String> lines = new ArrayList<>(List.of("phases:"));
+        for (int stage = 0; stage < stages; stage++) {
+            String fanOut = stage == 0 ? "range: 1-" + items : "follows: s" + (stage - 1);
+            lines.add("  - {name: s%d, %s, run: [/bin/true]}".formatted(stage, fanOut));
+        }
+        Path job = Files.write(cluster.folder().resolve("stages.yaml"), lines);
+        int tasks = items * stages;
+        return BenchmarkContext.requiringForks("Lockstep", tasks, () -> cluster.run(job, tasks))
+                .run();
     }
 
     private static ProcessBuilder neverCoordinating(ProcessBuilder agent) {

@@ -18,9 +18,12 @@ enum Row {
     BUSY,
     UNEVEN,
     BARRIER,
+    PIPELINE,
     COMMANDS,
     IDLE,
     MILLION,
+    FOLLOWS,
+    WIDE,
     PENDING,
     OUTPUT,
     WORKERS,
@@ -37,9 +40,12 @@ enum Row {
             case BUSY -> new Comparisons(bench, runners).busy();
             case UNEVEN -> new Comparisons(bench, runners).uneven();
             case BARRIER -> new Comparisons(bench, runners).barrier();
+            case PIPELINE -> new SlowItems(bench, runners).measure();
             case COMMANDS -> new Footprint(bench, runners).commands();
             case IDLE -> new Footprint(bench, runners).idle();
             case MILLION -> new ManyTasks(bench).million();
+            case FOLLOWS -> new ManyTasks(bench).follows();
+            case WIDE -> new ManyPhases(bench).measure();
             case PENDING -> new ManyTasks(bench).pending();
             case OUTPUT -> new ManyTasks(bench).output();
             case WORKERS -> new ManyWorkers(bench).measure();

@@ -1,5 +1,7 @@
 package dev.lockstep.benchmarks.measure;
 
+import static com.google.common.base.Verify.verify;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +29,17 @@ public record BenchmarkContext(Path folder, int runs, double size, ResultTable t
     /** One measurement, which can be repeated. */
     public interface Trial {
         double run() throws Exception;
+    }
+
+    /** Makes a trial fail unless the kernel has started at least one process for each of its tasks. */
+    public static Trial requiringForks(String runner, int tasks, Trial trial) {
+        return () -> {
+            long before = Hardware.forks();
+            double figure = trial.run();
+            long forks = Hardware.forks() - before;
+            verify(forks >= tasks, "%s started only %s processes for %s tasks", runner, forks, tasks);
+            return figure;
+        };
     }
 
     /** Runs the trials round-robin, so that other load on the machine affects them equally. */

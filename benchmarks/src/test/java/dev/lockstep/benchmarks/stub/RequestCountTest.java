@@ -77,6 +77,32 @@ class RequestCountTest {
     }
 
     @Test
+    void aFollowersShortTaskTakesLessThanOneRequest() throws ConflictException {
+        cluster = new SteppedCluster(zooKeeper, SHORT).growTo(2, 4);
+
+        Usage usage = cluster.run("""
+                phases:
+                  - {name: a, count: 1500, run: [true]}
+                  - {name: b, follows: a, run: [true]}
+                  - {name: c, follows: b, run: [true]}
+                """, 4500);
+
+        assertThat(usage.requests() / 4500.0).as("requests per task").isBetween(0.01, 0.6);
+        assertThat(usage.bytes() / 4500.0).as("bytes per task").isLessThan(1000);
+    }
+
+    @Test
+    void aPhaseTakesNoMoreRequestsForHavingManyBesideIt() throws ConflictException {
+        cluster = new SteppedCluster(zooKeeper, SHORT).growTo(2, 4);
+        String needsAll = "  - {name: last, run: [true]}\n";
+
+        Usage few = cluster.run(phases(19, "needs: []") + needsAll, 20);
+        Usage many = cluster.run(phases(99, "needs: []") + needsAll, 100);
+
+        assertThat(many.requests() / 100.0).as("requests per phase").isBetween(2.0, 12.0).isLessThanOrEqualTo(few.requests() / 20.0);
+    }
+
+    @Test
     void aPhaseGrowsLinearlyWithWorkersAndOneTaskWakesOnlyItsOwn() throws ConflictException {
         cluster = new SteppedCluster(zooKeeper, SHORT);
         Map<String, Usage> four = phaseOfEachKind(4);
