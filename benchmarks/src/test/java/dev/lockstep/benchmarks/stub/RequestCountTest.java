@@ -99,7 +99,10 @@ class RequestCountTest {
         Usage few = cluster.run(phases(19, "needs: []") + needsAll, 20);
         Usage many = cluster.run(phases(99, "needs: []") + needsAll, 100);
 
-        assertThat(many.requests() / 100.0).as("requests per phase").isBetween(2.0, 12.0).isLessThanOrEqualTo(few.requests() / 20.0);
+        assertThat(many.requests() / 100.0)
+                .as("requests per phase")
+                .isBetween(2.0, 12.0)
+                .isLessThanOrEqualTo(few.requests() / 20.0);
     }
 
     @Test

@@ -2,8 +2,10 @@ package dev.lockstep.cli.chaos;
 
 import dev.lockstep.cli.harness.Journal;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -24,16 +26,85 @@ enum ChaosJob {
     LOCKED(1, new Phase("first", 2, 8, Rule.LOCK), new Phase("second", 1, 8, Rule.LOCK)),
     GPU(1, new Phase("train", 5, 8, Rule.GPU)),
     LOOP(4, new Phase("map", 3, 2, Rule.NONE), new Phase("reduce", 1, 1, Rule.NONE)),
-    ONCE(1, new Phase("publish", 4, 15, Rule.AT_MOST_ONCE));
+    ONCE(1, new Phase("publish", 4, 15, Rule.AT_MOST_ONCE)),
+    /** Branches of different lengths, of which one has a condition that holds and one a condition that does not. */
+    DIAMOND(
+            1,
+            new Phase("split", 2, 2, Rule.NONE),
+            new Phase("left", 2, 3, Rule.NONE, new Needs(List.of("split"))),
+            new Phase("right", 2, 12, Rule.NONE, new Needs(List.of("split"))),
+            new Phase("taken", 1, 2, Rule.NONE, new If("left", true)),
+            new Phase("untaken", 1, 2, Rule.NONE, new If("left", false)),
+            new Phase("join", 1, 1, Rule.NONE, new Needs(List.of("right", "taken", "untaken")))),
+    STAGES(
+            1,
+            new Phase("fetch", 6, 4, Rule.TWO_AT_ONCE),
+            new Phase("parse", 6, 0, Rule.NONE, new Follows("fetch")),
+            new Phase("store", 6, 2, Rule.NONE, new Follows("parse")),
+            new Phase("last", 1, 1, Rule.NONE)),
+    /** Fails at one item, and is then retried with a corrected file. */
+    RETRIED(
+            1,
+            new Phase("fetch", 4, 2, Rule.NONE),
+            new Phase("parse", 4, 2, Rule.FAILS_UNTIL_CORRECTED, new Follows("fetch")),
+            new Phase("store", 4, 2, Rule.NONE, new Follows("parse")),
+            new Phase("side", 1, 5, Rule.NONE, new Needs(List.of())),
+            new Phase("last", 1, 1, Rule.NONE));
 
-    /** The scheduling constraint of a phase. */
+    /** The exit code of the task that fails on purpose. */
+    static final int PLANNED_EXIT = 42;
+
+    /** What a phase waits for. */
+    sealed interface Order {
+        String keys();
+    }
+
+    /** Every phase before it, which is the default. */
+    record AfterAll() implements Order {
+        @Override
+        public String keys() {
+            return "";
+        }
+    }
+
+    record Needs(List<String> phases) implements Order {
+        @Override
+        public String keys() {
+            return ", needs: " + phases;
+        }
+    }
+
+    record Follows(String phase) implements Order {
+        @Override
+        public String keys() {
+            return ", follows: " + phase;
+        }
+    }
+
+    /** A task's output is its index, so the line 0 is always in a phase's output. */
+    record If(String phase, boolean holds) implements Order {
+        @Override
+        public String keys() {
+            return ", needs: [], if: {%s: '%s'}".formatted(phase, holds ? "0" : "absent");
+        }
+    }
+
+    /**
+     * A phase's tasks in one round.
+     *
+     * @param needed the tasks that must have ended before any of them starts
+     */
+    record Step(Phase phase, List<Journal.Task> tasks, Set<Journal.Task> needed) {}
+
+    /** The scheduling constraint or the planned failure of a phase. */
     enum Rule {
         NONE(""),
         TWO_AT_ONCE(", parallel: 2"),
         GANG(", gang: true"),
         LOCK(", lock: shared"),
         GPU(", resources: {gpu: 1}"),
-        AT_MOST_ONCE(", on_lost: fail, fail_fast: false");
+        AT_MOST_ONCE(", on_lost: fail, fail_fast: false"),
+        FAILS_UNTIL_CORRECTED(", fail_fast: false");
 
         private final String keys;
 
@@ -43,11 +114,25 @@ enum ChaosJob {
     }
 
     /** Each task works for {@code tenths} of a second. */
-    record Phase(String name, int count, int tenths, Rule rule) {
-        private String yaml() {
-            String then = rule == Rule.GANG ? ", lockstep, barrier" : "";
-            return "{name: %s, count: %d, run: [bash, task.sh, %d%s]%s}"
-                    .formatted(name, count, tenths, then, rule.keys);
+    record Phase(String name, int count, int tenths, Rule rule, Order order) {
+        Phase(String name, int count, int tenths, Rule rule) {
+            this(name, count, tenths, rule, new AfterAll());
+        }
+
+        boolean isSkipped() {
+            return order instanceof If condition && !condition.holds();
+        }
+
+        private String yaml(boolean corrected) {
+            String then = switch (rule) {
+                case GANG -> ", lockstep, barrier";
+                case FAILS_UNTIL_CORRECTED ->
+                    corrected ? "" : ", bash, -c, 'test $LOCKSTEP_INDEX != 1 || exit " + PLANNED_EXIT + "'";
+                default -> "";
+            };
+            String fanOut = order instanceof Follows ? "" : ", count: " + count;
+            return "{name: %s%s%s, run: [bash, task.sh, %d%s]%s}"
+                    .formatted(name, fanOut, order.keys(), tenths, then, rule.keys);
         }
     }
 
@@ -68,7 +153,16 @@ enum ChaosJob {
     }
 
     String yaml() {
-        String list = phases.stream().map(Phase::yaml).collect(Collectors.joining(", ", "[", "]"));
+        return yaml(false);
+    }
+
+    /** The job file without its planned failure. */
+    String correctedYaml() {
+        return yaml(true);
+    }
+
+    private String yaml(boolean corrected) {
+        String list = phases.stream().map(phase -> phase.yaml(corrected)).collect(Collectors.joining(", ", "[", "]"));
         return "phases: " + (rounds == 1 ? list : "[{name: loop, repeat: " + rounds + ", phases: " + list + "}]");
     }
 
@@ -80,18 +174,31 @@ enum ChaosJob {
                 .rule();
     }
 
-    /** A job's tasks, phase by phase, in the order in which the phases must run. */
-    static List<List<Journal.Task>> steps(String job) {
-        List<List<Journal.Task>> steps = new ArrayList<>();
+    /** A job's steps, in the order of its file. */
+    static List<Step> steps(String job) {
+        List<Step> steps = new ArrayList<>();
         for (int round = 0; round < of(job).rounds; round++) {
             for (Phase phase : of(job).phases) {
                 List<Journal.Task> tasks = new ArrayList<>();
                 for (int index = 0; index < phase.count(); index++) {
                     tasks.add(new Journal.Task(job, round, phase.name(), index));
                 }
-                steps.add(tasks);
+                Set<Journal.Task> needed = new LinkedHashSet<>();
+                for (Step earlier : steps) {
+                    if (needs(phase.order(), earlier.phase().name())) {
+                        needed.addAll(earlier.needed());
+                        needed.addAll(earlier.phase().isSkipped() ? List.of() : earlier.tasks());
+                    }
+                }
+                steps.add(new Step(phase, tasks, needed));
             }
         }
         return steps;
+    }
+
+    private static boolean needs(Order order, String earlier) {
+        return order instanceof AfterAll
+                || (order instanceof Needs needs && needs.phases().contains(earlier))
+                || (order instanceof If condition && condition.phase().equals(earlier));
     }
 }

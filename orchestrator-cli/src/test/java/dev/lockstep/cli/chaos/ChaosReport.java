@@ -6,7 +6,9 @@ import dev.lockstep.cli.chaos.RunHistory.JobOutcome;
 import dev.lockstep.cli.harness.Journal;
 import dev.lockstep.value.Text;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * The result of a chaos run.
@@ -32,6 +34,17 @@ record ChaosReport(
                 lines.add("  %-28s %s".formatted(kind, fired.contains(kind) ? fired.count(kind) : "NEVER FIRED")));
         lines.add("%d jobs: %d succeeded, %d gave up on a task that was lost too often"
                 .formatted(history.jobs().size(), count(JobOutcome.Kind.SUCCEEDED), count(JobOutcome.Kind.GAVE_UP)));
+        for (ChaosJob kind : ChaosJob.values()) {
+            List<JobOutcome.Kind> outcomes = history.jobs().entrySet().stream()
+                    .filter(job -> ChaosJob.of(job.getKey()) == kind)
+                    .map(job -> job.getValue().kind())
+                    .toList();
+            lines.add("  %-28s %d of %d succeeded"
+                    .formatted(
+                            kind.name().toLowerCase(Locale.ROOT),
+                            Collections.frequency(outcomes, JobOutcome.Kind.SUCCEEDED),
+                            outcomes.size()));
+        }
         long tasks = history.attempts().stream()
                 .map(Journal.Attempt::task)
                 .distinct()

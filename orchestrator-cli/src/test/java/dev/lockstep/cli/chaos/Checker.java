@@ -30,7 +30,7 @@ final class Checker {
     static List<Violation> check(RunHistory history) {
         Checker checker = new Checker(history);
         history.jobs().forEach(checker::checkOutcome);
-        history.jobs().keySet().forEach(checker::checkPhases);
+        history.jobs().keySet().forEach(checker::checkOrder);
         history.successes().forEach(checker::checkSuccess);
         checker.byTask.forEach(checker::checkAttempts);
         checker.checkLimits();
@@ -46,28 +46,39 @@ final class Checker {
                 broken(Promise.ONE_ACCEPTED_OUTCOME, job + " failed, though no task does: " + outcome.detail());
             case SUCCEEDED ->
                 ChaosJob.steps(job).stream()
-                        .flatMap(List::stream)
+                        .filter(step -> !step.phase().isSkipped())
+                        .flatMap(step -> step.tasks().stream())
                         .filter(task -> !hasFinished(task))
                         .forEach(task -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " succeeded without " + task));
             case GAVE_UP -> {}
         }
     }
 
-    private void checkPhases(String job) {
-        List<Task> earlier = new ArrayList<>();
-        for (List<Task> step : ChaosJob.steps(job)) {
-            step.stream()
+    private void checkOrder(String job) {
+        for (ChaosJob.Step step : ChaosJob.steps(job)) {
+            List<Attempt> attempts = step.tasks().stream()
                     .flatMap(task -> attemptsOf(task).stream())
+                    .toList();
+            attempts.stream()
                     .min(Comparator.comparingInt(Attempt::firstLine))
-                    .ifPresent(first -> earlier.forEach(task -> checkEndedBefore(task, first)));
-            earlier.addAll(step);
+                    .ifPresent(first -> step.needed().forEach(task -> checkEndedBefore(task, first)));
+            for (Attempt attempt : attempts) {
+                if (step.phase().order() instanceof ChaosJob.Follows follows) {
+                    Task task = attempt.task();
+                    checkEndedBefore(new Task(job, task.round(), follows.phase(), task.index()), attempt);
+                }
+                if (step.phase().isSkipped()) {
+                    broken(Promise.TASKS_START_IN_ORDER, attempt + " started, though its condition does not hold");
+                }
+            }
         }
     }
 
+    /** The earlier task must have succeeded, and none of its attempts may be alive once the later has started. */
     private void checkEndedBefore(Task earlier, Attempt later) {
         if (!hasFinished(earlier)
                 || attemptsOf(earlier).stream().anyMatch(attempt -> attempt.lastLine() > later.firstLine())) {
-            broken(Promise.PHASES_DO_NOT_OVERLAP, later + " started before the end of " + earlier);
+            broken(Promise.TASKS_START_IN_ORDER, later + " started before the success of " + earlier);
         }
     }
 

@@ -44,9 +44,45 @@ class CheckerTest {
         String next = "end locked-1 second 0 1 b";
 
         assertThat(broken(one, other, next)).isEmpty();
-        assertThat(broken(one, next, other)).containsOnly(Promise.PHASES_DO_NOT_OVERLAP);
-        assertThat(broken(one, other, next, "alive locked-1 first 1 1 a")).contains(Promise.PHASES_DO_NOT_OVERLAP);
-        assertThat(broken(one, next)).containsOnly(Promise.PHASES_DO_NOT_OVERLAP, Promise.ONE_ACCEPTED_OUTCOME);
+        assertThat(broken(one, next, other)).containsOnly(Promise.TASKS_START_IN_ORDER);
+        assertThat(broken(one, other, next, "alive locked-1 first 1 1 a")).contains(Promise.TASKS_START_IN_ORDER);
+        assertThat(broken(one, next)).containsOnly(Promise.TASKS_START_IN_ORDER, Promise.ONE_ACCEPTED_OUTCOME);
+    }
+
+    @Test
+    void aBranchWaitsForWhatItNeedsAndForItsCondition() {
+        jobs.put("diamond-1", new JobOutcome(JobOutcome.Kind.GAVE_UP, ""));
+        String split = "split 0, split 1, ";
+
+        assertThat(ended("diamond-1", split + "left 0, right 0, left 1, taken 0, right 1, join 0"))
+                .isEmpty();
+        for (String order : List.of(
+                "split 0, right 0, split 1",
+                split + "left 0, taken 0, left 1",
+                split + "left 0, left 1, untaken 0",
+                split + "left 0, right 0, left 1, taken 0, join 0, right 1")) {
+            assertThat(ended("diamond-1", order)).as(order).containsOnly(Promise.TASKS_START_IN_ORDER);
+        }
+    }
+
+    @Test
+    void aFollowersTaskWaitsForTheSuccessOfItsOwnPartner() {
+        jobs.put("stages-1", new JobOutcome(JobOutcome.Kind.GAVE_UP, ""));
+        String partner = "end stages-1 fetch 1 1 a";
+        String follower = "start stages-1 parse 1 1 b";
+
+        assertThat(broken("start stages-1 fetch 0 1 a", partner, follower)).isEmpty();
+        assertThat(broken(follower, partner)).containsOnly(Promise.TASKS_START_IN_ORDER);
+        assertThat(broken("end stages-1 fetch 0 1 a", follower)).containsOnly(Promise.TASKS_START_IN_ORDER);
+        assertThat(broken("start stages-1 fetch 1 1 a", follower)).containsOnly(Promise.TASKS_START_IN_ORDER);
+        assertThat(broken(partner, follower, "start stages-1 fetch 1 2 a")).containsOnly(Promise.TASKS_START_IN_ORDER);
+    }
+
+    /** Checks a journal in which the tasks, each given as a phase and an index, end in this order. */
+    private List<Promise> ended(String job, String tasks) {
+        return broken(Stream.of(tasks.split(", "))
+                .map(task -> "end " + job + " " + task + " 1 a")
+                .toArray(String[]::new));
     }
 
     @Test

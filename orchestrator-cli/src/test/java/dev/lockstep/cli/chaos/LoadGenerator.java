@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -35,6 +36,7 @@ final class LoadGenerator {
     private final Map<String, JobOutcome> jobs = new LinkedHashMap<>();
     private final Set<Success> successes = new HashSet<>();
     private final Set<String> open = new LinkedHashSet<>();
+    private final Set<String> retried = new HashSet<>();
     private final CompletableFuture<Void> submitting;
     private volatile boolean stopping;
 
@@ -105,6 +107,13 @@ final class LoadGenerator {
                 successes.add(new Success(task, shown.attempt()));
             }
         }
+        if (status.state() == JobState.FAILED && hasOnlyPlannedFailure(tasks)) {
+            jobs.put(job, new JobOutcome(JobOutcome.Kind.UNFINISHED, "its retry has not taken effect"));
+            if (retried.add(job)) {
+                operator.retry(job, ChaosJob.of(job).correctedYaml());
+            }
+            return;
+        }
         jobs.put(job, outcomeOf(status, tasks));
         if (status.state().isFinished()) {
             open.remove(job);
@@ -120,12 +129,22 @@ final class LoadGenerator {
             return new JobOutcome(JobOutcome.Kind.SUCCEEDED, "");
         }
         List<String> reasons = tasks.stream()
-                .filter(task -> task.state() == TaskState.FAILED)
+                .filter(task -> task.state() == TaskState.FAILED && !isPlannedFailure(task))
                 .map(task -> String.valueOf(task.reason()))
                 .toList();
         boolean lost = !reasons.isEmpty()
                 && reasons.stream()
                         .allMatch(reason -> reason.matches(".*(lost with its worker 3 times|on_lost: fail).*"));
         return new JobOutcome(lost ? JobOutcome.Kind.GAVE_UP : JobOutcome.Kind.FAILED, status.reason() + " " + reasons);
+    }
+
+    private static boolean hasOnlyPlannedFailure(List<TaskStatus> tasks) {
+        List<TaskStatus> failed =
+                tasks.stream().filter(task -> task.state() == TaskState.FAILED).toList();
+        return failed.size() == 1 && isPlannedFailure(failed.get(0));
+    }
+
+    private static boolean isPlannedFailure(TaskStatus task) {
+        return Objects.equals(task.exitCode(), ChaosJob.PLANNED_EXIT);
     }
 }

@@ -8,7 +8,7 @@ import java.util.Locale;
  */
 enum Promise {
     NO_JOB_IS_LOST(1),
-    PHASES_DO_NOT_OVERLAP(2),
+    TASKS_START_IN_ORDER(2),
     ONE_ACCEPTED_OUTCOME(3),
     ATTEMPTS_DO_NOT_OVERLAP(4),
     LIMITS_HOLD(6),

@@ -16,11 +16,13 @@ import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.RefusedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -86,6 +88,23 @@ public final class Operator implements AutoCloseable {
 
     public void undrain(String worker) {
         operations.undrain(worker);
+    }
+
+    /** Asks for a retry with a corrected file. A request that was repeated after an outage may be refused. */
+    public void retry(String job, String yaml) {
+        Submission corrected = JobFile.read(sandbox.write(job + ".yaml", yaml), Map.of());
+        AtomicInteger requests = new AtomicInteger();
+        retrying(() -> {
+            boolean repeated = requests.incrementAndGet() > 1;
+            try {
+                return operations.retry(job, corrected, false).id();
+            } catch (RefusedException e) {
+                if (!repeated) {
+                    throw e;
+                }
+                return job;
+            }
+        });
     }
 
     public void delete(String job) {
