@@ -77,7 +77,7 @@ class RequestCountTest {
     }
 
     @Test
-    void aFollowersShortTaskTakesLessThanOneRequest() throws ConflictException {
+    void aFollowersShortTasksShareTheirRequests() throws ConflictException {
         cluster = new SteppedCluster(zooKeeper, SHORT).growTo(2, 4);
 
         Usage usage = cluster.run("""
@@ -87,7 +87,7 @@ class RequestCountTest {
                   - {name: c, follows: b, run: [true]}
                 """, 4500);
 
-        assertThat(usage.requests() / 4500.0).as("requests per task").isBetween(0.01, 0.6);
+        assertThat(usage.requests() / 4500.0).as("requests per task").isBetween(0.01, 0.2);
         assertThat(usage.bytes() / 4500.0).as("bytes per task").isLessThan(1000);
     }
 

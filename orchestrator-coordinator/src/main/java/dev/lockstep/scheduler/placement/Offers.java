@@ -2,6 +2,7 @@ package dev.lockstep.scheduler.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Ints;
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.OfferId;
@@ -32,13 +33,16 @@ final class Offers {
         Map<Batch, IndexSet> left = new HashMap<>();
         Map<Batch, Integer> placesFor = new HashMap<>();
         demand.grants().forEach((grant, places) -> placesFor.merge(grant.batch(), places, Integer::sum));
+        Map<Batch, Integer> placesToFill = new HashMap<>(placesFor);
         for (Map.Entry<Demand.Grant, Integer> entry : demand.grants().entrySet()) {
             Batch batch = entry.getKey().batch();
             WorkerInfo worker = entry.getKey().worker();
             int places = entry.getValue();
             int depth = depth(demand, batch, requireNonNull(placesFor.get(batch)));
             IndexSet remaining = left.getOrDefault(batch, batch.tasks());
-            IndexSet tasks = remaining.lowest(Math.max(places, Math.min(places * depth, TASKS_PER_OFFER)));
+            int evenShare = remaining.size() * places / requireNonNull(placesToFill.get(batch));
+            IndexSet tasks = remaining.lowest(Math.max(places, Ints.min(places * depth, evenShare, TASKS_PER_OFFER)));
+            placesToFill.merge(batch, -places, Integer::sum);
             left.put(batch, remaining.minus(tasks));
             OfferId id = new OfferId(worker.registration(), phase.id(), backlog.offers());
             changes.add(new Change.MakeOffer(new Offer(id, worker.name(), tasks, batch.tries(), places, null, false)));
@@ -57,7 +61,8 @@ final class Offers {
     /**
      * How many tasks to offer per place: enough for most of {@link Offer#START_WITHIN}, so that short tasks share their
      * round trips, but never more than half of a place's fair share of what is left, so that all places finish
-     * together. Tasks that must not be lost unstarted go one per place.
+     * together. What is left of a follower includes the tasks that still wait for their partners. Tasks that must not be
+     * lost unstarted go one per place.
      */
     private static int depth(Demand demand, Batch batch, int placesGranted) {
         OpenPhase phase = demand.phase();
@@ -79,6 +84,6 @@ final class Offers {
                 1,
                 Math.min(
                         (int) (0.9 * Offer.START_WITHIN.toMillis() / meanMillis),
-                        batch.tasks().size() / (2 * places)));
+                        (batch.tasks().size() + phase.comingTasks()) / (2 * places)));
     }
 }

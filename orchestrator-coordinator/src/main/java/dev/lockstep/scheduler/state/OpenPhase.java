@@ -56,7 +56,6 @@ public final class OpenPhase {
         return inFlight;
     }
 
-    /** Whether it has tasks that could start, given a worker with room. */
     Optional<String> followedName() {
         return rules == null
                 ? Optional.empty()
@@ -70,13 +69,25 @@ public final class OpenPhase {
 
     /** With {@code follows}, how many tasks have a partner that has succeeded, and have not been queued yet. */
     public int dueTasks() {
-        int queued = run.total()
+        return followed()
+                .map(followed -> followed.counts().succeeded() - queuedTasks())
+                .orElse(0);
+    }
+
+    /** With {@code follows}, how many tasks may still be queued. */
+    public int comingTasks() {
+        return dueTasks()
+                + followed()
+                        .filter(followed -> !followed.stage().ended())
+                        .map(PhaseRun::unsettled)
+                        .orElse(0);
+    }
+
+    private int queuedTasks() {
+        return run.total()
                 - run.unsettled()
                 + run.backlog().out()
                 + run.backlog().size();
-        return followed()
-                .map(followed -> followed.counts().succeeded() - queued)
-                .orElse(0);
     }
 
     /** Whether every task that will ever run has been queued. */
