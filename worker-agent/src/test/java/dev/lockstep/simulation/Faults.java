@@ -33,7 +33,7 @@ enum Faults {
             case 2 -> SimulatedConnection.SESSION_MILLIS + world.random.nextInt(10);
             default -> world.random.nextInt((int) (2 * SimulatedConnection.SESSION_MILLIS));
         };
-        SimulatedAgent agent = world.oneOf(world.agents);
+        SimulatedAgent agent = agent(world);
         SimulatedCandidate leader = world.candidates.stream()
                 .filter(SimulatedCandidate::leads)
                 .findFirst()
@@ -77,6 +77,14 @@ enum Faults {
                     leader.kill(0);
                 });
         }
+    }
+
+    /** Most agents are idle at any one time, and a fault on those shows little. */
+    private static SimulatedAgent agent(World world) {
+        List<SimulatedAgent> busy = world.agents.stream()
+                .filter(agent -> agent.host().filter(SimulatedHost::isBusy).isPresent())
+                .toList();
+        return world.oneOf(busy.isEmpty() || world.chance(0.3) ? world.agents : busy);
     }
 
     /** Picks a job to break, in a few of the cases only: most must be held to every promise. */

@@ -101,6 +101,10 @@ final class SimulatedHost implements Host, World.Actor {
         processes.values().forEach(process -> process.excused = true);
     }
 
+    boolean isBusy() {
+        return !processes.isEmpty();
+    }
+
     long frozenUntil() {
         return frozenUntil;
     }

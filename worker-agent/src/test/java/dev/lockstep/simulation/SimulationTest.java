@@ -62,11 +62,12 @@ class SimulationTest {
         "NO_PARTNER_CHECK, starts before its partner"
     })
     void noticesWhenASafeguardIsTakenOut(Sabotage sabotage, String complaint) {
-        Stream<String> failures = LongStream.range(0, 1_000)
+        Stream<String> failures = LongStream.range(0, 2_000)
+                .parallel()
                 .mapToObj(seed -> failureOf(seed, sabotage))
                 .flatMap(Optional::stream);
 
-        assertThat(failures.filter(failure -> failure.contains(complaint)).findFirst())
+        assertThat(failures.filter(failure -> failure.contains(complaint)).findAny())
                 .isPresent();
     }
 
