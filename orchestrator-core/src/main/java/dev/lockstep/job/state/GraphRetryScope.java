@@ -1,7 +1,5 @@
 package dev.lockstep.job.state;
 
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Multimaps;
 import dev.lockstep.job.definition.Loop;
 import dev.lockstep.job.definition.PhaseGraph;
 import dev.lockstep.job.definition.PhaseGraph.Entry;
@@ -25,7 +23,7 @@ import java.util.stream.Collectors;
 public final class GraphRetryScope {
     private final RetryTerms terms;
     private final GraphRecord before;
-    private final ListMultimap<String, PhaseRun> runsByPhase;
+    private final Map<String, List<PhaseRun>> runsByPhase;
     private final Set<RunId> stored;
     private final Map<RunId, Action> actions = new HashMap<>();
 
@@ -48,7 +46,7 @@ public final class GraphRetryScope {
     public GraphRetryScope(RetryTerms terms) {
         this.terms = terms;
         this.before = Objects.requireNonNullElse(terms.job().graph(), GraphRecord.startingAt(0));
-        this.runsByPhase = Multimaps.index(terms.runs(), PhaseRun::phase);
+        this.runsByPhase = terms.runs().stream().collect(Collectors.groupingBy(PhaseRun::phase));
         this.stored = terms.runs().stream().map(PhaseRun::runId).collect(Collectors.toSet());
         visit(PhaseGraph.of(terms.spec()).entries(), 0);
         terms.runs().stream().filter(this::isObsolete).forEach(run -> actions.put(run.runId(), Action.DROP));
@@ -92,7 +90,7 @@ public final class GraphRetryScope {
     }
 
     private Effect visitPhase(Entry entry, int round, boolean needsRunAgain, Effect followed) {
-        PhaseRun run = runsByPhase.get(entry.name()).stream()
+        PhaseRun run = runsByPhase.getOrDefault(entry.name(), List.of()).stream()
                 .filter(each -> each.round() == round)
                 .findFirst()
                 .orElse(null);
@@ -127,7 +125,7 @@ public final class GraphRetryScope {
 
     private Effect visitLoop(Entry entry, Loop loop, boolean needsRunAgain) {
         List<PhaseRun> runs = entry.members().stream()
-                .flatMap(member -> runsByPhase.get(member.name()).stream())
+                .flatMap(member -> runsByPhase.getOrDefault(member.name(), List.of()).stream())
                 .toList();
         if (needsRunAgain) {
             runs.forEach(run -> actions.put(run.runId(), Action.DROP));
