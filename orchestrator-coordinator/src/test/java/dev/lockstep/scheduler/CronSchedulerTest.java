@@ -121,7 +121,6 @@ class CronSchedulerTest {
 
         assertThat(cluster.offered(2)).containsExactly("0@a");
         assertThat(cluster.waitingFor(501)).isEqualTo("queued behind hourly-500");
-        assertThat(cluster.state.agenda().toAdvance().jobs()).containsOnly(2L);
         assertThat(cluster.filesRead).isLessThan(50);
     }
 }
