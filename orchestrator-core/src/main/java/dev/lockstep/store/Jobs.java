@@ -197,7 +197,7 @@ public final class Jobs {
     }
 
     /** The phase in a run's own node: one that has ended, or an open one of a graph. */
-    public Optional<PhaseRun> endedRun(RunId run) {
+    public Optional<PhaseRun> storedRun(RunId run) {
         return Codec.decodeAll(List.of(tree.read(path(run))), PhaseRun.class).stream()
                 .findFirst();
     }

@@ -100,7 +100,7 @@ public final class Reservations {
     private Usage recorded(RunId run) {
         Jobs jobs = new Jobs(tree);
         long bytes = jobs.read(run.job())
-                .flatMap(job -> job.graph() == null ? Optional.ofNullable(job.current()) : jobs.endedRun(run))
+                .flatMap(job -> job.graph() == null ? Optional.ofNullable(job.current()) : jobs.storedRun(run))
                 .filter(open -> open.runId().equals(run))
                 .map(open -> open.counts().output().bytes())
                 .orElse(0L);

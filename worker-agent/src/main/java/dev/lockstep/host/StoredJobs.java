@@ -50,7 +50,7 @@ final class StoredJobs implements JobSource {
 
     @Override
     public Items items(RunId run, SpillBuffer buffer, Runnable onMisread) throws IOException {
-        Optional<PhaseRun> phase = jobs.endedRun(run);
+        Optional<PhaseRun> phase = jobs.storedRun(run);
         if (phase.isEmpty()) {
             return Items.NONE;
         }
@@ -63,12 +63,12 @@ final class StoredJobs implements JobSource {
 
     @Override
     public Optional<PhaseContext> context(RunId run) {
-        return jobs.endedRun(run).map(PhaseRun::context);
+        return jobs.storedRun(run).map(PhaseRun::context);
     }
 
     @Override
     public void writeOutput(RunId run, OutputStream out) throws IOException {
-        Optional<PhaseRun> phase = jobs.endedRun(run);
+        Optional<PhaseRun> phase = jobs.storedRun(run);
         if (phase.isPresent()) {
             results.writeOutput(phase.get(), out);
         }
@@ -76,7 +76,7 @@ final class StoredJobs implements JobSource {
 
     @Override
     public Stream<Outcome> failures(RunId run) {
-        return jobs.endedRun(run)
+        return jobs.storedRun(run)
                 .filter(phase -> phase.counts().failed() > 0)
                 .map(phase -> results.latest(run, 0)
                         .filter(result -> phase.stateOf(result) == StoredTaskState.FAILED)

@@ -43,7 +43,7 @@ class OutputsAndInputsIT {
     private static List<String> warningsOf(TestJob job, int run) {
         Jobs jobs = new Jobs(CLUSTER.tree());
         return jobs
-                .endedRun(new RunId(jobs.withId(job.id()).orElseThrow().number(), run))
+                .storedRun(new RunId(jobs.withId(job.id()).orElseThrow().number(), run))
                 .orElseThrow()
                 .counts()
                 .warnings()

@@ -71,7 +71,7 @@ final class StoredJobReader {
 
     /** A graph's open run is stored under its opening, unless a retry has reopened it. */
     private Optional<PhaseRun> openRun(JobRecord job, PhaseId phase) {
-        return jobs.endedRun(new RunId(phase.job(), phase.opening()))
+        return jobs.storedRun(new RunId(phase.job(), phase.opening()))
                 .or(() ->
                         runs(job).stream().filter(run -> run.id().equals(phase)).findFirst());
     }
