@@ -181,6 +181,7 @@ public final class Coordinator implements AutoCloseable {
     }
 
     private void onCommitted(Decision decision) {
+        scheduler.onCommitted();
         log.onCommitted(decision.changes());
         rejections.clear();
         completedSteps++;
@@ -204,6 +205,7 @@ public final class Coordinator implements AutoCloseable {
     }
 
     private void startOver() {
+        scheduler.onDiscarded();
         loader.discard();
         results.forget();
     }

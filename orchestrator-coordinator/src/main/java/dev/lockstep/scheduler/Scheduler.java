@@ -100,8 +100,23 @@ public final class Scheduler {
         return new Decision(step.changes(), step.isNone() ? CronScheduler.dueAt(at) : time.millis());
     }
 
+    /** The last decision is stored, so the exceptions in it were not due to reading something out of date. */
+    public void onCommitted() {
+        faults.confirm();
+    }
+
+    /**
+     * The state is loaded anew. A decision that was not stored may have gone by an offer that its worker had changed, and
+     * so have reached a state that cannot be. Its exceptions are no job's fault unless they happen again.
+     */
+    public void onDiscarded() {
+        faults.rollBack();
+    }
+
     /** Records as a job's fault that its changes could not be committed. The state must be loaded anew. */
     public void blame(long job, String cause) {
+        faults.rollBack();
         faults.raise(job, cause);
+        faults.confirm();
     }
 }

@@ -57,6 +57,26 @@ class IsolationTest {
         assertThat(cluster.job(broken).state()).isEqualTo(StoredJobState.SUCCEEDED);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anExceptionCountsOnlyIfItsDecisionIsStored(boolean stored) {
+        long job = cluster.submit("{name: p, run: x}, {name: q, same_worker_as: p, run: x}");
+        cluster.resultsAreDamaged = true;
+        cluster.onStored = change -> {
+            if (change instanceof Change.StartPhase) {
+                cluster.resultsAreDamaged = false;
+                if (stored) {
+                    cluster.scheduler.onCommitted();
+                }
+                cluster.scheduler.onDiscarded();
+            }
+        };
+
+        cluster.runToEnd(job);
+
+        assertThat(cluster.job(job).state()).isEqualTo(stored ? StoredJobState.FAILED : StoredJobState.SUCCEEDED);
+    }
+
     @Test
     void aJobWhoseFileIsDamagedHasItsTasksStoppedAndCanBeDeleted() {
         long job = cluster.submit("{name: p, count: 2, run: x}");

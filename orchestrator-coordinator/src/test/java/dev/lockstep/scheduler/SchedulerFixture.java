@@ -68,7 +68,7 @@ public final class SchedulerFixture implements Archive {
         }
     }
 
-    private final Scheduler scheduler;
+    final Scheduler scheduler;
     private final Map<String, JobSpec> specs = new HashMap<>();
     private final Map<RunId, PhaseRun> ended = new LinkedHashMap<>();
     private final Map<RunId, Map<Integer, TaskResult>> results = new HashMap<>();

@@ -11,6 +11,7 @@ import java.util.Optional;
  */
 public final class JobFaults {
     private final Map<Long, Fault> faults = new HashMap<>();
+    private Map<Long, Fault> confirmed = Map.of();
 
     /** A job's first fault gets the first treatment, and each further fault the next. */
     public enum Treatment {
@@ -51,6 +52,17 @@ public final class JobFaults {
                         before.cause(),
                         before.treatment() == Treatment.FAIL ? Treatment.FORCE_END : Treatment.IGNORE,
                         before.openings()));
+    }
+
+    /** Makes the faults so far outlast {@link #rollBack}. */
+    public void confirm() {
+        confirmed = Map.copyOf(faults);
+    }
+
+    /** Forgets what was raised since the last {@link #confirm}. */
+    public void rollBack() {
+        faults.clear();
+        faults.putAll(confirmed);
     }
 
     /** Adds a fault for each damaged job, and forgets the faults of those that have ended because of them. */
