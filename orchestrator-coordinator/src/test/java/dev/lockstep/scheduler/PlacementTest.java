@@ -8,6 +8,7 @@ import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskCounts;
 import dev.lockstep.scheduler.state.Change;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -100,6 +101,24 @@ class PlacementTest {
 
         assertThat(List.of(cluster.places(small), cluster.places(first), cluster.places(second)))
                 .containsExactly(0, 4, 0);
+    }
+
+    @Test
+    void offersAGangAgainOnlyWhenNoWorkerIsToldToStopIt() {
+        cluster.join("a", 1);
+        cluster.join("b", 1);
+        long job = cluster.submit("{name: p, gang: true, count: 2, retries: 1, retry_delay: 0s, run: x}");
+        cluster.claimAll(job);
+        cluster.fail(job, 0, 1);
+        List<Change> stored = new ArrayList<>();
+        cluster.onStored = stored::add;
+
+        cluster.fail(job, 1, 1);
+
+        assertThat(stored)
+                .filteredOn(change -> change instanceof Change.Invite || change instanceof Change.MakeOffer)
+                .hasExactlyElementsOfTypes(
+                        Change.Invite.class, Change.Invite.class, Change.MakeOffer.class, Change.MakeOffer.class);
     }
 
     @Test

@@ -77,6 +77,17 @@ final class Gangs {
         return earlier == null || (restartCause.loss() && !earlier.loss()) ? gang.withRestartCause(restartCause) : gang;
     }
 
+    /**
+     * Whether a worker still has the order to stop the gang's last attempt. It would hand back an offer that it saw before
+     * that order was lifted, and so restart the gang again.
+     */
+    static boolean isToldToStop(OpenPhase phase, WorkerRegistry workers) {
+        return phase.run().gang() != null
+                && phase.inFlight().invitations().entrySet().stream()
+                        .anyMatch(sent -> sent.getValue().stopReason() != null
+                                && workers.registered(sent.getKey()).isPresent());
+    }
+
     static Step next(OpenPhase phase, WorkerRegistry workers) {
         PhaseRun run = phase.run();
         Gang gang = requireNonNull(run.gang());

@@ -34,7 +34,9 @@ public final class PhaseFlow {
         return Followers.skipIfNothingSucceeded(phase)
                 .or(() -> phase.job().paused() ? Step.NONE : nextStage(phase, at))
                 .or(() -> run.gang() == null ? Step.NONE : Gangs.next(phase, at.workers()))
-                .or(() -> run.stage() == Stage.RELEASED ? Queueing.next(phase, at) : Step.NONE);
+                .or(() -> run.stage() == Stage.RELEASED && !Gangs.isToldToStop(phase, at.workers())
+                        ? Queueing.next(phase, at)
+                        : Step.NONE);
     }
 
     private static Step nextStage(OpenPhase phase, DecisionContext at) {

@@ -1,5 +1,6 @@
 package dev.lockstep.scheduler.state;
 
+import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
@@ -105,7 +106,13 @@ final class StateUpdater implements Change.Handler {
 
     @Override
     public void on(Change.Invite change) {
-        state.inFlight(change.invitation().phase().id()).putInvitation(change.registration(), change.invitation());
+        PhaseId phase = change.invitation().phase().id();
+        Invitation before = state.inFlight(phase).invitations().get(change.registration());
+        state.inFlight(phase).putInvitation(change.registration(), change.invitation());
+        // A gang that starts over waits until no member is told to stop.
+        if (before != null && before.stopReason() != null) {
+            state.agenda().toAdvance().add(phase);
+        }
     }
 
     @Override
