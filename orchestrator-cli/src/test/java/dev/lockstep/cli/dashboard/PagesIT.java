@@ -102,6 +102,27 @@ class PagesIT {
     }
 
     @Test
+    void aGraphShowsItsOpenPhasesAndOneBranchIsApprovedWhileAnotherRuns() {
+        TestJob job = CLUSTER.submit("branched", """
+            phases:
+              - {name: left, run: await go}
+              - {name: right, needs: [], pause_before: true, run: await go}
+              - {name: manual, needs: [], if: {left: '%s'}, run: env}
+            """.formatted(MARKUP));
+
+        open("jobs/branched")
+                .sees(".phases.graph", "Paused before it starts", "Needs left", MARKUP)
+                .clicks("main", "Resume")
+                .seesExactly(2, ".barrier");
+        open("jobs").sees("table.jobs", "left, right", "0 of 3 ended");
+        job.touch("go").succeeds();
+        open("jobs/branched")
+                .sees(".phases.graph", "The output of left is blank")
+                .seesExactly(2, ".phase-bar")
+                .seesExactly(0, "main img");
+    }
+
+    @Test
     void aMillionTasksComeAPageAtATimeAndSayWhyTheyWait() {
         CLUSTER.submit("large", "phases: [{name: many, count: 1000000, resources: {gpu: 2}, run: [/bin/true]}]");
 

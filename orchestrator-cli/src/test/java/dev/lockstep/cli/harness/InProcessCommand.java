@@ -34,9 +34,18 @@ public final class InProcessCommand {
 
     /** Waits until standard output has the text. Fails at once if the command ends without it. */
     public InProcessCommand awaitText(String text) {
+        return awaitText(out, text);
+    }
+
+    /** The same for standard error, where progress goes. */
+    public InProcessCommand awaitProgress(String text) {
+        return awaitText(err, text);
+    }
+
+    private InProcessCommand awaitText(ByteArrayOutputStream stream, String text) {
         Sandbox.eventually("'" + text + "' from " + command)
-                .until(() -> exitCode.isDone() || out.toString(UTF_8).contains(text));
-        assertThat(out.toString(UTF_8)).as("%s%n%s", command, err).contains(text);
+                .until(() -> exitCode.isDone() || stream.toString(UTF_8).contains(text));
+        assertThat(stream.toString(UTF_8)).as("%s%n%s", command, err).contains(text);
         return this;
     }
 
