@@ -115,6 +115,21 @@ class JobFlowTest {
     }
 
     @Test
+    void aLoopThatRunsAgainRepeatsNoAttemptOfARoundThatIsNoLongerStored() {
+        long job = cluster.submit("{name: p, count: 2, allow_failures: 1, run: x},"
+                + " {name: l, repeat: 3, phases: [{name: q, retries: 1, retry_delay: 0s, run: x}]}");
+        cluster.fail(job, "p0");
+        cluster.succeed(job, "p1");
+        cluster.fail(job, "q0");
+        assertThat(cluster.succeedToEnd(job)).containsExactly("q0", "q0", "q0");
+
+        cluster.ask(new Request.Retry(job, null, false));
+        cluster.succeed(job, "p0");
+
+        assertThat(cluster.offers(job)).map(offer -> offer.tries().attempt()).containsExactly(3);
+    }
+
+    @Test
     void anAtMostOnceGangWhoseMembersSucceededTooLateIsRetriedOnlyByForce() {
         long job = cluster.submit("{name: one, gang: true, count: 2, on_lost: fail, run: x}");
         cluster.claimAll(job);

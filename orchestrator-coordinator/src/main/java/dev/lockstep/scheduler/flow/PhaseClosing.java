@@ -23,9 +23,9 @@ final class PhaseClosing {
         if (run.halt() == null || !run.halt().stopsTasks()) {
             run = RetryPolicy.excess(run, phase.failure()).map(run::withHalt).orElse(run);
         }
-        PhaseRun closed = ended(run, at.now());
         LiveJob job = phase.job();
-        List<PhaseRun> outdated = job.ended().outdatedBy(closed);
+        List<PhaseRun> outdated = job.ended().outdatedBy(run);
+        PhaseRun closed = replacing(ended(run, at.now()), outdated);
         Step step = Step.of(new Change.RemoveBarrier(closed.id()), new Change.EndPhase(closed))
                 .plus(drop(outdated));
         if (job.isGraph()) {
@@ -59,6 +59,14 @@ final class PhaseClosing {
             return run.endedAs(Stage.SUCCEEDED, now);
         }
         return (run.gang() == null ? run : run.withCounts(run.counts().withoutSuccesses())).endedAs(halt.endsAs(), now);
+    }
+
+    /** Keeps the highest attempt of the rounds that go, so that a retry of the whole loop gives out no number twice. */
+    static PhaseRun replacing(PhaseRun run, List<PhaseRun> outdated) {
+        int top = outdated.stream()
+                .mapToInt(old -> old.backlog().topAttempt())
+                .reduce(run.backlog().topAttempt(), Math::max);
+        return run.withBacklog(run.backlog().withTopAttempt(top));
     }
 
     static Step drop(List<PhaseRun> runs) {

@@ -24,6 +24,7 @@ import dev.lockstep.scheduler.state.Step;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -93,8 +94,11 @@ record PhaseOpening(
                 null,
                 new PhaseRun.Times(now, now, 0, now),
                 null);
-        return Step.of(new Change.SkipPhase(run), new Change.Note(run.context().subject(), "skipped: " + reason))
-                .plus(PhaseClosing.drop(ended.outdatedBy(run)));
+        List<PhaseRun> outdated = ended.outdatedBy(run);
+        return Step.of(
+                        new Change.SkipPhase(PhaseClosing.replacing(run, outdated)),
+                        new Change.Note(run.context().subject(), "skipped: " + reason))
+                .plus(PhaseClosing.drop(outdated));
     }
 
     private PhaseSpec spec() {

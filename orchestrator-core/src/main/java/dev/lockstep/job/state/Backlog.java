@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param out how many tasks are in offers and reports
  * @param offers how many offers were made, which numbers them
  * @param firstAttempt the attempt that tasks start with; earlier ones were set aside by a restart
- * @param topAttempt the highest attempt that was offered
+ * @param topAttempt the highest attempt that was offered, also in earlier rounds that are no longer stored
  * @param roster with {@code each_worker}, the worker of each task
  * @param lines how far the output has been counted, where tasks run on the worker that wrote their item
  */
