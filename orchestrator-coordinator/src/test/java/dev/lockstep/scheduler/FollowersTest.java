@@ -56,6 +56,19 @@ class FollowersTest {
     }
 
     @Test
+    void aFollowerForFailuresWaitsForTheEndAndThenFollowsWhatSucceeded() {
+        cluster.join("w", 2);
+        long job = cluster.submit(
+                "{name: a, count: 2, fail_fast: false, run: x}, {name: undo, follows: a, when: failure, run: x}");
+        cluster.succeed(job, "a0");
+        assertThat(cluster.tasks(job)).containsExactly("a1");
+        cluster.fail(job, "a1");
+
+        assertThat(cluster.succeedToEnd(job)).containsExactly("undo0");
+        assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.FAILED);
+    }
+
+    @Test
     void aFollowerStaysOnItsPartnersWorkerAlsoToRunAgain() {
         cluster.join("v", 1);
         cluster.join("w", 1);

@@ -182,6 +182,9 @@ final class GraphChecker {
         Optional.ofNullable(phase.placement().sameWorkerAs())
                 .filter(name -> phase.followed().isEmpty())
                 .ifPresent(names::add);
+        phase.followed()
+                .filter(followed -> phase.when() == PhaseSpec.When.FAILURE)
+                .ifPresent(names::add);
         if (phase.fanOut() instanceof FanOut.ItemsFrom from) {
             names.add(from.phase());
         }

@@ -84,6 +84,10 @@ public record PhaseGraph(List<Entry> entries) {
         List<String> names = new ArrayList<>(phase.inputs());
         Optional.ofNullable(phase.placement().sameWorkerAs()).ifPresent(names::add);
         phase.followed().ifPresent(followed -> names.removeIf(followed::equals));
+        if (phase.when() == PhaseSpec.When.FAILURE) {
+            // Whether that phase fails is known only at its end.
+            phase.followed().ifPresent(names::add);
+        }
         if (phase.needs() != null) {
             names.addAll(phase.needs().names());
         }
