@@ -85,7 +85,8 @@ final class FanOutReader {
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
             case "items_file" -> fromFile(value, phase);
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
-            case "follows" -> value.text().<FanOut>map(FanOut.Follows::new).orElse(UNKNOWN);
+            case "follows" ->
+                OrderReader.followed(value).<FanOut>map(FanOut.Follows::new).orElse(UNKNOWN);
             case "tasks" -> tasks(value, shell);
             default -> new FanOut.EachWorker();
         };

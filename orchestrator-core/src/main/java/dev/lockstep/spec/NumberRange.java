@@ -70,8 +70,9 @@ record NumberRange(List<Part> parts) {
     private static Part part(String text, String whole) {
         Matcher part = PART.matcher(text);
         if (!part.matches()) {
-            throw new RefusedException(Wording.quote(whole) + " is not a range; write whole numbers from 0 up, as in"
-                    + " 1-100, 1-100:5 for every fifth, or 1-10,20");
+            throw new RefusedException(
+                    Wording.quote(whole) + " is not a range; write whole numbers from 0 up, of at most " + MOST_DIGITS
+                            + " digits, as in 1-100, 1-100:5 for every fifth, or 1-10,20");
         }
         String from = part.group(1);
         String to = Objects.requireNonNullElse(part.group(2), from);

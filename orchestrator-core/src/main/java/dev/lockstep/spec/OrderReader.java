@@ -26,6 +26,12 @@ final class OrderReader {
                 : null;
     }
 
+    static Optional<String> followed(Value follows) {
+        return follows.isList()
+                ? follows.refuse("takes one phase, with no brackets; name any others that must end first in 'needs'")
+                : follows.text();
+    }
+
     static Optional<Condition> condition(Section phase) {
         Value value = phase.own("if");
         if (value.isList() || (value.isMap() && value.entries().size() != 1)) {

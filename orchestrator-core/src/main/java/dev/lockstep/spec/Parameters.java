@@ -87,6 +87,10 @@ final class Parameters {
             if (!declares(name)) {
                 return value.refuse("uses " + undeclared(name));
             }
+            if ("".equals(values.get(name))) {
+                return value.refuse(
+                        "uses " + Wording.quote(name) + ", which is empty; set it with -p " + name + "=VALUE");
+            }
             unsetUses += unset.contains(name) ? 1 : 0;
             return Optional.ofNullable(values.get(name)).map(value::replacedBy);
         });

@@ -67,6 +67,7 @@ class OrderKeysTest {
             depends_on: first         | 5  | did you mean 'needs'?
             follows: frist            | 14 | did you mean 'first'?
             follows: a                | 14 | is not earlier than phase 'a'
+            follows: [first, a]       | 14 | takes one phase
             follows: last             | 14 | move phase 'last' above it
             follows: loop             | 14 | is a loop
             follows: step             | 14 | is inside loop 'loop'; put both in the same list

@@ -78,6 +78,14 @@ class RangeKeyTest {
     }
 
     @Test
+    void anEmptyParameterIsNamed() {
+        assertThat(problems(phaseWith("range: $N") + "params: {N: ''}"))
+                .singleElement()
+                .asString()
+                .contains("uses 'N', which is empty");
+    }
+
+    @Test
     void theLimitOnBytesIsForAllRangesOfAJob() {
         assertThat(problems(phaseWith("range: 1-100000") + "  - {name: b, run: x, range: 1-8500000}"))
                 .singleElement()
