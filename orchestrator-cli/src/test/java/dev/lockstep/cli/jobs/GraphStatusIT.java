@@ -59,6 +59,27 @@ class GraphStatusIT {
     }
 
     @Test
+    void aLoopsPhasesSayWhatTheirNextRoundNeedsAndWhyTheLoopFailed() {
+        TestJob job = CLUSTER.submit("rounds", """
+                phases:
+                  - {name: other, run: exit 1}
+                  - name: loop
+                    needs: []
+                    repeat: 2
+                    until: judge
+                    phases:
+                      - {name: step, run: 'if ((LOCKSTEP_ROUND)); then await go; fi'}
+                      - {name: judge, run: env}
+                """);
+        job.await(status -> job.phase("step").round() == 1);
+
+        assertThat(job.command("status").succeeds().out()).containsPattern("judge .* round 1: needs step");
+
+        assertThat(job.touch("go").fails().command("status").succeeds().out())
+                .containsPattern("judge .* reached its limit of 2 rounds");
+    }
+
+    @Test
     void whatIsSkippedSaysWhy() {
         TestJob job = CLUSTER.submit("skips", """
                 phases:

@@ -75,7 +75,7 @@ final class PhaseViews {
                 needs(phase),
                 phase.followed().orElse(null),
                 condition(phase),
-                past ? null : waits.toStart(position),
+                skip != null ? waits.toRunAgain(position, skip) : past ? null : waits.toStart(position),
                 waits.isHeld(position),
                 skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null);
     }
@@ -120,9 +120,9 @@ final class PhaseViews {
                 needs(phase),
                 phase.followed().orElse(null),
                 condition(phase),
-                reopens ? waits.toStart(position) : waits.toGoOn(run),
+                reopens ? waits.toStart(position) : ended ? waits.toRunAgain(position, run) : waits.toGoOn(run),
                 waits.isHeld(position),
-                job.isGraph() ? reason(run) : null);
+                !job.isGraph() ? null : run.halt() == null ? waits.loopFailure(position, run) : reason(run));
     }
 
     private @Nullable Long etaSeconds(PhaseSpec phase, PhaseEstimate estimate) {

@@ -1,6 +1,7 @@
 package dev.lockstep.client.internal;
 
 import com.google.common.base.Suppliers;
+import dev.lockstep.job.definition.Loop;
 import dev.lockstep.job.definition.PhaseGraph;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.state.GraphRecord;
@@ -58,13 +59,35 @@ final class PhaseWaits {
         }
         boolean onlyFollows = needs.equals(phase.followed().stream().toList())
                 && (phase.needs() == null || !phase.needs().names().contains(needs.get(0)));
-        return onlyFollows ? "follows " + needs.get(0) + ", which has not started" : "needs " + Text.some(needs);
+        return onlyFollows ? "follows " + needs.get(0) + ", which has started no task" : "needs " + Text.some(needs);
     }
 
-    /** For a phase that has opened. */
+    /** For a phase whose run has ended: why it has not started in its loop's next round. */
+    @Nullable
+    String toRunAgain(int position, PhaseRun last) {
+        return job.spec()
+                .loopAt(position)
+                .filter(loop -> live && state.get().loop(loop.name()).round() > last.round())
+                .map(loop -> toStart(position))
+                .map(reason -> "round " + (last.round() + 1) + ": " + reason)
+                .orElse(null);
+    }
+
+    /** For the phase that a loop's {@code until} names: that the loop has failed because it never wrote {@code done}. */
+    @Nullable
+    String loopFailure(int position, PhaseRun last) {
+        return job.spec()
+                .loopAt(position)
+                .filter(loop -> last.phase().equals(loop.until())
+                        && state.get().loop(loop.name()).failedAtLimit())
+                .map(Loop::limitReason)
+                .orElse(null);
+    }
+
+    /** For a phase that is open. */
     @Nullable
     String toGoOn(PhaseRun run) {
-        if (!live || run.stage().ended() || run.waitingFor() != null) {
+        if (!live || run.waitingFor() != null) {
             return run.waitingFor();
         }
         boolean idle = run.backlog().out() == 0 && run.backlog().batches().isEmpty();

@@ -40,8 +40,8 @@ public final class GraphState {
     /** A phase or loop that has failed, and the sentence that says so. */
     public record Failure(String name, String reason) {}
 
-    /** A loop's latest round, and whether no other will follow. */
-    public record LoopState(int round, boolean ended) {}
+    /** A loop's latest round, whether no other will follow, and whether it failed by running out of rounds. */
+    public record LoopState(int round, boolean ended, boolean failedAtLimit) {}
 
     /**
      * The state of an entry together with all that leads to it.
@@ -168,7 +168,7 @@ public final class GraphState {
                 .max()
                 .orElse(0);
         Progress last = visit(entry.members(), round, needs);
-        loops.put(loop.name(), new LoopState(round, last.ended()));
+        loops.put(loop.name(), new LoopState(round, last.ended(), false));
         if (!last.ended() || last.failure() != null || saysDone(loop)) {
             return last;
         }
@@ -177,12 +177,13 @@ public final class GraphState {
                     && entry.members().stream()
                             .map(member -> requireNonNull(runIn(member, round)))
                             .noneMatch(GraphState::wasAborted);
+            loops.put(loop.name(), new LoopState(round, true, fails));
             return fails ? last.and(new Progress(true, new Failure(loop.name(), loop.limitReason()), null)) : last;
         }
         if (job.abort() != null) {
             return last;
         }
-        loops.put(loop.name(), new LoopState(round + 1, false));
+        loops.put(loop.name(), new LoopState(round + 1, false, false));
         return visit(entry.members(), round + 1, needs);
     }
 
