@@ -95,9 +95,12 @@ final class GraphChecker {
             }
             // A retry must leave no result that is older than what it was made from.
             for (String need : run.stage() == Stage.SKIPPED ? Set.<String>of() : needsOf(phase)) {
+                PhaseRun needed = runs.latest(job, need).orElseThrow();
+                // A sequence stores nothing for these, so a retry that makes it a graph stores them late.
+                boolean unusedFallback =
+                        needed.stage() == Stage.SKIPPED && spec.phase(need).when() == PhaseSpec.When.FAILURE;
                 require(
-                        runs.latest(job, need).orElseThrow().id().opening()
-                                < run.id().opening(),
+                        unusedFallback || needed.id().opening() < run.id().opening(),
                         2,
                         () -> phase.name() + " of job " + job + " is older than " + need);
             }
