@@ -109,7 +109,9 @@ class CoordinatorTest {
     private Optional<String> ask(Request request) {
         String path = new Inbox(tree).sendExpectingReply(request, "token");
         leadUntil(() -> tree.read(path).isEmpty());
-        return new Inbox(tree).takeRefusal("token");
+        Optional<String> refusal = new Inbox(tree).refusal("token");
+        new Inbox(tree).discardReply("token");
+        return refusal;
     }
 
     private void assertThatDeletingLeavesNothing(JobHeader... all) {

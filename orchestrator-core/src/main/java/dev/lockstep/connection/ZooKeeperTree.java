@@ -11,7 +11,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.apache.curator.framework.CuratorFramework;
@@ -19,6 +21,7 @@ import org.apache.curator.framework.api.transaction.CuratorOp;
 import org.apache.curator.framework.api.transaction.TransactionOp;
 import org.apache.zookeeper.AsyncCallback.ChildrenCallback;
 import org.apache.zookeeper.AsyncCallback.DataCallback;
+import org.apache.zookeeper.AsyncCallback.VoidCallback;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
@@ -42,6 +45,7 @@ final class ZooKeeperTree implements Tree {
     private final CuratorFramework curator;
     private final String root;
     private final WatchRegistry watches;
+    private final Set<String> toDelete = ConcurrentHashMap.newKeySet();
 
     ZooKeeperTree(ConnectionMonitor monitor, CuratorFramework curator, String root) {
         this.monitor = monitor;
@@ -49,6 +53,11 @@ final class ZooKeeperTree implements Tree {
         this.root = root;
         this.watches = new WatchRegistry(monitor, root);
         monitor.listeners().add(watches::onSessionEvent);
+        monitor.listeners().add(event -> {
+            if (event == Session.Event.RECONNECTED) {
+                toDelete.forEach(this::requestDeletion);
+            }
+        });
     }
 
     @Override
@@ -126,6 +135,24 @@ final class ZooKeeperTree implements Tree {
         } catch (Exception e) {
             throw monitor.translate(e);
         }
+    }
+
+    @Override
+    public void deleteEventually(String path) {
+        toDelete.add(path);
+        if (monitor.isConnected()) {
+            requestDeletion(path);
+        }
+    }
+
+    /** It need not be waited for: the session's later requests queue up behind it. */
+    private void requestDeletion(String path) {
+        VoidCallback callback = (code, at, context) -> {
+            if (Code.get(code) != Code.CONNECTIONLOSS) {
+                toDelete.remove(path);
+            }
+        };
+        monitor.handle().delete(absolute(path), -1, callback, null);
     }
 
     private CuratorOp translate(Op operation) throws Exception {

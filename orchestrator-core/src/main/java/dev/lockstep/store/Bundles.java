@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -87,6 +88,17 @@ public final class Bundles {
         return open(token, FILES);
     }
 
+    /** Stores a submission for an action that gives it another holder. If the action fails, the upload is discarded. */
+    public <T> T uploadFor(Submission submission, String token, Function<JobHeader.Bundle, T> action) {
+        JobHeader.Bundle bundle = upload(submission, token);
+        try {
+            return action.apply(bundle);
+        } catch (RuntimeException e) {
+            discard(token);
+            throw e;
+        }
+    }
+
     /** Stores a submission, held by this session until another holder takes it over. */
     public JobHeader.Bundle upload(Submission submission, String token) {
         new ClusterFormat(tree).requireFeaturesOf(submission.spec());
@@ -150,16 +162,15 @@ public final class Bundles {
             tree.commit(batch);
         } catch (ConflictException e) {
             throw interrupted(e);
+        } catch (IOException | UnreachableException e) {
+            discard(token);
+            throw e;
         }
     }
 
     /** Releases an upload that no job, schedule or request uses, so that the coordinator deletes it. */
-    public void discard(String token) {
-        try {
-            tree.commit(List.of(release(token, UPLOAD)));
-        } catch (ConflictException e) {
-            // The session has ended, which has deleted the upload's holder node already.
-        }
+    void discard(String token) {
+        tree.deleteEventually(holder(token, UPLOAD));
     }
 
     static UnreachableException interrupted(ConflictException cause) {

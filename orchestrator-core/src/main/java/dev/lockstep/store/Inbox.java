@@ -44,32 +44,31 @@ public final class Inbox {
         return send(request, token, List.of());
     }
 
-    /** Like {@link #send}, for a sender that calls {@link #takeRefusal} afterwards. */
+    /** Like {@link #send}, for a sender that reads the {@link #refusal} and then calls {@link #discardReply}. */
     public String sendExpectingReply(Request request, String token) {
         if (tree.read(REPLIES).isEmpty()) {
-            commitIgnoringConflict(Op.create(REPLIES));
+            try {
+                tree.commit(List.of(Op.create(REPLIES)));
+            } catch (ConflictException e) {
+                // Another sender has created it.
+            }
         }
         return send(request, token, List.of(Op.createEphemeral(reply(token), Bytes.EMPTY)));
     }
 
-    /** Deletes the request's reply node, and returns the refusal in it, if there is one. */
-    public Optional<String> takeRefusal(String token) {
+    /** The refusal in the request's reply node, if there is one. */
+    public Optional<String> refusal(String token) {
         Node reply = tree.read(reply(token))
                 .orElseThrow(() -> new UnreachableException(
                         "the connection to ZooKeeper was lost, so it is not known whether the request was carried out",
                         null));
-        commitIgnoringConflict(Op.delete(reply(token)));
         return reply.data().isEmpty()
                 ? Optional.empty()
                 : Optional.of(reply.data().text());
     }
 
-    private void commitIgnoringConflict(Op operation) {
-        try {
-            tree.commit(List.of(operation));
-        } catch (ConflictException e) {
-            // The node has already been created or deleted.
-        }
+    public void discardReply(String token) {
+        tree.deleteEventually(reply(token));
     }
 
     private String send(Request request, String token, List<Op> alongWith) {

@@ -49,17 +49,18 @@ public final class Jobs {
         if (existing.isPresent()) {
             return existing.get().header();
         }
-        Bundles bundles = new Bundles(tree);
-        JobHeader.Bundle bundle = bundles.upload(submission, token);
-        String name = submission.spec().name();
+        return new Bundles(tree)
+                .uploadFor(
+                        submission, token, bundle -> publish(submission.spec().name(), id, bundle, now));
+    }
+
+    private JobHeader publish(String name, @Nullable String id, JobHeader.Bundle bundle, long now) {
+        String token = bundle.token();
         long lowest = 1;
         // A conflict means that another job was stored meanwhile, so among all submitters there is progress.
         while (true) {
             Versioned<Ledger> ledger = ledger();
-            if (!ledger.value().hasRoomFor(bundle.bytes())) {
-                bundles.discard(token);
-                requireRoom(ledger.value(), bundle.bytes());
-            }
+            requireRoom(ledger.value(), bundle.bytes());
             long number = Math.max(lowest, ledger.value().lastJob() + 1);
             JobHeader header = new JobHeader(number, id == null ? name + "-" + number : id, name, bundle, now, null);
             List<Op> operations =
@@ -76,9 +77,9 @@ public final class Jobs {
                 }
                 lowest = e.path().equals(Layout.LEDGER) ? lowest : number + 1;
             }
-            existing = id == null ? Optional.empty() : withId(id);
+            Optional<JobRecord> existing = id == null ? Optional.empty() : withId(id);
             if (existing.isPresent()) {
-                bundles.discard(token);
+                new Bundles(tree).discard(token);
                 return existing.get().header();
             }
         }

@@ -44,7 +44,11 @@ public final class Schedules {
         if (spec == null) {
             throw new RefusedException("job " + Text.printable(name) + " has no schedule; add one with a cron line");
         }
-        JobHeader.Bundle bundle = new Bundles(tree).upload(submission, token);
+        new Bundles(tree).uploadFor(submission, token, bundle -> publish(name, spec, bundle, now));
+    }
+
+    private ScheduleRecord publish(String name, ScheduleSpec spec, JobHeader.Bundle bundle, long now) {
+        String token = bundle.token();
         ScheduleRecord added = new ScheduleRecord(name, bundle, spec, false, now, null, null);
         change(name, found -> {
             List<Op> operations =
@@ -64,6 +68,7 @@ public final class Schedules {
             }
             return operations;
         });
+        return added;
     }
 
     /** Slots that pass while a schedule is paused are not caught up. */

@@ -39,6 +39,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StoreTest {
 
@@ -157,6 +159,34 @@ class StoreTest {
             assertThat(tree.children(Layout.REPORTS)).hasSize(1);
             writer.commit(write);
             assertThat(tree.children(Layout.REPORTS)).hasSize(2);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anUploadThatWasCutOffIsReleasedThoughItsSessionLivesOn(boolean schedule) {
+        TcpProxy proxy = ZOOKEEPER.proxy();
+        Submission submission = JobFile.readDetached(
+                new ByteArrayInputStream(
+                        "{name: j, schedule: {cron: 0 0 * * *}, phases: [{name: p, run: x}]}".getBytes(UTF_8)),
+                "job.yaml",
+                Map.of());
+        // A pinned session is never replaced, so it cannot be an expiry that releases the upload.
+        try (Session session = Session.pinned(ZOOKEEPER.address(proxy))) {
+            proxy.before("/upload", proxy::dropReplies);
+            Runnable store = schedule
+                    ? () -> new Schedules(session.tree()).add(submission, "cut", 0)
+                    : () -> new Jobs(session.tree()).submit(submission, null, "cut", 0);
+            CompletableFuture<Void> failed = CompletableFuture.runAsync(
+                    () -> assertThatThrownBy(store::run).isInstanceOf(UnreachableException.class));
+            await().until(() -> tree.read(Bundles.holder("cut", Bundles.UPLOAD)).isPresent());
+            proxy.cut();
+            failed.join();
+            proxy.restore();
+
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> session.isConnected()
+                            && !new Bundles(tree).unheld(List.of("cut")).isEmpty());
         }
     }
 

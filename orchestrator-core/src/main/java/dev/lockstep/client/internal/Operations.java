@@ -2,7 +2,6 @@ package dev.lockstep.client.internal;
 
 import com.google.common.collect.Maps;
 import dev.lockstep.job.definition.Submission;
-import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.RequestRefusal;
@@ -81,14 +80,11 @@ public final class Operations {
         if (corrected == null) {
             return send(record, new Request.Retry(record.number(), null, force));
         }
-        Bundles bundles = new Bundles(tree);
-        JobHeader.Bundle bundle = bundles.upload(corrected, newToken());
-        try {
-            return send(record, new Request.Retry(record.number(), bundle, force));
-        } catch (RefusedException e) {
-            bundles.discard(bundle.token());
-            throw e;
-        }
+        return new Bundles(tree)
+                .uploadFor(
+                        corrected,
+                        newToken(),
+                        bundle -> send(record, new Request.Retry(record.number(), bundle, force)));
     }
 
     /** The parameters that a job was given with {@code -p}; none if there is no such job. */
@@ -172,7 +168,6 @@ public final class Operations {
      * The request is checked here and again by the coordinator, since the job may change in between.
      */
     private RequestResult send(JobRecord job, Request request) {
-
         Optional<String> refusal =
                 job.isStandIn() ? Optional.empty() : RequestRefusal.of(request, job, new StoredArchive(tree));
         if (refusal.isPresent()) {
@@ -180,9 +175,17 @@ public final class Operations {
         }
         Inbox inbox = new Inbox(tree);
         String token = newToken();
-        boolean handled = awaitRemoval(inbox.sendExpectingReply(request, token));
         try {
-            refusal = inbox.takeRefusal(token);
+            return resultOf(job, awaitRemoval(inbox.sendExpectingReply(request, token)), token);
+        } finally {
+            inbox.discardReply(token);
+        }
+    }
+
+    private RequestResult resultOf(JobRecord job, boolean handled, String token) {
+        Optional<String> refusal = Optional.empty();
+        try {
+            refusal = new Inbox(tree).refusal(token);
         } catch (UnreachableException e) {
             // A request that no coordinator has handled yet is reported as pending, even during an outage.
             if (handled) {

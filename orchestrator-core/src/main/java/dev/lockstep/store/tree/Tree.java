@@ -34,6 +34,18 @@ public interface Tree {
     /** Applies all of the operations or none. */
     void commit(List<Op> operations) throws ConflictException;
 
+    /**
+     * Deletes an ephemeral node of this session, if it exists. During an outage it returns at once, and a tree whose session
+     * can outlast that deletes the node afterwards.
+     */
+    default void deleteEventually(String path) {
+        try {
+            commit(List.of(Op.delete(path)));
+        } catch (ConflictException | UnreachableException e) {
+            // It has gone, or goes with the session.
+        }
+    }
+
     /** Reports, in order, every change at or below a path, which need not exist, until the watch is closed. */
     Watch watch(String path, Watcher watcher);
 
