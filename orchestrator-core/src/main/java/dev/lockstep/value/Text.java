@@ -45,7 +45,9 @@ public final class Text {
 
     /** "1 task", "1,200 tasks". */
     public static String count(long number, String noun) {
-        return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+        // Every phase's log lines have counts, and formatting them took a tenth of the coordinator's time.
+        String digits = number < 1_000 ? Long.toString(number) : String.format(Locale.ROOT, "%,d", number);
+        return digits + " " + noun + (number == 1 ? "" : "s");
     }
 
     /** The first five names, and how many more there are. */
