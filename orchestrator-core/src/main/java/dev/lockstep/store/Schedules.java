@@ -44,10 +44,13 @@ public final class Schedules {
         if (spec == null) {
             throw new RefusedException("job " + Text.printable(name) + " has no schedule; add one with a cron line");
         }
-        new Bundles(tree).uploadFor(submission, token, bundle -> publish(name, spec, bundle, now));
+        new Bundles(tree).uploadFor(submission, token, bundle -> {
+            publish(name, spec, bundle, now);
+            return bundle;
+        });
     }
 
-    private ScheduleRecord publish(String name, ScheduleSpec spec, JobHeader.Bundle bundle, long now) {
+    private void publish(String name, ScheduleSpec spec, JobHeader.Bundle bundle, long now) {
         String token = bundle.token();
         ScheduleRecord added = new ScheduleRecord(name, bundle, spec, false, now, null, null);
         change(name, found -> {
@@ -68,7 +71,6 @@ public final class Schedules {
             }
             return operations;
         });
-        return added;
     }
 
     /** Slots that pass while a schedule is paused are not caught up. */

@@ -45,7 +45,7 @@ public final class Text {
 
     /** "1 task", "1,200 tasks". */
     public static String count(long number, String noun) {
-        // Every phase's log lines have counts, and formatting them took a tenth of the coordinator's time.
+        // A formatter is slow, and the coordinator logs several counts for every phase.
         String digits = number < 1_000 ? Long.toString(number) : String.format(Locale.ROOT, "%,d", number);
         return digits + " " + noun + (number == 1 ? "" : "s");
     }

@@ -120,9 +120,20 @@ final class PhaseViews {
                 needs(phase),
                 phase.followed().orElse(null),
                 condition(phase),
-                reopens ? waits.toStart(position) : ended ? waits.toRunAgain(position, run) : waits.toGoOn(run),
+                waitingFor(position, run),
                 waits.isHeld(position),
-                !job.isGraph() ? null : run.halt() == null ? waits.loopFailure(position, run) : reason(run));
+                job.isGraph() ? reasonOfEnd(position, run) : null);
+    }
+
+    private @Nullable String waitingFor(int position, PhaseRun run) {
+        if (job.awaitsReopening(run)) {
+            return waits.toStart(position);
+        }
+        return run.stage().ended() ? waits.toRunAgain(position, run) : waits.toGoOn(run);
+    }
+
+    private @Nullable String reasonOfEnd(int position, PhaseRun run) {
+        return run.halt() == null ? waits.loopFailure(position, run) : reason(run);
     }
 
     private @Nullable Long etaSeconds(PhaseSpec phase, PhaseEstimate estimate) {
