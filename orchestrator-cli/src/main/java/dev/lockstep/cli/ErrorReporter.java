@@ -27,7 +27,8 @@ final class ErrorReporter {
         }
         return switch (error.kind()) {
             case REFUSED, NO_SUCH_JOB, DATA_DELETED, IO -> fail(terminal, error.message(), ExitCode.REFUSED);
-            case UNREACHABLE, FENCED, ACCESS_DENIED -> fail(terminal, error.message(), ExitCode.UNREACHABLE);
+            case UNREACHABLE, FILES_UNAVAILABLE, FENCED, ACCESS_DENIED ->
+                fail(terminal, error.message(), ExitCode.UNREACHABLE);
             case INTERNAL -> {
                 terminal.note("lockstep: internal error: " + Throwables.getStackTraceAsString(failure));
                 yield ExitCode.FAILED;

@@ -14,6 +14,7 @@ import dev.lockstep.cli.coordination.ConfigCommand;
 import dev.lockstep.cli.coordination.GateCommand;
 import dev.lockstep.cli.coordination.LockCommand;
 import dev.lockstep.cli.dashboard.DashboardCommand;
+import dev.lockstep.cli.jobs.FetchCommand;
 import dev.lockstep.cli.jobs.JobControlCommand;
 import dev.lockstep.cli.jobs.JobsCommand;
 import dev.lockstep.cli.jobs.OutputCommand;
@@ -46,6 +47,7 @@ final class Subcommands {
         ALL.put("wait", WaitCommand.class);
         ALL.put("tasks", TasksCommand.class);
         ALL.put("output", OutputCommand.class);
+        ALL.put("fetch", FetchCommand.class);
         ALL.put("logs", LogsCommand.class);
 
         // Controlling jobs

@@ -22,7 +22,7 @@ final class Causes {
         return switch (error.kind()) {
             case UNREACHABLE, FENCED, ACCESS_DENIED -> throw (ExpectedException) error.exception();
             case DATA_DELETED -> "some of its stored data is missing";
-            case REFUSED, NO_SUCH_JOB -> error.message();
+            case REFUSED, NO_SUCH_JOB, FILES_UNAVAILABLE -> error.message();
             // The wrapper says which stored value is damaged; its cause is only the parser's message.
             case IO -> logged(subject, exception, String.valueOf(exception.getMessage()));
             case INTERNAL -> logged(subject, exception, error.message());

@@ -130,10 +130,16 @@ final class TransactionBuilder implements Change.Handler {
     }
 
     @Override
+    public void on(Change.RevokeResults change) {
+        write(change.run());
+        results.computeIfAbsent(change.run().runId(), run -> new ArrayList<>()).addAll(change.results());
+    }
+
+    @Override
     public void on(Change.AddResults change) {
         change.results()
                 .forEach(result -> results.computeIfAbsent(change.run().runId(), run -> new ArrayList<>())
-                        .add(compact(result)));
+                        .add(change.keepLabels() ? result : compact(result)));
     }
 
     @Override
@@ -226,10 +232,6 @@ final class TransactionBuilder implements Change.Handler {
         if (outcome.failure() != null || task.label() == null) {
             return result;
         }
-        RunningTask unlabelled = new RunningTask(task.index(), task.attempt(), null, task.startedAt(), task.progress());
-        return new TaskResult(
-                result.worker(),
-                new Outcome(unlabelled, outcome.kind(), outcome.endedAt(), null, outcome.output(), outcome.warnings()),
-                false);
+        return new TaskResult(result.worker(), outcome.withTask(task.withLabel(null)), false);
     }
 }

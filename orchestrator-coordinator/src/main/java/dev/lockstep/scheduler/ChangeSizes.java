@@ -106,6 +106,13 @@ final class ChangeSizes implements Change.Handler {
     }
 
     @Override
+    public void on(Change.RevokeResults change) {
+        bytes += sizeOf(change.run())
+                + TaskResult.UNSEALED_BYTES
+                + (long) OPERATION * change.results().size();
+    }
+
+    @Override
     public void on(Change.AddResults change) {
         TaskCounts counts = change.run().counts();
         long stored = (long) Limits.KIB * (counts.succeeded() + counts.unsuccessful()) + counts.storedBytes();

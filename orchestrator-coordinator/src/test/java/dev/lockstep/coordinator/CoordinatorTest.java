@@ -18,6 +18,7 @@ import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
+import dev.lockstep.store.Shipper;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Fence;
 import dev.lockstep.store.tree.Op;
@@ -78,7 +79,7 @@ class CoordinatorTest {
     }
 
     private JobHeader submit(String file) {
-        return jobs.submit(parse(file), null, UUID.randomUUID().toString(), System.currentTimeMillis());
+        return jobs.submit(parse(file), null, UUID.randomUUID().toString(), Shipper.NONE, System.currentTimeMillis());
     }
 
     private void leadUntil(BooleanSupplier condition) {
@@ -184,6 +185,7 @@ class CoordinatorTest {
                 .add(
                         parse("{name: daily, schedule: {cron: '@daily', timezone: Europe/Paris}, " + EMPTY + "}"),
                         "token",
+                        Shipper.NONE,
                         1);
         String record = tree.read(Schedules.path("daily")).orElseThrow().data().text();
         tree.commit(

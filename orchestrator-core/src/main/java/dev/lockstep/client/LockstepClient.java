@@ -43,7 +43,7 @@ public final class LockstepClient implements AutoCloseable {
     private LockstepClient(ClusterAddress address) {
         ClientBackend.Provider provider = ClientBackend.Provider.load();
         this.session = Session.renewing(address);
-        this.backend = (ClientBackend<JobStatus>) provider.create(session.tree());
+        this.backend = (ClientBackend<JobStatus>) provider.create(session.tree(), address);
     }
 
     /**
@@ -141,6 +141,27 @@ public final class LockstepClient implements AutoCloseable {
         }
     }
 
+    /**
+     * Copies the artifacts of a phase's successful tasks into a folder, which is made if it is missing. It is refused, with
+     * nothing written, if two tasks, or a task and the folder, have different files of one name.
+     */
+    public void fetch(String job, String phase, Path folder) throws IOException {
+        fetch(job, phase, folder, false);
+    }
+
+    /** Like {@link #fetch}, with a folder for each task, named by its index. */
+    public void fetchByTask(String job, String phase, Path folder) throws IOException {
+        fetch(job, phase, folder, true);
+    }
+
+    private void fetch(String job, String phase, Path folder, boolean byTask) throws IOException {
+        try {
+            backend.fetch(job, phase, folder, byTask);
+        } catch (ExpectedException e) {
+            throw toPublic(e);
+        }
+    }
+
     /** Disconnects. Jobs keep running. */
     @Override
     public void close() {
@@ -163,7 +184,7 @@ public final class LockstepClient implements AutoCloseable {
         return switch (e.kind()) {
             case REFUSED, DATA_DELETED -> new LockstepException(Kind.REFUSED, e);
             case NO_SUCH_JOB -> new LockstepException(Kind.NO_SUCH_JOB, e);
-            case UNREACHABLE, FENCED -> new LockstepException(Kind.UNREACHABLE, e);
+            case UNREACHABLE, FILES_UNAVAILABLE, FENCED -> new LockstepException(Kind.UNREACHABLE, e);
             case ACCESS_DENIED -> new LockstepException(Kind.ACCESS_DENIED, e);
             case IO, INTERNAL -> e;
         };

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param waitingFor in a {@linkplain JobStatus#graph graph}, why it has not started or makes no progress, as a phrase
  * @param held in a graph, whether it waits at its {@code pause_before} for the job to be resumed
  * @param reason in a graph, why it was skipped, failed or was cancelled
+ * @param artifacts what its successful tasks have kept; null unless it has {@code artifacts: true}
  */
 public record PhaseStatus(
         String name,
@@ -51,7 +52,8 @@ public record PhaseStatus(
         @JsonProperty("if") @Nullable If condition,
         @Nullable String waitingFor,
         boolean held,
-        @Nullable String reason) {
+        @Nullable String reason,
+        @Nullable Artifacts artifacts) {
     /** A phase of a job that is not a graph. */
     public PhaseStatus(
             String name,
@@ -98,6 +100,7 @@ public record PhaseStatus(
                 null,
                 null,
                 false,
+                null,
                 null);
     }
 
@@ -152,6 +155,9 @@ public record PhaseStatus(
      */
     public record Warning(
             String text, int attempts, @Nullable Integer firstTask, int round) {}
+
+    /** The number of files that a phase has kept, and the sum of their sizes. */
+    public record Artifacts(long files, long bytes) {}
 
     /** A worker inside the barrier, and how many of the phase's tasks it runs. */
     public record Member(String worker, Instant enteredAt, int running) {}

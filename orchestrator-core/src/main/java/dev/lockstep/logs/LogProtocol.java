@@ -1,9 +1,8 @@
 package dev.lockstep.logs;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.RequestSignature;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Limits;
 import java.io.DataInputStream;
@@ -13,10 +12,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogProtocol {
     public static final String PATH = "/logs";
-    public static final String SIGNATURE_HEADER = "Lockstep-Signature";
+    static final String SERVICE = "logs";
     public static final int REQUEST_BYTES = Limits.MIB;
-
-    /** Long enough for hosts whose clocks are a little apart. */
-    static final Duration VALIDITY = Duration.ofMinutes(5);
 
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final int END = 0;
@@ -43,22 +36,8 @@ public final class LogProtocol {
         return JSON.writeValueAsBytes(request);
     }
 
-    static String sign(ClusterKey key, byte[] request, Instant now) {
-        return signature(key, request, now.plus(VALIDITY).getEpochSecond());
-    }
-
-    private static String signature(ClusterKey key, byte[] request, long expires) {
-        return expires + ":"
-                + key.hmac("logs " + expires + " " + Base64.getEncoder().encodeToString(request));
-    }
-
     public static boolean isSigned(ClusterKey key, byte[] request, @Nullable String signature, Instant now) {
-        if (signature == null || !signature.matches("\\d{1,18}:.+")) {
-            return false;
-        }
-        long expires = Long.parseLong(signature.substring(0, signature.indexOf(':')));
-        return now.getEpochSecond() <= expires
-                && MessageDigest.isEqual(signature(key, request, expires).getBytes(UTF_8), signature.getBytes(UTF_8));
+        return RequestSignature.isValid(key, SERVICE, request, signature, now);
     }
 
     /** Answers a request whose signature has been checked. */

@@ -1,18 +1,12 @@
 package dev.lockstep.logs;
 
-import dev.lockstep.connection.ClusterKey;
-import dev.lockstep.value.Text;
+import dev.lockstep.connection.AgentClient;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
-import java.net.Proxy;
-import java.net.URI;
 import java.nio.file.Path;
-import java.time.Instant;
-import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.SSLSocketFactory;
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
 
 /** Where one worker's logs are fetched from. */
 sealed interface LogSource {
@@ -36,27 +30,14 @@ sealed interface LogSource {
         }
     }
 
-    /** An agent's HTTP server. Connections are kept for reuse only if they share {@code tls}. */
-    record OverHttp(
-            String worker,
-            String address,
-            ClusterKey key,
-            @Nullable SSLSocketFactory tls) implements LogSource {
-        private static final int CONNECT_MILLIS = 3_000;
-        private static final int READ_MILLIS = 10_000;
+    /** An agent's HTTP server. */
+    record OverHttp(String worker, String address, AgentClient client) implements LogSource {
+        private static final Duration SILENCE = Duration.ofSeconds(10);
 
         @Override
         public LogStream open(LogRequest request) throws IOException {
             byte[] body = LogProtocol.encode(request);
-            HttpURLConnection connection = (HttpURLConnection)
-                    URI.create(address + LogProtocol.PATH).toURL().openConnection(Proxy.NO_PROXY);
-            if (tls != null && connection instanceof HttpsURLConnection secure) {
-                secure.setSSLSocketFactory(tls);
-            }
-            connection.setConnectTimeout(CONNECT_MILLIS);
-            connection.setReadTimeout(READ_MILLIS);
-            connection.setInstanceFollowRedirects(false);
-            connection.setRequestProperty(LogProtocol.SIGNATURE_HEADER, LogProtocol.sign(key, body, Instant.now()));
+            HttpURLConnection connection = client.open(address + LogProtocol.PATH, LogProtocol.SERVICE, body, SILENCE);
             connection.setDoOutput(true);
             try (OutputStream out = connection.getOutputStream()) {
                 out.write(body);
@@ -68,9 +49,7 @@ sealed interface LogSource {
             connection.disconnect();
             throw new IOException(
                     switch (status) {
-                        case HttpURLConnection.HTTP_FORBIDDEN ->
-                            "access denied: it has another key, or its clock is over "
-                                    + Text.duration(LogProtocol.VALIDITY) + " ahead";
+                        case HttpURLConnection.HTTP_FORBIDDEN -> AgentClient.ACCESS_DENIED;
                         case HttpURLConnection.HTTP_UNAVAILABLE -> "it has too many readers just now";
                         default -> "HTTP status " + status;
                     });

@@ -1,5 +1,6 @@
 package dev.lockstep.logs;
 
+import dev.lockstep.connection.AgentClient;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Layout;
@@ -10,11 +11,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLSocketFactory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers a job's logs from the workers that wrote them: by phase and round, then task, then attempt. Each worker is
@@ -26,12 +26,12 @@ public final class Logs {
 
     private final Tree tree;
     private final LogAccess access;
-    private final @Nullable SSLSocketFactory tls;
+    private final AgentClient client;
 
     public Logs(Tree tree, LogAccess access) {
         this.tree = tree;
         this.access = access;
-        this.tls = access.tls() == null ? null : access.tls().getSocketFactory();
+        this.client = new AgentClient(access.key(), () -> Optional.ofNullable(access.tls()));
     }
 
     /** Delivers what has been printed so far, and returns the workers whose part is missing. */
@@ -95,7 +95,7 @@ public final class Logs {
     private LogSource source(WorkerInfo worker) {
         return worker.logUrl() == null
                 ? new LogSource.OnDisk(worker.name(), access.dataFolder())
-                : new LogSource.OverHttp(worker.name(), worker.logUrl(), access.key(), tls);
+                : new LogSource.OverHttp(worker.name(), worker.logUrl(), client);
     }
 
     private List<MissingLogs> missing(LogSelection selection, List<LogSource> sources, LogMerger merger) {

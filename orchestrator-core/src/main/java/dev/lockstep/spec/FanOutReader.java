@@ -4,6 +4,7 @@ import com.google.common.math.LongMath;
 import dev.lockstep.job.definition.Command;
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.Matrix;
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.syntax.Keys;
 import dev.lockstep.spec.syntax.Section;
 import dev.lockstep.spec.syntax.Value;
@@ -25,8 +26,17 @@ import java.util.function.Function;
 
 /** Reads the keys that say which tasks a phase has. */
 final class FanOutReader {
-    private static final List<String> KEYS =
-            List.of("count", "range", "items", "items_file", "items_from", "follows", "tasks", "each_worker");
+    private static final List<String> KEYS = List.of(
+            "count",
+            "range",
+            "items",
+            "items_file",
+            "items_from",
+            "each_file",
+            "each_file_from",
+            "follows",
+            "tasks",
+            "each_worker");
 
     /** A placeholder for a fan-out that is invalid or needs an unset parameter. Its size of 0 passes every check. */
     private static final FanOut UNKNOWN = new FanOut.Count(0);
@@ -34,6 +44,7 @@ final class FanOutReader {
     private final Parameters parameters;
     private final PathReader paths;
     private final Map<String, Bytes> items = new LinkedHashMap<>();
+    private final Map<String, Submission.Upload> uploads = new LinkedHashMap<>();
     private long rangeBytes;
 
     FanOutReader(Parameters parameters, PathReader paths) {
@@ -44,6 +55,11 @@ final class FanOutReader {
     /** The listed items of the phases read so far, by phase. */
     Map<String, Bytes> items() {
         return Collections.unmodifiableMap(items);
+    }
+
+    /** The files of the {@code each_file} keys read so far, as in {@link Submission#uploads}. */
+    Map<String, Submission.Upload> uploads() {
+        return Collections.unmodifiableMap(uploads);
     }
 
     FanOut read(Section phase, String name, List<String> shell) {
@@ -85,6 +101,9 @@ final class FanOutReader {
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
             case "items_file" -> fromFile(value, phase);
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
+            case "each_file" -> eachFile(value, phase);
+            case "each_file_from" ->
+                value.text().<FanOut>map(FanOut.FilesFrom::new).orElse(UNKNOWN);
             case "follows" ->
                 OrderReader.followed(value).<FanOut>map(FanOut.Follows::new).orElse(UNKNOWN);
             case "tasks" -> tasks(value, shell);
@@ -120,10 +139,27 @@ final class FanOutReader {
         return listed(path, phase, list.orElse(ItemList.EMPTY));
     }
 
+    private FanOut eachFile(Value pattern, String phase) {
+        FileGlob.Matches found = paths.matching(pattern).orElse(null);
+        if (found == null) {
+            return UNKNOWN;
+        }
+        if (found.items().count() == 0) {
+            pattern.warn("no file in the job's folder matches " + Wording.quote(found.glob()) + ", so phase "
+                    + Wording.quote(phase) + " will succeed without a task");
+        } else {
+            uploads.put(
+                    Submission.eachFileOf(phase),
+                    new Submission.Upload(found.items().content(), found.bytes()));
+        }
+        items.put(phase, found.items().content());
+        return found.items().fanOut(found.glob());
+    }
+
     private FanOut listed(Value source, String phase, ItemList list) {
         LikelyMistakes.checkItems(source, phase, list.content());
         items.put(phase, list.content());
-        return list.fanOut();
+        return list.fanOut(null);
     }
 
     private static List<String> texts(Value list) {

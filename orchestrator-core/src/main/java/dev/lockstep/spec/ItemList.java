@@ -20,6 +20,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The items of a phase, each ended by a NUL, as they are stored. */
@@ -52,9 +53,10 @@ record ItemList(int count, Bytes content) {
         }
     }
 
-    FanOut fanOut() {
+    /** {@code glob} is the pattern of {@code each_file}, if that found the items. */
+    FanOut fanOut(@Nullable String glob) {
         return new FanOut.Listed(
-                count, Hashing.sha256().hashBytes(content.array()).toString());
+                count, Hashing.sha256().hashBytes(content.array()).toString(), glob);
     }
 
     /** Splits text into items, and stops as soon as a limit is exceeded. */

@@ -3,6 +3,7 @@ package dev.lockstep.spec;
 import dev.lockstep.cron.Cron;
 import dev.lockstep.job.definition.FirstFormatCron;
 import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.ScheduleSpec;
 import dev.lockstep.job.definition.ScheduleSpec.CatchUp;
 import dev.lockstep.job.definition.ScheduleSpec.Overlap;
@@ -26,6 +27,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.nodes.Node;
@@ -70,7 +72,9 @@ final class JobReader {
         reader.checkDefaults(defaults);
         PhaseList phases =
                 new PhaseList(job.required("phases"), defaults, mostPhasesWithDefaults(), reader, parameters);
-        Optional<Bytes> files = paths.files(job.get("files"));
+        Optional<PathReader.Shipment> files = paths.files(job.get("files"));
+        Map<String, Submission.Upload> uploads = new TreeMap<>(reader.uploads());
+        files.map(PathReader.Shipment::upload).ifPresent(large -> uploads.put(Submission.LARGE_FILES, large));
         JobSpec spec = new JobSpec(
                 name,
                 job.get("description")
@@ -81,17 +85,22 @@ final class JobReader {
                 env,
                 parameters.given(),
                 folder == null ? null : folder.toString(),
-                files.isPresent(),
+                files.isPresent() || phases.phases().stream().anyMatch(PhaseSpec::onEachFile),
                 job.get("priority")
                         .integer(Integer.MIN_VALUE + 1, Integer.MAX_VALUE)
                         .orElse(0),
                 job.get("timeout").timeout().orElse(null),
                 job.get("schedule").isPresent() ? schedule(new Section(job.get("schedule"), Keys.SCHEDULE)) : null,
                 phases.phases(),
-                phases.loops());
+                phases.loops(),
+                uploads.containsKey(Submission.LARGE_FILES));
         problems.throwIfAny();
         return new Plan(
-                new Submission(spec, reader.items(), files.orElse(Bytes.EMPTY)),
+                new Submission(
+                        spec,
+                        reader.items(),
+                        files.map(PathReader.Shipment::archive).orElse(Bytes.EMPTY),
+                        uploads),
                 parameters.values(),
                 parameters.unset(),
                 phases.undecided(),

@@ -1,5 +1,6 @@
 package dev.lockstep.spec;
 
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.syntax.Value;
 import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Bytes;
@@ -7,26 +8,16 @@ import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that name paths. Nothing else in the parser touches this host's files. */
 final class PathReader {
-    private static final String LOCAL_STATE = ".lockstep";
-
     private final @Nullable Path folder;
     private final Parameters parameters;
 
@@ -66,8 +57,27 @@ final class PathReader {
         }
     }
 
-    /** The archive of {@code files}, or nothing if it names none. */
-    Optional<Bytes> files(Value value) {
+    /** The files that the pattern of {@code each_file} matches. */
+    Optional<FileGlob.Matches> matching(Value value) {
+        if (folder == null) {
+            return value.refuse("cannot be used in a job that is sent without its folder");
+        }
+        if (value.isList()) {
+            return value.refuse("takes one pattern; for several, write it as in '*.{png,jpg}'");
+        }
+        return parameters
+                .resolve(value)
+                .flatMap(resolved -> resolved.parsed(text -> FileGlob.expand(
+                        folder, folder.relativize(inside(folder, text)).toString())));
+    }
+
+    /**
+     * What {@code files} names: either an archive, or an upload if that would be too large.
+     */
+    record Shipment(Bytes archive, Submission.@Nullable Upload upload) {}
+
+    /** Nothing if the key names no file. */
+    Optional<Shipment> files(Value value) {
         List<Value> named = value.oneOrList();
         if (named.isEmpty()) {
             return Optional.empty();
@@ -75,12 +85,14 @@ final class PathReader {
         if (folder == null) {
             return value.refuse("cannot be used in a job that is sent without its folder");
         }
-        Collector collector = new Collector(folder);
+        FilesToShip files = new FilesToShip(folder);
         for (Value entry : named) {
-            entry.parsed(text -> collector.add(text, resolve(text)));
+            entry.parsed(text -> files.add(text, inside(folder, text)));
         }
         try {
-            return Optional.of(ShippedFiles.pack(collector.entries));
+            return Optional.of(files.pack()
+                    .map(archive -> new Shipment(archive, null))
+                    .orElseGet(() -> new Shipment(Bytes.EMPTY, files.toUpload())));
         } catch (IOException e) {
             value.report("files: "
                     + (e instanceof FileSystemException
@@ -90,6 +102,15 @@ final class PathReader {
             value.report(String.valueOf(e.getMessage()));
         }
         return Optional.empty();
+    }
+
+    private Path inside(Path root, String text) {
+        Path path = resolve(text);
+        if (!path.startsWith(root)) {
+            throw new RefusedException(
+                    Wording.quote(text) + " is outside the job file's folder; move it there, or link to it there");
+        }
+        return path;
     }
 
     private Path resolve(String text) {
@@ -104,61 +125,7 @@ final class PathReader {
             }
             return (folder == null ? path : folder.resolve(path)).normalize();
         } catch (InvalidPathException e) {
-            throw outsideLocale(text);
-        }
-    }
-
-    private static RefusedException outsideLocale(String name) {
-        return new RefusedException(Wording.quote(name) + " cannot be named in this locale; use a UTF-8 one");
-    }
-
-    /** Finds what to ship. A link is shipped as what it points to. */
-    private static final class Collector extends SimpleFileVisitor<Path> {
-        private final Path root;
-        private final SortedMap<String, Path> entries = new TreeMap<>();
-
-        Collector(Path root) {
-            this.root = root;
-        }
-
-        Path add(String text, Path path) {
-            if (!path.startsWith(root)) {
-                throw new RefusedException(
-                        Wording.quote(text) + " is outside the job file's folder; move it there, or link to it there");
-            }
-            try {
-                return Files.walkFileTree(path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, this);
-            } catch (IOException e) {
-                String hint = text.contains("*") ? "; patterns are not expanded, so name the folder" : "";
-                throw new RefusedException(FileErrors.cannotRead(path, e) + hint, e);
-            }
-        }
-
-        @Override
-        public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes attributes) {
-            if (path.equals(root)) {
-                return FileVisitResult.CONTINUE;
-            }
-            return path.endsWith(LOCAL_STATE) ? FileVisitResult.SKIP_SUBTREE : keep(path);
-        }
-
-        @Override
-        public FileVisitResult visitFile(Path path, BasicFileAttributes attributes) {
-            if (!attributes.isRegularFile()) {
-                throw new RefusedException(
-                        path + (attributes.isSymbolicLink() ? " is a broken link" : " is neither a file nor a folder"));
-            }
-            return keep(path);
-        }
-
-        private FileVisitResult keep(Path path) {
-            String name = root.relativize(path).toString();
-            if (name.indexOf('\uFFFD') >= 0) {
-                throw outsideLocale(name);
-            }
-            ShippedFiles.requireWithinLimits(entries.size() + 1, 0);
-            entries.put(name, path);
-            return FileVisitResult.CONTINUE;
+            throw new RefusedException(Wording.quote(text) + " cannot be named in this locale; use a UTF-8 one", e);
         }
     }
 }

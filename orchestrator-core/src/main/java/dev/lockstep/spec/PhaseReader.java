@@ -6,6 +6,7 @@ import dev.lockstep.job.definition.Matrix;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.PhaseSpecBuilder;
 import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
 import dev.lockstep.spec.syntax.Section;
 import dev.lockstep.spec.syntax.Value;
@@ -37,6 +38,10 @@ final class PhaseReader {
 
     Map<String, Bytes> items() {
         return fanOuts.items();
+    }
+
+    Map<String, Submission.Upload> uploads() {
+        return fanOuts.uploads();
     }
 
     Map<String, Problem> specialResources() {
@@ -76,10 +81,24 @@ final class PhaseReader {
                 .when(phase.get("when").choice(PhaseSpec.When.class).orElse(PhaseSpec.When.SUCCESS))
                 .needs(OrderReader.needs(phase))
                 .condition(OrderReader.condition(phase).orElse(null))
+                .artifacts(artifacts(phase.get("artifacts")))
                 .build();
         checkSecrets(phase, secret -> jobVariables.contains(secret) || env.containsKey(secret) || matrix.sets(secret));
         checkPlacement(phase, spec);
+        if (spec.onEachFile() && spec.workdir() != null) {
+            phase.get("each_file")
+                    .warn("ITEM is relative to the job's folder, not to 'workdir'; use \"$LOCKSTEP_FILES/$ITEM\"");
+        }
         return spec;
+    }
+
+    /** Other tools take a list of paths under this key. */
+    private static boolean artifacts(Value value) {
+        if (value.isList() || value.isMap()) {
+            value.refuse("is true or false; a task keeps a file by writing it into $LOCKSTEP_ARTIFACTS");
+            return false;
+        }
+        return value.flag().orElse(false);
     }
 
     private static @Nullable Command command(Section phase, FanOut fanOut, List<String> shell) {

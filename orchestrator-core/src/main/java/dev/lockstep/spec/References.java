@@ -84,6 +84,12 @@ final class References {
         if (spec.fanOut() instanceof FanOut.ItemsFrom) {
             phaseNamedBy(keys.get("items_from"), from, earlier);
         }
+        if (spec.fanOut() instanceof FanOut.FilesFrom) {
+            Value source = keys.get("each_file_from");
+            phaseNamedBy(source, from, earlier)
+                    .filter(target -> !requireNonNull(target.phase()).artifacts())
+                    .ifPresent(target -> refuse(source, target, "keeps no files; give it 'artifacts: true'"));
+        }
         if (spec.condition() != null) {
             phaseNamedBy(OrderReader.decidingPhase(keys.own("if")), from, earlier);
         }

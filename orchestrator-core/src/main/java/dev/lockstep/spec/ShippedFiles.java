@@ -21,6 +21,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -43,41 +44,40 @@ public final class ShippedFiles {
 
     private ShippedFiles() {}
 
-    /** Packs files and folders, given by their names in the archive. A folder's content is not added with it. */
-    static Bytes pack(SortedMap<String, Path> entries) throws IOException {
+    /** Packs files and folders, given by their names in the archive. A folder's content is not added with it. Returns nothing if the archive is too large for ZooKeeper. */
+    static Optional<Bytes> pack(SortedMap<String, Path> entries) throws IOException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();
         long unpacked = 0;
-        try (TarArchiveOutputStream tar = new TarArchiveOutputStream(new GZIPOutputStream(packed), UTF_8.name())) {
+        // Only the gzip stream is always closed, since a tar stream refuses that in the middle of an entry.
+        try (OutputStream gzip = new GZIPOutputStream(packed)) {
+            TarArchiveOutputStream tar = new TarArchiveOutputStream(gzip, UTF_8.name());
             tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
             for (Map.Entry<String, Path> source : entries.entrySet()) {
                 TarArchiveEntry entry = describe(source.getKey(), source.getValue());
                 unpacked += entry.getSize();
                 requireWithinLimits(entries.size(), unpacked);
                 tar.putArchiveEntry(entry);
-                if (!entry.isDirectory()) {
-                    copy(source.getValue(), tar, packed);
+                if (!entry.isDirectory() && !copy(source.getValue(), tar, packed)) {
+                    return Optional.empty();
                 }
                 tar.closeArchiveEntry();
             }
+            tar.close();
         }
-        requireSmall(packed);
-        return Bytes.wrap(packed.toByteArray());
+        return packed.size() > Limits.FILES_BYTES ? Optional.empty() : Optional.of(Bytes.wrap(packed.toByteArray()));
     }
 
-    /** Gives up as soon as the archive is too large, however much of the file is left. */
-    private static void copy(Path file, OutputStream tar, ByteArrayOutputStream packed) throws IOException {
+    /** Returns false as soon as the archive is too large, however much of the file is left. */
+    private static boolean copy(Path file, OutputStream tar, ByteArrayOutputStream packed) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             for (byte[] part = in.readNBytes(Limits.MIB); part.length > 0; part = in.readNBytes(Limits.MIB)) {
                 tar.write(part);
-                requireSmall(packed);
+                if (packed.size() > Limits.FILES_BYTES) {
+                    return false;
+                }
             }
         }
-    }
-
-    private static void requireSmall(ByteArrayOutputStream packed) {
-        if (packed.size() > Limits.FILES_BYTES) {
-            throw new RefusedException("'files' is over the limit of " + Text.size(Limits.FILES_BYTES) + " compressed");
-        }
+        return true;
     }
 
     private static TarArchiveEntry describe(String name, Path source) throws IOException {

@@ -1,11 +1,14 @@
 package dev.lockstep.store;
 
 import com.google.common.io.ByteStreams;
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
 import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.state.TaskArtifacts;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
 import dev.lockstep.value.SizedContent;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
@@ -16,8 +19,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The outputs of the successful tasks in one bucket of a run that may still be open. A task's success is final unless
- * it is in a gang, so what has been read stays true, and {@link #refresh} reads no sealed page twice. Outputs that are
+ * The outputs and artifacts of the successful tasks in one bucket of a run that may still be open. While a job runs, a
+ * task's success is final unless it is in a gang, so what has been read stays true, and {@link #refresh} reads no sealed page twice. Outputs that are
  * stored with their results are kept in a {@link SpillBuffer}. Not safe for use by many threads.
  */
 public final class BucketOutputs {
@@ -27,14 +30,19 @@ public final class BucketOutputs {
     private final SpillBuffer.Location location;
     private final Set<String> knownPages = new HashSet<>();
     private final @Nullable Success[] successes = new Success[Results.BUCKET_TASKS];
+
+    /** The highest attempt of each task. A success below it has been revoked. */
+    private final int[] attempts = new int[Results.BUCKET_TASKS];
+
     private SpillBuffer contents;
 
     /**
      * Where a task's output is.
      *
      * @param pages how many pages of its own hold it; if none, it is at {@code offset} of {@code contents}
+     * @param fileSetBytes the length of its encoded {@link FileSet}, which ends at {@code offset}
      */
-    private record Success(int attempt, int pages, int offset, int bytes) {}
+    private record Success(int attempt, int pages, int offset, int bytes, int fileSetBytes) {}
 
     public BucketOutputs(Tree tree, RunId run, int bucket, SpillBuffer.Location location) {
         this.tree = tree;
@@ -52,17 +60,25 @@ public final class BucketOutputs {
     private void add(TaskResult result) throws IOException {
         Outcome outcome = result.outcome();
         int place = outcome.index() % Results.BUCKET_TASKS;
-        if (outcome.kind() != Outcome.Kind.SUCCEEDED || successes[place] != null) {
+        int attempt = outcome.task().attempt();
+        boolean succeeded = outcome.kind() == Outcome.Kind.SUCCEEDED;
+        if (attempt <= attempts[place]) {
+            return;
+        }
+        attempts[place] = attempt;
+        successes[place] = null;
+        if (!succeeded) {
             return;
         }
         Output output = outcome.output();
-        int attempt = outcome.task().attempt();
+        Bytes fileSet = outcome.artifacts() == null ? Bytes.EMPTY : Codec.json(outcome.artifacts());
+        contents.write(fileSet.array());
         int offset = Math.toIntExact(contents.size());
         if (output == null) {
-            successes[place] = new Success(attempt, 0, offset, 0);
+            successes[place] = new Success(attempt, 0, offset, 0, fileSet.size());
         } else {
             contents.write(output.content().array());
-            successes[place] = new Success(attempt, output.pages(), offset, output.bytes());
+            successes[place] = new Success(attempt, output.pages(), offset, output.bytes(), fileSet.size());
         }
     }
 
@@ -84,10 +100,22 @@ public final class BucketOutputs {
                 success.bytes(), out -> ByteStreams.copy(Pages.open(tree, prefix, success.pages()), out)));
     }
 
+    /** A task's artifacts, or nothing if its success has not been read. */
+    public Optional<TaskArtifacts> artifactsOf(int index) throws IOException {
+        Success success = successes[index % Results.BUCKET_TASKS];
+        if (success == null) {
+            return Optional.empty();
+        }
+        Bytes fileSet = contents.read(success.offset() - success.fileSetBytes(), success.fileSetBytes());
+        return Optional.of(new TaskArtifacts(
+                index, success.attempt(), fileSet.isEmpty() ? null : Codec.decode(fileSet, FileSet.class)));
+    }
+
     /** Forgets what has been read, and frees the buffer's file. */
     public void clear() {
         knownPages.clear();
         Arrays.fill(successes, null);
+        Arrays.fill(attempts, 0);
         contents.discard();
         contents = new SpillBuffer(location);
     }

@@ -3,6 +3,7 @@ package dev.lockstep.store;
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
@@ -20,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -37,6 +39,7 @@ public final class Bundles {
     private static final String SPEC = "spec";
     private static final String FILES = "files";
     private static final String ITEMS = "items.";
+    private static final String SHIPPED = "shipped.";
     /** The bytes that a job counts against the store's budget besides its bundle's pages. */
     private static final int OVERHEAD_BYTES = Limits.KIB;
 
@@ -88,14 +91,32 @@ public final class Bundles {
         return open(token, FILES);
     }
 
+    /** Where one of {@link Submission#uploads} is, if it was sent. */
+    public Optional<FileSet> shipped(String token, String name) {
+        return tree.read(path(token) + "/" + SHIPPED + name).map(node -> Codec.decode(node, FileSet.class));
+    }
+
     /** Stores a submission for an action that gives it another holder. If the action fails, the upload is discarded. */
-    public <T> T uploadFor(Submission submission, String token, Function<JobHeader.Bundle, T> action) {
+    public <T> T uploadFor(Submission submission, String token, Shipper shipper, Function<JobHeader.Bundle, T> action) {
         JobHeader.Bundle bundle = upload(submission, token);
         try {
+            if (!submission.uploads().isEmpty()) {
+                shipper.ship(submission, token).forEach((name, files) -> addShipped(token, name, files));
+            }
             return action.apply(bundle);
         } catch (RuntimeException e) {
             discard(token);
             throw e;
+        }
+    }
+
+    private void addShipped(String token, String name, FileSet files) {
+        try {
+            tree.commit(List.of(
+                    Op.exists(holder(token, UPLOAD)),
+                    Op.create(path(token) + "/" + SHIPPED + name, Codec.encode(files))));
+        } catch (ConflictException e) {
+            throw interrupted(e);
         }
     }
 
@@ -217,7 +238,7 @@ public final class Bundles {
         return manifest.pages().getOrDefault(part, 0);
     }
 
-    private static String path(String token) {
+    public static String path(String token) {
         return Layout.BUNDLES + "/" + token;
     }
 

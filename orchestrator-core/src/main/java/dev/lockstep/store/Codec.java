@@ -71,7 +71,7 @@ public final class Codec {
         return new Versioned<>(decode(node, type), node.version());
     }
 
-    static <T> T decode(Bytes data, Class<T> type) {
+    public static <T> T decode(Bytes data, Class<T> type) {
         try {
             if (data.array()[0] == '{') {
                 return JSON.readValue(data.array(), type);
@@ -209,6 +209,7 @@ public final class Codec {
         @JsonSubTypes.Type(name = "count", value = FanOut.Count.class),
         @JsonSubTypes.Type(name = "listed", value = FanOut.Listed.class),
         @JsonSubTypes.Type(name = "itemsFrom", value = FanOut.ItemsFrom.class),
+        @JsonSubTypes.Type(name = "filesFrom", value = FanOut.FilesFrom.class),
         @JsonSubTypes.Type(name = "follows", value = FanOut.Follows.class),
         @JsonSubTypes.Type(name = "tasks", value = FanOut.Tasks.class),
         @JsonSubTypes.Type(name = "eachWorker", value = FanOut.EachWorker.class)
@@ -222,7 +223,8 @@ public final class Codec {
         @JsonSubTypes.Type(name = "pause", value = Request.Pause.class),
         @JsonSubTypes.Type(name = "resume", value = Request.Resume.class),
         @JsonSubTypes.Type(name = "delete", value = Request.Delete.class),
-        @JsonSubTypes.Type(name = "retry", value = Request.Retry.class)
+        @JsonSubTypes.Type(name = "retry", value = Request.Retry.class),
+        @JsonSubTypes.Type(name = "revoke", value = Request.Revoke.class)
     })
     private interface Requests {}
 }

@@ -20,7 +20,17 @@ public final class DeletionQueue {
     }
 
     public static Op mark(String path) {
-        return Op.create(Layout.named(Layout.TRASH, path));
+        return Op.create(markOf(path));
+    }
+
+    /** The node that exists while a subtree waits to be deleted. */
+    public static String markOf(String path) {
+        return Layout.named(Layout.TRASH, path);
+    }
+
+    /** The root of the subtree that such a node stands for. */
+    public static String markedBy(String mark) {
+        return Layout.unescape(Layout.lastSegment(mark));
     }
 
     /** The next deletions, children first. Empty if nothing is marked. */

@@ -44,14 +44,17 @@ public final class Jobs {
      * @param id the id that the user chose, if any; if a job has it already, that job is returned
      * @param token unique to this call: letters, digits and dashes
      */
-    public JobHeader submit(Submission submission, @Nullable String id, String token, long now) {
+    public JobHeader submit(Submission submission, @Nullable String id, String token, Shipper shipper, long now) {
         Optional<JobRecord> existing = id == null ? Optional.empty() : withId(id);
         if (existing.isPresent()) {
             return existing.get().header();
         }
         return new Bundles(tree)
                 .uploadFor(
-                        submission, token, bundle -> publish(submission.spec().name(), id, bundle, now));
+                        submission,
+                        token,
+                        shipper,
+                        bundle -> publish(submission.spec().name(), id, bundle, now));
     }
 
     private JobHeader publish(String name, @Nullable String id, JobHeader.Bundle bundle, long now) {
@@ -213,7 +216,8 @@ public final class Jobs {
         return runs(run.job()) + "/" + run.firstOpening();
     }
 
-    static String runs(long number) {
+    /** The parent of the nodes of a job's runs. */
+    public static String runs(long number) {
         return Layout.RUNS + "/" + number;
     }
 

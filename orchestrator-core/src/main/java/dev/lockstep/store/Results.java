@@ -7,6 +7,7 @@ import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredTaskState;
+import dev.lockstep.job.state.TaskArtifacts;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
@@ -84,6 +85,13 @@ public final class Results {
     public Stream<TaskResult> latest(RunId run, int from) {
         return eachBucket(run, from, bucket -> latestIn(run, bucket).values())
                 .filter(result -> result.outcome().index() >= from);
+    }
+
+    /** The artifacts of each task that succeeded, from the task {@code from} on, by index. */
+    public Stream<TaskArtifacts> artifacts(PhaseRun phase, int from) {
+        return latest(phase.runId(), from)
+                .filter(result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED)
+                .map(result -> TaskArtifacts.of(result.outcome()));
     }
 
     /** One task's results, by attempt. */

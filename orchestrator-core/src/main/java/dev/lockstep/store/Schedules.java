@@ -38,13 +38,13 @@ public final class Schedules {
      *
      * @param token unique to this call: letters, digits and dashes
      */
-    public void add(Submission submission, String token, long now) {
+    public void add(Submission submission, String token, Shipper shipper, long now) {
         String name = submission.spec().name();
         ScheduleSpec spec = submission.spec().schedule();
         if (spec == null) {
             throw new RefusedException("job " + Text.printable(name) + " has no schedule; add one with a cron line");
         }
-        new Bundles(tree).uploadFor(submission, token, bundle -> {
+        new Bundles(tree).uploadFor(submission, token, shipper, bundle -> {
             publish(name, spec, bundle, now);
             return bundle;
         });

@@ -10,6 +10,8 @@ public enum ErrorKind {
     DATA_DELETED,
     /** ZooKeeper did not answer. A write may or may not have taken effect. */
     UNREACHABLE,
+    /** The agents or the store that hold some files did not give or take them. */
+    FILES_UNAVAILABLE,
     /** The session, registration or leadership that the call needed has ended for good. */
     FENCED,
     /** The cluster does not accept the key. */

@@ -24,7 +24,15 @@ public final class Limits {
     /** The items, or the output, of one phase. */
     public static final int PHASE_DATA_BYTES = 64 * MIB;
 
+    /** A job's {@code files} that compress to this much are stored in ZooKeeper. */
     public static final int FILES_BYTES = 16 * MIB;
+
+    public static final long LARGE_FILES_BYTES = 10L * KIB * MIB;
+
+    /** The files and folders of one task's artifacts, or of one {@code each_file}. */
+    public static final int FILE_SET_ENTRIES = 1_000_000;
+
+    public static final long FILE_SET_BYTES = (long) MIB * MIB;
     /** The longest name of a job, an id, a phase, a worker, a gate, a lock, a barrier or a config key. */
     public static final int NAME_CHARACTERS = 128;
     /** A task fails when it has lost this many workers. */

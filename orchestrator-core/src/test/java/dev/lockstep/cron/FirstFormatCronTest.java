@@ -106,7 +106,8 @@ class FirstFormatCronTest {
             return;
         }
         assertThat(cron.warnings()).doesNotContainNull();
-        JobSpec job = new JobSpec("a", null, Map.of(), List.of(), null, false, 0, null, spec, List.of(), List.of());
+        JobSpec job =
+                new JobSpec("a", null, Map.of(), List.of(), null, false, 0, null, spec, List.of(), List.of(), false);
         if (Feature.of(job).contains(Feature.CRON_DIALECTS) == old.isPresent()) {
             differences.add(line + (old.isPresent() ? " needs no new format" : " would stop format 1"));
         } else if (old.isPresent()) {

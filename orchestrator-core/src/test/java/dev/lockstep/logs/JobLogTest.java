@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Lists;
 import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.RequestSignature;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -146,12 +147,15 @@ class JobLogTest {
         ClusterKey key = ClusterKey.generate(agent.resolve("key"));
         byte[] request = "request".getBytes(UTF_8);
         Instant now = Instant.parse("2030-01-01T00:00:00Z");
-        String signature = LogProtocol.sign(key, request, now);
+        String signature = RequestSignature.sign(key, LogProtocol.SERVICE, request, now);
 
-        assertThat(LogProtocol.isSigned(key, request, signature, now.plus(LogProtocol.VALIDITY)))
+        assertThat(LogProtocol.isSigned(key, request, signature, now.plus(RequestSignature.VALIDITY)))
                 .isTrue();
         assertThat(LogProtocol.isSigned(
-                        key, request, signature, now.plus(LogProtocol.VALIDITY).plusSeconds(1)))
+                        key,
+                        request,
+                        signature,
+                        now.plus(RequestSignature.VALIDITY).plusSeconds(1)))
                 .isFalse();
         assertThat(LogProtocol.isSigned(key, "another".getBytes(UTF_8), signature, now))
                 .isFalse();

@@ -69,7 +69,8 @@ class JobFileTest {
                 FailurePolicy.DEFAULT,
                 PhaseSpec.When.SUCCESS,
                 null,
-                null);
+                null,
+                false);
         JobSpec job = new JobSpec(
                 "nightly v1.2",
                 null,
@@ -81,8 +82,9 @@ class JobFileTest {
                 null,
                 null,
                 List.of(phase),
-                List.of());
-        assertThat(JobFile.read(file, Map.of())).isEqualTo(new Submission(job, Map.of(), Bytes.EMPTY));
+                List.of(),
+                false);
+        assertThat(JobFile.read(file, Map.of())).isEqualTo(new Submission(job, Map.of(), Bytes.EMPTY, Map.of()));
     }
 
     @Test

@@ -4,6 +4,7 @@ import static dev.lockstep.spec.JobText.problems;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -71,12 +73,16 @@ class ShippedFilesTest {
     }
 
     @Test
-    void refusesMoreThanTheLimitCompressed() throws IOException {
+    void whatIsOverTheLimitCompressedIsLeftForAnUpload() throws IOException {
         byte[] noise = new byte[Limits.FILES_BYTES + 1];
         new Random(1).nextBytes(noise);
         Files.write(source.resolve("noise"), noise);
-        assertThat(problems(() -> pack("noise")))
-                .containsExactly("1:8: 'files' is over the limit of 16 MiB compressed");
+        Submission large = JobFile.read(
+                Files.writeString(source.resolve("job.yaml"), "files: noise\nphases: [{name: a, run: x}]"), Map.of());
+        assertThat(large.spec().largeFiles()).isTrue();
+        assertThat(large.files()).isEqualTo(Bytes.EMPTY);
+        assertThat(large.uploads())
+                .isEqualTo(Map.of(Submission.LARGE_FILES, new Submission.Upload(Bytes.of("noise\0"), noise.length)));
     }
 
     @Test

@@ -34,8 +34,8 @@ class ClusterFormatTest {
     }
 
     private void register(String name, int newestFormat) throws ConflictException {
-        tree.commit(Workers.register(
-                new WorkerInfo(name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, newestFormat)));
+        tree.commit(Workers.register(new WorkerInfo(
+                name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, newestFormat, null)));
     }
 
     private void addCandidate(String name) throws ConflictException {

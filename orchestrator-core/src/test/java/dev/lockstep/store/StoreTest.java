@@ -57,12 +57,12 @@ class StoreTest {
     private static Submission job(String name, Bytes files) {
         String file = "{name: '" + name + "', phases: [{name: p, items: [a, b], run: x}]}";
         Submission parsed = JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of());
-        return new Submission(parsed.spec(), parsed.items(), files);
+        return new Submission(parsed.spec(), parsed.items(), files, Map.of());
     }
 
     private JobHeader submit(String name, String id) {
         return new Jobs(tree)
-                .submit(job(name, Bytes.EMPTY), id, UUID.randomUUID().toString(), 1);
+                .submit(job(name, Bytes.EMPTY), id, UUID.randomUUID().toString(), Shipper.NONE, 1);
     }
 
     @Test
@@ -71,8 +71,10 @@ class StoreTest {
         new Random(1).nextBytes(files);
         Submission submission = job("big", Bytes.wrap(files));
 
-        String token =
-                new Jobs(tree).submit(submission, null, "token", 1).bundle().token();
+        String token = new Jobs(tree)
+                .submit(submission, null, "token", Shipper.NONE, 1)
+                .bundle()
+                .token();
 
         assertThat(new Bundles(tree).files(token).readAllBytes()).isEqualTo(files);
         assertThat(new Bundles(tree).spec(token)).isEqualTo(submission.spec());
@@ -175,8 +177,8 @@ class StoreTest {
         try (Session session = Session.pinned(ZOOKEEPER.address(proxy))) {
             proxy.before("/upload", proxy::dropReplies);
             Runnable store = schedule
-                    ? () -> new Schedules(session.tree()).add(submission, "cut", 0)
-                    : () -> new Jobs(session.tree()).submit(submission, null, "cut", 0);
+                    ? () -> new Schedules(session.tree()).add(submission, "cut", Shipper.NONE, 0)
+                    : () -> new Jobs(session.tree()).submit(submission, null, "cut", Shipper.NONE, 0);
             CompletableFuture<Void> failed = CompletableFuture.runAsync(
                     () -> assertThatThrownBy(store::run).isInstanceOf(UnreachableException.class));
             await().until(() -> tree.read(Bundles.holder("cut", Bundles.UPLOAD)).isPresent());

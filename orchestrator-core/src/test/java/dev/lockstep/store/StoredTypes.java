@@ -2,6 +2,7 @@ package dev.lockstep.store;
 
 import com.google.common.reflect.TypeToken;
 import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.Offer;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 public final class StoredTypes {
     /** Those that are the whole value of a znode, a line of a bucket, or a part of a bundle. */
     static final List<Class<?>> TOP = List.of(
+            FileSet.class,
             Invitation.class,
             JobRecord.class,
             JobSpec.class,

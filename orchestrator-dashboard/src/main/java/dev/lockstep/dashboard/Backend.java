@@ -1,9 +1,11 @@
 package dev.lockstep.dashboard;
 
+import dev.lockstep.client.artifacts.FileAccess;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
+import dev.lockstep.files.Transfer;
 import dev.lockstep.logs.Logs;
 import dev.lockstep.store.tree.Tree;
 import java.util.function.BooleanSupplier;
@@ -13,13 +15,19 @@ import java.util.function.BooleanSupplier;
  *
  * @param readOnly tells whether this is local state with no run in progress
  */
-public record Backend(ClusterAddress address, Session session, ReadModel reads, Logs logs, BooleanSupplier readOnly) {
+public record Backend(
+        ClusterAddress address,
+        Session session,
+        ReadModel reads,
+        Logs logs,
+        FileAccess files,
+        BooleanSupplier readOnly) {
     Tree tree() {
         return session.tree();
     }
 
     Operations operations() {
-        return new Operations(tree());
+        return new Operations(tree(), files, Transfer.Observer.NONE, note -> {});
     }
 
     boolean isReadOnly() {

@@ -1,5 +1,6 @@
 package dev.lockstep.dashboard;
 
+import dev.lockstep.client.artifacts.HandOver;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
 import dev.lockstep.client.internal.WorkerView;
@@ -8,6 +9,7 @@ import dev.lockstep.coordination.Gate;
 import dev.lockstep.coordination.Locks;
 import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.dashboard.Route.Reply;
+import dev.lockstep.files.Transfer;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
@@ -15,8 +17,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The routes for workers, schedules, gates and locks, and the stream of change events. */
 record ClusterRoutes(Backend backend, StreamingReplies streams) {
@@ -34,7 +38,7 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
      */
     record Source(String address, boolean local, boolean connected, boolean readOnly, Instant now) {}
 
-    record Drain(String name, boolean drained) {}
+    record Drain(String name, boolean drained, HandOver.@Nullable Result handOver) {}
 
     record GateState(String name, boolean open) {}
 
@@ -47,8 +51,17 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
                         Reply.stream(StreamingReplies.EVENTS, Source.class),
                         this::events),
                 list("listWorkers", "/workers", "Workers, by name", WorkerView[].class, backend.reads()::workers),
-                drain("drain", "Let a worker finish its tasks, and give it no more", Operations::drain, true),
-                drain("undrain", "Give a worker tasks again", Operations::undrain, false),
+                drain(
+                        "drain",
+                        "Let a worker finish its tasks and give it no more, and copy its files to other agents",
+                        worker -> new Drain(
+                                worker,
+                                true,
+                                backend.files().handOver(Transfer.Observer.NONE).drain(worker))),
+                drain("undrain", "Give a worker tasks again", worker -> {
+                    backend.operations().undrain(worker);
+                    return new Drain(worker, false, null);
+                }),
                 list(
                         "listSchedules",
                         "/schedules",
@@ -76,28 +89,35 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
         return Route.get(name, path, summary, Reply.json(type), call -> call.reply(read.get()));
     }
 
-    private Route drain(String verb, String summary, BiConsumer<Operations, String> change, boolean drained) {
-        return Route.post(verb, "/workers/{name}/" + verb, summary, Reply.json(Drain.class), call -> {
-            change(call, change, () -> backend.reads().workers().stream().map(WorkerView::name));
-            call.reply(new Drain(call.name(), drained));
-        });
+    private Route drain(String verb, String summary, Function<String, Drain> change) {
+        return Route.post(
+                verb,
+                "/workers/{name}/" + verb,
+                summary,
+                Reply.json(Drain.class),
+                call -> call.reply(change(
+                        call, change, () -> backend.reads().workers().stream().map(WorkerView::name))));
     }
 
     private Route schedule(String verb, String summary, BiConsumer<Operations, String> change) {
         return Route.post(
-                verb + "Schedule", "/schedules/{name}/" + verb, summary, Reply.json(ScheduleView.class), call -> {
-                    change(
-                            call,
-                            change,
-                            () -> backend.reads().schedules().stream().map(ScheduleView::name));
-                    call.reply(backend.reads().schedule(call.name()));
-                });
+                verb + "Schedule",
+                "/schedules/{name}/" + verb,
+                summary,
+                Reply.json(ScheduleView.class),
+                call -> call.reply(change(
+                        call,
+                        name -> {
+                            change.accept(backend.operations(), name);
+                            return backend.reads().schedule(name);
+                        },
+                        () -> backend.reads().schedules().stream().map(ScheduleView::name))));
     }
 
     /** The store refuses an unknown name and a wrong state with the same exception. This makes the first a 404. */
-    private void change(Call call, BiConsumer<Operations, String> change, Supplier<Stream<String>> names) {
+    private static <T> T change(Call call, Function<String, T> change, Supplier<Stream<String>> names) {
         try {
-            change.accept(backend.operations(), call.name());
+            return change.apply(call.name());
         } catch (RefusedException e) {
             throw names.get().anyMatch(call.name()::equals)
                     ? e

@@ -25,6 +25,7 @@ final class DashboardHandler extends Handler.Abstract {
         List<Route> api = Stream.of(
                         new JobRoutes(backend, streams).routes(),
                         new TaskRoutes(backend, streams).routes(),
+                        new ArtifactRoutes(backend, streams).routes(),
                         new ClusterRoutes(backend, streams).routes())
                 .flatMap(List::stream)
                 .toList();

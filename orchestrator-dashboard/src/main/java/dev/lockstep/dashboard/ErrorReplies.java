@@ -69,6 +69,7 @@ final class ErrorReplies {
 
     private static void reply(int status, Failure body, Call call) throws IOException {
         call.response().setStatus(status);
+        call.response().getHeaders().remove("Content-Disposition");
         if (status == HttpStatus.UNAUTHORIZED_401 && call.path().equals("/")) {
             StaticFiles.serve(call, "locked.html");
         } else {
@@ -102,7 +103,7 @@ final class ErrorReplies {
             case NO_SUCH_JOB -> HttpStatus.NOT_FOUND_404;
             case REFUSED, DATA_DELETED ->
                 isConflict(error, call) ? HttpStatus.CONFLICT_409 : HttpStatus.BAD_REQUEST_400;
-            case UNREACHABLE, FENCED, ACCESS_DENIED -> HttpStatus.SERVICE_UNAVAILABLE_503;
+            case UNREACHABLE, FILES_UNAVAILABLE, FENCED, ACCESS_DENIED -> HttpStatus.SERVICE_UNAVAILABLE_503;
             case IO, INTERNAL -> HttpStatus.INTERNAL_SERVER_ERROR_500;
         };
     }

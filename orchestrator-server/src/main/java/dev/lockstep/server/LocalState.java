@@ -47,6 +47,19 @@ public final class LocalState implements AutoCloseable {
         return dataDirectory.resolve("run");
     }
 
+    /** Where the workers of local runs keep artifacts. */
+    public static Path artifactStore(Path dataDirectory) {
+        return artifactStoreIn(folder(dataDirectory));
+    }
+
+    public Path artifactStore() {
+        return artifactStoreIn(folder);
+    }
+
+    private static Path artifactStoreIn(Path folder) {
+        return folder.resolve("artifacts");
+    }
+
     private static Path serverFolder(Path folder) {
         return folder.resolve("zookeeper");
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.daemon;
 
+import dev.lockstep.artifacts.AgentStores;
 import dev.lockstep.connection.Tls;
 import dev.lockstep.daemon.http.AgentMetrics;
 import dev.lockstep.daemon.http.AgentServer;
@@ -19,11 +20,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class AgentEndpoint implements AutoCloseable {
     private final AgentSettings settings;
+    private final AgentStores stores;
     private final Supplier<AgentMetrics> metrics;
     private @Nullable AgentServer server;
     private @Nullable InetSocketAddress bound;
 
-    AgentEndpoint(AgentSettings settings, Supplier<AgentMetrics> metrics) {
+    AgentEndpoint(AgentSettings settings, AgentStores stores, Supplier<AgentMetrics> metrics) {
+        this.stores = stores;
         this.settings = settings;
         this.metrics = metrics;
     }
@@ -46,13 +49,14 @@ final class AgentEndpoint implements AutoCloseable {
                 bound == null || bound.getAddress().isAnyLocalAddress() ? localAddress : bound.getAddress();
         String host = Objects.requireNonNullElse(settings.advertise(), address.getHostAddress());
         return WorkerInfo.of(
-                settings.name(),
-                UUID.randomUUID().toString(),
-                host,
-                server == null ? null : server.url(host),
-                settings.labels(),
-                settings.resources(),
-                settings.mayCoordinate());
+                        settings.name(),
+                        UUID.randomUUID().toString(),
+                        host,
+                        server == null ? null : server.url(host),
+                        settings.labels(),
+                        settings.resources(),
+                        settings.mayCoordinate())
+                .withArtifactStore(settings.storage().artifactStore());
     }
 
     private void listenOn(InetSocketAddress address) {
@@ -61,6 +65,7 @@ final class AgentEndpoint implements AutoCloseable {
             server = AgentServer.start(
                     address,
                     settings.machine().folder(),
+                    stores,
                     settings.address().key(),
                     settings.address().tls().map(Tls::serverContext).orElse(null),
                     metrics);

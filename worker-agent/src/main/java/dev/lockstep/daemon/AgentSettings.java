@@ -1,5 +1,6 @@
 package dev.lockstep.daemon;
 
+import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.definition.Resources;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * An agent's options.
  *
  * @param amounts its resources other than slots and GPUs
- * @param listen where it serves logs and metrics; by default, its local address on the connection to ZooKeeper
+ * @param listen where it serves logs, files and metrics; by default, its local address on the connection to ZooKeeper
  * @param advertise the host name by which others reach it; by default, the address that it listens on
  * @param mayCoordinate whether it takes part in the election of the coordinator
  * @param retention the limits on finished jobs that it enforces while it is the coordinator
@@ -27,7 +28,8 @@ public record AgentSettings(
         @Nullable InetSocketAddress listen,
         @Nullable String advertise,
         boolean mayCoordinate,
-        Retention retention) {
+        Retention retention,
+        StorageSettings storage) {
 
     String name() {
         return machine.worker();

@@ -3,6 +3,8 @@ package dev.lockstep.daemon;
 import com.google.inject.AbstractModule;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
+import dev.lockstep.artifacts.AgentStores;
+import dev.lockstep.connection.AgentClient;
 import dev.lockstep.host.Machine;
 import dev.lockstep.worker.AgentCounters;
 
@@ -16,8 +18,15 @@ final class WorkerModule extends AbstractModule {
 
     @Provides
     @Singleton
-    static Machine machine(AgentSettings settings) {
-        return new Machine(settings.machine());
+    static AgentStores stores(AgentSettings settings) {
+        return new AgentStores(
+                settings.name(), settings.machine().folder(), settings.storage(), AgentClient.of(settings.address()));
+    }
+
+    @Provides
+    @Singleton
+    static Machine machine(AgentSettings settings, AgentStores stores) {
+        return new Machine(settings.machine(), stores);
     }
 
     @Provides

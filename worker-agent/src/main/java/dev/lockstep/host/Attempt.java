@@ -2,6 +2,7 @@ package dev.lockstep.host;
 
 import com.google.common.collect.Iterables;
 import com.google.common.io.CountingOutputStream;
+import dev.lockstep.artifacts.FileMover;
 import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.definition.Command;
@@ -36,11 +37,13 @@ import dev.lockstep.workspace.TaskLog;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +63,7 @@ final class Attempt {
             Scratch scratch,
             OutputCollector outputs,
             PartnerOutputs partners,
+            FileMover files,
             Gpus gpus,
             HostHealth health,
             AttemptQueue queue,
@@ -119,7 +123,7 @@ final class Attempt {
                 return notStarted("the worker of the gang's first member could get no port");
             }
             if (preparation instanceof Preparation.Ready ready) {
-                return runWithFiles(ready.phase());
+                return runWithFiles(ready);
             }
             return Optional.of(outcome(AttemptEnd.failed(null, ((Preparation.Failed) preparation).reason()), null));
         } catch (TaskFailureException e) {
@@ -129,6 +133,8 @@ final class Attempt {
                     : Optional.of(outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), null));
         } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
             return onHostFailure(e);
+        } catch (CancellationException e) {
+            return Optional.of(outcome(endOfTransfer(), null));
         } catch (LeaseExpiredException e) {
             return Optional.empty();
         } catch (RuntimeException | Error e) {
@@ -160,32 +166,55 @@ final class Attempt {
                 : Optional.of(outcome(AttemptEnd.lost("it could not start: " + reason, true), null));
     }
 
-    private Optional<Outcome> runWithFiles(ReadyPhase phase)
+    /** A transfer is cancelled when the attempt is stopped, or when its host is closed. */
+    private AttemptEnd endOfTransfer() {
+        return stopped.getNow(AttemptEnd.lost("its worker stopped while it moved files", true));
+    }
+
+    private Optional<Outcome> runWithFiles(Preparation.Ready ready)
             throws IOException, TaskFailureException, LeaseExpiredException {
-        Task task = phase.task(id.index());
+        ReadyPhase phase = ready.phase();
+        AttemptFiles stored = new AttemptFiles(shared, ready, context, id.index(), stopped, this::showTransfer);
+        Task task = stored.task();
         String label = task.label() == null ? null : Text.abbreviate(task.label(), RunningTask.LABEL_CHARACTERS);
         running = runningTask(label, running.startedAt(), null);
         if (stopped.isDone()) {
             return Optional.of(outcome(stopped.join(), null));
         }
         Command command = Shebang.resolve(task.command());
-        PrivateFiles privateFiles;
-        try {
-            privateFiles = phase.files().copyFor(command, shared.partners().of(context, offer, id.index()));
-        } catch (UnreachableException | FencedException e) {
-            return notStarted(shared.health().reportFetchFailure(context.job().id(), e));
-        } catch (RefusedException e) {
-            throw new TaskFailureException("cannot read its partner's output: " + e.getMessage());
-        }
-        try (privateFiles) {
+        try (PrivateFiles privateFiles = copyFiles(phase, command)) {
+            Task fetched = stored.fetch(task, privateFiles);
+            if (phase.spec().artifacts()) {
+                privateFiles.makeArtifactsFolder(shared.scratch().newPath("artifacts"));
+            }
             // Fetching and copying can take long.
             return stopped.isDone()
                     ? Optional.of(outcome(stopped.join(), null))
-                    : runWithGpus(phase, task, command, privateFiles);
+                    : runWithGpus(phase, fetched, command, privateFiles, stored);
+        } catch (UnreachableException | FencedException e) {
+            if (started) {
+                return Optional.of(outcome(
+                        AttemptEnd.lost("its worker lost ZooKeeper before it could store its artifacts", true), null));
+            }
+            return notStarted(shared.health().reportFetchFailure(context.job().id(), e));
         }
     }
 
-    private Optional<Outcome> runWithGpus(ReadyPhase phase, Task task, Command command, PrivateFiles privateFiles)
+    private PrivateFiles copyFiles(ReadyPhase phase, Command command) throws IOException, TaskFailureException {
+        try {
+            return phase.files().copyFor(command, shared.partners().of(context, offer, id.index()));
+        } catch (RefusedException e) {
+            throw new TaskFailureException("cannot read its partner's output: " + e.getMessage());
+        }
+    }
+
+    /** It is not kept as the attempt's own progress, which is what its command reports. */
+    private void showTransfer(Progress transfer) {
+        shared.events().onRunning(id, running.withProgress(transfer));
+    }
+
+    private Optional<Outcome> runWithGpus(
+            ReadyPhase phase, Task task, Command command, PrivateFiles privateFiles, AttemptFiles stored)
             throws IOException, TaskFailureException, LeaseExpiredException {
         warnings.addAll(phase.warnings());
         long wanted = phase.spec().placement().resources().amount(Resources.GPU);
@@ -195,13 +224,19 @@ final class Attempt {
         }
         try (BarrierPort port = gang == null ? null : new BarrierPort(gang.port())) {
             barrier = port;
-            return Optional.of(execute(phase, task, command, privateFiles, gpus));
+            return Optional.of(execute(phase, task, command, privateFiles, stored, gpus));
         } finally {
             shared.gpus().release(gpus);
         }
     }
 
-    private Outcome execute(ReadyPhase phase, Task task, Command command, PrivateFiles privateFiles, List<String> gpus)
+    private Outcome execute(
+            ReadyPhase phase,
+            Task task,
+            Command command,
+            PrivateFiles privateFiles,
+            AttemptFiles stored,
+            List<String> gpus)
             throws IOException, TaskFailureException, LeaseExpiredException {
         Machine.State machine = shared.machine();
         Secrets secrets =
@@ -230,7 +265,11 @@ final class Attempt {
                 }
                 warnOfLeftovers(child.stoppedLeftovers(), policy, log);
             }
-            return toOutcome(end, log, files, secrets);
+            return toOutcome(
+                    end,
+                    log,
+                    success ->
+                            shared.outputs().collect(withArtifacts(success, privateFiles, stored), id, files, secrets));
         } finally {
             shared.scratch().release(files);
         }
@@ -305,14 +344,28 @@ final class Attempt {
         return exit.code() == 0 ? AttemptEnd.SUCCESS : AttemptEnd.failed(exit.code(), exit.reason());
     }
 
-    private Outcome toOutcome(AttemptEnd processEnd, TaskLog log, TaskFiles files, Secrets secrets) throws IOException {
+    /** Adds what a successful command has left to its outcome. */
+    private interface Collector {
+        Outcome addTo(Outcome success) throws IOException, TaskFailureException;
+    }
+
+    private Outcome withArtifacts(Outcome success, PrivateFiles files, AttemptFiles stored)
+            throws TaskFailureException {
+        Optional<Path> folder = files.artifacts();
+        return folder.isEmpty()
+                ? success
+                : stored.keep(success, folder.get(), Duration.ofNanos(System.nanoTime() - startedAtNanos))
+                        .withEndedAt(System.currentTimeMillis());
+    }
+
+    private Outcome toOutcome(AttemptEnd processEnd, TaskLog log, Collector collector) throws IOException {
         AttemptEnd end = shared.hostFaults().review(processEnd, log.failure(), id, startedAtNanos, ranAlone);
         if (end.kind() != Outcome.Kind.SUCCEEDED) {
             return outcome(end, log);
         }
         try {
             Outcome success = withWarnings(new Outcome(running, end.kind(), System.currentTimeMillis(), null, null));
-            return shared.outputs().collect(success, id, files, secrets);
+            return collector.addTo(success);
         } catch (TaskFailureException e) {
             return outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), log);
         }

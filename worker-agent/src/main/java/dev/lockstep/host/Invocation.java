@@ -42,6 +42,7 @@ final class Invocation {
                     "LOCKSTEP_PORT",
                     "LOCKSTEP_BARRIER",
                     "LOCKSTEP_SCHEDULED_AT",
+                    "LOCKSTEP_ARTIFACTS",
                     "LOCKSTEP_FILES")
             .filter(name -> Environment.inherited(name).isPresent())
             .toList();
@@ -121,6 +122,7 @@ final class Invocation {
     ProcessSpec toProcess(Command command, TaskFiles files, PrivateFiles privateFiles, Secrets secrets) {
         variables.putAll(secrets.values());
         set("LOCKSTEP_INPUTS", privateFiles.inputs());
+        privateFiles.artifacts().ifPresent(folder -> set("LOCKSTEP_ARTIFACTS", folder));
         set("LOCKSTEP_OUTPUT", files.output());
         set("LOCKSTEP_PROGRESS", files.progress());
         List<String> arguments = new ArrayList<>();

@@ -1,5 +1,6 @@
 package dev.lockstep.host;
 
+import dev.lockstep.artifacts.AgentStores;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.FileErrors;
@@ -26,9 +27,11 @@ public final class Machine implements AutoCloseable {
     private final JobFolders folders;
     private final ConfigFolder config;
     private final Disk disk;
+    private final AgentStores stores;
     private @Nullable Host latest;
 
-    public Machine(MachineSettings settings) {
+    public Machine(MachineSettings settings, AgentStores stores) {
+        this.stores = stores;
         this.settings = settings;
         this.folders = new JobFolders(settings.folder(), settings.logLimit());
         this.config = new ConfigFolder(settings.folder().resolve("config"));
@@ -40,7 +43,7 @@ public final class Machine implements AutoCloseable {
         close();
         try {
             Supervisor supervisor = Supervisor.forTasks(Files.createDirectories(settings.folder()));
-            latest = new ProcessHost(new State(settings, folders, config, disk), supervisor, tree, events);
+            latest = new ProcessHost(new State(settings, folders, config, disk, stores), supervisor, tree, events);
             return latest;
         } catch (IOException e) {
             throw new UncheckedIOException(
@@ -69,5 +72,5 @@ public final class Machine implements AutoCloseable {
     }
 
     /** The state that all hosts of a machine use. */
-    record State(MachineSettings settings, JobFolders folders, ConfigFolder config, Disk disk) {}
+    record State(MachineSettings settings, JobFolders folders, ConfigFolder config, Disk disk, AgentStores stores) {}
 }

@@ -47,7 +47,7 @@ final class OutputCollector {
             throws IOException, TaskFailureException {
         File file = files.output().toFile();
         long size = file.length();
-        if (size == 0) {
+        if (size == 0 || success.failure() != null) {
             return success;
         }
         requireWithinLimit(size);
@@ -87,7 +87,7 @@ final class OutputCollector {
     private static void requireWithinLimit(long size) throws TaskFailureException {
         if (size > Limits.PHASE_DATA_BYTES) {
             throw new TaskFailureException("its output of " + Text.size(size) + " is over the limit of "
-                    + Text.size(Limits.PHASE_DATA_BYTES) + "; bulk data belongs on shared storage");
+                    + Text.size(Limits.PHASE_DATA_BYTES) + "; bulk data belongs in $LOCKSTEP_ARTIFACTS");
         }
     }
 

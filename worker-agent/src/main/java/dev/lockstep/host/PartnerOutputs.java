@@ -10,6 +10,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.TaskArtifacts;
 import dev.lockstep.store.BucketOutputs;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Jobs;
@@ -34,7 +35,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 
 /**
- * For {@code follows}: finds the output of each task's partner, on the attempt's own thread. A task is offered only after
+ * For {@code follows}: finds the output and the artifacts of each task's partner, on the attempt's own thread. A task is offered only after
  * its partner's success is stored, so the read that an offer's first task makes also serves the others.
  *
  * <p>An output counts as empty only on evidence: the partner's stored success, or counts of no output that are at least
@@ -111,8 +112,7 @@ final class PartnerOutputs {
             if (!followers.computeIfAbsent(phase.id(), id -> new Follower(run)).mayHaveOutput(offer)) {
                 return SizedContent.EMPTY;
             }
-            SizedContent output =
-                    find(run, index).orElseThrow(() -> new TaskFailureException("its partner's success is not stored"));
+            SizedContent output = find(run, index, bucket -> bucket.outputOf(index));
             return output.size() > Output.INLINE_BYTES
                     ? new SizedContent(output.size(), out -> download(output, out))
                     : output;
@@ -121,23 +121,32 @@ final class PartnerOutputs {
         }
     }
 
-    private Optional<SizedContent> find(RunId run, int index) throws IOException, TaskFailureException {
+    /** The artifacts of a task's partner. It throws as {@link #of} does. */
+    TaskArtifacts artifactsOf(PhaseContext phase, int index) throws IOException, TaskFailureException {
+        return find(requireNonNull(phase.followed()), index, bucket -> bucket.artifactsOf(index));
+    }
+
+    private interface Lookup<T> {
+        Optional<T> in(BucketOutputs bucket) throws IOException;
+    }
+
+    private <T> T find(RunId run, int index, Lookup<T> lookup) throws IOException, TaskFailureException {
         BucketOutputs bucket = buckets.asMap()
                 .computeIfAbsent(
                         new BucketId(run, index / Results.BUCKET_TASKS),
                         id -> new BucketOutputs(tree, run, id.number(), () -> scratch.newPath("outputs")));
         synchronized (bucket) {
-            Optional<SizedContent> output = bucket.outputOf(index);
-            if (output.isEmpty()) {
+            Optional<T> found = lookup.in(bucket);
+            if (found.isEmpty()) {
                 refresh(bucket);
-                output = bucket.outputOf(index);
+                found = lookup.in(bucket);
             }
-            if (output.isEmpty()) {
+            if (found.isEmpty()) {
                 tree.sync();
                 refresh(bucket);
-                output = bucket.outputOf(index);
+                found = lookup.in(bucket);
             }
-            return output;
+            return found.orElseThrow(() -> new TaskFailureException("its partner's success is not stored"));
         }
     }
 

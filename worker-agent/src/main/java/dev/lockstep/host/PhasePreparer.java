@@ -2,6 +2,7 @@ package dev.lockstep.host;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.artifacts.FileMover;
 import dev.lockstep.cleanup.JobFolderCleaner;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -13,6 +14,7 @@ import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.ReadyPhase;
+import dev.lockstep.workspace.Scratch;
 import dev.lockstep.workspace.TaskFailureException;
 import dev.lockstep.workspace.Workspace;
 import java.io.IOException;
@@ -30,6 +32,8 @@ final class PhasePreparer {
     private final Map<PhaseId, Entry> phases = new HashMap<>();
     private final Workspace workspace;
     private final JobFolderCleaner folderCleaner;
+    private final FileMover files;
+    private final Scratch scratch;
     private final HostHealth health;
     private final Host.Events events;
     private final Executor background;
@@ -50,6 +54,8 @@ final class PhasePreparer {
                 machine.disk(),
                 machine.settings().local());
         this.folderCleaner = folderCleaner;
+        this.files = shared.files();
+        this.scratch = shared.scratch();
         this.health = shared.health();
         this.events = shared.events();
         this.background = shared.background();
@@ -98,8 +104,7 @@ final class PhasePreparer {
     private Preparation fetch(PhaseContext phase) throws IOException {
         String reason;
         try {
-            ReadyPhase ready = workspace.prepare(phase);
-            return new Preparation.Ready(ready);
+            return withDownloads(phase, workspace.prepare(phase));
         } catch (TaskFailureException | RefusedException e) {
             reason = String.valueOf(e.getMessage());
         } catch (UnreachableException | FencedException e) {
@@ -115,6 +120,15 @@ final class PhasePreparer {
         return new Preparation.Failed(reason);
     }
 
+    private Preparation withDownloads(PhaseContext phase, ReadyPhase ready) throws IOException, TaskFailureException {
+        try {
+            return new Preparation.Ready(ready, files.prepare(phase, ready, scratch));
+        } catch (IOException | TaskFailureException | RuntimeException e) {
+            ready.delete();
+            throw e;
+        }
+    }
+
     synchronized Preparation of(PhaseId phase) {
         return requireNonNull(requireNonNull(phases.get(phase)).result, "the phase is not prepared");
     }
@@ -127,8 +141,8 @@ final class PhasePreparer {
         entry.forgotten = true;
         if (entry.unanswered == 0) {
             phases.remove(phase);
-            if (entry.result instanceof Preparation.Ready ready && ready.phase().hasFiles()) {
-                background.execute(ready.phase()::delete);
+            if (entry.result instanceof Preparation.Ready ready && ready.hasFiles()) {
+                background.execute(ready::delete);
             }
         }
     }

@@ -1,5 +1,7 @@
 package dev.lockstep.host;
 
+import dev.lockstep.artifacts.FileMover;
+import dev.lockstep.cleanup.BlobCleaner;
 import dev.lockstep.cleanup.JobFolderCleaner;
 import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
@@ -45,12 +47,15 @@ final class ProcessHost implements Host {
         Scratch scratch = new Scratch(settings.folder().resolve("scratch"));
         HostHealth health = new HostHealth(machine.disk(), supervisor, tree, events, timer);
         AttemptQueue queue = new AttemptQueue(supervisor, machine.disk(), health, ThreadPools.pool("task"), timer);
+        FileMover files =
+                machine.stores().open(tree, scratch, settings.local(), new BlobCleaner.Threads(timer, background));
         shared = new Attempt.Shared(
                 machine,
                 supervisor,
                 scratch,
                 new OutputCollector(scratch, events, tree),
                 new PartnerOutputs(tree, scratch, machine.disk(), background),
+                files,
                 new Gpus(settings.gpus()),
                 health,
                 queue,
@@ -61,10 +66,20 @@ final class ProcessHost implements Host {
         preparer = new PhasePreparer(shared, tree, folderCleaner);
         try {
             folderCleaner.start();
+            files.start();
+            background.execute(this::deleteLeftovers);
         } catch (RuntimeException e) {
             supervisor.close();
             timer.shutdownNow();
             throw e;
+        }
+    }
+
+    private void deleteLeftovers() {
+        try {
+            shared.scratch().deleteLeftovers();
+        } catch (IOException e) {
+            // The first attempt tries again, and reports the failure.
         }
     }
 
@@ -146,6 +161,7 @@ final class ProcessHost implements Host {
         shared.supervisor().close();
         if (!closed.getAndSet(true)) {
             folderCleaner.close();
+            shared.files().close();
             timer.shutdownNow();
             backgroundThreads.shutdownNow();
             shared.queue().close();

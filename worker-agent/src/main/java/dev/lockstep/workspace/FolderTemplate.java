@@ -11,11 +11,10 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileTime;
-import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -28,13 +27,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  */
 final class FolderTemplate {
 
-    /** A copy is backdated by this much, so that a write changes its time even where file times are whole seconds. */
-    private static final Duration BACKDATED = Duration.ofSeconds(10);
-
     private final Scratch scratch;
     private final String purpose;
     private final SpillBuffer content;
     private final Map<String, Range> files = new LinkedHashMap<>();
+    private final List<String> subfolders = new ArrayList<>();
     private final Queue<Copy> spare = new ConcurrentLinkedQueue<>();
     private long end;
     private volatile boolean deleted;
@@ -45,8 +42,9 @@ final class FolderTemplate {
      * One copy.
      *
      * @param made the attributes of the folder and its files when the agent last wrote them
+     * @param filled by name, the subfolders whose content the next attempt can use if it is unchanged
      */
-    record Copy(Path folder, Map<Path, FileStamp> made) {}
+    record Copy(Path folder, Map<Path, FileStamp> made, Map<String, TreeStamp> filled) {}
 
     /** Creates an empty template. All files must be added before the first {@link #take}. */
     FolderTemplate(Scratch scratch, String purpose) {
@@ -65,6 +63,31 @@ final class FolderTemplate {
         end = content.size();
     }
 
+    /** Adds an empty folder, for {@link #fill}. */
+    void addSubfolder(String name) {
+        subfolders.add(name);
+    }
+
+    /** Gives a subfolder of a copy its content, unless it is to be the same each time and nobody has changed it. */
+    static void fill(Copy copy, String name, boolean sameEachTime, FolderFiller filler) throws IOException {
+        Path folder = copy.folder().resolve(name);
+        TreeStamp stamp = copy.filled().get(name);
+        if (stamp != null && stamp.matches(folder)) {
+            return;
+        }
+        copy.filled().remove(name);
+        Folders.deleteContent(folder);
+        try {
+            filler.fill(folder);
+        } catch (IOException | RuntimeException e) {
+            Folders.deleteContent(folder);
+            throw e;
+        }
+        if (sameEachTime) {
+            copy.filled().put(name, TreeStamp.seal(folder));
+        }
+    }
+
     Copy take() throws IOException {
         for (Copy used = spare.poll(); used != null; used = spare.poll()) {
             if (isUnchanged(used)) {
@@ -74,16 +97,19 @@ final class FolderTemplate {
         }
         Path folder = Files.createDirectory(scratch.newPath(purpose));
         try {
-            FileTime past = backdatedTime();
+            Map<Path, FileStamp> made = new HashMap<>();
             for (Map.Entry<String, Range> file : files.entrySet()) {
                 Path path = folder.resolve(file.getKey());
                 try (OutputStream out = Files.newOutputStream(path)) {
                     content.open(file.getValue().from(), file.getValue().to()).transferTo(out);
                 }
-                Files.setLastModifiedTime(path, past);
+                made.put(path, FileStamp.backdated(path));
             }
-            Files.setLastModifiedTime(folder, past);
-            return new Copy(folder, stamps(folder));
+            for (String name : subfolders) {
+                Files.createDirectory(folder.resolve(name));
+            }
+            made.put(folder, FileStamp.backdated(folder));
+            return new Copy(folder, made, new HashMap<>());
         } catch (IOException e) {
             Folders.delete(folder);
             throw e;
@@ -104,16 +130,11 @@ final class FolderTemplate {
                 content.writer().writeTo(Channels.newOutputStream(channel));
                 channel.truncate(content.size());
             }
-            Files.setLastModifiedTime(file, backdatedTime());
-            copy.made().put(file, FileStamp.of(file));
+            copy.made().put(file, FileStamp.backdated(file));
         } catch (IOException | RuntimeException e) {
             Folders.delete(copy.folder());
             throw e;
         }
-    }
-
-    private static FileTime backdatedTime() {
-        return FileTime.from(Instant.now().minus(BACKDATED));
     }
 
     /** Returns a copy for reuse. The attempt's processes must have ended. */
@@ -126,16 +147,6 @@ final class FolderTemplate {
 
     private static boolean isUnchanged(Copy copy) {
         return copy.made().entrySet().stream().allMatch(made -> made.getValue().matches(made.getKey()));
-    }
-
-    private Map<Path, FileStamp> stamps(Path folder) throws IOException {
-        Map<Path, FileStamp> all = new HashMap<>();
-        all.put(folder, FileStamp.of(folder));
-        for (String name : files.keySet()) {
-            Path file = folder.resolve(name);
-            all.put(file, FileStamp.of(file));
-        }
-        return all;
     }
 
     void delete() {

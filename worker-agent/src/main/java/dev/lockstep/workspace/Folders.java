@@ -30,6 +30,12 @@ public final class Folders {
     }
 
     private static void deleteTree(Path path) throws IOException {
+        deleteContent(path);
+        Files.deleteIfExists(path);
+    }
+
+    /** Empties a folder. Anything else is left as it is. */
+    static void deleteContent(Path path) throws IOException {
         if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
             // Some tools, such as Go's, leave read-only folders.
             Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
@@ -41,7 +47,6 @@ public final class Folders {
                 throw e.getCause();
             }
         }
-        Files.deleteIfExists(path);
     }
 
     /** The entries of a folder, or an empty list if it is missing. */

@@ -44,12 +44,12 @@ public final class PhaseFiles {
     public PrivateFiles copyFor(Command command, SizedContent partnerOutput) throws IOException, TaskFailureException {
         FolderTemplate.Copy input = copyInputs(partnerOutput);
         if (!(command instanceof Command.Script script) || script.shell().isEmpty()) {
-            return new PrivateFiles(input.folder(), null, () -> inputs.release(input));
+            return new PrivateFiles(input, null, () -> inputs.release(input));
         }
         try {
             FolderTemplate template = templateOf(script.text());
             FolderTemplate.Copy text = template.take();
-            return new PrivateFiles(input.folder(), text.folder().resolve(SCRIPT), () -> {
+            return new PrivateFiles(input, text.folder().resolve(SCRIPT), () -> {
                 inputs.release(input);
                 template.release(text);
             });

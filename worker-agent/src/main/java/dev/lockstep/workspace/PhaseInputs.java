@@ -20,6 +20,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Downloads what a phase reads: its items, and the results of earlier phases. */
 record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
@@ -48,6 +51,7 @@ record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
     void download(PhaseContext context, FolderTemplate folder) throws IOException {
         PhaseSpec spec = job.phase(context.phase());
         spec.followed().ifPresent(folder::endFile);
+        artifactSources(spec).forEach(phase -> folder.addSubfolder(phase + PrivateFiles.ARTIFACTS_SUFFIX));
         for (String phase : spec.inputs()) {
             RunId run = context.sources().get(phase);
             if (run != null) {
@@ -59,6 +63,13 @@ record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
             }
             folder.endFile(phase + ".failed");
         }
+    }
+
+    /** The phases that one reads or follows, and that keep artifacts. */
+    Set<String> artifactSources(PhaseSpec reader) {
+        return Stream.concat(reader.inputs().stream(), reader.followed().stream())
+                .filter(phase -> job.phase(phase).artifacts())
+                .collect(Collectors.toSet());
     }
 
     private void writeFailures(JobHeader header, RunId run, OutputStream out) throws IOException {
@@ -74,7 +85,14 @@ record PhaseInputs(JobSource source, JobSpec job, Scratch scratch) {
         try {
             while (failures.hasNext()) {
                 Outcome outcome = failures.next();
-                writeFailure(outcome, tasks.task(outcome.index(), items), out);
+                Task task = tasks.task(outcome.index(), items);
+                // The name of an artifact is known here only from the label.
+                writeFailure(
+                        outcome,
+                        tasks.origin().fanOut() instanceof FanOut.FilesFrom
+                                ? new Task(task.command(), task.env(), null, null)
+                                : task,
+                        out);
             }
         } finally {
             items.discard();

@@ -2,17 +2,26 @@ package dev.lockstep.workspace;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt's private copies of its inputs and script. Close it when the attempt's processes have ended. */
+/** One attempt's private copies of its inputs and script, and its folder for artifacts. Close it when the attempt's processes have ended. */
 public final class PrivateFiles implements AutoCloseable {
 
-    private final Path inputs;
+    static final String ARTIFACTS_SUFFIX = ".files";
+
+    private final FolderTemplate.Copy inputs;
     private final @Nullable Path script;
     private final Runnable release;
+    private final List<Path> folders = new ArrayList<>();
+    private @Nullable Path artifacts;
 
-    PrivateFiles(Path inputs, @Nullable Path script, Runnable release) {
+    PrivateFiles(FolderTemplate.Copy inputs, @Nullable Path script, Runnable release) {
         this.inputs = inputs;
         this.script = script;
         this.release = release;
@@ -20,7 +29,7 @@ public final class PrivateFiles implements AutoCloseable {
 
     /** The folder {@code LOCKSTEP_INPUTS}. */
     public Path inputs() {
-        return inputs;
+        return inputs.folder();
     }
 
     /** The file with the text of a command that has a {@code shell}. */
@@ -28,8 +37,33 @@ public final class PrivateFiles implements AutoCloseable {
         return requireNonNull(script, "the command needs no script file");
     }
 
+    /**
+     * Fills the folder in {@code LOCKSTEP_INPUTS} that has a phase's artifacts.
+     *
+     * @param sameForOthers whether other tasks of the phase read the same, so that a copy which is unchanged can be reused
+     */
+    public void fillArtifactsOf(String phase, boolean sameForOthers, FolderFiller filler) throws IOException {
+        FolderTemplate.fill(inputs, phase + ARTIFACTS_SUFFIX, sameForOthers, filler);
+    }
+
+    /** Makes a folder that is deleted when the attempt has ended. */
+    public Path newFolder(Path path) throws IOException {
+        folders.add(Files.createDirectory(path));
+        return path;
+    }
+
+    public void makeArtifactsFolder(Path path) throws IOException {
+        artifacts = newFolder(path);
+    }
+
+    /** The folder {@code LOCKSTEP_ARTIFACTS}, if the attempt has one. */
+    public Optional<Path> artifacts() {
+        return Optional.ofNullable(artifacts);
+    }
+
     @Override
     public void close() {
+        folders.forEach(Folders::delete);
         release.run();
     }
 }

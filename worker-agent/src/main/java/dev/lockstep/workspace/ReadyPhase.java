@@ -8,16 +8,28 @@ import dev.lockstep.logs.JobLog;
 import dev.lockstep.value.Items;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Everything that a phase's tasks need on this worker.
  *
  * @param job the job without its other phases, which may be large
  * @param home where the job's {@code files} are, and where tasks start unless they have a {@code workdir}
+ * @param artifactSources the phases that it reads or follows, and that keep artifacts
  * @param warnings added to the log and the outcome of each of the phase's attempts
  */
 public record ReadyPhase(
-        JobSpec job, TaskTemplate tasks, Items items, Path home, PhaseFiles files, JobLog log, List<String> warnings) {
+        JobSpec job,
+        TaskTemplate tasks,
+        Items items,
+        Path home,
+        PhaseFiles files,
+        JobFolder folder,
+        Set<String> artifactSources,
+        List<String> warnings) {
+    public JobLog log() {
+        return folder.log();
+    }
 
     public PhaseSpec spec() {
         return tasks.phase();

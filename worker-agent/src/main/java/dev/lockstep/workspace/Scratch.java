@@ -10,8 +10,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The folder for temporary files, which is deleted when the registration ends. It holds attempts' files, and phases'
- * inputs and scripts.
+ * The folder for temporary files, which is deleted when the registration ends. It holds attempts' files, phases'
+ * inputs and scripts, and the cache of fetched blobs.
  */
 public final class Scratch implements AutoCloseable {
     private final Path root;
@@ -26,12 +26,16 @@ public final class Scratch implements AutoCloseable {
     }
 
     /**
-     * Creates the folder on first use, and deletes what a killed agent left. This must not happen sooner: until this
-     * agent has registered, another agent with the same name may be running tasks here.
+     * Deletes what a killed agent left. This must not happen before this agent has registered, since another with the same
+     * name may be running tasks here.
      */
+    public synchronized void deleteLeftovers() throws IOException {
+        Folders.list(root).stream().filter(other -> !other.equals(folder)).forEach(Folders::delete);
+    }
+
     private synchronized void create() throws IOException {
         if (!created) {
-            Folders.list(root).forEach(Folders::delete);
+            deleteLeftovers();
             Files.createDirectories(folder);
             Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
             created = true;

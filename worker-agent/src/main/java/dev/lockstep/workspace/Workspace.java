@@ -126,7 +126,8 @@ public final class Workspace {
                 items,
                 home,
                 files,
-                folders.of(context.job()).log(),
+                folders.of(context.job()),
+                inputs.artifactSources(phase),
                 List.copyOf(warnings));
     }
 
@@ -140,18 +141,11 @@ public final class Workspace {
     }
 
     private static JobSpec withOnly(PhaseSpec phase, JobSpec job) {
-        return new JobSpec(
-                job.name(),
-                null,
-                job.env(),
-                job.given(),
-                job.folder(),
-                job.shipsFiles(),
-                job.priority(),
-                job.timeout(),
-                job.schedule(),
-                List.of(phase),
-                List.of());
+        return job.with()
+                .description(null)
+                .phases(List.of(phase))
+                .loops(List.of())
+                .build();
     }
 
     private CachedJob cached(JobHeader header) {

@@ -14,6 +14,7 @@ import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.ClusterIdentity;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.Shipper;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
@@ -69,7 +70,7 @@ class JobFolderCleanerTest {
         long now = await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(1))
                 .until(System::currentTimeMillis, time -> time > start);
-        return new Jobs(cluster).submit(job, null, UUID.randomUUID().toString(), now);
+        return new Jobs(cluster).submit(job, null, UUID.randomUUID().toString(), Shipper.NONE, now);
     }
 
     private JobFolders folders(String agent) {

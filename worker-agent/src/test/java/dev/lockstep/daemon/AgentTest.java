@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.TestZooKeeper;
 import dev.lockstep.host.MachineSettings;
@@ -69,7 +70,8 @@ class AgentTest {
                 new InetSocketAddress(LOOPBACK, port),
                 null,
                 true,
-                Retention.DEFAULT));
+                Retention.DEFAULT,
+                StorageSettings.DEFAULT));
     }
 
     private WorkerInfo awaitWorkerAndCandidate(Agent agent) throws InterruptedException {

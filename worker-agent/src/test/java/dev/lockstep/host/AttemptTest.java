@@ -13,6 +13,7 @@ import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Jobs;
+import dev.lockstep.store.Shipper;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.worker.Host;
@@ -43,13 +44,14 @@ class AttemptTest {
         MachineSettings settings =
                 new MachineSettings("w", folder.resolve("agent"), List.of(), null, 1024, false, Map.of(), null);
         try (TestZooKeeper zooKeeper = TestZooKeeper.start();
-                Machine machine = new Machine(settings)) {
+                Machine machine = TestMachines.of(settings)) {
             Tree tree = zooKeeper.pinned().tree();
             JobHeader job = new Jobs(tree)
                     .submit(
                             JobFile.read(file, Map.of()),
                             null,
                             UUID.randomUUID().toString(),
+                            Shipper.NONE,
                             1);
             PhaseContext phase =
                     new PhaseContext(job, new PhaseId(1, 1), new RunId(1, 1), "p", 0, 1, Map.of(), "running", null);

@@ -27,6 +27,7 @@ import dev.lockstep.store.Layout;
 import dev.lockstep.store.Mailboxes;
 import dev.lockstep.store.ResultWriter;
 import dev.lockstep.store.Results;
+import dev.lockstep.store.Shipper;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
@@ -90,7 +91,7 @@ class PartnerOutputsTest {
                   - {name: b, follows: a, run: 'cat "$LOCKSTEP_INPUTS/a" >> "$LOCKSTEP_OUTPUT"'}
                 """);
         JobHeader job = new Jobs(tree)
-                .submit(JobFile.read(file, Map.of()), null, UUID.randomUUID().toString(), 1);
+                .submit(JobFile.read(file, Map.of()), null, UUID.randomUUID().toString(), Shipper.NONE, 1);
         follower =
                 new PhaseContext(job, new PhaseId(1, 2), new RunId(1, 2), "b", 0, 9_000, Map.of(), "running", FOLLOWED);
         tree.commit(List.of(Op.create(Mailboxes.path("w-1")), Op.create(Jobs.path(FOLLOWED), followedRun())));
@@ -180,7 +181,7 @@ class PartnerOutputsTest {
         OfferId offer = offer();
         AttemptId attempt = new AttemptId(follower.id(), 0, 1);
         Recorder recorder = new Recorder();
-        try (Machine machine = new Machine(
+        try (Machine machine = TestMachines.of(
                 new MachineSettings("w", folder.resolve("agent"), List.of(), null, 1024, false, Map.of(), null))) {
             Host host = machine.open(server, recorder);
             host.extendLease(System.nanoTime() + TimeUnit.HOURS.toNanos(1));

@@ -3,8 +3,8 @@ package dev.lockstep.simulation;
 import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.connection.TestZooKeeper;
-import dev.lockstep.host.Machine;
 import dev.lockstep.host.MachineSettings;
+import dev.lockstep.host.TestMachines;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.PhaseContext;
@@ -79,7 +79,7 @@ class ProcessHostTest extends HostContract {
                 false,
                 Map.of(),
                 LAUNCHER);
-        return new Machine(settings).open(tree, events);
+        return TestMachines.of(settings).open(tree, events);
     }
 
     @Override

@@ -15,6 +15,7 @@ import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
 import dev.lockstep.store.Schedules;
+import dev.lockstep.store.Shipper;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.UnreachableException;
@@ -52,7 +53,8 @@ final class Users {
         SimulatedConnection link = new SimulatedConnection(world, () -> {});
         world.actors.add(new Saboteur(link, world.chance(0.1) ? world.now() : Long.MAX_VALUE));
         try {
-            world.checker.onSubmitted(new Jobs(link).submit(submission, null, world.token("bundle"), world.now()));
+            world.checker.onSubmitted(
+                    new Jobs(link).submit(submission, null, world.token("bundle"), Shipper.NONE, world.now()));
         } catch (SimulatedConnection.Killed | UnreachableException e) {
             world.trace("a submit dies half-way");
         } finally {
@@ -116,7 +118,7 @@ final class Users {
     }
 
     long submit(String file) {
-        JobHeader job = jobs.submit(JobGenerator.parse(file), null, world.token("bundle"), world.now());
+        JobHeader job = jobs.submit(JobGenerator.parse(file), null, world.token("bundle"), Shipper.NONE, world.now());
         world.checker.onSubmitted(job);
         return job.number();
     }
@@ -154,7 +156,7 @@ final class Users {
     private void schedule() {
         String overlap = world.oneOf(List.of("skip", "queue", "allow"));
         String keys = "name: " + SCHEDULE + ", schedule: {cron: '*/4 * * * * *', overlap: " + overlap + "}, ";
-        new Schedules(session).add(JobGenerator.job(world, keys), world.token("bundle"), world.now());
+        new Schedules(session).add(JobGenerator.job(world, keys), world.token("bundle"), Shipper.NONE, world.now());
     }
 
     /** Takes away every obstacle that a user has put up. */

@@ -49,10 +49,13 @@ public final class AgentCommand extends Subcommand {
     @Mixin
     private HostOptions host;
 
+    @Mixin
+    private StorageOptions storage;
+
     @Option(
             names = "--listen",
             paramLabel = "HOST:PORT",
-            description = "Where it serves logs and metrics (its address towards ZooKeeper, and a free port).")
+            description = "Where it serves logs, files and metrics (its address towards ZooKeeper, and a free port).")
     private @Nullable String listen;
 
     @Option(
@@ -126,7 +129,8 @@ public final class AgentCommand extends Subcommand {
                         retention,
                         budget == null
                                 ? Retention.DEFAULT.budget()
-                                : HostOptions.size("--store-budget", budget, Limits.KIB)));
+                                : HostOptions.size("--store-budget", budget, Limits.KIB)),
+                storage.settings());
     }
 
     /** Reduces the slots to the number of tasks that the kernel's limits allow. */

@@ -13,6 +13,7 @@ import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.Operations;
+import dev.lockstep.files.Transfer;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Submission;
@@ -56,7 +57,8 @@ final class LocalRun {
 
     int execute() throws IOException, InterruptedException {
         Signals.onStop(this::onSignal);
-        Operations operations = connection.operations();
+        Operations operations =
+                connection.operations(Transfer.Observer.NONE, note -> display.note("lockstep: " + note));
         operations.abandonUnfinished();
         try (workers;
                 display) {
@@ -123,6 +125,7 @@ final class LocalRun {
         if (output.getCount() == 0) {
             display.note("See what the tasks printed: " + request.hints().command("logs " + Text.shellWord(end.id())));
         }
+        JobFollower.suggestFetch(end, display, request.hints());
         if (end.state() != JobState.SUCCEEDED) {
             display.note("Continue where it stopped:  " + request.retryCommand());
         }

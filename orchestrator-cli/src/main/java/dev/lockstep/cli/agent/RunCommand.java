@@ -1,6 +1,7 @@
 package dev.lockstep.cli.agent;
 
 import com.google.common.collect.Maps;
+import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.Logging;
 import dev.lockstep.cli.common.Subcommand;
@@ -116,9 +117,20 @@ public final class RunCommand extends Subcommand {
         Map<String, Long> amounts = new TreeMap<>(Maps.transformValues(host.amounts(), amount -> amount / count));
         List<MachineSettings> machines =
                 IntStream.range(0, count).mapToObj(this::machine).toList();
+        StorageSettings storage = new StorageSettings(
+                LocalState.artifactStore(options().dataDir()).toString(), 0);
         return address -> IntStream.range(0, count)
                 .mapToObj(at -> new AgentSettings(
-                        address, machines.get(at), slotsEach, labels, amounts, null, null, at == 0, Retention.DEFAULT))
+                        address,
+                        machines.get(at),
+                        slotsEach,
+                        labels,
+                        amounts,
+                        null,
+                        null,
+                        at == 0,
+                        Retention.DEFAULT,
+                        storage))
                 .toList();
     }
 

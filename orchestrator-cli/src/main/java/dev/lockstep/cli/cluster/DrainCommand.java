@@ -3,7 +3,11 @@ package dev.lockstep.cli.cluster;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
+import dev.lockstep.cli.display.TransferBar;
+import dev.lockstep.client.artifacts.HandOver;
 import dev.lockstep.value.Text;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -13,39 +17,63 @@ public abstract class DrainCommand extends Subcommand {
     @Parameters(paramLabel = "WORKER", description = "The worker's name.")
     String worker;
 
-    private final boolean drained;
-
-    DrainCommand(boolean drained) {
-        this.drained = drained;
-    }
-
-    @Override
-    protected final int execute() {
-        try (Connection connection = Connection.toLive(options())) {
-            if (drained) {
-                connection.operations().drain(worker);
-            } else {
-                connection.operations().undrain(worker);
-            }
-            String text = Text.printable(worker) + (drained ? " takes no more tasks" : " takes tasks again");
-            report(Map.of("name", worker, "drained", drained), () -> terminal().println(text));
-            return ExitCode.SUCCESS;
-        }
-    }
-
     /** {@code lockstep drain}. */
-    @Command(name = "drain", description = "Let a worker finish its tasks and take no more, even after a restart.")
+    @Command(
+            name = "drain",
+            description = {
+                "Let a worker finish its tasks and take no more, even after a restart.",
+                "The files that it holds are copied to other agents."
+            })
     public static final class Drain extends DrainCommand {
-        Drain() {
-            super(true);
+        @Override
+        protected int execute() {
+            try (Connection connection = Connection.toLive(options())) {
+                HandOver.Result result;
+                try (TransferBar bar = new TransferBar(terminal(), "copying")) {
+                    result = connection.files().handOver(bar).drain(worker);
+                }
+                report(Map.of("name", worker, "drained", true, "hand_over", result), () -> {
+                    terminal().println(Text.printable(worker) + " takes no more tasks");
+                    result.files().forEach(held -> terminal().println(describe(held)));
+                });
+                result.problems().forEach(problem -> terminal().note("lockstep: " + Text.printable(problem)));
+                if (!result.complete()) {
+                    terminal()
+                            .note("lockstep: files may be lost with " + Text.printable(worker)
+                                    + "; drain it again when another agent can take them");
+                }
+                return ExitCode.SUCCESS;
+            }
+        }
+
+        private static String describe(HandOver.Held held) {
+            List<String> parts = new ArrayList<>();
+            if (held.onlyHereBytes() > 0) {
+                parts.add("it alone held " + Text.size(held.onlyHereBytes()));
+            }
+            if (held.copiedBytes() > 0) {
+                parts.add("copied " + Text.size(held.copiedBytes()) + " to other agents");
+            }
+            if (held.leftBytes() > 0) {
+                parts.add(Text.size(held.leftBytes()) + " has no other copy");
+            }
+            return "  " + (held.job() == null ? "files sent with jobs" : Text.printable(held.job())) + ": "
+                    + String.join("; ", parts);
         }
     }
 
     /** {@code lockstep undrain}. */
     @Command(name = "undrain", description = "Let a drained worker take tasks again.")
     public static final class Undrain extends DrainCommand {
-        Undrain() {
-            super(false);
+        @Override
+        protected int execute() {
+            try (Connection connection = Connection.toLive(options())) {
+                connection.operations().undrain(worker);
+                report(
+                        Map.of("name", worker, "drained", false),
+                        () -> terminal().println(Text.printable(worker) + " takes tasks again"));
+                return ExitCode.SUCCESS;
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
 import dev.lockstep.cli.display.StatusText;
+import dev.lockstep.cli.display.TransferBar;
 import dev.lockstep.cli.jobs.JobFileArguments;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
@@ -62,7 +63,9 @@ public final class ScheduleCommand {
             Submission submission = plan.submission();
             try (Connection connection = Connection.toLive(options())) {
                 JobFileArguments.warn(terminal(), plan, connection);
-                connection.operations().addSchedule(submission);
+                try (TransferBar bar = new TransferBar(terminal(), "sending")) {
+                    connection.operations(bar, bar::note).addSchedule(submission);
+                }
                 ScheduleView added =
                         connection.reads().schedule(submission.spec().name());
                 report(added, () -> terminal().println(describe(added)));

@@ -1,10 +1,12 @@
 package dev.lockstep.cli.common;
 
 import com.google.common.base.Suppliers;
+import dev.lockstep.client.artifacts.FileAccess;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
+import dev.lockstep.files.Transfer;
 import dev.lockstep.server.LocalState;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.tree.Tree;
@@ -71,8 +73,20 @@ public final class Connection implements AutoCloseable {
         return reads.get();
     }
 
+    /** For changes that involve no files. */
     public Operations operations() {
         return new Operations(tree());
+    }
+
+    /** For storing or retrying a job. {@code notes} takes what the user should know about its files. */
+    public Operations operations(Transfer.Observer upload, Consumer<String> notes) {
+        return new Operations(tree(), files(), upload, notes);
+    }
+
+    public FileAccess files() {
+        return local == null
+                ? FileAccess.ofCluster(tree(), address)
+                : FileAccess.ofFolder(tree(), address, local.artifactStore());
     }
 
     /** Upgrades the stored format to the newest, and returns the previous one. */

@@ -73,7 +73,12 @@ public final class DashboardCommand extends Subcommand {
     private Backend backend(Connection connection) {
         Logs logs = new Logs(connection.tree(), LogsCommand.access(options()));
         return new Backend(
-                connection.address(), connection.session(), connection.reads(), logs, connection::isLocalWithoutRun);
+                connection.address(),
+                connection.session(),
+                connection.reads(),
+                logs,
+                connection.files(),
+                connection::isLocalWithoutRun);
     }
 
     /** A token from a file is not printed: it outlasts the process, and a service's output goes to a log that others read. */

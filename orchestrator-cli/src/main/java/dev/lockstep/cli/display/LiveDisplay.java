@@ -13,7 +13,7 @@ final class LiveDisplay implements Display {
     private static final String WRAP_OFF = "\033[?7l";
 
     private static final String WRAP_ON = "\033[?7h";
-    private static final String CLEAR_LINE = "\033[2K";
+    static final String CLEAR_LINE = "\033[2K";
     private static final String CLEAR_BELOW = "\033[J";
 
     private static final Pattern COLOUR = Pattern.compile("\033\\[\\d+m");

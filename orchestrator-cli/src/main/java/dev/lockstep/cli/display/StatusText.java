@@ -69,6 +69,10 @@ public final class StatusText {
                 phase.running() == 0 ? null : number(phase.running()) + " running",
                 phase.failed() == 0 ? null : number(phase.failed()) + " failed",
                 phase.skipped() == 0 ? null : number(phase.skipped()) + " skipped",
+                phase.artifacts() == null || phase.artifacts().files() == 0
+                        ? null
+                        : Text.count(phase.artifacts().files(), "file") + " ("
+                                + Text.size(phase.artifacts().bytes()) + ")",
                 phase.etaSeconds() == null ? null : "ETA " + Text.duration(Duration.ofSeconds(phase.etaSeconds())));
     }
 

@@ -2,6 +2,7 @@ package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.display.TransferBar;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.RequestResult;
 import dev.lockstep.server.LocalState;
@@ -28,7 +29,10 @@ public abstract class JobControlCommand extends JobCommand {
     @Override
     protected final int execute() {
         try (Connection connection = connect()) {
-            RequestResult result = send(connection.operations());
+            RequestResult result;
+            try (TransferBar bar = new TransferBar(terminal(), "sending")) {
+                result = send(connection.operations(bar, bar::note));
+            }
             report(
                     result,
                     () -> terminal()
@@ -99,7 +103,9 @@ public abstract class JobControlCommand extends JobCommand {
     }
 
     /** {@code lockstep retry}. */
-    @Command(name = "retry", description = "Run a job's tasks that did not succeed, and then every later phase.")
+    @Command(
+            name = "retry",
+            description = "Run a job's tasks that did not succeed or lost their artifacts, and then every later phase.")
     public static final class Retry extends JobControlCommand {
         @Option(
                 names = "--file",

@@ -1,12 +1,15 @@
 package dev.lockstep.cli.jobs;
 
+import com.google.common.collect.Lists;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Hints;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -41,5 +44,15 @@ public final class JobFollower {
 
     public static int exitCode(JobStatus finished) {
         return finished.state() == JobState.SUCCEEDED ? ExitCode.SUCCESS : ExitCode.FAILED;
+    }
+
+    /** Says how to get the artifacts of the last phase that keeps them, if it has any. */
+    public static void suggestFetch(JobStatus finished, Display display, Hints hints) {
+        Lists.reverse(finished.phases()).stream()
+                .filter(phase -> phase.artifacts() != null && phase.artifacts().files() > 0)
+                .findFirst()
+                .filter(phase -> finished.state() == JobState.SUCCEEDED)
+                .ifPresent(phase -> display.note("Get the files that it made: "
+                        + hints.command("fetch " + Text.shellWord(finished.id()) + " " + phase.name())));
     }
 }

@@ -4,6 +4,7 @@ import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.display.Display;
+import dev.lockstep.cli.display.TransferBar;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.Plan;
@@ -40,7 +41,10 @@ public final class SubmitCommand extends Subcommand {
             if (id != null && new Jobs(connection.tree()).withId(id).isPresent()) {
                 terminal().note("lockstep: job " + id + " exists already, so nothing new is stored");
             }
-            String job = connection.operations().submit(submission, id);
+            String job;
+            try (TransferBar bar = new TransferBar(terminal(), "sending")) {
+                job = connection.operations(bar, bar::note).submit(submission, id);
+            }
             if (!waits) {
                 report(Map.of("id", job), () -> terminal().println(job));
                 return ExitCode.SUCCESS;
@@ -53,6 +57,7 @@ public final class SubmitCommand extends Subcommand {
             try (Display display = Display.on(terminal(), options().hints())) {
                 JobStatus end = JobFollower.follow(connection, job, display);
                 display.showResult(end, Instant.now());
+                JobFollower.suggestFetch(end, display, options().hints());
                 report(end, () -> {});
                 return JobFollower.exitCode(end);
             }

@@ -27,7 +27,13 @@ final class PlanWords {
     static List<String> notes(Submission submission) {
         JobSpec job = submission.spec();
         PlanWords notes = new PlanWords();
-        notes.addIf(job.shipsFiles(), "ships " + Text.size(submission.files().size()) + " of files, compressed");
+        notes.addIf(
+                !submission.files().isEmpty(),
+                "ships " + Text.size(submission.files().size()) + " of files, compressed");
+        long uploaded = submission.uploads().values().stream()
+                .mapToLong(Submission.Upload::bytes)
+                .sum();
+        notes.addIf(!submission.uploads().isEmpty(), "sends " + Text.size(uploaded) + " of files to agents");
         notes.addIf(job.priority() != 0, "priority " + job.priority());
         notes.addTime("timeout ", job.timeout());
         if (job.schedule() != null) {
@@ -42,6 +48,9 @@ final class PlanWords {
         if (phase.fanOut() instanceof FanOut.ItemsFrom from) {
             return phase.matrix().size() + " per line of " + from.phase();
         }
+        if (phase.fanOut() instanceof FanOut.FilesFrom from) {
+            return phase.matrix().size() + " per file of " + from.phase();
+        }
         if (phase.followed().isPresent()) {
             return "1 per task of " + phase.followed().get();
         }
@@ -49,7 +58,11 @@ final class PlanWords {
             return "1 per worker";
         }
         String tasks = String.format(Locale.ROOT, "%,d", phase.knownTasks().orElseThrow());
-        return variables.isEmpty() ? tasks : tasks + " over " + String.join(", ", variables);
+        List<String> over = new ArrayList<>(variables);
+        if (phase.fanOut() instanceof FanOut.Listed listed && listed.glob() != null) {
+            over.add(0, listed.glob());
+        }
+        return over.isEmpty() ? tasks : tasks + " over " + String.join(", ", over);
     }
 
     static List<String> rules(PhaseSpec phase) {
@@ -58,6 +71,7 @@ final class PlanWords {
         rules.addIf(phase.when() == PhaseSpec.When.ALWAYS, "always runs");
         rules.addPlacement(phase.placement());
         rules.addIf(!phase.inputs().isEmpty(), "reads " + String.join(" and ", phase.inputs()));
+        rules.addIf(phase.artifacts(), "keeps artifacts");
         phase.secrets().forEach(secret -> rules.words.add("secret " + secret));
         rules.addFailure(phase.failure());
         return rules.words;

@@ -3,6 +3,7 @@ package dev.lockstep.cli.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
 import dev.lockstep.job.definition.JobSpec;
@@ -31,8 +32,17 @@ class MissingOptionsTest {
         JobSpec job = JobFile.readDetached(new ByteArrayInputStream(file), "job", Map.of())
                 .spec();
         MachineSettings machine = new MachineSettings("local-1", Path.of(""), List.of(), null, 0, true, Map.of(), null);
-        AgentSettings worker =
-                new AgentSettings(null, machine, 2, Map.of("zone", "a"), Map.of(), null, null, true, Retention.DEFAULT);
+        AgentSettings worker = new AgentSettings(
+                null,
+                machine,
+                2,
+                Map.of("zone", "a"),
+                Map.of(),
+                null,
+                null,
+                true,
+                Retention.DEFAULT,
+                StorageSettings.DEFAULT);
 
         assertThat(String.join(" ", MissingOptions.of(job, List.of(worker)))).isEqualTo(options);
     }

@@ -12,6 +12,7 @@ import dev.lockstep.client.internal.JobSummary;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Schedules;
+import dev.lockstep.store.Shipper;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -101,7 +102,7 @@ class ScheduleIT {
                     "cron: 0 0 1 %d *, overlap: allow, catch_up: %s".formatted(latest.getMonthValue(), catchUp);
             Path file = CLUSTER.write(catchUp + ".yaml", JOB.formatted(schedule, ""));
             new Schedules(CLUSTER.tree())
-                    .add(JobFile.read(file, Map.of()), UUID.randomUUID().toString(), longAgo);
+                    .add(JobFile.read(file, Map.of()), UUID.randomUUID().toString(), Shipper.NONE, longAgo);
         }
 
         awaitSlots("latest", 1);

@@ -2,6 +2,7 @@ package dev.lockstep.cli.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.TestZooKeeper;
@@ -82,7 +83,8 @@ public final class InProcessCluster extends Sandbox {
                 null,
                 null,
                 worker.coordinates(),
-                Retention.DEFAULT);
+                Retention.DEFAULT,
+                StorageSettings.DEFAULT);
     }
 
     /** Stops an agent gracefully, as TERM does. */

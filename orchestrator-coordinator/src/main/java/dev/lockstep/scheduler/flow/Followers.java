@@ -78,9 +78,9 @@ final class Followers {
         Map<Optional<String>, List<Integer>> byWorker = partners.filter(
                         partner -> partner.outcome().index() < upTo)
                 .collect(Collectors.groupingBy(
-                        partner -> Optional.of(partner.worker()).filter(worker -> pinned),
+                        partner -> Optional.ofNullable(pinned ? partner.worker() : Locality.ofPartner(partner)),
                         Collectors.mapping(partner -> partner.outcome().index(), Collectors.toList())));
-        return follower.save(run.withBacklog(run.backlog().enqueue(Queueing.batches(run, byWorker), upTo)));
+        return follower.save(run.withBacklog(run.backlog().enqueue(Queueing.batches(run, byWorker, pinned), upTo)));
     }
 
     /** A follower with nothing to run need not wait for its gate or its lock. */

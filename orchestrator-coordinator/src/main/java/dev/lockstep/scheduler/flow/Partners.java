@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.PhaseSpec;
-import dev.lockstep.job.protocol.Output;
+import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.state.Backlog;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredTaskState;
@@ -21,13 +21,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * For {@code same_worker_as}: the task of an earlier phase whose worker each task must run on. It is the one that wrote
- * the task's item, if the items come from that phase, and otherwise the one with the same index.
+ * the task's item, if the items come from that phase, and otherwise the one with the same index. A task of {@code
+ * each_file_from} has a partner without that key too, whose worker it only prefers.
  */
 final class Partners {
     private final PhaseRun earlier;
-    /** How many tasks each line of the earlier phase's output makes, or zero if partners go by index. */
+    /** How many tasks each line or artifact of the earlier phase makes, or zero if partners go by index. */
     private final int tasksPerLine;
 
+    private final boolean byFile;
     private final DecisionContext at;
 
     /** The worker of a task's partner, or null if it has none. */
@@ -43,20 +45,35 @@ final class Partners {
      */
     record Window(int to, Lookup workers, Backlog.@Nullable LineCount lines) {}
 
-    private Partners(PhaseRun earlier, int tasksPerLine, DecisionContext at) {
+    private Partners(PhaseRun earlier, PhaseSpec spec, DecisionContext at) {
         this.earlier = earlier;
-        this.tasksPerLine = tasksPerLine;
+        this.tasksPerLine = spec.itemSource().equals(Optional.of(earlier.phase()))
+                ? spec.matrix().size()
+                : 0;
+        this.byFile = spec.fanOut() instanceof FanOut.FilesFrom;
         this.at = at;
     }
 
     static Optional<Partners> of(OpenPhase phase, DecisionContext at) {
         return Optional.ofNullable(phase.placement().sameWorkerAs())
                 .flatMap(phase.job().ended()::latest)
-                .map(earlier -> {
-                    PhaseSpec spec = at.spec(phase.job()).phase(phase.run().phase());
-                    boolean byLine = spec.fanOut().equals(new FanOut.ItemsFrom(earlier.phase()));
-                    return new Partners(earlier, byLine ? spec.matrix().size() : 0, at);
-                });
+                .map(earlier -> new Partners(earlier, specOf(phase, at), at));
+    }
+
+    /** The tasks that made the files of {@code each_file_from}, if those are large enough to stay near. */
+    static Optional<Partners> toPrefer(OpenPhase phase, DecisionContext at) {
+        if (!phase.rules().itemsAreArtifacts() || phase.run().gang() != null) {
+            return Optional.empty();
+        }
+        PhaseSpec spec = specOf(phase, at);
+        return spec.itemSource()
+                .flatMap(phase.job().ended()::latest)
+                .filter(Locality::mattersForEachFileOf)
+                .map(earlier -> new Partners(earlier, spec, at));
+    }
+
+    private static PhaseSpec specOf(OpenPhase phase, DecisionContext at) {
+        return at.spec(phase.job()).phase(phase.run().phase());
     }
 
     /** Those of the tasks that have a partner. */
@@ -94,10 +111,10 @@ final class Partners {
         int lines = start.lines();
         for (TaskResult result :
                 at.results(earlier.runId(), start.tasks(), nextBucket).values()) {
-            Output output = result.outcome().output();
-            if (output != null && output.items() > 0 && earlier.stateOf(result) == StoredTaskState.SUCCEEDED) {
+            int items = itemsOf(result.outcome());
+            if (items > 0 && earlier.stateOf(result) == StoredTaskState.SUCCEEDED) {
                 writerFromLine.put(lines, result.worker());
-                lines += output.items();
+                lines += items;
             }
         }
         int covered = lines * tasksPerLine;
@@ -106,5 +123,12 @@ final class Partners {
                 task -> requireNonNull(writerFromLine.floorEntry(task / tasksPerLine))
                         .getValue(),
                 covered <= most ? new Backlog.LineCount(nextBucket, lines) : start);
+    }
+
+    private int itemsOf(Outcome outcome) {
+        if (byFile) {
+            return outcome.artifacts() == null ? 0 : outcome.artifacts().files();
+        }
+        return outcome.output() == null ? 0 : outcome.output().items();
     }
 }

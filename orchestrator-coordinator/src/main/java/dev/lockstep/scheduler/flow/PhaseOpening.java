@@ -55,7 +55,7 @@ record PhaseOpening(
     Step open(EndedRuns ended, @Nullable PhaseRun earlier, @Nullable PhaseRun followed) {
         PhaseSpec spec = spec();
         Map<String, PhaseRun> sources = sources(ended);
-        PhaseRun itemSource = spec.fanOut() instanceof FanOut.ItemsFrom from ? sources.get(from.phase()) : null;
+        PhaseRun itemSource = spec.itemSource().map(sources::get).orElse(null);
         long tasks = earlier != null ? earlier.total() : followed != null ? followed.total() : countTasks(itemSource);
         PhaseContext context = context()
                 .withCount(tasks > Limits.TASKS ? 0 : (int) tasks)
@@ -70,7 +70,8 @@ record PhaseOpening(
                 backlog,
                 earlier == null ? TaskCounts.ZERO : earlier.counts().successesOnly(),
                 tooMany(spec.placement(), tasks)
-                        .or(() -> maskedItems(itemSource))
+                        .or(() ->
+                                spec.fanOut() instanceof FanOut.ItemsFrom ? maskedItems(itemSource) : Optional.empty())
                         .orElse(null),
                 spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
                 new PhaseRun.Times(now, now, 0, 0),
@@ -121,9 +122,14 @@ record PhaseOpening(
     }
 
     private long countTasks(@Nullable PhaseRun itemSource) {
-        return itemSource == null
-                ? spec().knownTasks().orElse(0)
-                : (long) itemSource.counts().output().items() * spec().matrix().size();
+        if (itemSource == null) {
+            return spec().knownTasks().orElse(0);
+        }
+        TaskCounts made = itemSource.counts();
+        long items = spec().fanOut() instanceof FanOut.FilesFrom
+                ? made.artifactsOrNone().files()
+                : made.output().items();
+        return items * spec().matrix().size();
     }
 
     static Optional<Halt> tooMany(Placement placement, long tasks) {
@@ -157,11 +163,11 @@ record PhaseOpening(
             }
         }
         PhaseSpec origin = jobSpec.origin(spec());
-        if (origin.fanOut() instanceof FanOut.ItemsFrom from) {
+        origin.itemSource().ifPresent(name -> {
             boolean lastRound = jobSpec.loopAt(position).isPresent()
-                    && jobSpec.positionOf(from.phase()) >= jobSpec.positionOf(origin.name());
-            putSource(from.phase(), ended, lastRound, sources);
-        }
+                    && jobSpec.positionOf(name) >= jobSpec.positionOf(origin.name());
+            putSource(name, ended, lastRound, sources);
+        });
         return sources;
     }
 

@@ -40,11 +40,14 @@ final class Queueing {
         if (from == run.total()) {
             return Step.NONE;
         }
-        Partners partners = Partners.of(phase, at).orElse(null);
+        Partners binding = Partners.of(phase, at).orElse(null);
+        Partners partners =
+                binding != null ? binding : Partners.toPrefer(phase, at).orElse(null);
         boolean reopened = run.gang() == null && run.counts().succeeded() > 0;
         if (partners == null && !reopened && backlog.roster().isEmpty()) {
             return phase.save(run.withBacklog(backlog.enqueue(
-                    List.of(batch(run, IndexSet.range(from, run.total()), null)), run.total())));
+                    List.of(batch(run, IndexSet.range(from, run.total()), Locality.ofInputs(phase), false)),
+                    run.total())));
         }
 
         int most = Math.min(run.total(), from + WINDOW);
@@ -63,22 +66,25 @@ final class Queueing {
                 .collect(Collectors.groupingBy(
                         index -> Optional.ofNullable(window.workers().of(index))));
         return phase.save(run.withBacklog(
-                        backlog.enqueue(batches(run, byWorker), window.to()).withLines(window.lines())))
+                        backlog.enqueue(batches(run, byWorker, binding != null || partners == null), window.to())
+                                .withLines(window.lines())))
                 .endingTurn();
     }
 
-    /** Tasks that have not been tried, by the worker that they are pinned to. */
-    static List<Batch> batches(PhaseRun run, Map<Optional<String>, List<Integer>> byWorker) {
+    /** Tasks that have not been tried, by the worker that they are pinned to, or else prefer. */
+    static List<Batch> batches(PhaseRun run, Map<Optional<String>, List<Integer>> byWorker, boolean pinned) {
         return byWorker.entrySet().stream()
                 .map(entry ->
-                        batch(run, IndexSet.of(entry.getValue()), entry.getKey().orElse(null)))
+                        batch(run, IndexSet.of(entry.getValue()), entry.getKey().orElse(null), pinned))
                 .toList();
     }
 
-    private static Batch batch(PhaseRun run, IndexSet tasks, @Nullable String pinnedTo) {
+    private static Batch batch(PhaseRun run, IndexSet tasks, @Nullable String worker, boolean pinned) {
+        String pinnedTo = pinned ? worker : null;
         Gang gang = run.gang();
         return gang == null
                 ? Batch.ready(tasks, AttemptCounts.first(run.backlog().firstAttempt()), pinnedTo)
-                : new Batch(tasks, gang.tries(), gang.notBefore(), null, pinnedTo);
+                        .withPrefers(pinned ? null : worker)
+                : new Batch(tasks, gang.tries(), gang.notBefore(), null, pinnedTo, null);
     }
 }

@@ -113,7 +113,9 @@ public final class ReportProcessor {
             return phase.save(run);
         }
         run = StoreBudget.haltedIfOver(phase, run, at);
-        return Step.of(new Change.AddResults(run, results), new Change.SavePhase(run))
+        return Step.of(
+                        new Change.AddResults(run, results, phase.rules().itemsAreArtifacts()),
+                        new Change.SavePhase(run))
                 .plus(Followers.onResults(phase, results));
     }
 
@@ -152,7 +154,7 @@ public final class ReportProcessor {
         IndexSet task = IndexSet.of(outcome.index());
         return outcome.kind() == Kind.LOST
                 ? Batch.ready(task, again.tries(), null)
-                : new Batch(task, again.tries(), now + again.delay().toMillis(), worker, null);
+                : new Batch(task, again.tries(), now + again.delay().toMillis(), worker, null, null);
     }
 
     private static Outcome trimmed(Outcome outcome, TaskCounts counts) {

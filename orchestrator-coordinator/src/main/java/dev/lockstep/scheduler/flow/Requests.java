@@ -25,7 +25,9 @@ public final class Requests {
             return Step.of(new Change.AnswerRequest(token, request, "the job has been deleted"));
         }
         if (fault.isPresent()
-                && (fault.get().treatment() != JobFaults.Treatment.FAIL || request instanceof Request.Retry)) {
+                && (fault.get().treatment() != JobFaults.Treatment.FAIL
+                        || request instanceof Request.Retry
+                        || request instanceof Request.Revoke)) {
             return aboutFaultyJob(token, request, fault.get(), at);
         }
         Optional<String> refusal = RequestRefusal.of(request, job, at.archive());
@@ -33,6 +35,10 @@ public final class Requests {
             return refuse(token, request, job.id(), refusal.get());
         }
         Step step = request.accept(new Execution(job, at));
+        if (request instanceof Request.Revoke) {
+            // The job's next request reads its results from the store, and so must wait for this commit.
+            return step.plus(new Change.AnswerRequest(token, request, null)).endingTurn();
+        }
         return step.endsTurn() ? step : step.plus(new Change.AnswerRequest(token, request, null));
     }
 
@@ -92,6 +98,11 @@ public final class Requests {
         @Override
         public Step on(Request.Retry request) {
             return new JobRetry(request, job, at.archive()).next(at.now());
+        }
+
+        @Override
+        public Step on(Request.Revoke request) {
+            return Revocation.of(request, job, at);
         }
 
         private Step cancel(int cancels, String reason) {

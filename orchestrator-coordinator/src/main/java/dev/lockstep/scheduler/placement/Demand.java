@@ -39,7 +39,11 @@ final class Demand {
     private final OpenPhase phase;
     private final DecisionContext at;
     private final Placement rules;
-    private final Deque<Batch> ready = new ArrayDeque<>();
+    private final Deque<Ready> ready = new ArrayDeque<>();
+
+    /** Those of {@code ready} whose preferred worker may still have room. */
+    private final Deque<Ready> preferring = new ArrayDeque<>();
+
     private final Map<String, Integer> placesOn = new HashMap<>();
     private final Set<String> hostingLastChance = new HashSet<>();
     private final Map<Grant, Integer> grants = new LinkedHashMap<>();
@@ -48,7 +52,15 @@ final class Demand {
     /** With {@code each_worker}, the places of {@code parallel} that tasks keep while they wait to run again. */
     private int heldPlaces;
 
-    private int takenFromFirst;
+    /** A batch whose tasks could start now, and how many places it has got. */
+    private static final class Ready {
+        final Batch batch;
+        int places;
+
+        Ready(Batch batch) {
+            this.batch = batch;
+        }
+    }
 
     /** The worker on which places were granted, and the tasks that they are for. */
     record Grant(Batch batch, WorkerInfo worker) {}
@@ -64,8 +76,12 @@ final class Demand {
         for (Batch batch : batches) {
             if (Deadlines.ofRetryDelay(phase, batch, at.now()) <= at.now()
                     && (retries < WAITING_RETRIES || !batch.tries().untried())) {
-                ready.add(batch.withTasks(
+                Ready near = new Ready(batch.withTasks(
                         batch.tasks().minus(IndexSet.range(batch.tasks().first() + SPAN, Integer.MAX_VALUE))));
+                ready.add(near);
+                if (batch.prefers() != null) {
+                    preferring.add(near);
+                }
             }
         }
         for (Offer offer : phase.inFlight().offers()) {
@@ -89,27 +105,35 @@ final class Demand {
         return suitable;
     }
 
-    /** Takes one more place if there is one, for the lowest task that can use it. */
+    /** Takes one more place if there is one: for a task that prefers it, or else for the lowest that can use it. */
     boolean placeOne(Capacity capacity) {
-        for (; !ready.isEmpty() && places < rules.parallel(); ready.remove(), takenFromFirst = 0) {
-            Batch batch = ready.element();
+        return placeOne(preferring, true, capacity) || placeOne(ready, false, capacity);
+    }
+
+    private boolean placeOne(Deque<Ready> queue, boolean onPreferred, Capacity capacity) {
+        for (; !queue.isEmpty() && places < rules.parallel(); queue.remove()) {
+            Ready next = queue.element();
+            Batch batch = next.batch;
             boolean keepsPlace = heldPlaces > 0 && !batch.tries().untried();
-            if (takenFromFirst == batch.tasks().size() || (!keepsPlace && places + heldPlaces >= rules.parallel())) {
+            if (next.places == batch.tasks().size() || (!keepsPlace && places + heldPlaces >= rules.parallel())) {
                 continue;
             }
             List<WorkerInfo> candidates = candidates(batch);
             Optional<WorkerInfo> best = candidates.stream()
+                    .filter(worker -> !onPreferred || worker.name().equals(batch.prefers()))
                     .filter(worker -> capacity.fits(worker, rules.resources()))
                     .max(capacity.byRoom());
             if (best.isPresent()) {
                 capacity.take(best.get().registration(), rules.resources(), 1);
                 occupy(best.get().registration(), batch.tries(), 1);
                 grants.merge(new Grant(batch, best.get()), 1, Integer::sum);
-                takenFromFirst++;
+                next.places++;
                 heldPlaces -= keepsPlace ? 1 : 0;
                 return true;
             }
-            reserveAmong(candidates, capacity);
+            if (!onPreferred) {
+                reserveAmong(candidates, capacity);
+            }
         }
         return false;
     }

@@ -44,6 +44,8 @@ public sealed interface Change {
 
         void on(DropRun change);
 
+        void on(RevokeResults change);
+
         void on(AddResults change);
 
         void on(RequireMembers change);
@@ -161,8 +163,21 @@ public sealed interface Change {
         }
     }
 
-    /** Appends to a phase's results. {@code run} is its state with them counted. */
-    record AddResults(PhaseRun run, List<TaskResult> results) implements Change {
+    /** Replaces an ended phase of a finished job, and adds the results that take back some of its successes. */
+    record RevokeResults(PhaseRun run, List<TaskResult> results) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /**
+     * Appends to a phase's results.
+     *
+     * @param run its state with them counted
+     * @param keepLabels whether successes keep their labels, because only workers know the items
+     */
+    record AddResults(PhaseRun run, List<TaskResult> results, boolean keepLabels) implements Change {
         @Override
         public void accept(Handler handler) {
             handler.on(this);

@@ -1,6 +1,7 @@
 package dev.lockstep.scheduler.state;
 
 import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Placement;
@@ -16,6 +17,7 @@ public record PhaseRules(
         FailurePolicy failure,
         PhaseSpec.When when,
         boolean eachWorker,
+        boolean itemsAreArtifacts,
         Chain chain) {
     /**
      * A phase's place among those that {@code follows} joins. One that follows none starts a chain of its own.
@@ -38,6 +40,12 @@ public record PhaseRules(
         }
         Chain chain = new Chain(first.name(), depth, phase.followed().orElse(null));
         return new PhaseRules(
-                job.priority(), phase.placement(), phase.failure(), phase.when(), phase.onEachWorker(), chain);
+                job.priority(),
+                phase.placement(),
+                phase.failure(),
+                phase.when(),
+                phase.onEachWorker(),
+                first.fanOut() instanceof FanOut.FilesFrom,
+                chain);
     }
 }

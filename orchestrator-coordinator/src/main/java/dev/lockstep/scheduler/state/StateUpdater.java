@@ -97,6 +97,9 @@ final class StateUpdater implements Change.Handler {
     }
 
     @Override
+    public void on(Change.RevokeResults change) {}
+
+    @Override
     public void on(Change.AddResults change) {
         revisitFollowers(change.run());
     }

@@ -1,6 +1,9 @@
 package dev.lockstep.client.internal;
 
 import com.google.common.collect.Maps;
+import dev.lockstep.client.artifacts.FileAccess;
+import dev.lockstep.client.artifacts.LostArtifacts;
+import dev.lockstep.files.Transfer;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.state.JobRecord;
@@ -10,6 +13,7 @@ import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Schedules;
+import dev.lockstep.store.Shipper;
 import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.Tree;
@@ -22,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +36,29 @@ public final class Operations {
     private static final Duration COORDINATOR_TIMEOUT = Duration.ofSeconds(15);
 
     private final Tree tree;
+    private final Shipper shipper;
+    private final Function<JobRecord, LostArtifacts.Found> lostArtifacts;
+    private final Consumer<String> notes;
 
+    /** For callers that send no files to agents, and do not look for lost artifacts. */
     public Operations(Tree tree) {
+        this(tree, Shipper.NONE, job -> LostArtifacts.Found.NONE, note -> {});
+    }
+
+    /** {@code notes} takes what the user should know about a job's files. */
+    public Operations(Tree tree, FileAccess files, Transfer.Observer upload, Consumer<String> notes) {
+        this(tree, files.shipper(upload, notes), job -> files.lostArtifacts().of(job), notes);
+    }
+
+    private Operations(
+            Tree tree,
+            Shipper shipper,
+            Function<JobRecord, LostArtifacts.Found> lostArtifacts,
+            Consumer<String> notes) {
         this.tree = tree;
+        this.shipper = shipper;
+        this.lostArtifacts = lostArtifacts;
+        this.notes = notes;
     }
 
     /** Stores a job and returns its id. If a job has the given id already, nothing is stored. */
@@ -49,7 +74,7 @@ public final class Operations {
         }
         tree.sync();
         return new Jobs(tree)
-                .submit(submission, id, newToken(), System.currentTimeMillis())
+                .submit(submission, id, newBundleToken(), shipper, System.currentTimeMillis())
                 .id();
     }
 
@@ -70,7 +95,7 @@ public final class Operations {
     }
 
     /**
-     * Runs what did not succeed, and every later phase.
+     * Runs what did not succeed or has lost its artifacts, and every later phase.
      *
      * @param corrected the job's new file, if it has one
      * @param force whether tasks with {@code on_lost: fail} may run again
@@ -78,13 +103,35 @@ public final class Operations {
     public RequestResult retry(String job, @Nullable Submission corrected, boolean force) {
         JobRecord record = find(job);
         if (corrected == null) {
-            return send(record, new Request.Retry(record.number(), null, force));
+            return retry(record, new Request.Retry(record.number(), null, force));
         }
         return new Bundles(tree)
                 .uploadFor(
                         corrected,
-                        newToken(),
-                        bundle -> send(record, new Request.Retry(record.number(), bundle, force)));
+                        newBundleToken(),
+                        shipper,
+                        bundle -> retry(record, new Request.Retry(record.number(), bundle, force)));
+    }
+
+    private RequestResult retry(JobRecord job, Request.Retry request) {
+        LostArtifacts.Found lost = lostArtifacts.apply(job);
+        if (!lost.requests().isEmpty()) {
+            RequestRefusal.afterRevoking(lost.requests(), request, job, new StoredArchive(tree))
+                    .ifPresent(refusal -> {
+                        throw new RefusedException(refusal);
+                    });
+            for (Request.Revoke revocation : lost.requests()) {
+                if (!send(job, revocation).applied()) {
+                    throw new RefusedException(
+                            "some artifacts of " + job.id()
+                                    + " are lost, and no coordinator is running to have them made again; start an agent, and retry");
+                }
+            }
+            lost.tasksByPhase()
+                    .forEach((phase, tasks) -> notes.accept("the artifacts of " + Text.count(tasks, "task")
+                            + " of phase " + phase + " are lost, and will be made again"));
+        }
+        return send(job, request);
     }
 
     /** The parameters that a job was given with {@code -p}; none if there is no such job. */
@@ -136,7 +183,7 @@ public final class Operations {
 
     public void addSchedule(Submission submission) {
         tree.sync();
-        new Schedules(tree).add(submission, newToken(), System.currentTimeMillis());
+        new Schedules(tree).add(submission, newBundleToken(), shipper, System.currentTimeMillis());
     }
 
     public void pauseSchedule(String name) {
@@ -213,5 +260,10 @@ public final class Operations {
 
     private static String newToken() {
         return UUID.randomUUID().toString();
+    }
+
+    /** It starts with the time, by which an upload finds the latest ones before it. */
+    private static String newBundleToken() {
+        return System.currentTimeMillis() + "-" + newToken();
     }
 }

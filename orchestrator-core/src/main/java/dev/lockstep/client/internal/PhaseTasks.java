@@ -107,10 +107,11 @@ final class PhaseTasks {
     }
 
     /**
-     * An attempt stores only the start of its item, so the list of items is read only if the item may have been cut.
+     * An attempt stores only the start of its item, so the list of items is read only if the item may have been cut. The names of artifacts are not in ZooKeeper at all.
      */
     private TaskStatus withFullItem(TaskStatus task) {
-        return task.item() != null && task.item().length() < RunningTask.LABEL_CHARACTERS / 2
+        return template.origin().fanOut() instanceof FanOut.FilesFrom
+                        || (task.item() != null && task.item().length() < RunningTask.LABEL_CHARACTERS / 2)
                 ? task
                 : Views.withItem(task, template.task(task.index(), items.get()).label());
     }

@@ -7,8 +7,10 @@ import dev.lockstep.job.definition.Condition;
 import dev.lockstep.job.definition.Loop;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.protocol.Member;
+import dev.lockstep.job.state.ArtifactTotals;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.job.state.TaskCounts;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -77,7 +79,8 @@ final class PhaseViews {
                 condition(phase),
                 skip != null ? waits.toRunAgain(position, skip) : past ? null : waits.toStart(position),
                 waits.isHeld(position),
-                skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null);
+                skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null,
+                artifacts(phase, TaskCounts.ZERO));
     }
 
     private PhaseStatus opened(int position, PhaseSpec phase, PhaseRun run) {
@@ -122,7 +125,13 @@ final class PhaseViews {
                 condition(phase),
                 waitingFor(position, run),
                 waits.isHeld(position),
-                job.isGraph() ? reasonOfEnd(position, run) : null);
+                job.isGraph() ? reasonOfEnd(position, run) : null,
+                artifacts(phase, run.counts()));
+    }
+
+    private static PhaseStatus.@Nullable Artifacts artifacts(PhaseSpec phase, TaskCounts counts) {
+        ArtifactTotals kept = counts.artifactsOrNone();
+        return phase.artifacts() ? new PhaseStatus.Artifacts(kept.files(), kept.bytes()) : null;
     }
 
     private @Nullable String waitingFor(int position, PhaseRun run) {

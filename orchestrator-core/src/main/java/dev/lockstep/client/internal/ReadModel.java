@@ -200,6 +200,16 @@ public final class ReadModel {
         return new PhaseOutput(tree, run, stored.stateOf(run));
     }
 
+    /**
+     * The run whose artifacts to show.
+     *
+     * @param phase null for the last that has {@code artifacts}
+     * @param round null for the latest that has ended
+     */
+    public PhaseRun artifactRun(String job, @Nullable String phase, @Nullable Integer round) {
+        return reader.load(find(job)).artifactRun(phase, round);
+    }
+
     /** By name. */
     public List<WorkerView> workers() {
         tree.sync();

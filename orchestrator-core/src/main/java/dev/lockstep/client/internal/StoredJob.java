@@ -254,6 +254,32 @@ final class StoredJob {
                         .findFirst()
                         .orElse(spec.phases().get(spec.phases().size() - 1))
                         .name();
+        return runToRead(name, round, "output");
+    }
+
+    /** The run whose artifacts to show: by default that of the last phase that keeps some, and was not skipped. */
+    PhaseRun artifactRun(@Nullable String phase, @Nullable Integer round) {
+        List<String> keeping = spec.phases().stream()
+                .filter(PhaseSpec::artifacts)
+                .map(PhaseSpec::name)
+                .toList();
+        if (keeping.isEmpty()) {
+            throw new RefusedException("job " + record.id() + " has no phase with 'artifacts: true'");
+        }
+        if (phase != null && !spec.phases().get(positionOf(phase)).artifacts()) {
+            throw new RefusedException("phase " + phase + " of job " + record.id()
+                    + " keeps no artifacts; those that do: " + Text.some(keeping));
+        }
+        String last = Lists.reverse(keeping).stream()
+                .filter(name -> latestRun(name)
+                        .map(run -> !wasNotNeeded(run))
+                        .orElse(spec.phase(name).when() == PhaseSpec.When.SUCCESS))
+                .findFirst()
+                .orElse(Iterables.getLast(keeping));
+        return runToRead(phase == null ? last : phase, round, "artifacts");
+    }
+
+    private PhaseRun runToRead(String name, @Nullable Integer round, String wanted) {
         int position = positionOf(name);
         if (round != null) {
             return requireNonNull(runsInRound(name, round).get(name));
@@ -262,7 +288,8 @@ final class StoredJob {
         return runsByPhase.get(name).stream()
                 .filter(run -> !neverOpened(run) || (runsOnSuccess && wasNotNeeded(run)))
                 .reduce((earlier, later) -> later.stage().ended() ? later : earlier)
-                .orElseThrow(() -> new RefusedException("phase %s of job %s has no output: it %s"
-                        .formatted(name, record.id(), isPast(position) ? "did not run" : "has not started yet")));
+                .orElseThrow(() -> new RefusedException("phase %s of job %s has no %s: it %s"
+                        .formatted(
+                                name, record.id(), wanted, isPast(position) ? "did not run" : "has not started yet")));
     }
 }

@@ -1,22 +1,37 @@
 package dev.lockstep.client.internal;
 
 import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.artifacts.Fetch;
+import dev.lockstep.client.artifacts.FileAccess;
 import dev.lockstep.client.spi.ClientBackend;
+import dev.lockstep.connection.ClusterAddress;
+import dev.lockstep.files.Transfer;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.store.tree.Tree;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Carries out the public client's calls with the same read model and operations that the commands use. */
-record TreeBackend(ReadModel reads, Operations operations) implements ClientBackend<JobStatus> {
+record TreeBackend(ReadModel reads, Operations operations, FileAccess files) implements ClientBackend<JobStatus> {
     /** Public for {@link java.util.ServiceLoader}. */
     public static final class Factory implements Provider {
         @Override
-        public ClientBackend<JobStatus> create(Tree tree) {
-            return new TreeBackend(new ReadModel(tree), new Operations(tree));
+        public ClientBackend<JobStatus> create(Tree tree, ClusterAddress address) {
+            FileAccess files = FileAccess.ofCluster(tree, address);
+
+            return new TreeBackend(
+                    new ReadModel(tree),
+                    new Operations(
+                            tree,
+                            files,
+                            Transfer.Observer.NONE,
+                            note -> LoggerFactory.getLogger(TreeBackend.class).warn("{}", note)),
+                    files);
         }
     }
 
@@ -50,5 +65,11 @@ record TreeBackend(ReadModel reads, Operations operations) implements ClientBack
     @Override
     public void output(String job, @Nullable String phase, OutputStream out) throws IOException {
         reads.output(job, phase, null, out);
+    }
+
+    @Override
+    public void fetch(String job, String phase, Path folder, boolean byTask) throws IOException {
+        Fetch.run(
+                files.artifactsOf(reads.artifactRun(job, phase, null)), folder, byTask, false, Transfer.Observer.NONE);
     }
 }

@@ -1,9 +1,11 @@
 package dev.lockstep.client.spi;
 
+import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.store.tree.Tree;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public interface ClientBackend<S> {
     /** Registered in {@code META-INF/services}. */
     interface Provider {
-        ClientBackend<?> create(Tree tree);
+        ClientBackend<?> create(Tree tree, ClusterAddress address);
 
         static Provider load() {
             return ServiceLoader.load(Provider.class, Provider.class.getClassLoader())
@@ -43,4 +45,6 @@ public interface ClientBackend<S> {
 
     /** Writes a phase's output; without a phase, that of the last one that has no {@code when}. */
     void output(String job, @Nullable String phase, OutputStream out) throws IOException;
+
+    void fetch(String job, String phase, Path folder, boolean byTask) throws IOException;
 }

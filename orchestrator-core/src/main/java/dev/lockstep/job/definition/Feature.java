@@ -16,7 +16,12 @@ public enum Feature {
             "a cron line with ?, L, W, #, a full name, a range that wraps or a step as long as its field",
             job -> job.schedule() != null
                     && !FirstFormatCron.reads(job.schedule().cron())),
-    GRAPH(2, "a job with the key 'needs', 'follows' or 'if'", JobSpec::isGraph);
+    GRAPH(2, "a job with the key 'needs', 'follows' or 'if'", JobSpec::isGraph),
+    FILES(
+            2,
+            "a job with the key 'artifacts', 'each_file' or 'each_file_from'",
+            job -> job.phases().stream().anyMatch(phase -> phase.artifacts() || phase.onEachFile())),
+    LARGE_FILES(2, "a job whose 'files' are over 16 MiB compressed, or 1 GiB unpacked", JobSpec::largeFiles);
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;

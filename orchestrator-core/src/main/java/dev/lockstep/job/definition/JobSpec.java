@@ -1,5 +1,7 @@
 package dev.lockstep.job.definition;
 
+import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param env the variables of every task: {@code params} as they were set, and {@code env}
  * @param given the names of the parameters that were set with {@code -p}
  * @param folder the absolute path of the job file's folder, or null for a job that has none
+ * @param shipsFiles whether it has {@code files} or {@code each_file}
+ * @param largeFiles whether its {@code files} are too large for ZooKeeper, and so are stored as artifacts are
  * @param phases all phases in order, those of loops included
  */
+@Withers
 public record JobSpec(
         String name,
         @Nullable String description,
@@ -25,7 +30,9 @@ public record JobSpec(
         @Nullable Duration timeout,
         @Nullable ScheduleSpec schedule,
         List<PhaseSpec> phases,
-        List<Loop> loops) {
+        List<Loop> loops,
+        @Since(2) boolean largeFiles)
+        implements JobSpecBuilder.With {
 
     /** The place of the named phase in {@link #phases}, or -1. */
     public int positionOf(String phase) {

@@ -91,9 +91,7 @@ public record PhaseGraph(List<Entry> entries) {
         if (phase.needs() != null) {
             names.addAll(phase.needs().names());
         }
-        if (phase.fanOut() instanceof FanOut.ItemsFrom from) {
-            names.add(from.phase());
-        }
+        phase.itemSource().ifPresent(names::add);
         if (phase.condition() != null) {
             names.add(phase.condition().phase());
         }

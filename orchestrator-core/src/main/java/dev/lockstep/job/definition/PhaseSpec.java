@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param workdir the absolute path that the phase, its defaults or the job asked for, if any
  * @param needs null if the key is absent
  * @param condition its {@code if}
+ * @param artifacts whether its tasks get a folder whose content is kept
  */
 @Withers
 public record PhaseSpec(
@@ -30,7 +31,8 @@ public record PhaseSpec(
         FailurePolicy failure,
         When when,
         @Since(2) @Nullable Needs needs,
-        @Since(2) @Nullable Condition condition)
+        @Since(2) @Nullable Condition condition,
+        @Since(2) boolean artifacts)
         implements PhaseSpecBuilder.With {
 
     /** Whether a phase runs after the phases that lead to it succeeded, after a failure, or always. */
@@ -56,6 +58,18 @@ public record PhaseSpec(
     /** The name of the phase that this one follows, if it has {@code follows}. */
     public Optional<String> followed() {
         return fanOut instanceof FanOut.Follows follows ? Optional.of(follows.phase()) : Optional.empty();
+    }
+
+    /** The name of the phase whose output or artifacts are this one's items, if there is one. */
+    public Optional<String> itemSource() {
+        if (fanOut instanceof FanOut.FilesFrom from) {
+            return Optional.of(from.phase());
+        }
+        return fanOut instanceof FanOut.ItemsFrom from ? Optional.of(from.phase()) : Optional.empty();
+    }
+
+    public boolean onEachFile() {
+        return fanOut instanceof FanOut.Listed listed && listed.glob() != null;
     }
 
     public boolean onEachWorker() {

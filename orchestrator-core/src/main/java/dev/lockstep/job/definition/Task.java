@@ -15,4 +15,8 @@ public record Task(
         Command command,
         Map<String, String> env,
         @Nullable Bytes item,
-        @Nullable String label) {}
+        @Nullable String label) {
+    public Task withItem(Bytes other) {
+        return new Task(command, env, other, label);
+    }
+}

@@ -7,6 +7,7 @@ import dev.lockstep.value.Items;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out a phase's tasks from their indices. A task of a phase with {@code follows} has the item, variables and label
@@ -21,14 +22,22 @@ public record TaskTemplate(PhaseSpec phase, PhaseSpec origin) {
 
     /** The task at an index, given the items of {@code origin} if it has any. */
     public Task task(int index, Items items) {
+        return task(index, items.size() == 0 ? null : items.get(itemOf(index)));
+    }
+
+    /** Which of the items a task has. */
+    public int itemOf(int index) {
+        return index / origin.matrix().size();
+    }
+
+    public Task task(int index, @Nullable Bytes item) {
         if (origin.fanOut() instanceof FanOut.Tasks named) {
             FanOut.NamedTask task = named.tasks().get(index);
             Command command = phase.followed().isPresent() ? requireNonNull(phase.command()) : task.command();
             return new Task(command, task.env(), null, task.name());
         }
-        int combinations = origin.matrix().size();
-        Map<String, String> variables = origin.matrix().combination(index % combinations);
-        Bytes item = items.size() == 0 ? null : items.get(index / combinations);
+        Map<String, String> variables =
+                origin.matrix().combination(index % origin.matrix().size());
         List<String> label = new ArrayList<>();
         if (item != null) {
             label.add(item.text());

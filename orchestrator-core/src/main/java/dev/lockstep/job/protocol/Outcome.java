@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Limits;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.Text;
 import dev.lockstep.value.Withers;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param task the attempt, with its last progress
  * @param failure null if it succeeded
  * @param output null unless it succeeded and wrote some
+ * @param artifacts null unless it succeeded and left something in {@code LOCKSTEP_ARTIFACTS}
  * @param warnings what the user should know although the attempt may have succeeded. Each is a phrase that is the same
  *     for every task that it applies to, so that {@code status} can count them.
  */
@@ -23,12 +25,13 @@ public record Outcome(
         long endedAt,
         @Nullable Failure failure,
         @Nullable Output output,
-        @Since(2) List<String> warnings)
+        @Since(2) List<String> warnings,
+        @Since(2) @Nullable FileSet artifacts)
         implements OutcomeBuilder.With {
     public static final int WARNING_CHARACTERS = 300;
 
     public Outcome(RunningTask task, Kind kind, long endedAt, @Nullable Failure failure, @Nullable Output output) {
-        this(task, kind, endedAt, failure, output, List.of());
+        this(task, kind, endedAt, failure, output, List.of(), null);
     }
     /** The ways to end. */
     public enum Kind {
@@ -72,7 +75,7 @@ public record Outcome(
 
     /** The same attempt, ended otherwise. */
     public Outcome failedBy(Kind kind, Failure failure) {
-        return withKind(kind).withFailure(failure).withOutput(null);
+        return withKind(kind).withFailure(failure).withOutput(null).withArtifacts(null);
     }
 
     public Outcome withWarning(String warning) {
@@ -87,6 +90,7 @@ public record Outcome(
                 + (task.label() == null ? 0 : 3 * task.label().length())
                 + (task.progress() == null ? 0 : 3 * Progress.MESSAGE_CHARACTERS)
                 + (failure == null ? 0 : 3 * Failure.LAST_LINES_CHARACTERS)
+                + (artifacts == null ? 0 : 200 + 6 * Limits.NAME_CHARACTERS)
                 + (output == null ? 0 : output.content().size() * 4 / 3);
     }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.IndexSet;
 import org.jspecify.annotations.Nullable;
 
 /** What a user asks the coordinator to do with a job. */
@@ -22,6 +23,8 @@ public sealed interface Request {
         R on(Delete request);
 
         R on(Retry request);
+
+        R on(Revoke request);
     }
 
     /** Stops the job; a second one also stops its {@code when: always} phases. */
@@ -71,6 +74,25 @@ public sealed interface Request {
      * @param force whether tasks with {@code on_lost: fail} may run again
      */
     record Retry(long job, JobHeader.@Nullable Bundle corrected, boolean force) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /**
+     * Takes back the successes of some tasks of a finished job, so that a retry runs them again. Those of their
+     * followers must have been taken back first.
+     *
+     * @param opening the first opening of their run
+     * @param tasks all in one bucket of results
+     * @param reason why each now counts as failed
+     */
+    record Revoke(long job, int opening, IndexSet tasks, String reason) implements Request {
+        public RunId run() {
+            return new RunId(job, opening);
+        }
+
         @Override
         public <R> R accept(Visitor<R> visitor) {
             return visitor.on(this);

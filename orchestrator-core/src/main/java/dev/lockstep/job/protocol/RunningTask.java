@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,11 +8,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param label the task's label, cut to {@link #LABEL_CHARACTERS}
  */
+@Withers
 public record RunningTask(
         int index,
         int attempt,
         @Nullable String label,
         long startedAt,
-        @Nullable Progress progress) {
+        @Nullable Progress progress) implements RunningTaskBuilder.With {
     public static final int LABEL_CHARACTERS = 100;
 }

@@ -12,10 +12,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param registration unique to this registration: letters, digits and dashes. The name may return, this never does.
  * @param host where other hosts reach it
- * @param logUrl the base URL of its logs, or null for a worker of a local run, whose files are read directly
+ * @param logUrl the base URL of its logs and blobs, or null for a worker of a local run, whose files are read directly
  * @param trouble why it takes no work for now, such as a full disk
  * @param candidate whether it stands for coordinator, so that its absence from the election is a sign of its death
  * @param format the newest stored format that its agent knows
+ * @param artifactStore its {@code --artifact-store}, if it has one
  */
 @Withers
 public record WorkerInfo(
@@ -27,7 +28,8 @@ public record WorkerInfo(
         Resources resources,
         @Nullable String trouble,
         boolean candidate,
-        @Since(2) int format)
+        @Since(2) int format,
+        @Since(2) @Nullable String artifactStore)
         implements WorkerInfoBuilder.With {
 
     public WorkerInfo {
@@ -44,6 +46,6 @@ public record WorkerInfo(
             Resources resources,
             boolean candidate) {
         return new WorkerInfo(
-                name, registration, host, logUrl, labels, resources, null, candidate, Feature.NEWEST_FORMAT);
+                name, registration, host, logUrl, labels, resources, null, candidate, Feature.NEWEST_FORMAT, null);
     }
 }

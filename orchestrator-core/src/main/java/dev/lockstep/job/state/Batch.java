@@ -2,6 +2,7 @@ package dev.lockstep.job.state;
 
 import dev.lockstep.job.protocol.AttemptCounts;
 import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.Since;
 import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param notBefore the end of their retry delay, or zero
  * @param failedOn the worker that they avoid for a while
  * @param pinnedTo the only worker that may run them
+ * @param prefers the worker that has the files which they read, and gets them if it has room
  */
 @Withers
 public record Batch(
@@ -18,9 +20,11 @@ public record Batch(
         AttemptCounts tries,
         long notBefore,
         @Nullable String failedOn,
-        @Nullable String pinnedTo) implements BatchBuilder.With {
+        @Nullable String pinnedTo,
+        @Since(2) @Nullable String prefers)
+        implements BatchBuilder.With {
     public static Batch ready(IndexSet tasks, AttemptCounts tries, @Nullable String pinnedTo) {
-        return new Batch(tasks, tries, 0, null, pinnedTo);
+        return new Batch(tasks, tries, 0, null, pinnedTo, null);
     }
 
     public Batch pinnedTo(String worker) {

@@ -1,6 +1,7 @@
 package dev.lockstep.job.state;
 
 import dev.lockstep.job.protocol.Request;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
@@ -50,6 +51,17 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
         return unlessFinished()
                 .or(() -> when(job.isStandIn(), "lost its record, so it cannot be retried; submit it again"))
                 .or(() -> retryRefusal(new RetryTerms(request, job, archive)));
+    }
+
+    @Override
+    public Optional<String> on(Request.Revoke request) {
+        return unlessFinished();
+    }
+
+    /** Why a retry would be refused once these revocations have been carried out. */
+    public static Optional<String> afterRevoking(
+            List<Request.Revoke> revocations, Request.Retry request, JobRecord job, Archive archive) {
+        return retryRefusal(new RetryTerms(request, job, archive, revocations));
     }
 
     private static Optional<String> retryRefusal(RetryTerms terms) {

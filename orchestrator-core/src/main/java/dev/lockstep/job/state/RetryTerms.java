@@ -5,6 +5,7 @@ import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RunId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,11 +22,20 @@ public final class RetryTerms {
     private final List<PhaseRun> runs;
 
     public RetryTerms(Request.Retry request, JobRecord job, Archive archive) {
+        this(request, job, archive, List.of());
+    }
+
+    /** The terms as they will be after some revocations. */
+    RetryTerms(Request.Retry request, JobRecord job, Archive archive, List<Request.Revoke> revocations) {
+        Map<RunId, Integer> revoked = new HashMap<>();
+        revocations.forEach(revoke -> revoked.merge(revoke.run(), revoke.tasks().size(), Integer::sum));
         this.request = request;
         this.job = job;
         this.before = archive.spec(job.header().bundle());
         this.after = archive.spec(header().bundle());
-        this.runs = archive.storedRuns(job.number());
+        this.runs = archive.storedRuns(job.number()).stream()
+                .map(run -> run.withCounts(run.counts().withSuccessesFailed(revoked.getOrDefault(run.runId(), 0))))
+                .toList();
         before.phases().forEach(phase -> positionsBefore.put(phase.name(), positionsBefore.size()));
         after.phases().forEach(phase -> positionsAfter.put(phase.name(), positionsAfter.size()));
     }
@@ -81,8 +91,11 @@ public final class RetryTerms {
                 && (run.total() > 0 || run.stage() == PhaseRun.Stage.SUCCEEDED);
     }
 
-    /** Named tasks are the same tasks when their commands have been corrected. */
+    /** Named tasks are the same when their commands have been corrected, and items however they were found. */
     private static Object identity(FanOut fanOut) {
+        if (fanOut instanceof FanOut.Listed listed) {
+            return listed.digest();
+        }
         return fanOut instanceof FanOut.Tasks named
                 ? named.tasks().stream().map(FanOut.NamedTask::name).toList()
                 : fanOut;

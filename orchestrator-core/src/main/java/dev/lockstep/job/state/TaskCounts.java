@@ -1,5 +1,6 @@
 package dev.lockstep.job.state;
 
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
 import dev.lockstep.job.protocol.Progress;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param meanMillis how long its recent attempts took, or zero before the first has ended
  * @param storedBytes roughly what its results take in the store
  * @param warnings the first few different ones
+ * @param artifacts the sums over its artifacts, or null if it has had none
  */
 @Withers
 public record TaskCounts(
@@ -35,15 +37,20 @@ public record TaskCounts(
         @StoredAs("yield") OutputTotals output,
         double meanMillis,
         long storedBytes,
-        @Since(2) List<Warning> warnings)
+        @Since(2) List<Warning> warnings,
+        @Since(2) @Nullable ArtifactTotals artifacts)
         implements TaskCountsBuilder.With {
 
-    public static final TaskCounts ZERO = new TaskCounts(0, 0, 0, 0, List.of(), OutputTotals.NONE, 0, 0, List.of());
+    public static final TaskCounts ZERO =
+            new TaskCounts(0, 0, 0, 0, List.of(), OutputTotals.NONE, 0, 0, List.of(), null);
 
     private static final int FAILURES_SHOWN = 10;
     private static final int WARNINGS_SHOWN = 5;
     /** A compressed result without its texts. */
     private static final int RESULT_BYTES = 20;
+
+    /** A compressed {@link FileSet}, most of which is its hash. */
+    private static final int FILE_SET_BYTES = 50;
 
     /**
      * Something that the user should know about a phase.
@@ -67,6 +74,12 @@ public record TaskCounts(
                             done || output.done(),
                             masked || output.masked());
         }
+
+        OutputTotals minus(@Nullable Output output) {
+            return output == null
+                    ? this
+                    : new OutputTotals(bytes - output.bytes(), items - output.items(), done, masked);
+        }
     }
 
     public TaskCounts plus(TaskResult result) {
@@ -87,7 +100,27 @@ public record TaskCounts(
                 output.plus(outcome.output()),
                 meanWith(outcome),
                 storedBytes + bytesOf(outcome),
-                warningsWith(outcome.warnings(), 1, outcome.index()));
+                warningsWith(outcome.warnings(), 1, outcome.index()),
+                outcome.artifacts() == null ? artifacts : artifactsOrNone().plus(outcome.artifacts(), result.worker()));
+    }
+
+    /** Takes back a success that was counted. */
+    public TaskCounts minus(Outcome success) {
+        return withSucceeded(succeeded - 1)
+                .withOutput(output.minus(success.output()))
+                .withArtifacts(
+                        success.artifacts() == null
+                                ? artifacts
+                                : artifactsOrNone().minus(success.artifacts()));
+    }
+
+    /** The numbers of tasks after so many successes have become failures. */
+    TaskCounts withSuccessesFailed(int tasks) {
+        return withSucceeded(succeeded - tasks).withFailed(failed + tasks).withUnsuccessful(unsuccessful + tasks);
+    }
+
+    public ArtifactTotals artifactsOrNone() {
+        return artifacts == null ? ArtifactTotals.NONE : artifacts;
     }
 
     /** Adds a warning about the phase as a whole. */
@@ -115,12 +148,16 @@ public record TaskCounts(
 
     /** For a gang that starts over: nothing counts, though its results stay stored. */
     public TaskCounts restarted() {
-        return new TaskCounts(0, 0, 0, unsuccessful, List.of(), OutputTotals.NONE, meanMillis, storedBytes, warnings);
+        return new TaskCounts(
+                0, 0, 0, unsuccessful, List.of(), OutputTotals.NONE, meanMillis, storedBytes, warnings, null);
     }
 
     /** For a gang that did not succeed as a whole: its members' successes do not count. */
     public TaskCounts withoutSuccesses() {
-        return withSucceeded(0).withStopped(stopped + succeeded).withOutput(OutputTotals.NONE);
+        return withSucceeded(0)
+                .withStopped(stopped + succeeded)
+                .withOutput(OutputTotals.NONE)
+                .withArtifacts(null);
     }
 
     private double meanWith(Outcome outcome) {
@@ -135,6 +172,7 @@ public record TaskCounts(
         Outcome.Failure failure = outcome.failure();
         Progress progress = outcome.task().progress();
         return RESULT_BYTES
+                + (outcome.artifacts() == null ? 0 : FILE_SET_BYTES)
                 + (outcome.output() == null ? 0L : outcome.output().bytes())
                 + (failure == null || failure.lastLines() == null
                         ? 0

@@ -32,6 +32,9 @@ public enum Keys {
             Map.entry("requires", "needs"),
             Map.entry("condition", "if"),
             Map.entry("array", "range"),
+            Map.entry("artefacts", "artifacts"),
+            Map.entry("outputs", "artifacts"),
+            Map.entry("glob", "each_file"),
             Map.entry("cwd", "workdir"),
             Map.entry("tz", "timezone"));
 
@@ -40,8 +43,8 @@ public enum Keys {
     private final ImmutableList<String> names;
 
     private static final class Shared {
-        static final String PHASE = "run shell env workdir secrets inputs"
-                + " count range items items_file items_from matrix tasks each_worker"
+        static final String PHASE = "run shell env workdir secrets inputs artifacts"
+                + " count range items items_file items_from each_file each_file_from matrix tasks each_worker"
                 + " parallel per_worker same_worker_as labels resources min_workers gang wait_timeout gate lock"
                 + " pause_before retries retry_delay retry_on timeout stall_timeout kill_grace linger"
                 + " allow_failures fail_fast on_lost when";

@@ -7,7 +7,10 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import dev.lockstep.artifacts.AgentStores;
+import dev.lockstep.blobs.BlobRequest;
 import dev.lockstep.connection.ClusterKey;
+import dev.lockstep.connection.RequestSignature;
 import dev.lockstep.host.ThreadPools;
 import dev.lockstep.logs.LogProtocol;
 import java.io.BufferedOutputStream;
@@ -24,29 +27,32 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** An agent's HTTP server. Requests for logs must be signed with the cluster's key; metrics and health are open. */
+/** An agent's HTTP server. Requests for logs and blobs must be signed with the cluster's key; metrics and health are open. */
 public final class AgentServer implements AutoCloseable {
-    private static final String TEXT = "text/plain; charset=utf-8";
-    private static final int THREADS = 96;
+    static final String TEXT = "text/plain; charset=utf-8";
+    private static final int THREADS = 96 + BlobHandler.MOST_REQUESTS;
 
     /** Fewer than the threads, so that slow log readers cannot block a health check. */
     private static final int LOG_READERS = 64;
 
     static {
         // These can be set only by property. By default a short reply is delayed by 40 ms, and a client that sends
-        // nothing is never disconnected.
+        // nothing is never disconnected. The time allowed is that of a blob on a slow line.
         System.setProperty("sun.net.httpserver.nodelay", "true");
-        System.setProperty("sun.net.httpserver.maxReqTime", "20");
+        System.setProperty("sun.net.httpserver.maxReqTime", "120");
     }
 
     private final HttpServer server;
     private final ExecutorService threads = ThreadPools.bounded("http", THREADS);
     private final Semaphore logReaders = new Semaphore(LOG_READERS);
     private final Path agentFolder;
+    private final BlobHandler blobs;
     private final ClusterKey key;
     private final Supplier<AgentMetrics> metrics;
 
-    private AgentServer(HttpServer server, Path agentFolder, ClusterKey key, Supplier<AgentMetrics> metrics) {
+    private AgentServer(
+            HttpServer server, Path agentFolder, AgentStores stores, ClusterKey key, Supplier<AgentMetrics> metrics) {
+        this.blobs = new BlobHandler(stores, key);
         this.server = server;
         this.agentFolder = agentFolder;
         this.key = key;
@@ -57,18 +63,19 @@ public final class AgentServer implements AutoCloseable {
     public static AgentServer start(
             InetSocketAddress listen,
             Path agentFolder,
+            AgentStores stores,
             ClusterKey key,
             @Nullable SSLContext tls,
             Supplier<AgentMetrics> metrics)
             throws IOException {
         HttpServer server = tls == null ? HttpServer.create() : secure(tls);
         try {
-            server.bind(listen, 0);
+            server.bind(listen, THREADS);
         } catch (IOException e) {
             server.stop(0);
             throw e;
         }
-        AgentServer agent = new AgentServer(server, agentFolder, key, metrics);
+        AgentServer agent = new AgentServer(server, agentFolder, stores, key, metrics);
         server.createContext("/", agent::serve);
         server.setExecutor(agent.threads);
         server.start();
@@ -91,6 +98,7 @@ public final class AgentServer implements AutoCloseable {
         try (exchange) {
             switch (exchange.getRequestURI().getPath()) {
                 case LogProtocol.PATH -> serveLogs(exchange);
+                case BlobRequest.PATH -> blobs.serve(exchange);
                 case "/metrics" ->
                     reply(
                             exchange,
@@ -109,7 +117,7 @@ public final class AgentServer implements AutoCloseable {
     }
 
     private void serveLogs(HttpExchange exchange) throws IOException {
-        String signature = exchange.getRequestHeaders().getFirst(LogProtocol.SIGNATURE_HEADER);
+        String signature = exchange.getRequestHeaders().getFirst(RequestSignature.HEADER);
         byte[] request = exchange.getRequestBody().readNBytes(LogProtocol.REQUEST_BYTES);
         if (!LogProtocol.isSigned(key, request, signature, Instant.now())) {
             reply(exchange, HttpURLConnection.HTTP_FORBIDDEN, TEXT, "logs need the cluster's key: use lockstep logs\n");
@@ -127,7 +135,7 @@ public final class AgentServer implements AutoCloseable {
         }
     }
 
-    private static void reply(HttpExchange exchange, int status, String type, String text) throws IOException {
+    static void reply(HttpExchange exchange, int status, String type, String text) throws IOException {
         byte[] body = text.getBytes(UTF_8);
         boolean head = exchange.getRequestMethod().equals("HEAD");
         exchange.getResponseHeaders().set("Content-Type", type);
