@@ -26,6 +26,7 @@ enum Row {
     WIDE,
     PENDING,
     OUTPUT,
+    FILES,
     WORKERS,
     QUEUE;
 
@@ -48,6 +49,7 @@ enum Row {
             case WIDE -> new ManyPhases(bench).measure();
             case PENDING -> new ManyTasks(bench).pending();
             case OUTPUT -> new ManyTasks(bench).output();
+            case FILES -> new Transfers(bench).measure();
             case WORKERS -> new ManyWorkers(bench).measure();
             case QUEUE -> new ManyJobs(bench).measure();
         }

@@ -35,12 +35,19 @@ public final class LocalCluster implements Runner {
 
     private final Path folder;
     private final String address;
+    private final String javaOptions;
     private final Map<String, Process> processes = new LinkedHashMap<>();
     private final LockstepClient client;
 
     /** Starts ZooKeeper alone. */
     public LocalCluster(Path folder) throws Exception {
+        this(folder, "");
+    }
+
+    /** Starts ZooKeeper alone. It, the agents and the commands all get these options for the JVM. */
+    public LocalCluster(Path folder, String javaOptions) throws Exception {
         int port = Program.freePort();
+        this.javaOptions = javaOptions;
         this.folder = folder;
         this.address = "127.0.0.1:" + port;
         start("zookeeper", local("zookeeper", "--listen", address), () -> isListening(port));
@@ -110,6 +117,7 @@ public final class LocalCluster implements Runner {
                 arguments[0],
                 Lists.asList(BenchmarkContext.ROOT.resolve("bin/lockstep").toString(), arguments));
         command.environment().put("LOCKSTEP_KEY_FILE", keyFile().toString());
+        command.environment().merge(Program.JAVA_OPTIONS, " " + javaOptions, String::concat);
         return command;
     }
 
