@@ -14,6 +14,7 @@ import dev.lockstep.cli.harness.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -170,6 +171,21 @@ class ExamplesIT {
                         .sorted(Map.Entry.<String, Integer>comparingByValue().reversed())
                         .map(sum -> sum.getKey() + " " + sum.getValue())
                         .toList());
+    }
+
+    @Test
+    void theMergeSortReturnsEveryLineOfItsFilesInOrder() throws IOException {
+        List<String> lines = new ArrayList<>();
+        for (String host : List.of("web-1", "web-2", "web-3")) {
+            lines.addAll(Files.readAllLines(EXAMPLES.resolve("data/logs/" + host + ".log")));
+        }
+
+        run("merge-sort");
+        sandbox.run("fetch", "merge-sort", "--to", "out").succeeds();
+
+        assertThat(Files.readAllLines(sandbox.folder().resolve("out/sorted.txt")))
+                .isSorted()
+                .containsExactlyInAnyOrderElementsOf(lines);
     }
 
     /** Each as its number, region and cents. */
