@@ -8,7 +8,8 @@ spec:
   ports:
     - {name: http, port: 7070}
 ---
-# A StatefulSet, because a worker's name and its tasks' logs should outlive its pod.
+# A StatefulSet, because a worker's name, its tasks' logs and the files that it holds should outlive its pod.
+# Agents copy files to each other on port 7070. Size the volume as docs/operations.md says under "Files and space".
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -33,7 +34,7 @@ spec:
             matchLabels: {app: lockstep-agent}
       containers:
         - name: lockstep
-          args: [agent, --slots, "2", --resource, memory=3g, --listen, "0.0.0.0:7070"]
+          args: [agent, --slots, "2", --resource, memory=3g, --cache-size, 4g, --listen, "0.0.0.0:7070"]
           env:
             - {name: LOCKSTEP_JAVA_OPTS, value: -Xmx512m}
           ports:

@@ -1,6 +1,7 @@
 package dev.lockstep.spec;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -23,6 +24,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -131,11 +133,13 @@ class SchemaTest {
     }
 
     @Test
-    void everyJobInTheManualIsValid() throws IOException {
+    void everyJobInTheManualIsValid(@TempDir Path folder) throws IOException {
         Pattern job = Pattern.compile("```yaml\n([^`]*phases:[^`]*)```");
         assertThat(job.matcher(Files.readString(DOCS.resolve("job-file.md"))).results())
                 .isNotEmpty()
-                .allSatisfy(block -> assertThat(refusal(block.group(1))).isEmpty());
+                .allSatisfy(block -> assertThatNoException()
+                        .isThrownBy(() ->
+                                JobFile.read(Files.writeString(folder.resolve("job.yaml"), block.group(1)), Map.of())));
     }
 
     private static Optional<String> refusal(String yaml) {
