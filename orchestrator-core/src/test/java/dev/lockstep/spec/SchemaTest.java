@@ -97,7 +97,7 @@ class SchemaTest {
         for (String key : Iterables.concat(Keys.DEFAULTS.names(), List.of("unknown"))) {
             for (String sample : SAMPLES) {
                 String run = key.equals("run") || key.equals("tasks") ? "" : "run: x, ";
-                String yaml = "params: {N: 1}\nphases: [{name: first, run: x}, {name: a, %s%s: %s}]"
+                String yaml = "params: {N: 1}\nphases: [{name: first, artifacts: true, run: x}, {name: a, %s%s: %s}]"
                         .formatted(run, key, sample);
                 Optional<String> refusal = refusal(yaml);
                 boolean valid = schema.validate(yaml, InputFormat.YAML).isEmpty();
