@@ -33,7 +33,7 @@ public final class Chaos implements Callable<Integer> {
     private String time = "0s";
 
     @Option(names = "--faults", paramLabel = "N", description = "Go on for at least this many faults.")
-    private int faults = 34;
+    private int faults = 38;
 
     @Option(names = "--agents", paramLabel = "N", description = "How many agents, from 3.")
     private int agents = 3;
@@ -81,20 +81,23 @@ public final class Chaos implements Callable<Integer> {
         Cluster cluster = newCluster();
         Journal journal = new Journal(cluster);
         System.out.println("seed " + seed);
-        try (Testbed testbed = new Testbed(cluster, agents)) {
-            ChaosReport report = run(cluster, testbed, journal, Instant.now().plus(length));
+        try (Testbed testbed = new Testbed(cluster, agents);
+                Fetcher fetcher = new Fetcher(cluster, testbed.servers().address())) {
+            ChaosReport report =
+                    run(cluster, testbed, journal, fetcher, Instant.now().plus(length));
             System.out.println(report.text());
             return report.passed() ? 0 : 1;
         } finally {
             Path folder = Files.createDirectories(Sandbox.ROOT.resolve("target/chaos/" + seed));
             Files.writeString(folder.resolve("journal"), journal.text());
+            Files.writeString(folder.resolve("checksums"), cluster.read(Checksum.FILE));
             Files.writeString(folder.resolve("processes.log"), cluster.transcript());
-            System.out.println("the journal and every process's log are in " + folder);
+            System.out.println("the journal, the checksums and every process's log are in " + folder);
         }
     }
 
-    private ChaosReport run(Cluster cluster, Testbed testbed, Journal journal, Instant until) {
-        LoadGenerator load = new LoadGenerator(testbed.operator(), new Random(seed));
+    private ChaosReport run(Cluster cluster, Testbed testbed, Journal journal, Fetcher fetcher, Instant until) {
+        LoadGenerator load = new LoadGenerator(testbed.operator(), fetcher, new Random(seed));
         FaultSchedule schedule = new FaultSchedule(
                 testbed, kinds, new Random(seed), line -> System.out.printf("%tT %s%n", LocalTime.now(), line));
         List<String> errors = new ArrayList<>();
@@ -110,7 +113,13 @@ public final class Chaos implements Callable<Integer> {
         if (cluster.transcript().contains("\tat dev.lockstep.")) {
             errors.add("a process logged a stack trace");
         }
-        RunHistory history = new RunHistory(Journal.parse(journal.text()), load.jobs(), load.successes(), leftovers);
+        RunHistory history = new RunHistory(
+                Journal.parse(journal.text()),
+                load.jobs(),
+                load.successes(),
+                Checksum.parse(cluster.read(Checksum.FILE)),
+                load.unprotected(),
+                leftovers);
         return new ChaosReport(kinds, schedule.fired(), history, Checker.check(history), errors);
     }
 }

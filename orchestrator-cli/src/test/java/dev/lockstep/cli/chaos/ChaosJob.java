@@ -49,7 +49,19 @@ enum ChaosJob {
             new Phase("parse", 4, 2, Rule.FAILS_UNTIL_CORRECTED, new Follows("fetch")),
             new Phase("store", 4, 2, Rule.NONE, new Follows("parse")),
             new Phase("side", 1, 5, Rule.NONE, new Needs(List.of())),
-            new Phase("last", 1, 1, Rule.NONE));
+            new Phase("last", 1, 1, Rule.NONE)),
+    /** Passes artifacts on in each of the three ways. */
+    FILES(
+            1,
+            new Phase("make", 4, 8, Rule.NONE).making(Artifacts.TREE),
+            new Phase("convert", 4, 4, Rule.NONE, new Follows("make")).making(Artifacts.FILE),
+            new Phase("each", 4, 4, Rule.NONE, new EachFileFrom("convert")).making(Artifacts.FILE),
+            new Phase("gather", 4, 2, Rule.NONE).reading("make", "each")),
+    /** Each round has artifacts of its own, and those of old rounds are deleted meanwhile. */
+    ROUNDS(
+            3,
+            new Phase("map", 3, 3, Rule.NONE).making(Artifacts.TREE),
+            new Phase("reduce", 1, 2, Rule.NONE).reading("map").making(Artifacts.FILE));
 
     /** The exit code of the task that fails on purpose. */
     static final int PLANNED_EXIT = 42;
@@ -78,6 +90,14 @@ enum ChaosJob {
         @Override
         public String keys() {
             return ", follows: " + phase;
+        }
+    }
+
+    /** The phase must make one file a task, so that a task reads the file of its own index. */
+    record EachFileFrom(String phase) implements Order {
+        @Override
+        public String keys() {
+            return ", each_file_from: " + phase;
         }
     }
 
@@ -113,26 +133,65 @@ enum ChaosJob {
         }
     }
 
-    /** Each task works for {@code tenths} of a second. */
-    record Phase(String name, int count, int tenths, Rule rule, Order order) {
+    /** What each task of a phase leaves as its artifacts. The last two are steps of {@code files.sh}. */
+    enum Artifacts {
+        NONE,
+        FILE,
+        TREE
+    }
+
+    /** Each task reads the artifacts of its {@code inputs}, makes its own, and works for {@code tenths} of a second. */
+    record Phase(String name, int count, int tenths, Rule rule, Order order, List<String> inputs, Artifacts artifacts) {
+        Phase(String name, int count, int tenths, Rule rule, Order order) {
+            this(name, count, tenths, rule, order, List.of(), Artifacts.NONE);
+        }
+
         Phase(String name, int count, int tenths, Rule rule) {
             this(name, count, tenths, rule, new AfterAll());
+        }
+
+        Phase reading(String... phases) {
+            return new Phase(name, count, tenths, rule, order, List.of(phases), artifacts);
+        }
+
+        Phase making(Artifacts made) {
+            return new Phase(name, count, tenths, rule, order, inputs, made);
         }
 
         boolean isSkipped() {
             return order instanceof If condition && !condition.holds();
         }
 
-        private String yaml(boolean corrected) {
+        private String yaml(ChaosJob job, boolean corrected) {
             String then = switch (rule) {
                 case GANG -> ", lockstep, barrier";
                 case FAILS_UNTIL_CORRECTED ->
                     corrected ? "" : ", bash, -c, 'test $LOCKSTEP_INDEX != 1 || exit " + PLANNED_EXIT + "'";
                 default -> "";
             };
-            String fanOut = order instanceof Follows ? "" : ", count: " + count;
-            return "{name: %s%s%s, run: [bash, task.sh, %d%s]%s}"
-                    .formatted(name, fanOut, order.keys(), tenths, then, rule.keys);
+            String fanOut = order instanceof Follows || order instanceof EachFileFrom ? "" : ", count: " + count;
+            String files = (inputs.isEmpty() ? "" : ", inputs: " + inputs)
+                    + (artifacts == Artifacts.NONE ? "" : ", artifacts: true");
+            List<String> steps = fileSteps(job);
+            String first = steps.isEmpty() ? "" : "bash, files.sh, '" + String.join("', '", steps) + "', --, ";
+            return "{name: %s%s%s%s, run: [%sbash, task.sh, %d%s]%s}"
+                    .formatted(name, fanOut, order.keys(), files, first, tenths, then, rule.keys);
+        }
+
+        private List<String> fileSteps(ChaosJob job) {
+            List<String> steps = new ArrayList<>();
+            if (order instanceof Follows follows && job.phase(follows.phase()).artifacts() != Artifacts.NONE) {
+                steps.add("partner:" + follows.phase());
+            }
+            if (order instanceof EachFileFrom source) {
+                steps.add("item:" + source.phase());
+            }
+            inputs.forEach(
+                    input -> steps.add("input:" + input + ":" + job.phase(input).count()));
+            if (artifacts != Artifacts.NONE) {
+                steps.add(artifacts.name().toLowerCase(Locale.ROOT));
+            }
+            return steps;
         }
     }
 
@@ -162,16 +221,28 @@ enum ChaosJob {
     }
 
     private String yaml(boolean corrected) {
-        String list = phases.stream().map(phase -> phase.yaml(corrected)).collect(Collectors.joining(", ", "[", "]"));
+        String list =
+                phases.stream().map(phase -> phase.yaml(this, corrected)).collect(Collectors.joining(", ", "[", "]"));
         return "phases: " + (rounds == 1 ? list : "[{name: loop, repeat: " + rounds + ", phases: " + list + "}]");
     }
 
     static Rule ruleOf(Journal.Task task) {
-        return of(task.job()).phases.stream()
-                .filter(phase -> phase.name().equals(task.phase()))
+        return of(task.job()).phase(task.phase()).rule();
+    }
+
+    private Phase phase(String name) {
+        return phases.stream()
+                .filter(phase -> phase.name().equals(name))
                 .findFirst()
-                .orElseThrow()
-                .rule();
+                .orElseThrow();
+    }
+
+    /** The steps whose artifacts a job has when it has succeeded: those of its last round. */
+    static List<Step> stepsToFetch(String job) {
+        return steps(job).stream()
+                .filter(step -> step.phase().artifacts() != Artifacts.NONE
+                        && step.tasks().get(0).round() == of(job).rounds - 1)
+                .toList();
     }
 
     /** A job's steps, in the order of its file. */
@@ -199,6 +270,7 @@ enum ChaosJob {
     private static boolean needs(Order order, String earlier) {
         return order instanceof AfterAll
                 || (order instanceof Needs needs && needs.phases().contains(earlier))
+                || (order instanceof EachFileFrom source && source.phase().equals(earlier))
                 || (order instanceof If condition && condition.phase().equals(earlier));
     }
 }

@@ -19,12 +19,13 @@ record ChaosReport(
         List<Fault> kinds, Multiset<Fault> fired, RunHistory history, List<Violation> violations, List<String> errors) {
     private static final int EXAMPLES = 5;
 
-    /** A run also fails if a kind of fault never fired or no job succeeded, because it then proves nothing. */
+    /** A run also fails if a kind of fault never fired, no job succeeded or no artifact was read, because it then proves nothing. */
     boolean passed() {
         return violations.isEmpty()
                 && errors.isEmpty()
                 && fired.containsAll(kinds)
-                && count(JobOutcome.Kind.SUCCEEDED) > 0;
+                && count(JobOutcome.Kind.SUCCEEDED) > 0
+                && count(Checksum.Event.READ) > 0;
     }
 
     String text() {
@@ -54,6 +55,13 @@ record ChaosReport(
                 .count();
         lines.add("%d attempts of %d tasks, %d of them cut short"
                 .formatted(history.attempts().size(), tasks, interrupted));
+        lines.add("artifacts were made %d times, read %d times and fetched %d times"
+                .formatted(count(Checksum.Event.MADE), count(Checksum.Event.READ), count(Checksum.Event.FETCHED)));
+        lines.add("  %s had one copy only, on %s, and so no promise; %s failed for lost files"
+                .formatted(
+                        Text.count(history.unprotected().size(), "task"),
+                        Testbed.FRAGILE_AGENT,
+                        Text.count(count(JobOutcome.Kind.LOST_FILES), "job")));
         for (Promise promise : Promise.values()) {
             List<Violation> cases = violations.stream()
                     .filter(violation -> violation.promise() == promise)
@@ -64,6 +72,12 @@ record ChaosReport(
         errors.forEach(error -> lines.add("ERROR   " + error));
         lines.add(passed() ? "passed" : "FAILED");
         return String.join("\n", lines);
+    }
+
+    private long count(Checksum.Event event) {
+        return history.checksums().stream()
+                .filter(seen -> seen.event() == event)
+                .count();
     }
 
     private long count(JobOutcome.Kind kind) {

@@ -12,8 +12,10 @@ import dev.lockstep.cli.harness.Journal.Task;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
 /** Checks a run's history against the promises. It does no I/O, and does not know which faults were injected. */
@@ -34,6 +36,7 @@ final class Checker {
         history.successes().forEach(checker::checkSuccess);
         checker.byTask.forEach(checker::checkAttempts);
         checker.checkLimits();
+        checker.checkArtifacts();
         history.leftovers().forEach(left -> checker.broken(Promise.NOTHING_IS_LEFT, left + " is still there"));
         return checker.violations;
     }
@@ -50,8 +53,45 @@ final class Checker {
                         .flatMap(step -> step.tasks().stream())
                         .filter(task -> !hasFinished(task))
                         .forEach(task -> broken(Promise.ONE_ACCEPTED_OUTCOME, job + " succeeded without " + task));
+            case LOST_FILES -> {
+                if (!hasUnprotectedTask(job)) {
+                    broken(Promise.ARTIFACTS_SURVIVE_INTACT, job + " lost files: " + outcome.detail());
+                }
+            }
             case GAVE_UP -> {}
         }
+    }
+
+    private boolean hasUnprotectedTask(String job) {
+        return history.unprotected().stream().anyMatch(task -> task.job().equals(job));
+    }
+
+    /** The accepted attempt of a task is its last, which {@link #checkSuccess} shows. */
+    private void checkArtifacts() {
+        Map<Task, String> accepted = new HashMap<>();
+        Set<Task> fetched = new HashSet<>();
+        for (Checksum seen : history.checksums()) {
+            Attempt last = Iterables.getLast(attemptsOf(seen.task()), null);
+            if (seen.event() != Checksum.Event.MADE) {
+                if (!seen.sum().equals(accepted.get(seen.task()))) {
+                    broken(
+                            Promise.ARTIFACTS_SURVIVE_INTACT,
+                            seen.who() + " got other files than those of the accepted attempt of " + seen.task());
+                }
+            } else if (last != null && last.finished() && Integer.parseInt(seen.who()) == last.number()) {
+                accepted.put(seen.task(), seen.sum());
+            }
+            if (seen.event() == Checksum.Event.FETCHED) {
+                fetched.add(seen.task());
+            }
+        }
+        history.jobs().forEach((job, outcome) -> {
+            if (outcome.kind() == JobOutcome.Kind.SUCCEEDED
+                    && !hasUnprotectedTask(job)
+                    && !ChaosJob.stepsToFetch(job).stream().allMatch(step -> fetched.containsAll(step.tasks()))) {
+                broken(Promise.ARTIFACTS_SURVIVE_INTACT, job + " could not be fetched: " + outcome.detail());
+            }
+        });
     }
 
     private void checkOrder(String job) {

@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 class CheckerTest {
     private final Map<String, JobOutcome> jobs = new HashMap<>();
     private final Set<Success> successes = new HashSet<>();
+    private final List<String> checksums = new ArrayList<>();
+    private final Set<Journal.Task> unprotected = new HashSet<>();
     private final List<String> leftovers = new ArrayList<>();
 
     @Test
@@ -122,6 +124,48 @@ class CheckerTest {
     }
 
     @Test
+    void aReaderMustGetTheFilesOfTheAcceptedAttempt() {
+        String[] twoAttempts = {"end files-1 make 0 1 a", "end files-1 make 0 2 b"};
+        checksums.addAll(List.of(
+                "made files-1 0 make 0 first 1", "made files-1 0 make 0 second 2", "read files-1 0 make 0 second x"));
+        assertThat(broken(twoAttempts)).isEmpty();
+        assertThat(broken(twoAttempts[0], "start files-1 make 0 2 b")).containsOnly(Promise.ARTIFACTS_SURVIVE_INTACT);
+
+        for (String wrong : List.of(
+                "read files-1 0 make 0 first x",
+                "fetched files-1 0 make 0 other x",
+                "read files-1 0 make 1 second x")) {
+            checksums.set(2, wrong);
+            assertThat(broken(twoAttempts)).as(wrong).containsOnly(Promise.ARTIFACTS_SURVIVE_INTACT);
+        }
+    }
+
+    @Test
+    void onlyAJobWithAnUnprotectedTaskMayLoseFiles() {
+        jobs.put("files-1", new JobOutcome(JobOutcome.Kind.LOST_FILES, ""));
+        unprotected.add(new Journal.Task("files-2", 0, "make", 0));
+        assertThat(broken()).containsOnly(Promise.ARTIFACTS_SURVIVE_INTACT);
+        unprotected.add(new Journal.Task("files-1", 0, "make", 0));
+        assertThat(broken()).isEmpty();
+    }
+
+    @Test
+    void everyArtifactOfASucceededJobMustHaveBeenFetched() {
+        jobs.put("files-1", new JobOutcome(JobOutcome.Kind.SUCCEEDED, ""));
+        List<String> journal = new ArrayList<>();
+        for (String phase : List.of("make", "convert", "each", "gather")) {
+            for (int index = 0; index < 4; index++) {
+                journal.add("end files-1 %s %d 1 a".formatted(phase, index));
+                checksums.add("made files-1 0 %s %d sum 1".formatted(phase, index));
+                checksums.add("fetched files-1 0 %s %d sum fetch".formatted(phase, index));
+            }
+        }
+        assertThat(broken(journal.toArray(String[]::new))).isEmpty();
+        checksums.remove("fetched files-1 0 each 3 sum fetch");
+        assertThat(broken(journal.toArray(String[]::new))).containsOnly(Promise.ARTIFACTS_SURVIVE_INTACT);
+    }
+
+    @Test
     void nothingMayBeLeft() {
         leftovers.add("/runs/1");
         assertThat(broken()).containsOnly(Promise.NOTHING_IS_LEFT);
@@ -130,12 +174,16 @@ class CheckerTest {
     @Test
     void aRunFailsIfAKindOfFaultNeverFiredAndNamesABrokenPromise() {
         jobs.put("gpu-1", new JobOutcome(JobOutcome.Kind.SUCCEEDED, ""));
-        RunHistory history = new RunHistory(List.of(), jobs, successes, leftovers);
+        RunHistory withoutArtifacts = history("");
+        checksums.add("read files-1 0 make 0 sum gather");
+        RunHistory history = history("");
         List<Fault> both = List.of(Fault.KILL_WORKER, Fault.LOSE_QUORUM);
         Violation violation = new Violation(Promise.LIMITS_HOLD, "too many");
 
         assertThat(new ChaosReport(both, HashMultiset.create(both), history, List.of(), List.of()).passed())
                 .isTrue();
+        assertThat(new ChaosReport(both, HashMultiset.create(both), withoutArtifacts, List.of(), List.of()).passed())
+                .isFalse();
         assertThat(new ChaosReport(both, HashMultiset.create(both.subList(0, 1)), history, List.of(), List.of()).text())
                 .containsPattern("lose-quorum +NEVER FIRED")
                 .endsWith("FAILED");
@@ -155,13 +203,21 @@ class CheckerTest {
                 .toArray(String[]::new);
     }
 
+    private RunHistory history(String journal) {
+        return new RunHistory(
+                Journal.parse(journal),
+                jobs,
+                successes,
+                Checksum.parse(String.join("\n", checksums)),
+                unprotected,
+                leftovers);
+    }
+
     /** Each line is an event, a job, a phase, an index, an attempt and a worker. */
     private List<Promise> broken(String... lines) {
         String journal = Stream.of(lines)
                 .map(line -> line.replaceFirst("^\\S+ \\S+", "$0 0") + " 1\n")
                 .collect(Collectors.joining());
-        return Checker.check(new RunHistory(Journal.parse(journal), jobs, successes, leftovers)).stream()
-                .map(Violation::promise)
-                .toList();
+        return Checker.check(history(journal)).stream().map(Violation::promise).toList();
     }
 }

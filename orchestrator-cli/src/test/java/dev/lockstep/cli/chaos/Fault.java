@@ -1,8 +1,13 @@
 package dev.lockstep.cli.chaos;
 
 import dev.lockstep.cli.harness.Running;
+import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.cli.harness.TestEnsemble;
 import dev.lockstep.connection.TcpProxy;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -23,6 +28,10 @@ enum Fault {
     LOSE_WORKERS_REPLIES(Target.AGENT),
     LOSE_COORDINATORS_REPLIES(Target.COORDINATOR),
     KILL_WATCHDOG(Target.AGENT),
+    /** The agent is killed, and starts again with an empty store. */
+    LOSE_BLOBS(Target.DISK),
+    /** The agent is killed, and starts again with one wrong byte in every blob. */
+    DAMAGE_BLOBS(Target.DISK),
     KILL_ZOOKEEPER_LEADER(Target.LEADER),
     KILL_ZOOKEEPER_FOLLOWER(Target.FOLLOWER),
     FREEZE_ZOOKEEPER_LEADER(Target.LEADER),
@@ -35,6 +44,7 @@ enum Fault {
     enum Target {
         AGENT,
         COORDINATOR,
+        DISK,
         LEADER,
         FOLLOWER,
         EVERYTHING
@@ -59,11 +69,14 @@ enum Fault {
     }
 
     private boolean targetsAgent() {
-        return target == Target.AGENT || target == Target.COORDINATOR;
+        return target == Target.AGENT || target == Target.COORDINATOR || target == Target.DISK;
     }
 
     /** Injects this fault; empty if it has no target. A worker is picked from the busy ones. */
     Optional<ActiveFault> inject(Testbed testbed, List<String> busy, Random random) {
+        if (target == Target.DISK) {
+            return Optional.of(new ActiveFault(Testbed.FRAGILE_AGENT, destroyBlobs(testbed, Testbed.FRAGILE_AGENT)));
+        }
         if (targetsAgent()) {
             String name = target == Target.AGENT
                     ? busy.get(random.nextInt(busy.size()))
@@ -107,6 +120,25 @@ enum Fault {
             }
             default -> throw new IllegalStateException(this + " hits no agent");
         };
+    }
+
+    private Runnable destroyBlobs(Testbed testbed, String name) {
+        Sandbox.eventually("a blob on " + name).until(() -> !testbed.blobs(name).isEmpty());
+        testbed.agent(name).kill();
+        try {
+            for (File blob : testbed.blobs(name)) {
+                if (this == LOSE_BLOBS) {
+                    Files.delete(blob.toPath());
+                } else if (blob.length() > 0) {
+                    byte[] content = Files.readAllBytes(blob.toPath());
+                    content[content.length / 2]++;
+                    Files.write(blob.toPath(), content);
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return () -> testbed.launch(name);
     }
 
     private Runnable injectIntoServer(TestEnsemble servers, int id) {

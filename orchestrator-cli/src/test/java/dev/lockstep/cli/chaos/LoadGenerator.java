@@ -12,35 +12,45 @@ import dev.lockstep.client.TaskStatus;
 import dev.lockstep.client.internal.NoSuchJobException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Keeps the cluster busy: it submits jobs, records their outcomes and deletes them. Its thread is a daemon, so that it
+ * Keeps the cluster busy: it submits jobs, records their outcomes, fetches their artifacts and deletes them. Its thread is a daemon, so that it
  * cannot keep the JVM of a failed run alive.
  */
 final class LoadGenerator {
     private static final int JOBS_AT_ONCE = 8;
+
+    /** So many succeeded jobs with artifacts are kept before the oldest is fetched, so that faults hit their files. */
+    private static final int JOBS_KEPT = 2;
+
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
     private static final Duration FINISH_TIMEOUT = Duration.ofMinutes(3);
 
     private final Operator operator;
+    private final Fetcher fetcher;
     private final Random random;
     private final Map<String, JobOutcome> jobs = new LinkedHashMap<>();
     private final Set<Success> successes = new HashSet<>();
     private final Set<String> open = new LinkedHashSet<>();
+    private final Set<Task> unprotected = new HashSet<>();
+    private final List<String> unfetched = new ArrayList<>();
     private final Set<String> retried = new HashSet<>();
     private final CompletableFuture<Void> submitting;
     private volatile boolean stopping;
 
-    LoadGenerator(Operator operator, Random random) {
+    LoadGenerator(Operator operator, Fetcher fetcher, Random random) {
+        this.fetcher = fetcher;
         this.operator = operator;
         this.random = random;
         this.submitting = CompletableFuture.runAsync(this::submitUntilStopped, work -> {
@@ -53,13 +63,22 @@ final class LoadGenerator {
     private void submitUntilStopped() {
         while (!stopping) {
             while (open.size() < JOBS_AT_ONCE) {
-                ChaosJob workload = ChaosJob.values()[random.nextInt(ChaosJob.values().length)];
+                ChaosJob workload = nextKind();
                 String id = operator.submit(workload.id(jobs.size() + 1), workload.yaml());
                 jobs.put(id, new JobOutcome(JobOutcome.Kind.UNFINISHED, "just submitted"));
                 open.add(id);
             }
             pollOpenJobs();
+            fetchAllBut(JOBS_KEPT);
         }
+    }
+
+    /** One job with artifacts is always open, so that every fault may meet a transfer. */
+    private ChaosJob nextKind() {
+        if (open.stream().allMatch(job -> ChaosJob.stepsToFetch(job).isEmpty())) {
+            return random.nextBoolean() ? ChaosJob.FILES : ChaosJob.ROUNDS;
+        }
+        return ChaosJob.values()[random.nextInt(ChaosJob.values().length)];
     }
 
     boolean hasFailed() {
@@ -71,8 +90,9 @@ final class LoadGenerator {
         stopping = true;
         submitting.join();
         Instant deadline = Instant.now().plus(FINISH_TIMEOUT);
-        while (!open.isEmpty() && Instant.now().isBefore(deadline)) {
+        while (!(open.isEmpty() && unfetched.isEmpty()) && Instant.now().isBefore(deadline)) {
             pollOpenJobs();
+            fetchAllBut(0);
         }
     }
 
@@ -82,6 +102,23 @@ final class LoadGenerator {
 
     Set<Success> successes() {
         return successes;
+    }
+
+    Set<Task> unprotected() {
+        return unprotected;
+    }
+
+    /** A fetch may fail while a holder is away, so it is tried again later, unless the only copy may be lost. */
+    private void fetchAllBut(int newest) {
+        for (String job : List.copyOf(unfetched.subList(0, Math.max(0, unfetched.size() - newest)))) {
+            Optional<String> failure = fetcher.fetch(job);
+            jobs.put(job, new JobOutcome(JobOutcome.Kind.SUCCEEDED, failure.orElse("")));
+            if (failure.isEmpty()
+                    || unprotected.stream().anyMatch(task -> task.job().equals(job))) {
+                unfetched.remove(job);
+                operator.delete(job);
+            }
+        }
     }
 
     private void pollOpenJobs() {
@@ -106,6 +143,10 @@ final class LoadGenerator {
             if (shown.state() == TaskState.SUCCEEDED && accepted) {
                 successes.add(new Success(task, shown.attempt()));
             }
+            if (Testbed.FRAGILE_AGENT.equals(shown.worker())
+                    && shown.warnings().stream().anyMatch(warning -> warning.contains("no second copy"))) {
+                unprotected.add(task);
+            }
         }
         if (status.state() == JobState.FAILED && hasOnlyPlannedFailure(tasks)) {
             jobs.put(job, new JobOutcome(JobOutcome.Kind.UNFINISHED, "its retry has not taken effect"));
@@ -117,7 +158,12 @@ final class LoadGenerator {
         jobs.put(job, outcomeOf(status, tasks));
         if (status.state().isFinished()) {
             open.remove(job);
-            operator.delete(job);
+            if (status.state() == JobState.SUCCEEDED
+                    && !ChaosJob.stepsToFetch(job).isEmpty()) {
+                unfetched.add(job);
+            } else {
+                operator.delete(job);
+            }
         }
     }
 
@@ -132,10 +178,19 @@ final class LoadGenerator {
                 .filter(task -> task.state() == TaskState.FAILED && !isPlannedFailure(task))
                 .map(task -> String.valueOf(task.reason()))
                 .toList();
-        boolean lost = !reasons.isEmpty()
-                && reasons.stream()
-                        .allMatch(reason -> reason.matches(".*(lost with its worker 3 times|on_lost: fail).*"));
-        return new JobOutcome(lost ? JobOutcome.Kind.GAVE_UP : JobOutcome.Kind.FAILED, status.reason() + " " + reasons);
+        return new JobOutcome(kindOfFailure(reasons), status.reason() + " " + reasons);
+    }
+
+    private static JobOutcome.Kind kindOfFailure(List<String> reasons) {
+        List<String> others = reasons.stream()
+                .filter(reason -> !reason.matches(".*(lost with its worker 3 times|on_lost: fail).*"))
+                .toList();
+        if (others.isEmpty()) {
+            return reasons.isEmpty() ? JobOutcome.Kind.FAILED : JobOutcome.Kind.GAVE_UP;
+        }
+        return others.stream().allMatch(reason -> reason.matches(".*cannot read .*(no longer has|is damaged).*"))
+                ? JobOutcome.Kind.LOST_FILES
+                : JobOutcome.Kind.FAILED;
     }
 
     private static boolean hasOnlyPlannedFailure(List<TaskStatus> tasks) {

@@ -13,7 +13,8 @@ enum Promise {
     ATTEMPTS_DO_NOT_OVERLAP(4),
     LIMITS_HOLD(6),
     EVERY_JOB_ENDS(7),
-    NOTHING_IS_LEFT(8);
+    NOTHING_IS_LEFT(8),
+    ARTIFACTS_SURVIVE_INTACT(10);
 
     private final int number;
 

@@ -12,18 +12,27 @@ import java.util.Set;
  * @param attempts what the tasks wrote to the journal
  * @param jobs every job whose id was returned, as it was last seen
  * @param successes every task success that Lockstep showed at any time
+ * @param checksums of artifacts, as they were made, read and fetched
+ * @param unprotected the tasks that warned that their artifacts have one copy, which is on the disk that faults destroy
  * @param leftovers the znodes and files that outlasted their jobs and workers
  */
 record RunHistory(
-        List<Attempt> attempts, Map<String, JobOutcome> jobs, Set<Success> successes, List<String> leftovers) {
+        List<Attempt> attempts,
+        Map<String, JobOutcome> jobs,
+        Set<Success> successes,
+        List<Checksum> checksums,
+        Set<Task> unprotected,
+        List<String> leftovers) {
     record Success(Task task, int attempt) {}
 
-    /** How a job ended. The detail says why it failed, or what it waits for. */
+    /** How a job ended. The detail says why it failed, what it waits for, or why it could not be fetched. */
     record JobOutcome(Kind kind, String detail) {
         enum Kind {
             SUCCEEDED,
             /** A task was lost more often than its job allows, which is a legal result of faults. */
             GAVE_UP,
+            /** A task could not read the artifacts of an earlier one. */
+            LOST_FILES,
             FAILED,
             UNFINISHED,
             MISSING

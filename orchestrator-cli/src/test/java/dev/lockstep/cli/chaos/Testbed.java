@@ -1,5 +1,7 @@
 package dev.lockstep.cli.chaos;
 
+import com.google.common.collect.Streams;
+import com.google.common.io.Files;
 import dev.lockstep.cli.harness.Cluster;
 import dev.lockstep.cli.harness.Operator;
 import dev.lockstep.cli.harness.Running;
@@ -14,7 +16,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
@@ -27,6 +28,12 @@ final class Testbed implements AutoCloseable {
 
     /** Short, so that most faults outlast a session. */
     static final Duration SESSION = Duration.ofSeconds(6);
+
+    /** The one agent whose blobs faults destroy. Artifacts outlast the loss of one host, and nothing copies them again. */
+    static final String FRAGILE_AGENT = "agent1";
+
+    /** Of an agent's scratch files, only artifacts and cached blobs are as large. */
+    private static final int ARTIFACT_BYTES = 64 * 1024;
 
     private final Cluster cluster;
     private final TestEnsemble servers;
@@ -103,7 +110,7 @@ final class Testbed implements AutoCloseable {
         operator.jobs().stream()
                 .filter(job -> operator.status(job).state().isFinished())
                 .forEach(operator::delete);
-        List<String> leftovers = new ArrayList<>(awaitNone(this::jobFolders));
+        List<String> leftovers = new ArrayList<>(awaitNone(this::filesOfJobs));
         String last = operator.coordinator();
         // One agent must stay, to remove the znodes of the others.
         names().stream()
@@ -113,16 +120,24 @@ final class Testbed implements AutoCloseable {
         return leftovers;
     }
 
-    private List<String> jobFolders() {
+    private List<String> filesOfJobs() {
         return names().stream()
-                .map(name -> cluster.dataDir()
-                        .resolve("agents/" + name + "/jobs")
-                        .toFile()
-                        .listFiles())
-                .filter(Objects::nonNull)
-                .flatMap(Stream::of)
+                .flatMap(name -> Streams.concat(
+                        below(name, "jobs"),
+                        below(name, "blobs"),
+                        below(name, "scratch").filter(file -> file.isFile() && file.length() >= ARTIFACT_BYTES)))
                 .map(File::toString)
                 .toList();
+    }
+
+    /** The files in an agent's store. */
+    List<File> blobs(String name) {
+        return below(name, "blobs").filter(File::isFile).toList();
+    }
+
+    private Stream<File> below(String agent, String folder) {
+        File root = cluster.dataDir().resolve("agents/" + agent + "/" + folder).toFile();
+        return Streams.stream(Files.fileTraverser().breadthFirst(root)).skip(1);
     }
 
     /** An agent has one node in each of four folders. */
