@@ -110,6 +110,9 @@
           <forkCount>3</forkCount>
           <argLine>${test.jvm}</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <environmentVariables>
+            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+          </environmentVariables>
           <systemPropertyVariables>
             <lockstep.root>${maven.multiModuleProjectDirectory}</lockstep.root>
             <lockstep.archive>${project.build.directory}/lockstep-${project.version}.tar.gz</lockstep.archive>

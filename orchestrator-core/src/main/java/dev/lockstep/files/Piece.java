@@ -1,5 +1,7 @@
 package dev.lockstep.files;
 
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashCode;
@@ -18,12 +20,25 @@ import java.io.IOException;
  * @param hash of this piece's bytes
  */
 public record Piece(String name, Kind kind, int file, long size, long position, int length, HashCode hash) {
-    /** Stored by ordinal. */
-    public enum Kind {
-        FOLDER,
-        FILE,
-        EXECUTABLE
-    }
+    /** What it is a piece of. */
+public enum Kind {
+FOLDER('d'), FILE('f'), EXECUTABLE('x');
+
+private final byte code;
+
+Kind(char code) {
+this.code = (byte) code;
+}
+
+/** How it is stored. */
+public byte code() {
+return code;
+}
+
+public static Kind of(byte code) {
+return Stream.of(values()).filter(kind -> kind.code == code).findAny().orElseThrow();
+}
+}
 
     public boolean isFolder() {
         return kind == Kind.FOLDER;
@@ -41,7 +56,7 @@ public record Piece(String name, Kind kind, int file, long size, long position, 
         byte[] bytes = name.getBytes(UTF_8);
         out.writeShort(bytes.length);
         out.write(bytes);
-        out.writeByte(kind.ordinal());
+        out.writeByte(kind.code());
         out.writeInt(file);
         out.writeLong(size);
         out.writeLong(position);
@@ -54,7 +69,7 @@ public record Piece(String name, Kind kind, int file, long size, long position, 
         in.readFully(name);
         return new Piece(
                 new String(name, UTF_8),
-                Kind.values()[in.readByte()],
+                Kind.of(in.readByte()),
                 in.readInt(),
                 in.readLong(),
                 in.readLong(),

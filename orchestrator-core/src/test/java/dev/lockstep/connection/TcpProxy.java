@@ -31,6 +31,7 @@ public final class TcpProxy implements AutoCloseable {
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Set<Trigger> triggers = ConcurrentHashMap.newKeySet();
     private volatile Mode mode = Mode.OPEN;
+private volatile long replyLimit = Long.MAX_VALUE;
 
     private record Trigger(String text, Runnable action, CompletableFuture<Void> fired) {}
 
@@ -69,7 +70,12 @@ public final class TcpProxy implements AutoCloseable {
         mode = Mode.DROP_REPLIES;
     }
 
-    /** Forwards again. Connections that lost bytes are closed, since TCP never leaves a gap in a stream. */
+    /** Closes each connection once it has carried this many bytes of replies. */
+public void limitReplies(long bytes) {
+replyLimit = bytes;
+}
+
+/** Forwards again. Connections that lost bytes are closed, since TCP never leaves a gap in a stream. */
     public synchronized void restore() {
         mode = Mode.OPEN;
         connections.stream().filter(connection -> connection.damaged).forEach(Connection::close);
@@ -163,7 +169,9 @@ public final class TcpProxy implements AutoCloseable {
             byte[] buffer = new byte[16 * 1024];
             String recent = "";
             try {
-                for (int size; (size = from.getInputStream().read(buffer)) > 0; ) {
+                long replied = 0;
+for (int size; replied < replyLimit && (size = from.getInputStream().read(buffer)) > 0; ) {
+replied += replies ? size : 0;
                     if (!replies && !triggers.isEmpty()) {
                         recent = recent.substring(Math.max(0, recent.length() - MAX_TRIGGER_LENGTH))
                                 + new String(buffer, 0, size, ISO_8859_1);

@@ -138,7 +138,7 @@ public class Sandbox
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(out.toFile())
                 .redirectError(err.toFile());
-        builder.environment().keySet().removeIf(name -> name.startsWith("LOCKSTEP_"));
+        builder.environment().keySet().removeIf(name -> name.startsWith("LOCKSTEP_") || name.startsWith("AWS_"));
         builder.environment().putAll(environment);
         builder.environment().putAll(variables);
         try {

@@ -34,4 +34,8 @@ public record WorkerSetup(
     public WorkerSetup withLogLimit(long bytes) {
         return new WorkerSetup(name, slots, labels, gpus, amounts, bytes, coordinates);
     }
+
+public WorkerSetup withSlots(int other) {
+return new WorkerSetup(name, other, labels, gpus, amounts, logLimit, coordinates);
+}
 }

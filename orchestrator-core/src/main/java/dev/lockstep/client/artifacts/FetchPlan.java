@@ -45,7 +45,7 @@ final class FetchPlan implements AutoCloseable {
             return ByteBuffer.allocate(name.length + FIELD_BYTES)
                     .put(name)
                     .putInt(task)
-                    .put((byte) entry.kind().ordinal())
+                    .put(entry.kind().code())
                     .putInt(entry.number())
                     .putLong(entry.size())
                     .put(entry.digest().asBytes())
@@ -61,7 +61,7 @@ final class FetchPlan implements AutoCloseable {
             return new Claim(
                     new FileEntry(
                             new String(bytes, 0, nameBytes, UTF_8),
-                            Piece.Kind.values()[fields.get()],
+                            Piece.Kind.of(fields.get()),
                             fields.getInt(),
                             fields.getLong(),
                             digest),
