@@ -53,13 +53,17 @@ class ArchitectureTest {
         "coordination, value job store connection",
         "logs, value job store connection coordination",
         "coordinator, value job cron scheduler store connection coordination",
-        "client, value job cron spec store connection coordination",
+        "blobs, value connection",
+        "files, value job blobs",
+        "holders, value job store connection blobs files",
+        "client, value job cron spec store connection coordination blobs files holders",
         "logformat, value logs client",
-        "dashboard, value job spec store connection coordination client logs logformat",
+        "dashboard, value job spec store connection coordination files client logs logformat",
         "process, value job",
         "workspace, value job spec logs",
-        "cleanup, value job store coordination logs workspace",
-        "host, value job store logs worker process workspace cleanup",
+        "cleanup, value job store coordination logs blobs holders workspace",
+        "artifacts, value job store connection blobs files holders workspace cleanup",
+        "host, value job store logs files worker process workspace cleanup artifacts",
     })
     void importsRunOneWay(String importer, String allowed) {
 
@@ -78,20 +82,21 @@ class ArchitectureTest {
         slices().matching("dev.lockstep.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 
-    /** This keeps web servers away from users of the Java client, and out of the start-up of short commands. */
+    /** This keeps web servers and the S3 client away from users of the Java client, and out of the start-up of short commands. */
     @ParameterizedTest(name = "{0} is used only in {1}")
     @CsvSource({
         "org.eclipse.jetty, dashboard",
         "com.sun.net.httpserver, daemon",
+        "software.amazon, artifacts",
         "dev.lockstep.dashboard, dashboard cli.dashboard",
     })
-    void webServersStayAtTheEdge(String server, String users) {
+    void largeLibrariesStayAtTheEdge(String library, String users) {
         noClasses()
                 .that()
                 .resideOutsideOfPackages(packages(users))
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage(server + "..")
+                .resideInAPackage(library + "..")
                 .check(PRODUCT);
     }
 

@@ -106,6 +106,17 @@ class SecurityIT {
     }
 
     @Test
+    void filesTravelOverTls() {
+        CLUSTER.write("in/f", "sent");
+        CLUSTER.submit(
+                "copy",
+                "phases: [{name: copy, each_file: in/f, artifacts: true, run: 'cp $ITEM $LOCKSTEP_ARTIFACTS'}]",
+                "--wait");
+        CLUSTER.run("fetch", "copy", "--to", "out").succeeds();
+        assertThat(CLUSTER.read("out/f")).isEqualTo("sent");
+    }
+
+    @Test
     void httpIsServedOverTlsAlone() throws Exception {
         assertThat(dashboardLink).startsWith("https://");
         for (String url : List.of(dashboardLink, "https://" + agentAddress + "/healthz")) {

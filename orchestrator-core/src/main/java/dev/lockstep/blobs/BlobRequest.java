@@ -14,7 +14,7 @@ import java.util.List;
  *
  * @param shared whether it is for the agent's {@code --artifact-store} rather than its disk
  * @param key of the blob or the scope
- * @param number the offset to open at, or how many bytes are still to be pulled
+ * @param number the offset to open at, or for how many bytes there must be room
  * @param other the key of the set to link to, or the worker to pull from
  */
 public record BlobRequest(Operation operation, boolean shared, String key, long number, String other) {
@@ -26,6 +26,7 @@ public record BlobRequest(Operation operation, boolean shared, String key, long 
 
     /** The methods of {@link BlobStore}, and {@link RemoteBlobStore#pull}. */
     public enum Operation {
+        ROOM,
         PUT,
         OPEN,
         LINK,

@@ -14,6 +14,9 @@ public interface BlobStore {
     /** How messages name it. */
     String name();
 
+    /** Throws {@link StoreFullException} if it is known that so many more bytes would not fit. */
+    void requireRoom(long bytes) throws IOException;
+
     /** Returns once the blob would outlast a power cut. It replaces an earlier copy. */
     void put(SetId set, Blob blob) throws IOException;
 

@@ -42,12 +42,13 @@ public final class FolderBlobStore implements BlobStore {
         return name;
     }
 
-    /** Refuses if so many more bytes would not fit. */
+    @Override
     public void requireRoom(long bytes) throws IOException {
-        long free = Files.createDirectories(root).toFile().getUsableSpace();
+        long free = (Files.isDirectory(root) ? root : Files.createDirectories(root))
+                .toFile()
+                .getUsableSpace();
         if (free < bytes + RESERVE_BYTES) {
-            throw new StoreFullException("its disk is full: " + Text.size(free) + " is free, and "
-                    + Text.size(bytes + RESERVE_BYTES) + " is needed");
+            throw new StoreFullException("its disk is too full for " + Text.size(bytes) + " more");
         }
     }
 

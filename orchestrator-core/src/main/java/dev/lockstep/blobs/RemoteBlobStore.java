@@ -52,6 +52,11 @@ public final class RemoteBlobStore implements BlobStore {
     }
 
     @Override
+    public void requireRoom(long bytes) throws IOException {
+        write(new BlobRequest(BlobRequest.Operation.ROOM, shared, "", bytes, ""), new byte[0]);
+    }
+
+    @Override
     public void put(SetId set, Blob blob) throws IOException {
         write(request(BlobRequest.Operation.PUT, set.blob(blob.hash()).key()), blob.content());
     }

@@ -35,4 +35,12 @@ record Block(HashCode blob, List<Piece> pieces) {
         }
         return blocks;
     }
+
+    int firstFile() {
+        return pieces.get(0).file();
+    }
+
+    int lastFile() {
+        return pieces.get(pieces.size() - 1).file();
+    }
 }

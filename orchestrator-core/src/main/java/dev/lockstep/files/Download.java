@@ -5,6 +5,8 @@ import java.io.InterruptedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.IntPredicate;
@@ -18,6 +20,11 @@ public final class Download implements AutoCloseable {
     private final ParallelSteps steps;
     private final ReadWriteLock writing = new ReentrantReadWriteLock();
     private boolean closed;
+
+    /** The files that have been begun and are not whole yet, with a piece of each. */
+    private final Map<Path, Piece> incomplete = new ConcurrentHashMap<>();
+
+    private volatile boolean writeFailed;
 
     /** A piece that is wanted, its offset in its blob, and the file that it is for. */
     private record Placement(Piece piece, int offset, Path file) {}
@@ -80,9 +87,17 @@ public final class Download implements AutoCloseable {
                 throw new InterruptedIOException("the download has ended");
             }
             for (Placement placement : placements) {
-                folder.write(placement.file(), placement.piece(), content, placement.offset());
+                Piece piece = placement.piece();
+                incomplete.put(placement.file(), piece);
+                folder.write(placement.file(), piece, content, placement.offset());
+                if (piece.isWhole()) {
+                    complete(placement);
+                }
             }
             return placements;
+        } catch (IOException e) {
+            writeFailed |= !closed && !Thread.currentThread().isInterrupted();
+            throw e;
         } finally {
             writing.readLock().unlock();
         }
@@ -91,12 +106,17 @@ public final class Download implements AutoCloseable {
     private void onWritten(List<Placement> placements) throws IOException {
         long bytes = 0;
         for (Placement placement : placements) {
-            if (placement.piece().isLast()) {
-                folder.complete(placement.file(), placement.piece());
+            if (placement.piece().isLast() && !placement.piece().isWhole()) {
+                complete(placement);
             }
             bytes += placement.piece().length();
         }
         transfer.advance(bytes);
+    }
+
+    private void complete(Placement last) throws IOException {
+        folder.complete(last.file(), last.piece());
+        incomplete.remove(last.file());
     }
 
     /** Waits until all that was added is there. */
@@ -104,11 +124,18 @@ public final class Download implements AutoCloseable {
         steps.finish();
     }
 
+    /** What has arrived of a file is kept for the next try, unless the disk may be full of it. */
     @Override
     public void close() {
         steps.close();
         writing.writeLock().lock();
-        closed = true;
-        writing.writeLock().unlock();
+        try {
+            closed = true;
+        } finally {
+            writing.writeLock().unlock();
+        }
+        if (writeFailed) {
+            incomplete.forEach(folder::discard);
+        }
     }
 }

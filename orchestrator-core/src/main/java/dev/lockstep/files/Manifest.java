@@ -1,6 +1,5 @@
 package dev.lockstep.files;
 
-import com.google.common.collect.Iterables;
 import com.google.common.hash.HashCode;
 import dev.lockstep.blobs.Blob;
 import dev.lockstep.blobs.Slices;
@@ -119,8 +118,7 @@ public final class Manifest {
 
     private static void visit(List<Block> blocks, int from, int to, BlockVisitor visitor) throws IOException {
         for (Block block : blocks) {
-            if (Iterables.getLast(block.pieces()).file() >= from
-                    && block.pieces().get(0).file() <= to) {
+            if (block.lastFile() >= from && block.firstFile() <= to) {
                 visitor.visit(block);
             }
         }

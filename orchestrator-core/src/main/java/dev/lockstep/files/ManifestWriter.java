@@ -1,6 +1,5 @@
 package dev.lockstep.files;
 
-import com.google.common.collect.Iterables;
 import com.google.common.hash.HashCode;
 import dev.lockstep.blobs.Blob;
 import dev.lockstep.job.protocol.FileSet;
@@ -45,8 +44,8 @@ final class ManifestWriter {
             pages++;
             page.reset();
         }
-        firstFile = page.size() == 0 ? block.pieces().get(0).file() : firstFile;
-        lastFile = Iterables.getLast(block.pieces()).file();
+        firstFile = page.size() == 0 ? block.firstFile() : firstFile;
+        lastFile = block.lastFile();
         block.writeTo(new DataOutputStream(page));
         if (block.length() > 0) {
             blobs.add(block.blob().asLong());

@@ -1,7 +1,5 @@
 package dev.lockstep.files;
 
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashCode;
@@ -9,6 +7,7 @@ import dev.lockstep.blobs.Blob;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.util.stream.Stream;
 
 /**
  * A folder, a file, or a part of a large file, as a manifest lists it.
@@ -21,24 +20,29 @@ import java.io.IOException;
  */
 public record Piece(String name, Kind kind, int file, long size, long position, int length, HashCode hash) {
     /** What it is a piece of. */
-public enum Kind {
-FOLDER('d'), FILE('f'), EXECUTABLE('x');
+    public enum Kind {
+        FOLDER('d'),
+        FILE('f'),
+        EXECUTABLE('x');
 
-private final byte code;
+        private final byte code;
 
-Kind(char code) {
-this.code = (byte) code;
-}
+        Kind(char code) {
+            this.code = (byte) code;
+        }
 
-/** How it is stored. */
-public byte code() {
-return code;
-}
+        /** How it is stored. */
+        public byte code() {
+            return code;
+        }
 
-public static Kind of(byte code) {
-return Stream.of(values()).filter(kind -> kind.code == code).findAny().orElseThrow();
-}
-}
+        public static Kind of(byte code) {
+            return Stream.of(values())
+                    .filter(kind -> kind.code == code)
+                    .findAny()
+                    .orElseThrow();
+        }
+    }
 
     public boolean isFolder() {
         return kind == Kind.FOLDER;

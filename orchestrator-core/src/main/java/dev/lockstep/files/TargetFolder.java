@@ -142,6 +142,10 @@ public final class TargetFolder {
         }
     }
 
+    void discard(Path file, Piece piece) {
+        whileIncomplete(file, piece).toFile().delete();
+    }
+
     /** The name depends on the size and the run bit, so what an earlier try left under it can be written over in place. */
     private Path whileIncomplete(Path file, Piece piece) {
         if (!inUse) {

@@ -3,8 +3,6 @@ package dev.lockstep.holders;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterators;
-import com.google.common.collect.PeekingIterator;
 import dev.lockstep.blobs.BlobId;
 import dev.lockstep.blobs.BlobStore;
 import dev.lockstep.blobs.Owner;
@@ -14,6 +12,7 @@ import dev.lockstep.value.Bytes;
 import dev.lockstep.value.ExternalSort;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -62,22 +61,29 @@ public final class CopyCount implements AutoCloseable {
     }
 
     public void forEachExpected(Visitor visitor) throws IOException {
-        PeekingIterator<List<String>> lines = Iterators.peekingIterator(
-                Iterators.transform(counts.sorted(), line -> Splitter.on('\0').splitToList(new String(line, UTF_8))));
-        while (lines.hasNext()) {
-            String set = lines.peek().get(0);
-            Map<String, Long> blobs = new TreeMap<>();
-            long bytes = 0;
-            while (lines.hasNext() && lines.peek().get(0).equals(set)) {
-                List<String> line = lines.next();
-                blobs.merge(line.get(1), Long.parseLong(line.get(2)), Long::sum);
-                bytes += line.get(1).equals(EXPECTED) ? Long.parseLong(line.get(3)) : 0;
+        String set = "";
+        Map<String, Long> blobs = new TreeMap<>();
+        long bytes = 0;
+        for (Iterator<byte[]> lines = counts.sorted(); lines.hasNext(); ) {
+            List<String> line = Splitter.on('\0').splitToList(new String(lines.next(), UTF_8));
+            if (!line.get(0).equals(set)) {
+                visitIfExpected(set, bytes, blobs, visitor);
+                set = line.get(0);
+                blobs.clear();
+                bytes = 0;
             }
-            Long expected = blobs.remove(EXPECTED);
-            if (expected != null) {
-                blobs.values().removeIf(count -> count < expected);
-                visitor.visit(new Copies(new SetId(owner, set), bytes, List.copyOf(blobs.keySet())));
-            }
+            blobs.merge(line.get(1), Long.parseLong(line.get(2)), Long::sum);
+            bytes += line.get(1).equals(EXPECTED) ? Long.parseLong(line.get(3)) : 0;
+        }
+        visitIfExpected(set, bytes, blobs, visitor);
+    }
+
+    private void visitIfExpected(String set, long bytes, Map<String, Long> blobsByStore, Visitor visitor)
+            throws IOException {
+        Long expected = blobsByStore.remove(EXPECTED);
+        if (expected != null) {
+            blobsByStore.values().removeIf(count -> count < expected);
+            visitor.visit(new Copies(new SetId(owner, set), bytes, List.copyOf(blobsByStore.keySet())));
         }
     }
 

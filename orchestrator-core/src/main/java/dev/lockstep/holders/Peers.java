@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  * is unreachable the last list stands. Safe for use by many threads.
  */
 public final class Peers {
-    private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(5);
+    /** A list is used for this long for each agent in it, so that ZooKeeper's load grows only with their number. */
+    private static final long FRESH_NANOS_PER_AGENT = TimeUnit.MILLISECONDS.toNanos(200);
+
     private static final Duration AVOIDED_FOR = Duration.ofSeconds(30);
 
     private final Tree tree;
@@ -35,7 +37,9 @@ public final class Peers {
     }
 
     public synchronized List<Peer> all() {
-        return latest != null && System.nanoTime() - readAt < FRESH_NANOS ? latest : current();
+        return latest != null && System.nanoTime() - readAt < FRESH_NANOS_PER_AGENT * latest.size()
+                ? latest
+                : current();
     }
 
     /** Reads them anew, before a decision that rests on an agent's absence. */
@@ -75,7 +79,7 @@ public final class Peers {
     }
 
     /** The best places for a copy first: agents that answer, that are not drained, and that are on none of these hosts. */
-    List<Peer> forCopy(List<Peer> candidates, String key, Set<String> hosts) {
+    public List<Peer> forCopy(List<Peer> candidates, String key, Set<String> hosts) {
         return candidates.stream()
                 .sorted(Comparator.comparing(this::hasFailed)
                         .thenComparing(Peer::drained)

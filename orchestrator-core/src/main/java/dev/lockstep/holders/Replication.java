@@ -106,7 +106,7 @@ public final class Replication {
     }
 
     /** Part of a set is of no use, and a full disk needs the room. */
-    static void discardIfFull(BlobStore store, SetId set, IOException failure) {
+    public static void discardIfFull(BlobStore store, SetId set, IOException failure) {
         try {
             if (failure instanceof StoreFullException) {
                 store.delete(set);

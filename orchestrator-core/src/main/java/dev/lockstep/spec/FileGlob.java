@@ -2,7 +2,6 @@ package dev.lockstep.spec;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.FileErrors;
@@ -54,7 +53,7 @@ final class FileGlob {
     /** {@code glob} is relative to the folder, and has no {@code .} or {@code ..} in it. */
     static Matches expand(Path folder, String glob) {
         List<String> segments = new ArrayList<>(Splitter.on('/').splitToList(glob));
-        if (Iterables.getLast(segments).equals(ANY_FOLDERS)) {
+        if (segments.get(segments.size() - 1).equals(ANY_FOLDERS)) {
             segments.add("*");
         }
         try (FileNames found = new FileNames(folder, SpillBuffer.temporary())) {

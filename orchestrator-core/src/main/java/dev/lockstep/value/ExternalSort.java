@@ -28,7 +28,7 @@ public final class ExternalSort implements AutoCloseable {
     /** Values that lie in order in the buffer. */
     private record Run(long from, long to, int values) {}
 
-    private record Head(byte[] value, Iterator<byte[]> rest) {}
+    private record Head(Bytes value, Iterator<byte[]> rest) {}
 
     /** Takes over an empty buffer, which it uses only if the values are many. */
     public ExternalSort(SpillBuffer spilled) {
@@ -60,7 +60,8 @@ public final class ExternalSort implements AutoCloseable {
     /** The values that have been added, in order. It throws {@link UncheckedIOException} if the buffer cannot be read. */
     public Iterator<byte[]> sorted() {
         latest.sort(ORDER);
-        Queue<Head> heads = new PriorityQueue<>(Comparator.comparing(Head::value, ORDER));
+        Queue<Head> heads =
+                new PriorityQueue<>(Comparator.comparing(head -> head.value().array(), ORDER));
         advance(latest.iterator(), heads);
         runs.forEach(run -> advance(read(run), heads));
         return new Iterator<>() {
@@ -73,14 +74,14 @@ public final class ExternalSort implements AutoCloseable {
             public byte[] next() {
                 Head lowest = heads.remove();
                 advance(lowest.rest(), heads);
-                return lowest.value();
+                return lowest.value().array();
             }
         };
     }
 
     private static void advance(Iterator<byte[]> values, Queue<Head> heads) {
         if (values.hasNext()) {
-            heads.add(new Head(values.next(), values));
+            heads.add(new Head(Bytes.wrap(values.next()), values));
         }
     }
 

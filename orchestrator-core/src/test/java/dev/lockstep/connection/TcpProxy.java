@@ -31,7 +31,7 @@ public final class TcpProxy implements AutoCloseable {
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Set<Trigger> triggers = ConcurrentHashMap.newKeySet();
     private volatile Mode mode = Mode.OPEN;
-private volatile long replyLimit = Long.MAX_VALUE;
+    private volatile long replyLimit = Long.MAX_VALUE;
 
     private record Trigger(String text, Runnable action, CompletableFuture<Void> fired) {}
 
@@ -71,11 +71,11 @@ private volatile long replyLimit = Long.MAX_VALUE;
     }
 
     /** Closes each connection once it has carried this many bytes of replies. */
-public void limitReplies(long bytes) {
-replyLimit = bytes;
-}
+    public void limitReplies(long bytes) {
+        replyLimit = bytes;
+    }
 
-/** Forwards again. Connections that lost bytes are closed, since TCP never leaves a gap in a stream. */
+    /** Forwards again. Connections that lost bytes are closed, since TCP never leaves a gap in a stream. */
     public synchronized void restore() {
         mode = Mode.OPEN;
         connections.stream().filter(connection -> connection.damaged).forEach(Connection::close);
@@ -170,8 +170,9 @@ replyLimit = bytes;
             String recent = "";
             try {
                 long replied = 0;
-for (int size; replied < replyLimit && (size = from.getInputStream().read(buffer)) > 0; ) {
-replied += replies ? size : 0;
+                for (int size;
+                        replied < replyLimit && (size = from.getInputStream().read(buffer)) > 0; ) {
+                    replied += replies ? size : 0;
                     if (!replies && !triggers.isEmpty()) {
                         recent = recent.substring(Math.max(0, recent.length() - MAX_TRIGGER_LENGTH))
                                 + new String(buffer, 0, size, ISO_8859_1);

@@ -1,17 +1,17 @@
 package dev.lockstep.files;
 
-import java.io.File;
-import java.nio.file.Files;
 import com.google.common.hash.Hashing;
+import java.io.File;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
-import java.io.RandomAccessFile;
+import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Makes files to move, and describes a folder so that two can be compared. */
 public final class TestFiles {
@@ -33,9 +33,15 @@ public final class TestFiles {
         Map<String, String> entries = new TreeMap<>();
         try (Stream<Path> paths = Files.walk(root)) {
             for (Path path : paths.skip(1).toList()) {
-                entries.put(root.relativize(path).toString(), Files.isDirectory(path)
-                        ? "folder"
-                        : Hashing.murmur3_128().hashBytes(Files.readAllBytes(path)) + (Files.getPosixFilePermissions(path).contains(PosixFilePermission.OWNER_EXECUTE) ? " x" : ""));
+                entries.put(
+                        root.relativize(path).toString(),
+                        Files.isDirectory(path)
+                                ? "folder"
+                                : Hashing.murmur3_128().hashBytes(Files.readAllBytes(path))
+                                        + (Files.getPosixFilePermissions(path)
+                                                        .contains(PosixFilePermission.OWNER_EXECUTE)
+                                                ? " x"
+                                                : ""));
             }
         }
         return entries;
@@ -46,7 +52,9 @@ public final class TestFiles {
         File[] children = root.toFile().listFiles();
         return children == null
                 ? List.of()
-                : Stream.of(children).flatMap(child -> child.isFile() ? Stream.of(child.toPath()) : filesIn(child.toPath()).stream()).toList();
+                : Stream.of(children)
+                        .flatMap(child -> child.isFile() ? Stream.of(child.toPath()) : filesIn(child.toPath()).stream())
+                        .toList();
     }
 
     public static void flipByte(Path file) throws IOException {

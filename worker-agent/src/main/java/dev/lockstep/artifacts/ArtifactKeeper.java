@@ -1,7 +1,6 @@
 package dev.lockstep.artifacts;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
 import dev.lockstep.blobs.BlobStore;
@@ -24,12 +23,17 @@ import dev.lockstep.workspace.TaskFailureException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Stores the artifacts of one attempt that has succeeded: in the artifact store, or else on this agent's disk and that of
- * another. When that fails it tries again for as long as the attempt ran, since running it again would take no less.
+ * Stores the artifacts of one attempt that has succeeded: in the artifact store, or else on the disks of two agents, of
+ * which this is one if it has room. When that fails it tries again for as long as the attempt ran, since running it again
+ * would take no less.
  */
 public final class ArtifactKeeper {
     /** Long enough for the registration of an agent that has died to expire, if its timeout is the default. */
@@ -43,6 +47,20 @@ public final class ArtifactKeeper {
     private final Duration ranFor;
     private final long startedAt = System.nanoTime();
 
+    /** Why the latest try failed at each place that it asked, and whether all of those lack room. */
+    private final Set<String> problems = new LinkedHashSet<>();
+
+    private boolean allFull;
+
+    /** A store that has a set, and the name of its agent, unless it is the artifact store. */
+    private record Place(BlobStore store, @Nullable String agent) {}
+
+    private record FirstCopy(FileSet files, Place place) {}
+
+    private interface Try<T> {
+        Optional<T> run() throws IOException;
+    }
+
     public ArtifactKeeper(FileMover mover, Scratch scratch, AttemptTransfer observer, Duration ranFor) {
         this.mover = mover;
         this.scratch = scratch;
@@ -50,106 +68,102 @@ public final class ArtifactKeeper {
         this.ranFor = ranFor;
     }
 
-    /**
-     * Returns the outcome with the folder's content, or as a loss if this worker cannot store that.
-     *
-     * @throws TaskFailureException if the content cannot be kept, or no other agent takes a copy
-     */
-    public Outcome keep(Outcome success, PhaseContext context, Path folder) throws TaskFailureException {
+    /** Returns the outcome with the folder's content. */
+    public Outcome keep(Outcome success, PhaseContext context, Path folder) throws IOException, TaskFailureException {
         SetId set = mover.owners()
                 .ofAttempt(
                         context.job(),
                         context.runId(),
                         success.index(),
                         success.task().attempt());
-        BlobStore store = requireNonNullElse(mover.own().shared(), disk());
-        boolean kept = false;
         try (FileNames names = new FileNames(folder, new SpillBuffer(() -> scratch.newPath("names")))) {
             ArtifactScan.addAll(folder, names, observer.begin("listing artifacts"));
-            kept = names.isEmpty();
-            if (kept) {
-                return success;
-            }
-            FileSet files = write(folder, names, store, set);
-            Outcome outcome =
-                    mover.own().shared() != null ? success.withArtifacts(files) : withSecondCopy(success, files, set);
-            kept = true;
-            return outcome;
+            return names.isEmpty() ? success : store(success, folder, names, set);
         } catch (RefusedException e) {
             throw new TaskFailureException("its artifacts cannot be kept: " + e.getMessage());
-        } catch (IOException e) {
-            String place = mover.own().shared() == null ? "" : " in " + store.name();
-            return success.failedBy(
-                    Outcome.Kind.LOST,
-                    new Outcome.Failure(
-                            null,
-                            "its worker could not store its artifacts" + place + " (" + FileErrors.reason(e) + ")",
-                            null));
-        } finally {
-            if (!kept) {
-                discard(set);
+        }
+    }
+
+    private Outcome store(Outcome success, Path folder, FileNames names, SetId set)
+            throws IOException, TaskFailureException {
+        try {
+            FirstCopy first = persist("cannot store its artifacts", () -> writeFirstCopy(folder, names, set));
+            String agent = first.place().agent();
+            if (agent == null) {
+                return success.withArtifacts(first.files());
             }
+            List<String> holders = persist(
+                    "no second agent took a copy of its artifacts",
+                    () -> copy(set, first.place().store(), agent));
+            Outcome kept = success.withArtifacts(first.files().withHolders(holders));
+            return holders.size() == 1 ? kept.withWarning(ONE_COPY) : kept;
+        } catch (IOException | TaskFailureException | RuntimeException e) {
+            // What other stores have of the set goes with the job.
+            disk().delete(set);
+            throw e;
+        } finally {
             mover.track(set.owner());
         }
     }
 
-    private FileSet write(Path folder, FileNames names, BlobStore store, SetId set) throws IOException {
+    /** A full disk is an answer, so it is not given the time that silence is. */
+    private <T> T persist(String failure, Try<T> step) throws IOException, TaskFailureException {
         while (true) {
-            try {
-                if (store instanceof FolderBlobStore onDisk) {
-                    onDisk.requireRoom(names.bytes());
-                }
-                Transfer transfer = observer.begin("storing artifacts");
-                transfer.expect(names.bytes());
-                return FileSetWriter.write(folder, names.sorted(), blob -> store.put(set, blob), transfer);
-            } catch (IOException e) {
-                boolean full = e instanceof StoreFullException;
-                discard(set);
-                if (!(full && mover.freeCache())
-                        && !awaitNextTry(full, "cannot store its artifacts: " + FileErrors.reason(e))) {
-                    throw e;
-                }
+            problems.clear();
+            allFull = true;
+            Optional<T> done = step.run();
+            if (done.isPresent()) {
+                return done.get();
             }
+            String reason = failure + ": " + Text.some(List.copyOf(problems));
+            Duration patience = allFull ? ranFor : Comparators.max(ranFor, LEAST_PATIENCE);
+            if (System.nanoTime() - startedAt >= patience.toNanos()) {
+                throw new TaskFailureException(reason);
+            }
+            observer.pause(reason);
         }
     }
 
-    private Outcome withSecondCopy(Outcome success, FileSet files, SetId set) throws IOException, TaskFailureException {
-        String self = disk().name();
-        while (true) {
-            Replication.Result copy = new Replication(
-                            mover.peers(), observer.begin("copying artifacts to a second agent"))
-                    .copy(set, disk(), self, Set.of());
-            if (copy.holder().isPresent()) {
-                return success.withArtifacts(
-                        files.withHolders(List.of(self, copy.holder().get())));
-            }
-            if (copy.problems().isEmpty()) {
-                return success.withArtifacts(files.withHolders(List.of(self))).withWarning(ONE_COPY);
-            }
-            String problem = "no other agent took a copy of its artifacts: " + Text.some(copy.problems());
-            if (!awaitNextTry(copy.allFull(), problem)) {
-                throw new TaskFailureException(problem);
-            }
+    private Optional<FirstCopy> writeFirstCopy(Path folder, FileNames names, SetId set) {
+        Function<Place, Optional<FirstCopy>> writeTo = place -> write(folder, names, set, place);
+        BlobStore shared = mover.own().shared();
+        if (shared != null) {
+            return writeTo.apply(new Place(shared, null));
         }
+        Place own = new Place(disk(), disk().name());
+        return writeTo.apply(own)
+                .or(() -> mover.freeCache() ? writeTo.apply(own) : Optional.empty())
+                .or(() -> mover.peers().forCopy(mover.peers().current(), set.key(), Set.of()).stream()
+                        .filter(peer -> !peer.name().equals(own.agent()))
+                        .flatMap(peer -> writeTo.apply(new Place(peer.disk(), peer.name())).stream())
+                        .findFirst());
     }
 
-    /** Returns false if the time is up. A full disk is an answer, so it is not given the time that silence is. */
-    private boolean awaitNextTry(boolean full, String problem) {
-        Duration patience = full ? ranFor : Comparators.max(ranFor, LEAST_PATIENCE);
-        if (System.nanoTime() - startedAt >= patience.toNanos()) {
-            return false;
-        }
-        observer.pause(problem);
-        return true;
-    }
-
-    /** Frees this agent's disk. What others have of the set goes with the job. */
-    private void discard(SetId set) {
+    private Optional<FirstCopy> write(Path folder, FileNames names, SetId set, Place place) {
+        BlobStore store = place.store();
         try {
-            disk().delete(set);
+            store.requireRoom(names.bytes());
+            Transfer transfer = observer.begin("storing artifacts");
+            transfer.expect(names.bytes());
+            return Optional.of(new FirstCopy(
+                    FileSetWriter.write(folder, names.sorted(), blob -> store.put(set, blob), transfer), place));
         } catch (IOException e) {
-            // Then that goes with the job too.
+            problems.add(Text.printable(store.name()) + ": " + FileErrors.reason(e));
+            allFull &= e instanceof StoreFullException;
+            Replication.discardIfFull(store, set, e);
+            return Optional.empty();
         }
+    }
+
+    /** Returns the holders, unless there are other agents and none took a copy. */
+    private Optional<List<String>> copy(SetId set, BlobStore source, String agent) throws IOException {
+        Replication.Result copy = new Replication(mover.peers(), observer.begin("copying artifacts to a second agent"))
+                .copy(set, source, agent, Set.of());
+        problems.addAll(copy.problems());
+        allFull = copy.allFull();
+        return copy.holder()
+                .map(second -> List.of(agent, second))
+                .or(() -> problems.isEmpty() ? Optional.of(List.of(agent)) : Optional.empty());
     }
 
     private FolderBlobStore disk() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Suppliers;
 import com.google.common.hash.HashCode;
 import dev.lockstep.blobs.Blob;
+import dev.lockstep.blobs.FolderBlobStore;
 import dev.lockstep.blobs.Owner;
 import dev.lockstep.cleanup.BlobCleaner;
 import dev.lockstep.files.BlobSource;
@@ -40,7 +41,7 @@ public final class FileMover implements AutoCloseable {
         this.local = local;
         this.finder = new BlobFinder(own, peers);
         this.owners = Suppliers.memoize(() -> Owners.of(tree));
-        this.cleaner = new BlobCleaner(tree, own, local ? null : peers, cache::drop, threads);
+        this.cleaner = new BlobCleaner(tree, own, local, cache::drop, threads);
     }
 
     /** Starts to delete what belongs to deleted jobs. */
@@ -88,14 +89,17 @@ public final class FileMover implements AutoCloseable {
         void from(BlobSource source) throws IOException;
     }
 
-    /** Fetches through the cache. If the disk is too small for both, the cache gives way. */
-    void fetch(Fetching fetching) throws IOException {
+    /** Fetches so many bytes through the cache. If the disk is too small for both, the cache gives way. */
+    void fetch(long bytes, Fetching fetching) throws IOException {
+        FolderBlobStore disk = requireNonNull(own.disk());
         try {
+            disk.requireRoom(bytes);
             fetching.from(this::cached);
         } catch (IOException e) {
             if (Thread.currentThread().isInterrupted() || !freeCache()) {
                 throw e;
             }
+            disk.requireRoom(bytes);
             fetching.from(finder);
         }
     }

@@ -188,7 +188,7 @@ public final class PhaseDownloads {
     }
 
     private void fetchAll(StoredFiles set, TargetFolder folder, Transfer transfer) throws IOException {
-        mover.fetch(source -> {
+        mover.fetch(set.summary().bytes(), source -> {
             transfer.expect(set.summary().bytes());
             try (Download download = new Download(folder, source, transfer)) {
                 download.add(Manifest.load(set, source, transfer), "", file -> true);
@@ -199,8 +199,9 @@ public final class PhaseDownloads {
 
     private void fetchOne(ArtifactList.FileInSet file, TargetFolder folder, Transfer transfer) throws IOException {
         Manifest manifest = manifestOf(file.set(), transfer);
-        mover.fetch(source -> {
-            transfer.expect(manifest.file(file.number(), transfer).size());
+        long bytes = manifest.file(file.number(), transfer).size();
+        mover.fetch(bytes, source -> {
+            transfer.expect(bytes);
             try (Download download = new Download(folder, source, transfer)) {
                 download.addFile(manifest, file.number());
                 download.finish();
@@ -210,7 +211,7 @@ public final class PhaseDownloads {
 
     private void fetchByTask(ArtifactList tasks, Path into, Transfer transfer) throws IOException {
         TargetFolder folder = TargetFolder.fresh(into);
-        mover.fetch(source -> {
+        mover.fetch(tasks.bytes(), source -> {
             transfer.expect(tasks.bytes());
             try (Download download = new Download(folder, source, transfer);
                     ParallelSteps manifests = new ParallelSteps(transfer)) {

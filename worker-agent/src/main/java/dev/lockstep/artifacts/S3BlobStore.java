@@ -143,6 +143,11 @@ public final class S3BlobStore implements BlobStore {
     }
 
     @Override
+    public void requireRoom(long bytes) {
+        // A bucket does not say how much it has left.
+    }
+
+    @Override
     public void put(SetId set, Blob blob) throws IOException {
         byte[] content = blob.content();
         call(() -> s3.putObject(

@@ -8,12 +8,11 @@ import dev.lockstep.blobs.Owner;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.holders.OwnStores;
 import dev.lockstep.holders.Owners;
-import dev.lockstep.holders.Peer;
-import dev.lockstep.holders.Peers;
 import dev.lockstep.store.ClusterIdentity;
 import dev.lockstep.store.DeletionQueue;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Tree;
@@ -34,7 +33,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,7 +53,7 @@ public final class BlobCleaner implements AutoCloseable {
 
     private final Tree tree;
     private final OwnStores stores;
-    private final @Nullable Peers peers;
+    private final boolean local;
     private final Consumer<Owner> onDeleted;
     private final Threads threads;
     private final ChangedPaths marks;
@@ -67,11 +65,11 @@ public final class BlobCleaner implements AutoCloseable {
     /** The timer only hands work to the pool. */
     public record Threads(ScheduledExecutorService timer, Executor pool) {}
 
-    /** {@code peers} is null in a local run, whose artifact store is nobody else's. */
-    public BlobCleaner(Tree tree, OwnStores stores, @Nullable Peers peers, Consumer<Owner> onDeleted, Threads threads) {
+    /** The artifact store of a {@code local} run is nobody else's. */
+    public BlobCleaner(Tree tree, OwnStores stores, boolean local, Consumer<Owner> onDeleted, Threads threads) {
         this.tree = tree;
         this.stores = stores;
-        this.peers = peers;
+        this.local = local;
         this.onDeleted = onDeleted;
         this.threads = threads;
         this.marks = new ChangedPaths(
@@ -108,7 +106,7 @@ public final class BlobCleaner implements AutoCloseable {
         try {
             watching = watching
                     || !tracked.isEmpty()
-                    || (peers != null && stores.shared() != null)
+                    || (!local && stores.shared() != null)
                     || !storedOwners(true).isEmpty();
             if (watching) {
                 cleanUp();
@@ -154,14 +152,17 @@ public final class BlobCleaner implements AutoCloseable {
 
     private boolean cleansSharedStore() {
         BlobStore shared = stores.shared();
-        return shared != null
-                && (peers == null
-                        || peers.current().stream()
-                                .filter(peer -> shared.name().equals(peer.info().artifactStore()))
-                                .map(Peer::name)
-                                .sorted()
-                                .limit(SHARED_STORE_CLEANERS)
-                                .anyMatch(requireNonNull(stores.disk()).name()::equals));
+        if (shared == null || local) {
+            return local;
+        }
+        Workers workers = new Workers(tree);
+        return tree.children(Layout.WORKERS).stream()
+                .map(name -> workers.find(Layout.unescape(name)).orElse(null))
+                .filter(worker -> worker != null && shared.name().equals(worker.artifactStore()))
+                .limit(SHARED_STORE_CLEANERS)
+                .anyMatch(worker -> requireNonNull(worker)
+                        .name()
+                        .equals(requireNonNull(stores.disk()).name()));
     }
 
     private Set<Owner> storedOwners(boolean withShared) throws IOException {

@@ -350,7 +350,7 @@ final class Attempt {
     }
 
     private Outcome withArtifacts(Outcome success, PrivateFiles files, AttemptFiles stored)
-            throws TaskFailureException {
+            throws IOException, TaskFailureException {
         Optional<Path> folder = files.artifacts();
         return folder.isEmpty()
                 ? success

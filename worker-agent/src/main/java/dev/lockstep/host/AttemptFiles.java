@@ -83,7 +83,7 @@ final class AttemptFiles {
     }
 
     /** Stores what a successful attempt has left in its folder. */
-    Outcome keep(Outcome success, Path folder, Duration ranFor) throws TaskFailureException {
+    Outcome keep(Outcome success, Path folder, Duration ranFor) throws IOException, TaskFailureException {
         return new ArtifactKeeper(shared.files(), shared.scratch(), observer, ranFor).keep(success, context, folder);
     }
 }

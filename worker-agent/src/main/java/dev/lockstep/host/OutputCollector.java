@@ -47,7 +47,7 @@ final class OutputCollector {
             throws IOException, TaskFailureException {
         File file = files.output().toFile();
         long size = file.length();
-        if (size == 0 || success.failure() != null) {
+        if (size == 0) {
             return success;
         }
         requireWithinLimit(size);

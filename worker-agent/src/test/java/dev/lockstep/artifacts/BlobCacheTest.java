@@ -1,18 +1,19 @@
 package dev.lockstep.artifacts;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
-import dev.lockstep.blobs.Blob;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.lockstep.blobs.Owner;
-import java.nio.file.Path;
-import dev.lockstep.workspace.Scratch;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.lockstep.files.TestFiles;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.blobs.Blob;
+import dev.lockstep.blobs.Owner;
+import dev.lockstep.files.TestFiles;
+import dev.lockstep.workspace.Scratch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class BlobCacheTest {
     private static final Owner FIRST = new Owner("1-1.job-1-1-1");
@@ -32,9 +33,11 @@ class BlobCacheTest {
     private void read(Owner owner, int seed) {
         Blob blob = Blob.of(TestFiles.noise(1_000, seed));
         assertThat(cache.get(owner, blob.hash(), () -> {
-            fetches.incrementAndGet();
-            return blob;
-        }).content()).isEqualTo(blob.content());
+                            fetches.incrementAndGet();
+                            return blob;
+                        })
+                        .content())
+                .isEqualTo(blob.content());
     }
 
     @Test
@@ -65,6 +68,8 @@ class BlobCacheTest {
         read(FIRST, 1);
         read(SECOND, 2);
         cache.drop(FIRST);
-        assertThat(TestFiles.filesIn(folder)).singleElement().satisfies(file -> assertThat(file).hasBinaryContent(TestFiles.noise(1_000, 2)));
+        assertThat(TestFiles.filesIn(folder))
+                .singleElement()
+                .satisfies(file -> assertThat(file).hasBinaryContent(TestFiles.noise(1_000, 2)));
     }
 }

@@ -35,6 +35,11 @@ public abstract class DrainCommand extends Subcommand {
                 report(Map.of("name", worker, "drained", true, "hand_over", result), () -> {
                     terminal().println(Text.printable(worker) + " takes no more tasks");
                     result.files().forEach(held -> terminal().println(describe(held)));
+                    if (result.complete() && result.heldBytes() > 0) {
+                        terminal()
+                                .println("other agents have all the files that it holds ("
+                                        + Text.size(result.heldBytes()) + ")");
+                    }
                 });
                 result.problems().forEach(problem -> terminal().note("lockstep: " + Text.printable(problem)));
                 if (!result.complete()) {

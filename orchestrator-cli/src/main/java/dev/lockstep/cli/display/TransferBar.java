@@ -17,7 +17,8 @@ import java.util.function.Supplier;
  */
 public final class TransferBar implements Transfer.Observer, AutoCloseable {
     private static final int BAR_WIDTH = 20;
-    private static final Duration FIRST_SHOWN = Duration.ofMillis(300);
+    private static final Duration FIRST_DRAWN = Duration.ofMillis(300);
+    private static final Duration FIRST_LINE = Duration.ofSeconds(2);
     private static final Duration REDRAW_INTERVAL = Duration.ofMillis(100);
     private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
 
@@ -31,7 +32,7 @@ public final class TransferBar implements Transfer.Observer, AutoCloseable {
     private final Supplier<Optional<Screen>> screen = Suppliers.memoize(Screen::ofStandardError);
     private final Stopwatch elapsed = Stopwatch.createUnstarted();
     private final Stopwatch waited = Stopwatch.createUnstarted();
-    private Duration due = FIRST_SHOWN;
+    private Duration due = FIRST_DRAWN;
     private boolean drawn;
     private long done;
 
@@ -63,6 +64,8 @@ public final class TransferBar implements Transfer.Observer, AutoCloseable {
                     .print("\r" + LiveDisplay.CLEAR_LINE
                             + Text.abbreviate(
                                     line, Math.max(2, screen.get().get().columns() - 1)));
+        } else if (now.compareTo(FIRST_LINE) < 0) {
+            return;
         } else {
             terminal.note(verb + " " + describe(doneBytes, totalBytes, now));
         }

@@ -103,33 +103,35 @@ class ApiIT {
     }
 
     @Test
-void artifactsAreListedInPagesAndDownloaded() {
-TestJob job = CLUSTER.submit("kept", """
+    void artifactsAreListedInPagesAndDownloaded() {
+        TestJob job = CLUSTER.submit("kept", """
         phases:
           - name: make
             count: 2
             artifacts: true
             run: cd "$LOCKSTEP_ARTIFACTS"; mkdir d; echo $LOCKSTEP_INDEX > 'd/a "b"&.html'
         """).succeeds();
-String artifacts = "/jobs/" + job.id() + "/artifacts";
-Reply first = api.get(artifacts + "?limit=3").is(200);
-assertThat(first.json().findValuesAsText("name")).containsExactly("d", "d/a \"b\"&.html", "d");
-String next = first.headers().firstValue("Link").orElseThrow();
-assertThat(api.get(next.substring(1 + API.length(), next.indexOf('>'))).json()).hasToString(
-"[{\"index\":1,\"name\":\"d/a \\\"b\\\"&.html\",\"folder\":false,\"bytes\":2,\"executable\":false}]");
+        String artifacts = "/jobs/" + job.id() + "/artifacts";
+        Reply first = api.get(artifacts + "?limit=3").is(200);
+        assertThat(first.json().findValuesAsText("name")).containsExactly("d", "d/a \"b\"&.html", "d");
+        String next = first.headers().firstValue("Link").orElseThrow();
+        assertThat(api.get(next.substring(1 + API.length(), next.indexOf('>'))).json())
+                .hasToString(
+                        "[{\"index\":1,\"name\":\"d/a \\\"b\\\"&.html\",\"folder\":false,\"bytes\":2,\"executable\":false}]");
 
-String artifact = "/jobs/" + job.id() + "/artifact?index=1&name=";
-Reply file = api.get(artifact + "d/a%20%22b%22%26.html").is(200);
-assertThat(file.body()).isEqualTo("1\n");
-assertThat(file.headers().firstValue("Content-Type")).hasValue("application/octet-stream");
-assertThat(file.headers().firstValue("Content-Disposition")).hasValue("attachment; filename*=UTF-8''a%20%22b%22%26.html");
-api.get(artifact + "../key").isRefused(404, "has kept no file named ../key");
-api.get(artifact + "d").is(404);
-api.get(artifacts + "?phase=other").isRefused(400, "has no phase 'other'");
-}
+        String artifact = "/jobs/" + job.id() + "/artifact?index=1&name=";
+        Reply file = api.get(artifact + "d/a%20%22b%22%26.html").is(200);
+        assertThat(file.body()).isEqualTo("1\n");
+        assertThat(file.headers().firstValue("Content-Type")).hasValue("application/octet-stream");
+        assertThat(file.headers().firstValue("Content-Disposition"))
+                .hasValue("attachment; filename*=UTF-8''a%20%22b%22%26.html");
+        api.get(artifact + "../key").isRefused(404, "has kept no file named ../key");
+        api.get(artifact + "d").is(404);
+        api.get(artifacts + "?phase=other").isRefused(400, "has no phase 'other'");
+    }
 
-@Test
-void aSubmittedJobReadsTheSameAsThroughTheCommands() {
+    @Test
+    void aSubmittedJobReadsTheSameAsThroughTheCommands() {
         String yaml = """
             params: {WORD: }
             phases:

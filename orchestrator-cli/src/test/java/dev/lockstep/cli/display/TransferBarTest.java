@@ -1,13 +1,15 @@
 package dev.lockstep.cli.display;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class TransferBarTest {
     @Test
     void saysTheRateAndTheTimeLeft() {
-        assertThat(TransferBar.describe(1L << 29, 1L << 31, Duration.ofSeconds(4))).isEqualTo("25% 512 MiB of 2 GiB, 128 MiB/s, 12s left");
+        assertThat(TransferBar.describe(1L << 29, 1L << 31, Duration.ofSeconds(4)))
+                .isEqualTo("25% 512 MiB of 2 GiB, 128 MiB/s, 12s left");
         assertThat(TransferBar.describe(0, 1L << 31, Duration.ofSeconds(4))).isEqualTo("0% 0 B of 2 GiB");
     }
 }

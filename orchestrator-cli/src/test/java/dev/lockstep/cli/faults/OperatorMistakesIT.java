@@ -9,6 +9,7 @@ import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.connection.TcpProxy;
+import dev.lockstep.files.TestFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,22 +23,32 @@ import org.junit.jupiter.api.Test;
 /** Accidents in operating a cluster: a killed submit, a full disk, and an agent that is started twice. */
 class OperatorMistakesIT extends AgentFaultsFixture {
     @Test
-    void aSubmitKilledHalfWayLeavesNoJobAndNoZnode() throws Exception {
+    void aSubmitKilledHalfWayLeavesNoJobZnodeOrFile() throws Exception {
         Random random = new Random(1);
         cluster.write(
                 "items", random.longs(150_000).mapToObj(item -> item + "\n").collect(Collectors.joining()));
         cluster.write("large.yaml", "phases: [{name: work, items_file: items, run: 'true'}]");
+        cluster.write("files.yaml", "phases: [{name: work, each_file: items, run: 'true'}]");
+        killSubmitBefore("/items.work.3", "large.yaml");
+        assertThat(operator.znodes()).anyMatch(path -> path.endsWith("/items.work.0"));
+        killSubmitBefore("/shipped.each.work", "files.yaml");
+        Path blobs = cluster.dataDir().resolve("agents/steady/blobs");
+        assertThat(TestFiles.filesIn(blobs)).isNotEmpty();
+
+        assertThat(operator.jobs()).isEmpty();
+        Sandbox.eventually("the removal of what was sent")
+                .untilAsserted(() -> assertThat(blobs).isEmptyDirectory());
+    }
+
+    private void killSubmitBefore(String request, String file) {
 
         try (TcpProxy network = TcpProxy.to(cluster.port())) {
-            Future<Void> halfWay = network.before("/items.work.3", network::blackHole);
-            Running submit = cluster.start("submit", "large.yaml", "--zk=127.0.0.1:" + network.port());
-            Sandbox.eventually("the fourth page").until(halfWay::isDone);
+            Future<Void> halfWay = network.before(request, network::blackHole);
+            Running submit = cluster.start("submit", file, "--zk=127.0.0.1:" + network.port());
+            Sandbox.eventually(request).until(halfWay::isDone);
 
             assertThat(submit.kill().out()).isEmpty();
         }
-
-        assertThat(operator.znodes()).anyMatch(path -> path.endsWith("/items.work.0"));
-        assertThat(operator.jobs()).isEmpty();
     }
 
     @Test

@@ -1,26 +1,26 @@
 package dev.lockstep.cli.files;
 
-import org.junit.jupiter.api.BeforeAll;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.lockstep.cli.harness.InProcessCluster;
-import dev.lockstep.value.Limits;
-import java.nio.file.Path;
-import dev.lockstep.client.PhaseStatus;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.util.Set;
-import com.google.common.collect.Sets;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import dev.lockstep.files.TestFiles;
-import dev.lockstep.cli.harness.TestJob;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.lockstep.cli.harness.Sandbox.eventually;
 import static dev.lockstep.files.TestFiles.describe;
 import static dev.lockstep.files.TestFiles.noise;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Sets;
+import dev.lockstep.cli.harness.InProcessCluster;
+import dev.lockstep.cli.harness.TestJob;
+import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.files.TestFiles;
+import dev.lockstep.value.Limits;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ArtifactsIT extends FilesFixture {
     @RegisterExtension
@@ -37,10 +37,11 @@ class ArtifactsIT extends FilesFixture {
     }
 
     /** The commands are processes, whose locale is UTF-8 whatever this JVM's is. */
-@Test
-void oddFilesArriveIntactUnderRun() {
-CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).succeeds();
-}
+    @Test
+    void oddFilesArriveIntactUnderRun() {
+        CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk="))
+                .succeeds();
+    }
 
     @Test
     void filesGoOutThroughAPipelineAndComeBack() throws IOException {
@@ -65,15 +66,25 @@ CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).suc
                   - {name: report, inputs: [align], run: 'cd "$LOCKSTEP_INPUTS"; ls align.files/*/* >> "$LOCKSTEP_OUTPUT"'}
                 """).succeeds();
 
-        assertThat(job.output("report")).containsExactly("align.files/0/s 0.fq", "align.files/1/s 1.fq", "align.files/2/s 2.fq", "align.files/3/s 3.fq");
+        assertThat(job.output("report"))
+                .containsExactly(
+                        "align.files/0/s 0.fq", "align.files/1/s 1.fq", "align.files/2/s 2.fq", "align.files/3/s 3.fq");
         assertThat(job.phase("align").artifacts()).isEqualTo(new PhaseStatus.Artifacts(4, 1_800_000));
         assertThat(job.phase("report").artifacts()).isNull();
-        assertThat(job.command("fetch", "--to", path("aligned").toString()).succeeds().out()).startsWith("fetched 4 files (1.7 MiB) of phase align into ");
+        assertThat(job.command("fetch", "--to", path("aligned").toString())
+                        .succeeds()
+                        .out())
+                .startsWith("fetched 4 files (1.7 MiB) of phase align into ");
         assertThat(describe(path("aligned"))).isEqualTo(describe(path("samples/reads")));
         for (String place : job.output("trim")) {
             String worker = place.substring(0, 1);
-            assertThat(Path.of(place.substring(2), "reads").toFile().list()).containsExactlyInAnyOrderElementsOf(
-                    Stream.concat(job.tasks("trim").stream(), job.tasks("align").stream()).filter(task -> task.worker().equals(worker)).map(task -> task.item().substring(6)).distinct().toList());
+            assertThat(Path.of(place.substring(2), "reads").toFile().list())
+                    .containsExactlyInAnyOrderElementsOf(
+                            Stream.concat(job.tasks("trim").stream(), job.tasks("align").stream())
+                                    .filter(task -> task.worker().equals(worker))
+                                    .map(task -> task.item().substring(6))
+                                    .distinct()
+                                    .toList());
         }
     }
 
@@ -139,7 +150,11 @@ CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).suc
         assertThat(CLUSTER.read("last/n")).isEqualTo("0\n1\n2\n3\n4\n5\n");
         assertThat(CLUSTER.read("before/n")).isEqualTo("0\n1\n2\n3\n4\n");
         job.command("fetch", "--round", "0").isRefused("the rounds that are kept: 4, 5");
-        eventually("two rounds of two blobs, twice").until(() -> AGENTS.stream().mapToInt(agent -> blobsOf(job, agent).size()).sum() == 8);
+        eventually("two rounds of two blobs, twice")
+                .until(() -> AGENTS.stream()
+                                .mapToInt(agent -> blobsOf(job, agent).size())
+                                .sum()
+                        == 8);
     }
 
     @Test
@@ -162,10 +177,14 @@ CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).suc
         assertThat(path("clashed/d")).doesNotExist();
         job.command("fetch", "same", "--to", out, "--force").succeeds();
         assertThat(CLUSTER.read("clashed/same")).isEqualTo("x\n");
-        assertThat(job.command("fetch", "same", "--to", out, "-o", "json").json().toString()).contains("\"files\":0", "\"unchanged\":3");
+        assertThat(job.command("fetch", "same", "--to", out, "-o", "json")
+                        .json()
+                        .toString())
+                .contains("\"files\":0", "\"unchanged\":3");
 
         Files.createSymbolicLink(Files.createDirectory(path("linked")).resolve("d"), path("clashed/0"));
-        job.command("fetch", "same", "--to", path("linked").toString(), "--force").isRefused("d is a link");
+        job.command("fetch", "same", "--to", path("linked").toString(), "--force")
+                .isRefused("d is a link");
     }
 
     @Test
@@ -178,9 +197,14 @@ CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).suc
                     items: ['ln -s /etc/passwd out', 'ln -s nowhere broken', 'mkfifo pipe', 'truncate -s 1025G huge', 'rmdir "$PWD"', 'mkdir d; echo x > d/f; ln -s d inside']
                     run: cd "$LOCKSTEP_ARTIFACTS"; eval "$ITEM"
                 """).succeeds();
-        assertThat(job.tasks("make").subList(0, 5)).extracting(task -> task.reason().replace("its artifacts cannot be kept: ", "")).containsExactly(
-                "'out' is a link that leads out of the folder; copy or move the file there", "'broken' is a broken link", "'pipe' is neither a file nor a folder",
-                "they are over the limit of 1 TiB", "LOCKSTEP_ARTIFACTS is no longer a folder");
+        assertThat(job.tasks("make").subList(0, 5))
+                .extracting(task -> task.reason().replace("its artifacts cannot be kept: ", ""))
+                .containsExactly(
+                        "'out' is a link that leads out of the folder; copy or move the file there",
+                        "'broken' is a broken link",
+                        "'pipe' is neither a file nor a folder",
+                        "they are over the limit of 1 TiB",
+                        "LOCKSTEP_ARTIFACTS is no longer a folder");
         job.command("fetch", "--to", path("kept").toString()).succeeds();
         assertThat(CLUSTER.read("kept/inside/f")).isEqualTo("x\n");
     }
@@ -188,7 +212,8 @@ CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).suc
     @Test
     void largeFilesAreSentOnceAndKeptForARetry() throws IOException {
         Path data = TestFiles.write(path("large/data"), noise(Limits.FILES_BYTES + Limits.MIB, 1));
-        String yaml = "files: data\nphases: [{name: read, run: 'test -e %s; cmp data %s'}]".formatted(path("mended"), path("expected"));
+        String yaml = "files: data\nphases: [{name: read, run: 'test -e %s; cmp data %s'}]"
+                .formatted(path("mended"), path("expected"));
         Files.copy(data, path("expected"));
         Set<Object> before = inodes();
         TestJob first = submit("large", yaml).fails();
@@ -206,24 +231,35 @@ CLUSTER.shell(OddFiles.script("lockstep run odd.yaml --workers 2", "--zk=")).suc
     }
 
     private Set<Object> inodes() {
-        return AGENTS.stream().flatMap(agent -> blobsOn(agent).stream()).filter(blob -> blob.toString().contains("/files/")).map(blob -> {
-            try {
-                return Files.getAttribute(blob, "unix:ino");
-            } catch (IOException deleted) {
-                return blob;
-            }
-        }).collect(Collectors.toSet());
+        return AGENTS.stream()
+                .flatMap(agent -> blobsOn(agent).stream())
+                .filter(blob -> blob.toString().contains("/files/"))
+                .map(blob -> {
+                    try {
+                        return Files.getAttribute(blob, "unix:ino");
+                    } catch (IOException deleted) {
+                        return blob;
+                    }
+                })
+                .collect(Collectors.toSet());
     }
 
     @Test
     void aScheduleKeepsItsFilesUntilItIsRemoved() throws IOException {
         CLUSTER.write("nightly/in/f", "kept");
-        String yaml = "name: nightly\nschedule: {cron: '0 0 1 1 *'}\nphases: [{name: nightly, each_file: in/*, run: cat $ITEM}]";
-        CLUSTER.command("schedule", "add", CLUSTER.write("nightly/nightly.yaml", yaml).toString()).succeeds();
-        Supplier<Long> blobs = () -> AGENTS.stream().flatMap(agent -> blobsOn(agent).stream()).filter(blob -> blob.toString().contains("/each.nightly/")).count();
+        String yaml =
+                "name: nightly\nschedule: {cron: '0 0 1 1 *'}\nphases: [{name: nightly, each_file: in/*, run: cat $ITEM}]";
+        CLUSTER.command(
+                        "schedule",
+                        "add",
+                        CLUSTER.write("nightly/nightly.yaml", yaml).toString())
+                .succeeds();
+        Supplier<Long> blobs = () -> AGENTS.stream()
+                .flatMap(agent -> blobsOn(agent).stream())
+                .filter(blob -> blob.toString().contains("/each.nightly/"))
+                .count();
         assertThat(blobs.get()).isEqualTo(4);
         CLUSTER.command("schedule", "remove", "nightly").succeeds();
         eventually("no blobs of the schedule").until(() -> blobs.get() == 0);
-        
     }
 }

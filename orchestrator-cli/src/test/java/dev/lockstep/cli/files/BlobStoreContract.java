@@ -1,26 +1,26 @@
 package dev.lockstep.cli.files;
 
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicInteger;
+import static dev.lockstep.files.TestFiles.noise;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.lockstep.blobs.Blob;
 import dev.lockstep.blobs.BlobId;
 import dev.lockstep.blobs.BlobStore;
 import dev.lockstep.blobs.DamagedBlobException;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.lockstep.value.Limits;
-import java.util.List;
-import java.util.Map;
 import dev.lockstep.blobs.OpenBlob;
 import dev.lockstep.blobs.Owner;
 import dev.lockstep.blobs.Scope;
 import dev.lockstep.blobs.SetId;
 import dev.lockstep.connection.TcpProxy;
+import dev.lockstep.value.Limits;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.lockstep.files.TestFiles.noise;
 
 /** What every back end must do. */
 abstract class BlobStoreContract {
@@ -38,7 +38,9 @@ abstract class BlobStoreContract {
 
     Map<BlobId, Integer> list(Scope scope) throws IOException {
         Map<BlobId, Integer> found = new HashMap<>();
-        store().list(scope, (entry, length) -> assertThat(found.put(entry, length)).isNull());
+        store().list(
+                        scope,
+                        (entry, length) -> assertThat(found.put(entry, length)).isNull());
         return found;
     }
 
@@ -90,7 +92,8 @@ abstract class BlobStoreContract {
         assertThat(store().link(id, other)).isTrue();
         assertThat(store().link(id, other)).isTrue();
         store().delete(owner);
-        assertThat(store().read(other.blob(blob.hash())).orElseThrow().content()).isEqualTo(blob.content());
+        assertThat(store().read(other.blob(blob.hash())).orElseThrow().content())
+                .isEqualTo(blob.content());
     }
 
     @Test

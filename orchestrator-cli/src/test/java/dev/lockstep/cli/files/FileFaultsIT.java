@@ -1,16 +1,15 @@
 package dev.lockstep.cli.files;
 
-import dev.lockstep.blobs.Blob;
-import dev.lockstep.cli.harness.Cluster;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.function.Predicate;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Test;
-import dev.lockstep.files.TestFiles;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.blobs.Blob;
+import dev.lockstep.cli.harness.Cluster;
+import dev.lockstep.files.TestFiles;
+import java.io.IOException;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Agents that are processes, killed while they take or give a copy. One is frozen first, so that it dies in the middle. */
 class FileFaultsIT {
@@ -18,7 +17,8 @@ class FileFaultsIT {
     final Cluster cluster = new Cluster();
 
     private void startAgent(String name) {
-        cluster.startAgent(name, "--slots=1", "--label=on=" + name, name.equals("maker") ? "--retention=1d" : "--no-coordinator");
+        cluster.startAgent(
+                name, "--slots=1", "--label=on=" + name, name.equals("maker") ? "--retention=1d" : "--no-coordinator");
     }
 
     private static Predicate<JsonNode> shows(String words) {
@@ -42,7 +42,8 @@ class FileFaultsIT {
         startAgent("spare");
         cluster.agent("victim").kill();
         cluster.awaitStatus(job, status -> status.at("/phases/0/state").asText().equals("succeeded"));
-        assertThat(TestFiles.filesIn(cluster.dataDir().resolve("agents/spare/blobs"))).hasSize(11);
+        assertThat(TestFiles.filesIn(cluster.dataDir().resolve("agents/spare/blobs")))
+                .hasSize(11);
 
         cluster.agent("spare").signal("STOP");
         startAgent("reader");

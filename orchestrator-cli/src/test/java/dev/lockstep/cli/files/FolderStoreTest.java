@@ -1,14 +1,15 @@
 package dev.lockstep.cli.files;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.blobs.BlobId;
 import dev.lockstep.blobs.BlobStore;
 import dev.lockstep.blobs.FolderBlobStore;
+import dev.lockstep.files.TestFiles;
 import java.io.IOException;
 import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import dev.lockstep.files.TestFiles;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
 
 class FolderStoreTest extends BlobStoreContract {
     @TempDir

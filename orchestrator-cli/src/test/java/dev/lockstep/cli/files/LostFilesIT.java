@@ -1,21 +1,21 @@
 package dev.lockstep.cli.files;
 
-import org.junit.jupiter.api.Assumptions;
-import org.junit.jupiter.api.BeforeAll;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.lockstep.cli.harness.InProcessCluster;
-import dev.lockstep.value.Limits;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.lockstep.cli.harness.Result;
-import org.junit.jupiter.api.Test;
-import dev.lockstep.files.TestFiles;
-import dev.lockstep.cli.harness.TestJob;
+import static dev.lockstep.cli.harness.Sandbox.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.lockstep.cli.harness.Sandbox.eventually;
+import dev.lockstep.cli.harness.InProcessCluster;
+import dev.lockstep.cli.harness.Result;
+import dev.lockstep.cli.harness.TestJob;
+import dev.lockstep.files.TestFiles;
+import dev.lockstep.value.Limits;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Copies that are damaged, away or gone. */
 class LostFilesIT extends FilesFixture {
@@ -66,11 +66,17 @@ class LostFilesIT extends FilesFixture {
 
         damage(job, "c");
         job.command("resume").succeeds();
-        assertThat(job.fails().tasks("read").get(0).reason()).contains("cannot read the artifacts of task 0 of phase make: ", "the copy of c is damaged", "lockstep retry");
-        assertThat(job.command("fetch", "--to", path("bad").toString()).exits(3).err()).contains("c no longer has all of them", "lockstep retry " + job.id());
+        assertThat(job.fails().tasks("read").get(0).reason())
+                .contains(
+                        "cannot read the artifacts of task 0 of phase make: ",
+                        "the copy of c is damaged",
+                        "lockstep retry");
+        assertThat(job.command("fetch", "--to", path("bad").toString()).exits(3).err())
+                .contains("c no longer has all of them", "lockstep retry " + job.id());
         assertThat(path("bad")).doesNotExist();
 
-        assertThat(job.command("retry").succeeds().err()).contains("the artifacts of 1 task of phase make are lost, and will be made again");
+        assertThat(job.command("retry").succeeds().err())
+                .contains("the artifacts of 1 task of phase make are lost, and will be made again");
         job.awaitWaiting("resume").command("resume").succeeds();
         assertThat(job.succeeds().output("read")).containsExactly("3");
     }
@@ -78,27 +84,36 @@ class LostFilesIT extends FilesFixture {
     @Test
     void aReaderNamesHoldersThatAreAwayAndGoesOnWhenOneReturns() throws Exception {
         TestJob job = heldByOthers("away", PAUSED_BEFORE_READING.replace("$LOCKSTEP_ATTEMPT", "the-one"));
-TestJob impatient = heldByOthers("impatient", PAUSED_BEFORE_READING.replace("$LOCKSTEP_ATTEMPT", "other") + "    wait_timeout: 1s\n");
+        TestJob impatient = heldByOthers(
+                "impatient", PAUSED_BEFORE_READING.replace("$LOCKSTEP_ATTEMPT", "other") + "    wait_timeout: 1s\n");
         CLUSTER.stopAgent("b");
         CLUSTER.stopAgent("c");
         job.command("resume").succeeds();
         impatient.command("resume").succeeds();
-        eventually("the reason").until(job::toString, status -> status.contains("waiting: cannot read the artifacts of task 0 of phase make: b and c hold them, and are away"));
-        assertThat(impatient.fails().tasks("read").get(0).reason()).contains("b and c hold them, and are away", "wait_timeout");
+        eventually("the reason")
+                .until(
+                        job::toString,
+                        status -> status.contains(
+                                "waiting: cannot read the artifacts of task 0 of phase make: b and c hold them, and are away"));
+        assertThat(impatient.fails().tasks("read").get(0).reason())
+                .contains("b and c hold them, and are away", "wait_timeout");
         impatient.command("delete").succeeds();
 
         CLUSTER.restartAgent("c");
         assertThat(job.succeeds().output("read")).containsExactly("the-one");
         CLUSTER.restartAgent("b");
-        eventually("no blobs of the job that was deleted meanwhile").until(() -> holdersOf(impatient).isEmpty());
+        eventually("no blobs of the job that was deleted meanwhile")
+                .until(() -> holdersOf(impatient).isEmpty());
 
-        List<Path> cached = TestFiles.filesIn(CLUSTER.agentFolder("a").resolve("scratch")).stream().filter(file -> file.toString().contains("/cached-") && file.toFile().length() == "the-one\n".length()).toList();
-assertThat(cached).isNotEmpty();
+        List<Path> cached = TestFiles.filesIn(CLUSTER.agentFolder("a").resolve("scratch")).stream()
+                .filter(file ->
+                        file.toString().contains("/cached-") && file.toFile().length() == "the-one\n".length())
+                .toList();
+        assertThat(cached).isNotEmpty();
         job.command("delete").succeeds();
-        eventually("no blobs").until(() -> holdersOf(job).isEmpty() && cached.stream().noneMatch(Files::exists));
+        eventually("no blobs")
+                .until(() -> holdersOf(job).isEmpty() && cached.stream().noneMatch(Files::exists));
     }
-
-    
 
     @Test
     void aRetryOfAPipelineMakesOnlyTheLostItemAgainWithItsFollowers() throws IOException {
@@ -108,7 +123,7 @@ assertThat(cached).isNotEmpty();
                   - {name: next, follows: make, run: 'echo next $(cat "$LOCKSTEP_INPUTS"/make.files/*) | tee -a ran >> "$LOCKSTEP_OUTPUT"'}
                   - {name: last, run: echo last >> ran}
                 """).succeeds();
-        job.command("retry").isRefused();
+        job.command("retry").exits(2);
         for (String agent : AGENTS) {
             for (Path blob : blobsOf(job, agent)) {
                 if (blob.getParent().endsWith("1.1")) {
@@ -127,7 +142,8 @@ assertThat(cached).isNotEmpty();
     void drainSaysWhatOnlyItsWorkerHoldsAndHandsItOn() throws Exception {
         CLUSTER.stopAgent("b");
         CLUSTER.stopAgent("c");
-        TestJob job = submit("alone", "phases: [{name: make, artifacts: true, run: 'echo x > $LOCKSTEP_ARTIFACTS/f'}]").succeeds();
+        TestJob job = submit("alone", "phases: [{name: make, artifacts: true, run: 'echo x > $LOCKSTEP_ARTIFACTS/f'}]")
+                .succeeds();
         assertThat(job.toString()).contains("its artifacts have no second copy, because no other agent was registered");
         Result alone = CLUSTER.command("drain", "a").succeeds();
         assertThat(alone.out()).containsPattern(job.id() + ": it alone held \\d+ B; \\d+ B has no other copy");
@@ -135,8 +151,10 @@ assertThat(cached).isNotEmpty();
 
         CLUSTER.restartAgent("b");
         CLUSTER.restartAgent("c");
-        assertThat(CLUSTER.command("drain", "a").succeeds().out()).containsPattern(job.id() + ": it alone held \\d+ B; copied \\d+ B to other agents");
-        CLUSTER.command("drain", "a").isRefused("is drained already");
+        assertThat(CLUSTER.command("drain", "a").succeeds().out())
+                .containsPattern(job.id() + ": it alone held \\d+ B; copied \\d+ B to other agents");
+        assertThat(CLUSTER.command("drain", "a").succeeds().out())
+                .contains("other agents have all the files that it holds");
         assertThat(holdersOf(job)).isEqualTo(AGENTS);
         CLUSTER.stopAgent("a");
         job.command("fetch", "--to", path("handed").toString()).succeeds();
@@ -146,11 +164,56 @@ assertThat(cached).isNotEmpty();
     }
 
     @Test
+    void aWorkerThatCannotWriteItsOwnStoreUsesThoseOfTwoOthers() throws IOException {
+        Path store = CLUSTER.agentFolder("b").resolve("blobs");
+        Path aside = Files.move(Files.createDirectories(store), path("aside"));
+        Files.createFile(store);
+        TestJob job = submit(
+                        "elsewhere",
+                        "phases: [{name: make, labels: {on: b}, artifacts: true, run: 'echo x > $LOCKSTEP_ARTIFACTS/f'}]")
+                .succeeds();
+        Files.delete(store);
+        Files.move(aside, store);
+        assertThat(holdersOf(job)).containsExactly("a", "c");
+        assertThat(job.attempts("make")).hasSize(1);
+    }
+
+    @Test
+    void aRetryThatNeedsLostFilesOfTheJobAsksForThemAgain() throws IOException {
+        CLUSTER.write("resent/in/f", "sent\n");
+        TestJob job = submit(
+                        "resent",
+                        "phases: [{name: resent, each_file: in/*, run: 'test -e %s; cat $ITEM >> $LOCKSTEP_OUTPUT'}]"
+                                .formatted(path("fixed")))
+                .fails();
+        for (String agent : AGENTS) {
+            for (Path blob : blobsOn(agent)) {
+                if (blob.getParent().endsWith("each.resent")) {
+                    Files.delete(blob);
+                }
+            }
+        }
+        CLUSTER.write("fixed", "");
+        job.command("retry")
+                .isRefused("no agent that is running has the files that were sent with " + job.id(), "--file");
+        job.command("retry", "--file", path("resent/resent.yaml").toString()).succeeds();
+        assertThat(job.succeeds().output("resent")).containsExactly("sent");
+    }
+
+    @Test
     void artifactsThatCannotFitAreNotWrittenAndTheTaskSaysSo() {
         long tooMuch = path("").toFile().getTotalSpace();
         Assumptions.assumeTrue(tooMuch < Limits.FILE_SET_BYTES);
-        TestJob job = submit("full", "phases: [{name: make, on_lost: fail, artifacts: true, run: 'truncate -s %d $LOCKSTEP_ARTIFACTS/f'}]".formatted(tooMuch));
-        assertThat(job.fails().tasks("make").get(0).reason()).contains("its worker could not store its artifacts (its disk is full: ");
+        TestJob job = submit(
+                "full",
+                "phases: [{name: make, artifacts: true, run: 'truncate -s %d $LOCKSTEP_ARTIFACTS/f'}]"
+                        .formatted(tooMuch));
+        assertThat(job.fails().tasks("make").get(0).reason())
+                .contains(
+                        "cannot store its artifacts: ",
+                        "a: its disk is too full",
+                        "b: its disk is too full",
+                        "c: its disk is too full");
         assertThat(holdersOf(job)).isEmpty();
     }
 }

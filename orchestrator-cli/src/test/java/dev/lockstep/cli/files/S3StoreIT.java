@@ -1,28 +1,28 @@
 package dev.lockstep.cli.files;
 
-import org.junit.jupiter.api.BeforeAll;
+import static dev.lockstep.cli.harness.Sandbox.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.artifacts.S3BlobStore;
 import dev.lockstep.blobs.Blob;
 import dev.lockstep.blobs.BlobId;
 import dev.lockstep.blobs.BlobStore;
 import dev.lockstep.cli.harness.Cluster;
-import java.util.concurrent.Future;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import dev.lockstep.files.ParallelSteps;
-import java.nio.file.Path;
-import dev.lockstep.value.RefusedException;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import dev.lockstep.cli.harness.Running;
-import dev.lockstep.artifacts.S3BlobStore;
 import dev.lockstep.connection.TcpProxy;
-import org.junit.jupiter.api.Test;
+import dev.lockstep.files.ParallelSteps;
 import dev.lockstep.files.TestFiles;
 import dev.lockstep.files.Transfer;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.lockstep.cli.harness.Sandbox.eventually;
+import dev.lockstep.value.RefusedException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The S3 back end, against a real server. */
 class S3StoreIT extends BlobStoreContract {
@@ -71,10 +71,13 @@ class S3StoreIT extends BlobStoreContract {
         try (ParallelSteps steps = new ParallelSteps(new Transfer(Transfer.Observer.NONE))) {
             for (int number = 0; number < 1_001; number++) {
                 Blob small = Blob.of(TestFiles.noise(8, number));
-                steps.add(0, () -> {
-                    store.put(set, small);
-                    return small;
-                }, stored -> {});
+                steps.add(
+                        0,
+                        () -> {
+                            store.put(set, small);
+                            return small;
+                        },
+                        stored -> {});
             }
             steps.finish();
         }
@@ -87,11 +90,16 @@ class S3StoreIT extends BlobStoreContract {
     void aWrongSettingIsRefusedAndAnOutageIsNot() {
         Map<String, String> wrongKey = new HashMap<>(seaweed.variables(seaweed.port()));
         wrongKey.put("AWS_SECRET_ACCESS_KEY", "wrong");
-        assertThatThrownBy(S3BlobStore.open(LOCATION, wrongKey)::check).isInstanceOf(RefusedException.class).hasMessageContaining("signature");
-        assertThatThrownBy(S3BlobStore.open("s3://missing", seaweed.variables(seaweed.port()))::check).isInstanceOf(RefusedException.class).hasMessageContaining("bucket does not exist");
+        assertThatThrownBy(S3BlobStore.open(LOCATION, wrongKey)::check)
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining("signature");
+        assertThatThrownBy(S3BlobStore.open("s3://missing", seaweed.variables(seaweed.port()))::check)
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining("bucket does not exist");
         try (TcpProxy down = TcpProxy.to(seaweed.port())) {
             down.cut();
-            assertThatThrownBy(S3BlobStore.open(LOCATION, seaweed.variables(down.port()))::check).isInstanceOf(IOException.class);
+            assertThatThrownBy(S3BlobStore.open(LOCATION, seaweed.variables(down.port()))::check)
+                    .isInstanceOf(IOException.class);
         }
     }
 
@@ -100,9 +108,13 @@ class S3StoreIT extends BlobStoreContract {
         CLUSTER.startZooKeeper();
         Path data = TestFiles.write(CLUSTER.folder().resolve("in/data"), TestFiles.noise(Blob.MAX_BYTES + 1, 1));
         Running first = startAgent("first");
-        CLUSTER.submit("copy", "phases: [{name: copy, each_file: in/*, artifacts: true, run: 'cp $ITEM $LOCKSTEP_ARTIFACTS'}]", "--wait");
+        CLUSTER.submit(
+                "copy",
+                "phases: [{name: copy, each_file: in/*, artifacts: true, run: 'cp $ITEM $LOCKSTEP_ARTIFACTS'}]",
+                "--wait");
         first.stop();
-        assertThat(TestFiles.filesIn(CLUSTER.dataDir().resolve("agents/first/blobs"))).isEmpty();
+        assertThat(TestFiles.filesIn(CLUSTER.dataDir().resolve("agents/first/blobs")))
+                .isEmpty();
 
         startAgent("second");
         CLUSTER.run("fetch", "copy", "--to", "out").succeeds();
@@ -113,6 +125,13 @@ class S3StoreIT extends BlobStoreContract {
     }
 
     private static Running startAgent(String name) {
-        return CLUSTER.start(seaweed.variables(seaweed.port()), "agent", "--name", name, "--artifact-store", "s3://" + SeaweedServer.BUCKET + "/jobs").awaitText(" is ready");
+        return CLUSTER.start(
+                        seaweed.variables(seaweed.port()),
+                        "agent",
+                        "--name",
+                        name,
+                        "--artifact-store",
+                        "s3://" + SeaweedServer.BUCKET + "/jobs")
+                .awaitText(" is ready");
     }
 }

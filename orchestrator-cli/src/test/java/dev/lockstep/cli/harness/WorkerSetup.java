@@ -35,7 +35,7 @@ public record WorkerSetup(
         return new WorkerSetup(name, slots, labels, gpus, amounts, bytes, coordinates);
     }
 
-public WorkerSetup withSlots(int other) {
-return new WorkerSetup(name, other, labels, gpus, amounts, logLimit, coordinates);
-}
+    public WorkerSetup withSlots(int other) {
+        return new WorkerSetup(name, other, labels, gpus, amounts, logLimit, coordinates);
+    }
 }

@@ -34,6 +34,7 @@ public final class HandOver {
     private final Peers peers;
     private final Transfer transfer;
     private final Map<String, Held> byJob = new TreeMap<>();
+    private long heldBytes;
     private final Set<String> problems = new LinkedHashSet<>();
 
     /**
@@ -57,12 +58,13 @@ public final class HandOver {
     /**
      * The result.
      *
+     * @param heldBytes all that the worker holds
      * @param files of the jobs that needed a copy
      * @param complete whether stopping the worker for good would lose nothing
      * @param problems why agents did not answer, or took no copy
      */
-    public record Result(List<Held> files, boolean complete, List<String> problems) {
-        public static final Result NONE = new Result(List.of(), true, List.of());
+    public record Result(long heldBytes, List<Held> files, boolean complete, List<String> problems) {
+        public static final Result NONE = new Result(0, List.of(), true, List.of());
     }
 
     HandOver(Tree tree, Peers peers, Transfer transfer) {
@@ -93,11 +95,13 @@ public final class HandOver {
             }
         } catch (IOException e) {
             return new Result(
+                    heldBytes,
                     List.copyOf(byJob.values()),
                     false,
                     List.of("cannot ask " + source.disk().name() + " which files it holds: " + FileErrors.reason(e)));
         }
         return new Result(
+                heldBytes,
                 List.copyOf(byJob.values()),
                 byJob.values().stream().allMatch(held -> held.leftBytes() == 0),
                 List.copyOf(problems));
@@ -118,6 +122,7 @@ public final class HandOver {
                 }
             }
             count.forEachExpected(copies -> {
+                heldBytes += copies.bytes();
                 int before = copies.holders().size();
                 int after = replicate(copies, source, drained);
                 if (before == 0 || after > before) {
@@ -147,8 +152,7 @@ public final class HandOver {
     }
 
     /**
-     * Drains a worker, and hands on what it holds. One that is drained already is refused, unless it has files that still
-     * need a copy, such as those of the tasks that it has finished since.
+     * Drains a worker, and hands on what it holds. One that is drained already is refused, unless it holds files, since it may have finished tasks meanwhile.
      */
     public Result drain(String worker) {
         tree.sync();

@@ -1,17 +1,25 @@
 package dev.lockstep.client.artifacts;
 
+import com.google.common.collect.Iterators;
 import dev.lockstep.blobs.BlobStore;
+import dev.lockstep.blobs.Owner;
+import dev.lockstep.blobs.SetId;
+import dev.lockstep.files.StoredFiles;
 import dev.lockstep.holders.CopyCount;
 import dev.lockstep.holders.OwnStores;
 import dev.lockstep.holders.Owners;
 import dev.lockstep.holders.Peer;
 import dev.lockstep.holders.Peers;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskArtifacts;
+import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Results;
 import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.tree.Tree;
@@ -29,6 +37,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 
 /**
@@ -45,9 +55,10 @@ public final class LostArtifacts {
      *
      * @param requests those for followers before those for the phases that they follow
      * @param tasksByPhase how many tasks of each phase have lost their artifacts
+     * @param lacksUploads whether the retry would need files that were sent with the job, and are lost too
      */
-    public record Found(List<Request.Revoke> requests, Map<String, Integer> tasksByPhase) {
-        public static final Found NONE = new Found(List.of(), Map.of());
+    public record Found(List<Request.Revoke> requests, Map<String, Integer> tasksByPhase, boolean lacksUploads) {
+        public static final Found NONE = new Found(List.of(), Map.of(), false);
     }
 
     LostArtifacts(Tree tree, OwnStores own, Peers peers) {
@@ -82,7 +93,36 @@ public final class LostArtifacts {
             lost.or(followers);
             revoked.put(run.runId(), lost);
         }
-        return new Found(requests, counts);
+        return new Found(requests, counts, lacksUploads(job, requests));
+    }
+
+    private boolean lacksUploads(JobRecord job, List<Request.Revoke> revocations) {
+        String bundle = job.header().bundle().token();
+        JobSpec spec = new Bundles(tree).spec(bundle);
+        Set<String> needed = new TreeSet<>(spec.largeFiles() ? Set.of(Submission.LARGE_FILES) : Set.of());
+        if (spec.phases().stream().anyMatch(PhaseSpec::onEachFile)) {
+            Map<String, PhaseRun> latest = new HashMap<>();
+            new StoredArchive(tree).storedRuns(job.number()).forEach(run -> latest.put(run.phase(), run));
+            Set<RunId> again = revocations.stream().map(Request.Revoke::run).collect(Collectors.toSet());
+            for (PhaseSpec phase : spec.phases()) {
+                PhaseRun run = latest.get(phase.name());
+                if (spec.origin(phase).onEachFile()
+                        && (run == null || run.counts().succeeded() < run.total() || again.contains(run.runId()))) {
+                    needed.add(Submission.eachFileOf(spec.origin(phase).name()));
+                }
+            }
+        }
+        return needed.stream()
+                .anyMatch(upload -> new Bundles(tree)
+                        .shipped(bundle, upload)
+                        .filter(files -> {
+                            StoredFiles stored =
+                                    new StoredFiles(Owners.of(tree).ofUpload(bundle, upload), files, upload);
+                            return !lostAmong(
+                                            stored.id().owner(), List.of(stored).iterator(), set -> 0)
+                                    .isEmpty();
+                        })
+                        .isPresent());
     }
 
     private BitSet succeededAmong(BitSet tasks, PhaseRun run) {
@@ -105,24 +145,30 @@ public final class LostArtifacts {
 
     private BitSet lostIn(PhaseRun run) {
         Owners owners = Owners.of(tree);
+        Iterator<TaskArtifacts> tasks =
+                Iterators.filter(new Results(tree).artifacts(run, 0).iterator(), task -> task.files() != null);
+        return lostAmong(
+                owners.ofRun(run.context().job(), run.runId()),
+                Iterators.transform(
+                        tasks, task -> owners.artifacts(run.context().job(), run.runId(), run.phase(), task)),
+                Owners::taskOf);
+    }
+
+    /** The numbers of those of an owner's sets that are lost. */
+    private BitSet lostAmong(Owner owner, Iterator<StoredFiles> sets, ToIntFunction<SetId> numberOf) {
         BitSet lost = new BitSet();
-        try (CopyCount count = new CopyCount(owners.ofRun(run.context().job(), run.runId()))) {
+        try (CopyCount count = new CopyCount(owner)) {
             Set<String> silent = new HashSet<>();
             boolean storesAnswered = countAll(count, silent);
-            for (Iterator<TaskArtifacts> tasks =
-                            new Results(tree).artifacts(run, 0).iterator();
-                    tasks.hasNext(); ) {
-                TaskArtifacts task = tasks.next();
-                FileSet files = task.files();
-                if (files != null
-                        && (files.isInArtifactStore()
-                                ? storesAnswered
-                                : Collections.disjoint(files.holders(), silent))) {
-                    count.expect(owners.artifacts(run.context().job(), run.runId(), run.phase(), task));
+            while (sets.hasNext()) {
+                StoredFiles set = sets.next();
+                FileSet files = set.summary();
+                if (files.isInArtifactStore() ? storesAnswered : Collections.disjoint(files.holders(), silent)) {
+                    count.expect(set);
                 }
             }
             count.forEachExpected(copies ->
-                    lost.set(Owners.taskOf(copies.set()), copies.holders().isEmpty()));
+                    lost.set(numberOf.applyAsInt(copies.set()), copies.holders().isEmpty()));
             return lost;
         } catch (IOException e) {
             throw FileErrors.refusal("cannot count the copies of the job's artifacts", e);

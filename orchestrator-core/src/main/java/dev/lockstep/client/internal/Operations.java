@@ -115,6 +115,10 @@ public final class Operations {
 
     private RequestResult retry(JobRecord job, Request.Retry request) {
         LostArtifacts.Found lost = lostArtifacts.apply(job);
+        if (lost.lacksUploads() && request.corrected() == null) {
+            throw new RefusedException("no agent that is running has the files that were sent with " + job.id()
+                    + "; start one that does, or send them again with --file FILE");
+        }
         if (!lost.requests().isEmpty()) {
             RequestRefusal.afterRevoking(lost.requests(), request, job, new StoredArchive(tree))
                     .ifPresent(refusal -> {

@@ -257,7 +257,7 @@ final class StoredJob {
         return runToRead(name, round, "output");
     }
 
-    /** The run whose artifacts to show: by default that of the last phase that keeps some, and was not skipped. */
+    /** The run whose artifacts to show: by default that of the last phase that keeps some, and was neither skipped nor has ended without any. */
     PhaseRun artifactRun(@Nullable String phase, @Nullable Integer round) {
         List<String> keeping = spec.phases().stream()
                 .filter(PhaseSpec::artifacts)
@@ -272,11 +272,15 @@ final class StoredJob {
         }
         String last = Lists.reverse(keeping).stream()
                 .filter(name -> latestRun(name)
-                        .map(run -> !wasNotNeeded(run))
+                        .map(run -> !wasNotNeeded(run) && !keptNothing(run))
                         .orElse(spec.phase(name).when() == PhaseSpec.When.SUCCESS))
                 .findFirst()
-                .orElse(Iterables.getLast(keeping));
+                .orElse(keeping.get(keeping.size() - 1));
         return runToRead(phase == null ? last : phase, round, "artifacts");
+    }
+
+    private static boolean keptNothing(PhaseRun run) {
+        return run.stage() == PhaseRun.Stage.SUCCEEDED && run.counts().artifacts() == null;
     }
 
     private PhaseRun runToRead(String name, @Nullable Integer round, String wanted) {

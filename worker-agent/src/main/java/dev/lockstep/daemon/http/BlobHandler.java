@@ -113,6 +113,11 @@ final class BlobHandler {
                 Preconditions.checkArgument(length >= 0 && length <= Blob.MAX_BYTES, "too large for a blob");
                 write(exchange, length, () -> put(store, request.blob(), exchange.getRequestBody(), (int) length));
             }
+            case ROOM ->
+                write(exchange, 0, () -> {
+                    store.requireRoom(request.number());
+                    return true;
+                });
             case PULL -> write(exchange, request.number(), () -> pull(request));
             case LINK ->
                 write(exchange, Blob.MAX_BYTES, () -> link(store, request.blob(), SetId.parse(request.other())));
