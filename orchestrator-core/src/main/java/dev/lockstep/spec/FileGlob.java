@@ -1,7 +1,12 @@
 package dev.lockstep.spec;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.FileErrors;
@@ -18,13 +23,18 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.PathMatcher;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the files of {@code each_file} as bash does with {@code globstar}: a wildcard matches within one name and not a
@@ -32,9 +42,9 @@ import java.util.regex.PatternSyntaxException;
  */
 final class FileGlob {
     private static final String ANY_FOLDERS = "**";
-    private static final CharMatcher SPECIAL = CharMatcher.anyOf("*?[{\\");
+    private static final CharMatcher SPECIAL = CharMatcher.anyOf("*?[\\");
+    private static final Pattern NAMED_CLASS = Pattern.compile("\\[:[a-z]+:]");
 
-    private final List<String> segments;
     private final FileNames found;
 
     /**
@@ -45,20 +55,45 @@ final class FileGlob {
      */
     record Matches(String glob, ItemList items, long bytes) {}
 
-    private FileGlob(List<String> segments, FileNames found) {
-        this.segments = segments;
+    /**
+     * A part of a pattern between two slashes.
+     *
+     * @param wildcard null if the text is a plain name
+     * @param next null if it is the last
+     */
+    private record Segment(
+            String text,
+            @Nullable PathMatcher wildcard,
+            @Nullable Segment next) {
+        boolean isAnyFolders() {
+            return text.equals(ANY_FOLDERS);
+        }
+
+        boolean matches(Path path) {
+            String name = path.getFileName().toString();
+            if (wildcard == null) {
+                return name.equals(text);
+            }
+            return !name.equals(FilesToShip.LOCAL_STATE)
+                    && (text.startsWith(".") || !name.startsWith("."))
+                    && (isAnyFolders()
+                            ? Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)
+                            : wildcard.matches(path.getFileName()));
+        }
+    }
+
+    private FileGlob(FileNames found) {
         this.found = found;
     }
 
-    /** {@code glob} is relative to the folder, and has no {@code .} or {@code ..} in it. */
-    static Matches expand(Path folder, String glob) {
-        List<String> segments = new ArrayList<>(Splitter.on('/').splitToList(glob));
-        if (segments.get(segments.size() - 1).equals(ANY_FOLDERS)) {
-            segments.add("*");
-        }
+    /** {@code relative} makes a pattern relative to the folder, without {@code .} or {@code ..}, or refuses it. */
+    static Matches expand(Path folder, String glob, UnaryOperator<String> relative) {
         try (FileNames found = new FileNames(folder, SpillBuffer.temporary())) {
-            new FileGlob(segments, found).match(folder, 0);
-            return new Matches(glob, distinct(found), found.bytes());
+            List<Segment> patterns = Braces.expand(glob).stream()
+                    .map(pattern -> parse(relative.apply(pattern), folder))
+                    .toList();
+            new FileGlob(found).search(folder, patterns);
+            return new Matches(glob, asItems(found), found.bytes());
         } catch (PatternSyntaxException e) {
             throw new RefusedException(
                     Wording.quote(glob) + " is not a pattern: "
@@ -69,37 +104,63 @@ final class FileGlob {
         }
     }
 
-    private void match(Path path, int depth) throws IOException {
-        if (depth == segments.size()) {
-            addIfFile(path);
+    /** Returns its first segment. */
+    private static Segment parse(String pattern, Path folder) {
+        if (NAMED_CLASS.matcher(pattern).find()) {
+            throw new PatternSyntaxException("list the characters of a class, as in '[0-9]'", pattern, -1);
+        }
+        List<String> texts = new ArrayList<>(Splitter.on('/').splitToList(pattern));
+        if (ANY_FOLDERS.equals(Iterables.getLast(texts))) {
+            texts.add("*");
+        }
+        Segment first = null;
+        for (String text : Lists.reverse(texts)) {
+            // Java negates a class only with '!'.
+            String glob = "glob:" + text.replaceAll("(?<!\\\\)\\[\\^", "[!");
+            first = new Segment(
+                    text,
+                    SPECIAL.matchesNoneOf(text) ? null : folder.getFileSystem().getPathMatcher(glob),
+                    first);
+        }
+        return requireNonNull(first);
+    }
+
+    /** Follows all patterns at once, so that a file which matches in several ways is found and counted once. */
+    private void search(Path folder, List<Segment> reached) throws IOException {
+        Set<Segment> wanted = Sets.newIdentityHashSet();
+        for (Segment segment : reached) {
+            // '**' can stand for no folder.
+            while (wanted.add(segment) && segment.isAnyFolders()) {
+                segment = requireNonNull(segment.next());
+            }
+        }
+        if (wanted.stream().allMatch(segment -> segment.wildcard() == null)) {
+            for (String name : wanted.stream().map(Segment::text).distinct().toList()) {
+                visit(folder.resolve(name), wanted);
+            }
             return;
         }
-        if (!Files.isDirectory(path)) {
-            return;
-        }
-        String segment = segments.get(depth);
-        if (SPECIAL.matchesNoneOf(segment)) {
-            match(path.resolve(segment), depth + 1);
-            return;
-        }
-        boolean anyFolders = segment.equals(ANY_FOLDERS);
-        if (anyFolders) {
-            match(path, depth + 1);
-        }
-        try (DirectoryStream<Path> children = Files.newDirectoryStream(path, anyFolders ? "*" : segment)) {
+        try (DirectoryStream<Path> children = Files.newDirectoryStream(folder)) {
             for (Path child : children) {
-                if (isVisible(child, segment) && (!anyFolders || Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS))) {
-                    match(child, anyFolders ? depth : depth + 1);
-                }
+                visit(child, wanted);
             }
         } catch (DirectoryIteratorException e) {
             throw e.getCause();
         }
     }
 
-    private static boolean isVisible(Path child, String segment) {
-        return !child.endsWith(FilesToShip.LOCAL_STATE)
-                && (segment.startsWith(".") || !child.getFileName().toString().startsWith("."));
+    private void visit(Path path, Set<Segment> wanted) throws IOException {
+        List<Segment> matched =
+                wanted.stream().filter(segment -> segment.matches(path)).toList();
+        if (matched.stream().anyMatch(segment -> segment.next() == null)) {
+            addIfFile(path);
+        }
+        List<Segment> inside = matched.stream()
+                .flatMap(segment -> Stream.ofNullable(segment.isAnyFolders() ? segment : segment.next()))
+                .toList();
+        if (!inside.isEmpty() && Files.isDirectory(path)) {
+            search(path, inside);
+        }
     }
 
     private void addIfFile(Path path) throws IOException {
@@ -115,22 +176,15 @@ final class FileGlob {
         }
     }
 
-    /** A pattern with several {@code **} can match one file in several ways. */
-    private static ItemList distinct(FileNames found) {
+    private static ItemList asItems(FileNames found) {
         ByteArrayOutputStream items = new ByteArrayOutputStream();
         int count = 0;
-        byte[] previous = {};
-        for (Iterator<byte[]> names = found.sorted(); names.hasNext(); ) {
-            byte[] name = names.next();
-            if (!Arrays.equals(name, previous)) {
-                items.writeBytes(name);
-                items.write(0);
-                count++;
-            }
+        for (Iterator<byte[]> names = found.sorted(); names.hasNext(); count++) {
+            items.writeBytes(names.next());
+            items.write(0);
             if (items.size() > Limits.PHASE_DATA_BYTES) {
                 throw new RefusedException("their names are over the limit of " + Text.size(Limits.PHASE_DATA_BYTES));
             }
-            previous = name;
         }
         return new ItemList(count, Bytes.wrap(items.toByteArray()));
     }

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that name paths. Nothing else in the parser touches this host's files. */
@@ -65,15 +66,14 @@ final class PathReader {
         if (value.isList()) {
             return value.refuse("takes one pattern; for several, write it as in '*.{png,jpg}'");
         }
+        UnaryOperator<String> relative =
+                pattern -> folder.relativize(inside(folder, pattern)).toString();
         return parameters
                 .resolve(value)
-                .flatMap(resolved -> resolved.parsed(text -> FileGlob.expand(
-                        folder, folder.relativize(inside(folder, text)).toString())));
+                .flatMap(resolved -> resolved.parsed(glob -> FileGlob.expand(folder, glob, relative)));
     }
 
-    /**
-     * What {@code files} names: either an archive, or an upload if that would be too large.
-     */
+    /** What {@code files} names: either an archive, or an upload if that would be too large. */
     record Shipment(Bytes archive, Submission.@Nullable Upload upload) {}
 
     /** Nothing if the key names no file. */
