@@ -4,6 +4,7 @@ import dev.lockstep.job.protocol.Gang;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.Backlog;
 import dev.lockstep.job.state.GraphRecord;
 import dev.lockstep.job.state.JobRecord;
@@ -107,9 +108,10 @@ final class ChangeSizes implements Change.Handler {
 
     @Override
     public void on(Change.RevokeResults change) {
+        long each = OPERATION + 3L * RunningTask.LABEL_CHARACTERS;
         bytes += sizeOf(change.run())
                 + TaskResult.UNSEALED_BYTES
-                + (long) OPERATION * change.results().size();
+                + each * change.results().size();
     }
 
     @Override

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.GangStart;
+import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskCounts;
 import dev.lockstep.scheduler.state.Change;
@@ -183,5 +184,20 @@ class PlacementTest {
 
         assertThat(cluster.waitingFor(cluster.submit("{name: p, run: x}")))
                 .isEqualTo("every suitable worker is drained");
+    }
+
+    @Test
+    void aTaskThatARegisteredWorkerLosesWaitsForAnotherForAsLongAsTasksTake() {
+        cluster.join("a", 1);
+        cluster.join("b", 1);
+        long job = cluster.submit("{name: p, count: 3, run: x}");
+        cluster.succeed(job, 1);
+        cluster.end(job, 0, Outcome.Kind.LOST, 1, null);
+
+        cluster.pass(Duration.ofMillis(5_999));
+        assertThat(cluster.offered(job)).containsExactly("2@b");
+        assertThat(cluster.wakeAt).isEqualTo(cluster.now + 1);
+        cluster.pass(Duration.ofMillis(1));
+        assertThat(cluster.offered(job)).containsExactly("0@a", "2@b");
     }
 }

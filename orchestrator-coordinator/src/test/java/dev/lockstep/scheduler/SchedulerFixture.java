@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.Outcome;
@@ -71,7 +72,7 @@ public final class SchedulerFixture implements Archive {
     final Scheduler scheduler;
     private final Map<String, JobSpec> specs = new HashMap<>();
     private final Map<RunId, PhaseRun> ended = new LinkedHashMap<>();
-    private final Map<RunId, Map<Integer, TaskResult>> results = new HashMap<>();
+    private final Map<RunId, TreeMap<Integer, TaskResult>> results = new HashMap<>();
     private final List<LockQueues.Ticket> tickets = new ArrayList<>();
     private int serial;
 
@@ -180,13 +181,20 @@ public final class SchedulerFixture implements Archive {
         } else if (change instanceof Change.DropRun drop) {
             ended.remove(drop.run());
         } else if (change instanceof Change.AddResults added) {
-            Map<Integer, TaskResult> ofRun = results.computeIfAbsent(added.run().runId(), run -> new TreeMap<>());
-            added.results().forEach(result -> ofRun.put(result.outcome().index(), result));
+            store(added.run(), added.results());
+        } else if (change instanceof Change.RevokeResults revoked) {
+            ended.put(revoked.run().runId(), revoked.run());
+            store(revoked.run(), revoked.results());
         } else if (change instanceof Change.QueueForLock queue) {
             tickets.add(new LockQueues.Ticket(queue.lock(), queue.phase(), ++serial));
         } else if (change instanceof Change.ReleaseLock release) {
             tickets.remove(release.ticket());
         }
+    }
+
+    private void store(PhaseRun run, List<TaskResult> added) {
+        Map<Integer, TaskResult> ofRun = results.computeIfAbsent(run.runId(), id -> new TreeMap<>());
+        added.forEach(result -> ofRun.put(result.outcome().index(), result));
     }
 
     public JobRecord job(long number) {
@@ -233,13 +241,27 @@ public final class SchedulerFixture implements Archive {
 
     /** Ends a task that is named as by {@link #tasks}. */
     void end(long job, String task, Outcome.Kind kind, String output) {
+        end(job, task, kind, output, null);
+    }
+
+    /** Lets a task succeed with so many files of so many bytes each. */
+    void make(long job, String task, int files, long bytesEach) {
+        end(job, task, Outcome.Kind.SUCCEEDED, null, files(files, bytesEach));
+    }
+
+    static FileSet files(int files, long bytesEach) {
+        return new FileSet("manifest", files, files * bytesEach, 1, List.of());
+    }
+
+    private void end(long job, String task, Outcome.Kind kind, String output, FileSet files) {
         String phase = task.replaceAll("\\d", "");
         end(
                 state.onInFlight(run(job, phase).id()),
                 Integer.parseInt(task.substring(phase.length())),
                 kind,
                 kind == Outcome.Kind.SUCCEEDED ? null : new Outcome.Failure(1, "exit 1", null),
-                output == null ? null : Output.of(output.getBytes(UTF_8)));
+                output == null ? null : Output.of(output.getBytes(UTF_8)),
+                files);
     }
 
     void succeed(long job, String... tasks) {
@@ -342,10 +364,11 @@ public final class SchedulerFixture implements Archive {
     }
 
     void end(long job, int index, Outcome.Kind kind, Outcome.Failure failure, Output output) {
-        end(inFlight(job), index, kind, failure, output);
+        end(inFlight(job), index, kind, failure, output, null);
     }
 
-    private void end(InFlight inFlight, int index, Outcome.Kind kind, Outcome.Failure failure, Output output) {
+    private void end(
+            InFlight inFlight, int index, Outcome.Kind kind, Outcome.Failure failure, Output output, FileSet files) {
         Offer offer = inFlight.offers().stream()
                 .filter(each -> each.tasks().contains(index))
                 .findFirst()
@@ -356,7 +379,7 @@ public final class SchedulerFixture implements Archive {
             inFlight.putOffer(new Versioned<>(offer.claimed(left, new Offer.Claim(now, 4_000, 0)), 1));
         }
         RunningTask task = new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null);
-        Outcome outcome = new Outcome(task, kind, now, failure, output);
+        Outcome outcome = new Outcome(task, kind, now, failure, output, List.of(), files);
         inFlight.addReport(
                 new Report(offer.id(), ++serial, offer.worker(), offer.tries(), List.of(outcome), IndexSet.EMPTY));
         decide();
@@ -404,7 +427,7 @@ public final class SchedulerFixture implements Archive {
         if (resultsAreDamaged) {
             throw new Unreadable();
         }
-        return new TreeMap<>(results.getOrDefault(run, Map.of())).subMap(from, to);
+        return new TreeMap<>(results.getOrDefault(run, new TreeMap<>()).subMap(from, to));
     }
 
     @Override

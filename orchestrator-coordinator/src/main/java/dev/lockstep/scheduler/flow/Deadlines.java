@@ -20,8 +20,7 @@ public final class Deadlines {
         LongStream.Builder times =
                 LongStream.builder().add(ofWait(phase, phase.run().times().blockedSince()));
         for (Batch batch : phase.run().backlog().batches()) {
-            long ready = ofRetryDelay(phase, batch, now);
-            times.add(ready).add(batch.failedOn() == null ? 0 : ready + RetryPolicy.AVOIDANCE.toMillis());
+            times.add(ofRetryDelay(phase, batch, now)).add(ofAvoidance(phase, batch, now));
         }
         return times.build().filter(time -> time > now).min().orElse(Long.MAX_VALUE);
     }
@@ -39,6 +38,17 @@ public final class Deadlines {
     public static long ofWait(OpenPhase phase, long blockedSince) {
         Duration timeout = phase.placement().waitTimeout();
         return timeout == null || blockedSince == 0 ? Long.MAX_VALUE : blockedSince + timeout.toMillis();
+    }
+
+    /**
+     * Until when tasks keep off the worker that they failed on. A task has few losses to spend, so after one it also waits
+     * for as long as the phase's tasks take, in which time another worker should have a free slot.
+     */
+    public static long ofAvoidance(OpenPhase phase, Batch batch, long now) {
+        long forSlot = batch.tries().losses() > 0 ? (long) phase.run().counts().meanMillis() : 0;
+        return batch.failedOn() == null
+                ? 0
+                : ofRetryDelay(phase, batch, now) + RetryPolicy.AVOIDANCE.toMillis() + forSlot;
     }
 
     /** A delay that ends later than any can was set by a clock that was ahead, and counts as over. */

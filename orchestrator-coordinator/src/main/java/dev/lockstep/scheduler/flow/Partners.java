@@ -26,10 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Partners {
     private final PhaseRun earlier;
-    /** How many tasks each line or artifact of the earlier phase makes, or zero if partners go by index. */
-    private final int tasksPerLine;
+    /** How many tasks each item, a line or an artifact, of the earlier phase makes, or zero if partners go by index. */
+    private final int tasksPerItem;
 
+    /** Whether the items are artifacts rather than lines. */
     private final boolean byFile;
+
     private final DecisionContext at;
 
     /** The worker of a task's partner, or null if it has none. */
@@ -47,7 +49,7 @@ final class Partners {
 
     private Partners(PhaseRun earlier, PhaseSpec spec, DecisionContext at) {
         this.earlier = earlier;
-        this.tasksPerLine = spec.itemSource().equals(Optional.of(earlier.phase()))
+        this.tasksPerItem = spec.itemSource().equals(Optional.of(earlier.phase()))
                 ? spec.matrix().size()
                 : 0;
         this.byFile = spec.fanOut() instanceof FanOut.FilesFrom;
@@ -78,7 +80,7 @@ final class Partners {
 
     /** Those of the tasks that have a partner. */
     IndexSet among(IndexSet tasks) {
-        if (tasksPerLine > 0) {
+        if (tasksPerItem > 0) {
             return tasks;
         }
         IndexSet inRange = tasks.minus(IndexSet.range(earlier.total(), Integer.MAX_VALUE));
@@ -90,9 +92,9 @@ final class Partners {
         return IndexSet.of(inRange.stream().boxed().filter(ran::contains).toList());
     }
 
-    /** Reads one bucket of the earlier phase's results, so by line it may end before {@code most}. */
+    /** Reads one bucket of the earlier phase's results, so by item it may end before {@code most}. */
     Window window(int from, int most, Backlog.@Nullable LineCount counted) {
-        if (tasksPerLine == 0) {
+        if (tasksPerItem == 0) {
             Map<Integer, TaskResult> results = at.results(earlier.runId(), from, most);
             return new Window(
                     most,
@@ -104,23 +106,23 @@ final class Partners {
         Backlog.LineCount start = counted == null ? new Backlog.LineCount(0, 0) : counted;
         if (start.tasks() >= earlier.total()) {
             throw new IllegalStateException(
-                    "the results of phase " + earlier.phase() + " have fewer lines than were counted");
+                    "the results of phase " + earlier.phase() + " have fewer items than were counted");
         }
         int nextBucket = start.tasks() + TaskResult.BUCKET_TASKS;
-        NavigableMap<Integer, String> writerFromLine = new TreeMap<>();
+        NavigableMap<Integer, String> makerFromItem = new TreeMap<>();
         int lines = start.lines();
         for (TaskResult result :
                 at.results(earlier.runId(), start.tasks(), nextBucket).values()) {
             int items = itemsOf(result.outcome());
             if (items > 0 && earlier.stateOf(result) == StoredTaskState.SUCCEEDED) {
-                writerFromLine.put(lines, result.worker());
+                makerFromItem.put(lines, result.worker());
                 lines += items;
             }
         }
-        int covered = lines * tasksPerLine;
+        int covered = lines * tasksPerItem;
         return new Window(
                 Math.max(from, Math.min(most, covered)),
-                task -> requireNonNull(writerFromLine.floorEntry(task / tasksPerLine))
+                task -> requireNonNull(makerFromItem.floorEntry(task / tasksPerItem))
                         .getValue(),
                 covered <= most ? new Backlog.LineCount(nextBucket, lines) : start);
     }

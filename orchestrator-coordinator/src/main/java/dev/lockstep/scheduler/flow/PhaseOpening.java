@@ -70,8 +70,7 @@ record PhaseOpening(
                 backlog,
                 earlier == null ? TaskCounts.ZERO : earlier.counts().successesOnly(),
                 tooMany(spec.placement(), tasks)
-                        .or(() ->
-                                spec.fanOut() instanceof FanOut.ItemsFrom ? maskedItems(itemSource) : Optional.empty())
+                        .or(() -> maskedItems(itemSource))
                         .orElse(null),
                 spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
                 new PhaseRun.Times(now, now, 0, 0),
@@ -139,8 +138,10 @@ record PhaseOpening(
                 : refusal("it has " + Text.count(tasks, "task") + "; the limit is " + Text.count(limit, "task"));
     }
 
-    private static Optional<Halt> maskedItems(@Nullable PhaseRun source) {
-        return source == null || !source.counts().output().masked()
+    private Optional<Halt> maskedItems(@Nullable PhaseRun source) {
+        return source == null
+                        || !(spec().fanOut() instanceof FanOut.ItemsFrom)
+                        || !source.counts().output().masked()
                 ? Optional.empty()
                 : refusal("a secret was masked in the output of " + source.phase()
                         + ", so its lines are not the items that were meant; keep secrets' values out of that output");

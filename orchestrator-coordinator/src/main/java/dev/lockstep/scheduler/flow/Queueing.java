@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a phase's tasks into its backlog for the first time. Usually that is one range. Where each task must be looked
- * up, to pin it to a worker or to leave out one that has succeeded, it goes a window at a time.
+ * up, to find its worker or to leave out one that has succeeded, it goes a window at a time.
  */
 final class Queueing {
     private static final int WINDOW = TaskResult.BUCKET_TASKS;
@@ -40,35 +40,40 @@ final class Queueing {
         if (from == run.total()) {
             return Step.NONE;
         }
-        Partners binding = Partners.of(phase, at).orElse(null);
-        Partners partners =
-                binding != null ? binding : Partners.toPrefer(phase, at).orElse(null);
-        boolean reopened = run.gang() == null && run.counts().succeeded() > 0;
-        if (partners == null && !reopened && backlog.roster().isEmpty()) {
-            return phase.save(run.withBacklog(backlog.enqueue(
-                    List.of(batch(run, IndexSet.range(from, run.total()), Locality.ofInputs(phase), false)),
-                    run.total())));
-        }
-
+        Optional<Partners> binding = Partners.of(phase, at);
+        Optional<Partners> partners = binding.or(() -> Partners.toPrefer(phase, at));
         int most = Math.min(run.total(), from + WINDOW);
-        Partners.Window window = partners == null
-                ? new Partners.Window(
-                        most,
-                        index -> backlog.roster().isEmpty()
-                                ? null
-                                : backlog.roster().get(index),
-                        backlog.lines())
-                : partners.window(from, most, backlog.lines());
-        Map<Integer, TaskResult> own = reopened ? at.results(run.runId(), from, window.to()) : Map.of();
+        if (partners.isPresent()) {
+            return enqueue(phase, partners.get().window(from, most, backlog.lines()), binding.isPresent(), at);
+        }
+        if (!backlog.roster().isEmpty()) {
+            return enqueue(phase, new Partners.Window(most, backlog.roster()::get, null), true, at);
+        }
+        String nearInputs = Locality.ofInputs(phase);
+        if (hasEarlierSuccesses(run)) {
+            return enqueue(phase, new Partners.Window(most, task -> nearInputs, null), false, at);
+        }
+        Batch all = batch(run, IndexSet.range(from, run.total()), nearInputs, false);
+        return phase.save(run.withBacklog(backlog.enqueue(List.of(all), run.total())));
+    }
+
+    /** Queues a window's tasks that have not succeeded yet, each {@code pinned} to its worker or else preferring it. */
+    private static Step enqueue(OpenPhase phase, Partners.Window window, boolean pinned, DecisionContext at) {
+        PhaseRun run = phase.run();
+        int from = run.backlog().queued();
+        Map<Integer, TaskResult> own = hasEarlierSuccesses(run) ? at.results(run.runId(), from, window.to()) : Map.of();
         Map<Optional<String>, List<Integer>> byWorker = IntStream.range(from, window.to())
                 .boxed()
                 .filter(index -> run.stateOf(own.get(index)) != StoredTaskState.SUCCEEDED)
                 .collect(Collectors.groupingBy(
                         index -> Optional.ofNullable(window.workers().of(index))));
-        return phase.save(run.withBacklog(
-                        backlog.enqueue(batches(run, byWorker, binding != null || partners == null), window.to())
-                                .withLines(window.lines())))
-                .endingTurn();
+        Backlog backlog = run.backlog().enqueue(batches(run, byWorker, pinned), window.to());
+        return phase.save(run.withBacklog(backlog.withLines(window.lines()))).endingTurn();
+    }
+
+    /** After a user's retry, some of the tasks that are not queued yet may have succeeded. */
+    private static boolean hasEarlierSuccesses(PhaseRun run) {
+        return run.gang() == null && run.counts().succeeded() > 0;
     }
 
     /** Tasks that have not been tried, by the worker that they are pinned to, or else prefer. */

@@ -1,5 +1,7 @@
 package dev.lockstep.scheduler.flow;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.protocol.AttemptCounts;
 import dev.lockstep.job.protocol.Gang;
@@ -97,7 +99,7 @@ public final class ReportProcessor {
                     ? RetryPolicy.nextAttempt(outcome, report.tries(), policy)
                     : Optional.empty();
             if (next.isPresent()) {
-                again.add(retry(outcome, next.get(), report.worker(), at.now()));
+                again.add(retry(outcome, next.get(), report, at));
             }
             TaskResult result = new TaskResult(report.worker(), trimmed(outcome, counts), next.isPresent());
             results.add(result);
@@ -150,11 +152,14 @@ public final class ReportProcessor {
                 : run;
     }
 
-    private static Batch retry(Outcome outcome, RetryPolicy.NextAttempt again, String worker, long now) {
+    /** A worker that loses a task and stays registered, as one with no room for its artifacts does, may do so again. */
+    private static Batch retry(Outcome outcome, RetryPolicy.NextAttempt again, Report report, DecisionContext at) {
         IndexSet task = IndexSet.of(outcome.index());
-        return outcome.kind() == Kind.LOST
+        boolean leaves = requireNonNull(outcome.failure()).blameless()
+                || at.workers().hasDeparted(report.offer().registration());
+        return outcome.kind() == Kind.LOST && leaves
                 ? Batch.ready(task, again.tries(), null)
-                : new Batch(task, again.tries(), now + again.delay().toMillis(), worker, null, null);
+                : new Batch(task, again.tries(), at.now() + again.delay().toMillis(), report.worker(), null, null);
     }
 
     private static Outcome trimmed(Outcome outcome, TaskCounts counts) {

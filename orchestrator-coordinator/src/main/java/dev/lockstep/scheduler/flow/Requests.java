@@ -35,10 +35,6 @@ public final class Requests {
             return refuse(token, request, job.id(), refusal.get());
         }
         Step step = request.accept(new Execution(job, at));
-        if (request instanceof Request.Revoke) {
-            // The job's next request reads its results from the store, and so must wait for this commit.
-            return step.plus(new Change.AnswerRequest(token, request, null)).endingTurn();
-        }
         return step.endsTurn() ? step : step.plus(new Change.AnswerRequest(token, request, null));
     }
 
@@ -102,7 +98,7 @@ public final class Requests {
 
         @Override
         public Step on(Request.Revoke request) {
-            return Revocation.of(request, job, at);
+            return Revocation.next(request, job, at);
         }
 
         private Step cancel(int cancels, String reason) {

@@ -16,7 +16,7 @@ import java.util.Optional;
 /** What follows an attempt that did not succeed: another try, or the failure of its task and perhaps its phase. */
 public final class RetryPolicy {
     /** How long a retry waits for another worker than the one that it failed on. */
-    public static final Duration AVOIDANCE = Duration.ofSeconds(5);
+    static final Duration AVOIDANCE = Duration.ofSeconds(5);
 
     private static final Duration LONGEST_DELAY = Duration.ofMinutes(5);
 

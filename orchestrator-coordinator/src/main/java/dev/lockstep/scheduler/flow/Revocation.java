@@ -5,6 +5,7 @@ import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.Revocations;
 import dev.lockstep.job.state.StoredTaskState;
 import dev.lockstep.job.state.TaskCounts;
 import dev.lockstep.job.state.TaskResult;
@@ -12,6 +13,7 @@ import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.Step;
 import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,39 +26,50 @@ import java.util.stream.Stream;
  * it would any other failure, with all that depends on it.
  */
 final class Revocation {
+    /** A whole bucket with long labels would not fit in a transaction. A gang's successes must go in one. */
+    private static final int TASKS_AT_ONCE = Limits.GANG_MEMBERS;
+
     private Revocation() {}
 
-    static Step of(Request.Revoke request, JobRecord job, DecisionContext at) {
-        List<PhaseRun> runs = at.archive().storedRuns(job.number());
-        PhaseRun run = runs.stream()
-                .filter(stored ->
-                        stored.runId().equals(request.run()) && stored.stage().ended())
+    /** Takes back the next of the request's tasks, and ends the turn. There is no step once none is left. */
+    static Step next(Request.Revoke request, JobRecord job, DecisionContext at) {
+        Revocations revocations = new Revocations(job, at.archive());
+        return revocations.runs().stream()
+                .filter(run -> run.runId().equals(request.run()) && revocations.applyTo(run))
                 .findFirst()
-                .orElse(null);
-        List<TaskResult> successes = run == null ? List.of() : revocable(request.tasks(), run, runs, at);
-        if (run == null || successes.isEmpty()) {
+                .map(run -> revoke(
+                        revocable(request.tasks(), run, revocations.runs(), at), run, job, request.reason(), at.now()))
+                .orElse(Step.NONE);
+    }
+
+    private static Step revoke(List<TaskResult> successes, PhaseRun run, JobRecord job, String reason, long now) {
+        if (successes.isEmpty()) {
             return Step.NONE;
         }
         int attempt = run.backlog().topAttempt() + 1;
         TaskCounts counts = run.counts();
         List<TaskResult> failures = new ArrayList<>();
         for (TaskResult success : successes) {
-            RunningTask task = new RunningTask(
-                    success.outcome().index(), attempt, success.outcome().task().label(), at.now(), null);
-            Outcome.Failure failure = new Outcome.Failure(null, request.reason(), null);
-            TaskResult lost = new TaskResult(
-                    success.worker(), new Outcome(task, Outcome.Kind.LOST, at.now(), failure, null), false);
-            failures.add(lost);
-            counts = counts.minus(success.outcome()).plus(lost);
+            TaskResult failure = inPlaceOf(success, attempt, reason, now);
+            failures.add(failure);
+            counts = counts.minus(success.outcome()).plus(failure);
         }
         long added = counts.storedBytes() - run.counts().storedBytes();
         return Step.of(
-                new Change.Note(
-                        run.context().subject(),
-                        Text.count(failures.size(), "task") + " must run again: " + request.reason()),
-                new Change.RevokeResults(
-                        run.withCounts(counts).withBacklog(run.backlog().withTopAttempt(attempt)), failures),
-                new Change.SaveJob(job.withResultBytes(job.resultBytes() + added)));
+                        new Change.Note(
+                                run.context().subject(),
+                                Text.count(failures.size(), "task") + " must run again: " + reason),
+                        new Change.RevokeResults(
+                                run.withCounts(counts).withBacklog(run.backlog().withTopAttempt(attempt)), failures),
+                        new Change.SaveJob(job.withResultBytes(job.resultBytes() + added)))
+                .endingTurn();
+    }
+
+    private static TaskResult inPlaceOf(TaskResult success, int attempt, String reason, long now) {
+        RunningTask was = success.outcome().task();
+        RunningTask task = new RunningTask(was.index(), attempt, was.label(), now, null);
+        Outcome lost = new Outcome(task, Outcome.Kind.LOST, now, new Outcome.Failure(null, reason, null), null);
+        return new TaskResult(success.worker(), lost, false);
     }
 
     /** A gang's successes go together. A task whose follower has succeeded stays, or that would run a second time. */
@@ -74,6 +87,7 @@ final class Revocation {
                 .filter(result ->
                         run.gang() != null || asked.contains(result.outcome().index()))
                 .filter(result -> !followed.contains(result.outcome().index()))
+                .limit(TASKS_AT_ONCE)
                 .toList();
     }
 

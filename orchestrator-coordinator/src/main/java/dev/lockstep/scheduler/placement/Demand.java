@@ -41,8 +41,11 @@ final class Demand {
     private final Placement rules;
     private final Deque<Ready> ready = new ArrayDeque<>();
 
-    /** Those of {@code ready} whose preferred worker may still have room. */
-    private final Deque<Ready> preferring = new ArrayDeque<>();
+    /** The batches whose preferred worker has no more room. They get the places that the others leave. */
+    private final Deque<Ready> displaced = new ArrayDeque<>();
+
+    /** The {@link Batch#constraints} that no worker has room for, so that batches which share them reserve only once. */
+    private final Set<Batch> unplaceable = new HashSet<>();
 
     private final Map<String, Integer> placesOn = new HashMap<>();
     private final Set<String> hostingLastChance = new HashSet<>();
@@ -76,12 +79,8 @@ final class Demand {
         for (Batch batch : batches) {
             if (Deadlines.ofRetryDelay(phase, batch, at.now()) <= at.now()
                     && (retries < WAITING_RETRIES || !batch.tries().untried())) {
-                Ready near = new Ready(batch.withTasks(
-                        batch.tasks().minus(IndexSet.range(batch.tasks().first() + SPAN, Integer.MAX_VALUE))));
-                ready.add(near);
-                if (batch.prefers() != null) {
-                    preferring.add(near);
-                }
+                ready.add(new Ready(batch.withTasks(
+                        batch.tasks().minus(IndexSet.range(batch.tasks().first() + SPAN, Integer.MAX_VALUE)))));
             }
         }
         for (Offer offer : phase.inFlight().offers()) {
@@ -105,37 +104,67 @@ final class Demand {
         return suitable;
     }
 
-    /** Takes one more place if there is one: for a task that prefers it, or else for the lowest that can use it. */
+    /** Takes one more place if there is one, for the lowest task that can use it, but last for one that prefers another. */
     boolean placeOne(Capacity capacity) {
-        return placeOne(preferring, true, capacity) || placeOne(ready, false, capacity);
-    }
-
-    private boolean placeOne(Deque<Ready> queue, boolean onPreferred, Capacity capacity) {
-        for (; !queue.isEmpty() && places < rules.parallel(); queue.remove()) {
-            Ready next = queue.element();
-            Batch batch = next.batch;
-            boolean keepsPlace = heldPlaces > 0 && !batch.tries().untried();
-            if (next.places == batch.tasks().size() || (!keepsPlace && places + heldPlaces >= rules.parallel())) {
+        for (; !ready.isEmpty() && places < rules.parallel(); ready.remove()) {
+            Ready next = ready.element();
+            String preferred = next.batch.prefers();
+            if (!wantsPlace(next)) {
                 continue;
             }
-            List<WorkerInfo> candidates = candidates(batch);
-            Optional<WorkerInfo> best = candidates.stream()
-                    .filter(worker -> !onPreferred || worker.name().equals(batch.prefers()))
-                    .filter(worker -> capacity.fits(worker, rules.resources()))
-                    .max(capacity.byRoom());
-            if (best.isPresent()) {
-                capacity.take(best.get().registration(), rules.resources(), 1);
-                occupy(best.get().registration(), batch.tries(), 1);
-                grants.merge(new Grant(batch, best.get()), 1, Integer::sum);
-                next.places++;
-                heldPlaces -= keepsPlace ? 1 : 0;
+            if (preferred == null || ifSuitable(preferred).isEmpty()) {
+                if (placeAnywhere(next, capacity)) {
+                    return true;
+                }
+            } else if (placeAmong(candidates(next.batch.pinnedTo(preferred)), next, capacity)) {
                 return true;
+            } else {
+                displaced.add(next);
             }
-            if (!onPreferred) {
-                reserveAmong(candidates, capacity);
+        }
+        for (; !displaced.isEmpty() && places < rules.parallel(); displaced.remove()) {
+            if (wantsPlace(displaced.element()) && placeAnywhere(displaced.element(), capacity)) {
+                return true;
             }
         }
         return false;
+    }
+
+    private boolean wantsPlace(Ready next) {
+        return next.places < next.batch.tasks().size()
+                && (keepsPlace(next.batch) || places + heldPlaces < rules.parallel());
+    }
+
+    private boolean keepsPlace(Batch batch) {
+        return heldPlaces > 0 && !batch.tries().untried();
+    }
+
+    private boolean placeAnywhere(Ready next, Capacity capacity) {
+        Batch constraints = next.batch.constraints();
+        if (unplaceable.contains(constraints)) {
+            return false;
+        }
+        List<WorkerInfo> candidates = candidates(next.batch);
+        if (placeAmong(candidates, next, capacity)) {
+            return true;
+        }
+        unplaceable.add(constraints);
+        reserveAmong(candidates, capacity);
+        return false;
+    }
+
+    private boolean placeAmong(List<WorkerInfo> candidates, Ready next, Capacity capacity) {
+        Optional<WorkerInfo> best = candidates.stream()
+                .filter(worker -> capacity.fits(worker, rules.resources()))
+                .max(capacity.byRoom());
+        best.ifPresent(worker -> {
+            capacity.take(worker.registration(), rules.resources(), 1);
+            occupy(worker.registration(), next.batch.tries(), 1);
+            grants.merge(new Grant(next.batch, worker), 1, Integer::sum);
+            next.places++;
+            heldPlaces -= keepsPlace(next.batch) ? 1 : 0;
+        });
+        return best.isPresent();
     }
 
     /** Takes a place for every task, as a gang must, and tells whether there were enough. */
@@ -158,14 +187,9 @@ final class Demand {
     private List<WorkerInfo> candidates(Batch batch) {
         Stream<WorkerInfo> workers = suitable().stream();
         if (batch.pinnedTo() != null) {
-            workers = at
-                    .workers()
-                    .named(batch.pinnedTo())
-                    .filter(worker -> at.workers().suits(worker, rules))
-                    .stream();
-        } else if (batch.failedOn() != null
-                && suitable().size() > 1
-                && at.now() < Deadlines.ofRetryDelay(phase, batch, at.now()) + RetryPolicy.AVOIDANCE.toMillis()) {
+            workers = ifSuitable(batch.pinnedTo()).stream();
+        } else if (at.now() < Deadlines.ofAvoidance(phase, batch, at.now())
+                && suitable().size() > 1) {
             workers = workers.filter(worker -> !worker.name().equals(batch.failedOn()));
         }
         // Two tasks that one more loss would fail never share a worker, since one of them may be what crashes it.
@@ -173,6 +197,10 @@ final class Demand {
         return workers.filter(worker -> placesOn.getOrDefault(worker.registration(), 0) < rules.perWorker())
                 .filter(worker -> !lastChance || !hostingLastChance.contains(worker.registration()))
                 .toList();
+    }
+
+    private Optional<WorkerInfo> ifSuitable(String name) {
+        return at.workers().named(name).filter(worker -> at.workers().suits(worker, rules));
     }
 
     private void occupy(String registration, AttemptCounts tries, int count) {

@@ -80,10 +80,14 @@ final class Offers {
         int places = Math.max(
                 placesGranted,
                 Math.min(rules.parallel(), slots / rules.resources().slots()));
+        // Tasks that prefer a worker are in a batch for each worker, but all places share them.
+        int queued = batch.prefers() == null
+                ? batch.tasks().size()
+                : phase.run().backlog().size();
         return Math.max(
                 1,
                 Math.min(
                         (int) (0.9 * Offer.START_WITHIN.toMillis() / meanMillis),
-                        (batch.tasks().size() + phase.comingTasks()) / (2 * places)));
+                        (queued + phase.comingTasks()) / (2 * places)));
     }
 }

@@ -96,6 +96,7 @@ final class StateUpdater implements Change.Handler {
         }
     }
 
+    /** The runs of a finished job are not in memory. */
     @Override
     public void on(Change.RevokeResults change) {}
 

@@ -11,7 +11,8 @@ public sealed interface FanOut {
     record Count(int count) implements FanOut {}
 
     /**
-     * {@code items}, {@code items_file}, {@code range} or {@code each_file}. The items are stored apart; the digest shows a change.
+     * {@code items}, {@code items_file}, {@code range} or {@code each_file}. The items are stored apart; the
+     * digest shows a change.
      *
      * @param glob the pattern of {@code each_file}, whose items name files that are sent with the job
      */

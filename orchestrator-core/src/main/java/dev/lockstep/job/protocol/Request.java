@@ -82,7 +82,7 @@ public sealed interface Request {
 
     /**
      * Takes back the successes of some tasks of a finished job, so that a retry runs them again. Those of their
-     * followers must have been taken back first.
+     * followers must have been taken back first. Tasks that a retry could not run again are left as they are.
      *
      * @param opening the first opening of their run
      * @param tasks all in one bucket of results

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The sums over the artifacts of a phase's successful tasks.
  *
- * @param largestBytes the most that one task has made
+ * @param largestBytes the most that one task has made. If that task is revoked, it counts anew from zero.
  * @param largestOn the worker that ran that task
  */
 public record ArtifactTotals(
@@ -22,6 +22,8 @@ public record ArtifactTotals(
     }
 
     ArtifactTotals minus(FileSet set) {
-        return new ArtifactTotals(files - set.files(), bytes - set.bytes(), 0, null);
+        return set.bytes() < largestBytes
+                ? new ArtifactTotals(files - set.files(), bytes - set.bytes(), largestBytes, largestOn)
+                : new ArtifactTotals(files - set.files(), bytes - set.bytes(), 0, null);
     }
 }

@@ -31,6 +31,11 @@ public record Batch(
         return withPinnedTo(worker);
     }
 
+    /** Equal for batches that may run on the same workers. */
+    public Batch constraints() {
+        return terms().withPrefers(null);
+    }
+
     /** What it is without its tasks: equal for batches that can be merged. */
     public Batch terms() {
         return withTasks(IndexSet.EMPTY);

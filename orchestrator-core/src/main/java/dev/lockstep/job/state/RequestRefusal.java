@@ -48,20 +48,19 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
 
     @Override
     public Optional<String> on(Request.Retry request) {
-        return unlessFinished()
-                .or(() -> when(job.isStandIn(), "lost its record, so it cannot be retried; submit it again"))
-                .or(() -> retryRefusal(new RetryTerms(request, job, archive)));
+        return unlessRetryable().or(() -> retryRefusal(new RetryTerms(request, job, archive)));
     }
 
     @Override
     public Optional<String> on(Request.Revoke request) {
-        return unlessFinished();
+        return unlessRetryable();
     }
 
     /** Why a retry would be refused once these revocations have been carried out. */
     public static Optional<String> afterRevoking(
             List<Request.Revoke> revocations, Request.Retry request, JobRecord job, Archive archive) {
-        return retryRefusal(new RetryTerms(request, job, archive, revocations));
+        List<PhaseRun> runs = new Revocations(job, archive).runsAfter(revocations);
+        return retryRefusal(new RetryTerms(request, job, archive, runs));
     }
 
     private static Optional<String> retryRefusal(RetryTerms terms) {
@@ -74,6 +73,11 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
 
     private Optional<String> unlessFinished() {
         return when(!job.state().finished(), "is still " + state() + "; wait for it, or cancel it first");
+    }
+
+    private Optional<String> unlessRetryable() {
+        return unlessFinished()
+                .or(() -> when(job.isStandIn(), "lost its record, so it cannot be retried; submit it again"));
     }
 
     private Optional<String> when(boolean refused, String why) {

@@ -5,7 +5,6 @@ import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Request;
-import dev.lockstep.job.protocol.RunId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,20 +21,16 @@ public final class RetryTerms {
     private final List<PhaseRun> runs;
 
     public RetryTerms(Request.Retry request, JobRecord job, Archive archive) {
-        this(request, job, archive, List.of());
+        this(request, job, archive, archive.storedRuns(job.number()));
     }
 
-    /** The terms as they will be after some revocations. */
-    RetryTerms(Request.Retry request, JobRecord job, Archive archive, List<Request.Revoke> revocations) {
-        Map<RunId, Integer> revoked = new HashMap<>();
-        revocations.forEach(revoke -> revoked.merge(revoke.run(), revoke.tasks().size(), Integer::sum));
+    /** The terms as they would be if the job had these runs. */
+    RetryTerms(Request.Retry request, JobRecord job, Archive archive, List<PhaseRun> runs) {
         this.request = request;
         this.job = job;
         this.before = archive.spec(job.header().bundle());
         this.after = archive.spec(header().bundle());
-        this.runs = archive.storedRuns(job.number()).stream()
-                .map(run -> run.withCounts(run.counts().withSuccessesFailed(revoked.getOrDefault(run.runId(), 0))))
-                .toList();
+        this.runs = runs;
         before.phases().forEach(phase -> positionsBefore.put(phase.name(), positionsBefore.size()));
         after.phases().forEach(phase -> positionsAfter.put(phase.name(), positionsAfter.size()));
     }
