@@ -100,7 +100,7 @@ final class GraphChecker {
                 boolean unusedFallback =
                         needed.stage() == Stage.SKIPPED && spec.phase(need).when() == PhaseSpec.When.FAILURE;
                 require(
-                        unusedFallback || needed.id().opening() < run.id().opening(),
+                        unusedFallback || needed.id().opening() < run.runId().firstOpening(),
                         2,
                         () -> phase.name() + " of job " + job + " is older than " + need);
             }
@@ -191,6 +191,12 @@ final class GraphChecker {
         if (phase.fanOut() instanceof FanOut.ItemsFrom from) {
             names.add(from.phase());
         }
+        if (phase.fanOut() instanceof FanOut.FilesFrom from) {
+            names.add(from.phase());
+        }
+        phase.inputs().stream()
+                .filter(input -> !phase.followed().equals(Optional.of(input)))
+                .forEach(names::add);
         return names;
     }
 

@@ -2,25 +2,33 @@ package dev.lockstep.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Iterables;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.PhaseContext;
+import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Results;
+import dev.lockstep.value.Limits;
 import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 
 /** Writes random job files that use every key that affects scheduling, and that a whole cluster can always run. */
 final class JobGenerator {
     /** The tasks of a phase whose name starts so sometimes fail. */
     static final String FLAKY = "flaky";
+
+    /** A phase with this in its name has artifacts. */
+    private static final String FILES = "-files";
 
     static final String GATE = "gate";
     static final String LOCK = "lock";
@@ -33,10 +41,12 @@ final class JobGenerator {
 
     private final Set<String> followable = new HashSet<>();
     private final boolean graph;
+    private final boolean files;
 
-    private JobGenerator(World world, boolean graph) {
+    private JobGenerator(World world) {
         this.world = world;
-        this.graph = graph;
+        this.graph = world.isUpgraded() && world.chance(0.5);
+        this.files = world.isUpgraded() && world.chance(0.5);
     }
 
     /** Two workers that differ in every way, and then as many more as the scenario has. */
@@ -67,8 +77,22 @@ final class JobGenerator {
                 + (phase.round() == 2 && index == 0 ? "\ndone\n" : "\n");
     }
 
+    /** What an attempt leaves, if it succeeds: up to two files, mostly large enough for their readers to stay near. */
+    static FileSet artifacts(PhaseContext phase, RunningTask task, String worker) {
+        if (!phase.phase().contains(FILES)) {
+            return null;
+        }
+        String name = phase.runId() + " " + task.index() + " " + task.attempt();
+        SplittableRandom random = new SplittableRandom(name.hashCode());
+        int files = random.nextInt(3);
+        // An empty folder is an artifact too, though it is no file.
+        return files == 0 && random.nextBoolean()
+                ? null
+                : new FileSet(name, files, files * random.nextLong(Limits.MIB), 1, List.of(worker));
+    }
+
     static Submission job(World world, String extraKeys) {
-        String text = new JobGenerator(world, world.isUpgraded() && world.chance(0.5)).file(extraKeys);
+        String text = new JobGenerator(world).file(extraKeys);
         world.trace("job file: " + text);
         return remember(world, text);
     }
@@ -106,7 +130,14 @@ final class JobGenerator {
         String needs = needs();
         List<String> outside = siblings;
         siblings = new ArrayList<>();
-        String phases = phase(false) + (world.chance(0.5) ? ", " + phase(false) : "");
+        String phases = phase(false);
+        if (world.chance(0.5)) {
+            String second = phase(false);
+            // The first reads what the second left in the round before.
+            String input =
+                    files && !phases.contains("inputs:") ? maybe(0.5, "inputs: " + Iterables.getLast(earlier)) : "";
+            phases = phases.replace("run: work", input + "run: work") + ", " + second;
+        }
         siblings = outside;
         siblings.add(name);
         String until = maybe(0.5, "until: " + earlier.get(earlier.size() - 1));
@@ -130,9 +161,12 @@ final class JobGenerator {
     }
 
     private String phase(boolean outsideLoop) {
-        String name = world.token(world.chance(0.3) ? FLAKY : "phase");
+        boolean artifacts = files && world.chance(0.6);
+        String name = world.token((world.chance(0.3) ? FLAKY : "phase") + (artifacts ? FILES : ""));
         boolean gang = world.chance(0.2);
         String keys = (gang ? gang() : tasks())
+                + (artifacts ? "artifacts: true, " : "")
+                + (files && !earlier.isEmpty() ? maybe(0.3, "inputs: " + world.oneOf(earlier)) : "")
                 + needs()
                 + condition()
                 + (world.chance(0.1) ? "on_lost: fail, " : maybe(0.6, "retries: 2, retry_delay: 200ms"))
@@ -165,6 +199,11 @@ final class JobGenerator {
             return "follows: " + followed + ", " + (world.chance(0.2) ? "same_worker_as: " + followed + ", " : where())
                     + failure;
         }
+        List<String> makers =
+                earlier.stream().filter(name -> name.contains(FILES)).toList();
+        if (!makers.isEmpty() && world.chance(0.5)) {
+            return eachFileFrom(world.oneOf(makers)) + failure;
+        }
         if (world.chance(0.15)) {
             return "each_worker: true, " + maybe(0.5, "min_workers: 2") + failure;
         }
@@ -177,6 +216,12 @@ final class JobGenerator {
                 ? "items_from: " + world.oneOf(earlier)
                 : "count: " + (world.chance(0.15) ? 40 : 1 + world.random.nextInt(6));
         return fanOut + ", " + where() + failure;
+    }
+
+    private String eachFileFrom(String maker) {
+        String partner = world.chance(0.8) ? maker : world.oneOf(earlier);
+        return "each_file_from: " + maker + ", " + maybe(0.2, "matrix: {SIZE: [s, l]}")
+                + (world.chance(0.3) ? "same_worker_as: " + partner + ", " : where());
     }
 
     private String where() {

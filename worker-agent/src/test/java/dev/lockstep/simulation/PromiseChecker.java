@@ -1,7 +1,6 @@
 package dev.lockstep.simulation;
 
 import static dev.lockstep.simulation.BrokenPromise.require;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Maps;
 import dev.lockstep.connection.MemorySession;
@@ -23,8 +22,6 @@ import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
-import dev.lockstep.job.state.StoredTaskState;
-import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.simulation.SimulatedHost.Process;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Codec;
@@ -36,9 +33,6 @@ import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.tree.Fence;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -50,26 +44,24 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Holds the cluster to its promises, from the processes that run and what is committed; never from anyone's memory. */
 final class PromiseChecker {
-    private static final int MOST_TASKS_RUN = 1_000_000;
-
     private final World world;
     private final MemorySession reader;
     private final Archive archive;
     private final Map<Long, JobRecord> jobs = new TreeMap<>();
     private final Map<String, Map<String, PhaseSpec>> specs = new HashMap<>();
     private final StoredRuns runs = new StoredRuns();
+    private final ArtifactChecker artifacts;
+    private final ResultChecker results;
     private final Set<Long> promised = new TreeSet<>();
     private final Set<String> slots = new HashSet<>();
     private final Set<Long> deletable = new HashSet<>();
     private final List<Process> alive = new ArrayList<>();
     private final List<Process> gangMembers = new ArrayList<>();
     private final Map<String, Integer> lastAttempts = new HashMap<>();
-    private final Set<String> storedSuccesses = new HashSet<>();
 
     /** The bundles of the jobs that a fault has broken, which may fail for it, and lose results. */
     private final Set<String> brokenBundles = new HashSet<>();
@@ -83,6 +75,8 @@ final class PromiseChecker {
         this.world = world;
         this.reader = world.store.open();
         this.archive = new StoredArchive(reader);
+        this.artifacts = new ArtifactChecker(runs, new Results(reader));
+        this.results = new ResultChecker(new Results(reader), artifacts);
     }
 
     Collection<JobRecord> jobs() {
@@ -99,6 +93,10 @@ final class PromiseChecker {
             broken.add(job.number());
             brokenIds.add(job.id());
         }
+    }
+
+    boolean isSound(long job) {
+        return jobs.containsKey(job) && !broken.contains(job);
     }
 
     void onClockShifted() {
@@ -205,10 +203,8 @@ final class PromiseChecker {
         if (broken.contains(id.phase().job())) {
             return;
         }
-        require(
-                !storedSuccesses.contains(phase.runId() + " " + id.index()),
-                3,
-                () -> id + " runs after its success was stored");
+        artifacts.onStarted(process, spec(phase));
+        require(!results.hasSuccess(phase.runId(), id.index()), 3, () -> id + " runs after its success was stored");
         Integer before = lastAttempts.put(
                 id.phase().job() + " " + phase.phase() + " " + phase.round() + " " + id.index(), id.attempt());
         require(
@@ -348,15 +344,25 @@ final class PromiseChecker {
                 && !job.isStandIn()
                 && (job.abort().cancels() > 0
                         || archive.spec(job.header().bundle()).timeout() != null);
-        return job.state().finished() && !interrupted
-                ? () -> graphOf(job).ifPresent(graph -> graph.onFinished(job))
-                : () -> {};
+        boolean justFinished =
+                job.state().finished() && (before == null || !before.status().equals(job.status()));
+        return justFinished && !interrupted && isSound(job.number()) ? () -> onFinished(job) : () -> {};
+    }
+
+    private void onFinished(JobRecord job) {
+        graphOf(job).ifPresent(graph -> graph.onFinished(job));
+        artifacts.onFinished(job);
     }
 
     private Runnable onRun(PhaseRun phase) {
         Optional<PhaseRun> before = runs.put(phase).filter(known -> known.id().equals(phase.id()));
         if (phase.stage().ended()) {
-            return () -> onClosed(phase);
+            boolean revoked = before.filter(known -> known.stage().ended() && !known.equals(phase))
+                    .isPresent();
+            return revoked ? () -> onRevoked(phase) : () -> onClosed(phase);
+        }
+        if (before.isEmpty() && isSound(phase.id().job())) {
+            return () -> artifacts.onOpened(phase, spec(phase.context()));
         }
         int needed = spec(phase.context()).placement().minWorkers();
         boolean justReleased = phase.stage() == PhaseRun.Stage.RELEASED
@@ -376,7 +382,7 @@ final class PromiseChecker {
         for (Outcome outcome : report.outcomes()) {
             if (outcome.kind() == Outcome.Kind.SUCCEEDED && phase.gang() == null) {
                 require(
-                        storedSuccesses.add(phase.runId() + " " + outcome.index())
+                        results.addSuccess(phase.runId(), outcome.index())
                                 || broken.contains(phase.id().job()),
                         3,
                         () -> "a task of " + phase.id() + " succeeded twice");
@@ -384,54 +390,13 @@ final class PromiseChecker {
         }
     }
 
+    private void onRevoked(PhaseRun phase) {
+        artifacts.onRevoked(phase).forEach(index -> results.removeSuccess(phase.runId(), index));
+        results.check(phase, !broken.contains(phase.id().job()));
+    }
+
     private void onClosed(PhaseRun phase) {
         Optional.ofNullable(jobs.get(phase.id().job())).flatMap(this::graphOf).ifPresent(graph -> graph.onEnded(phase));
-        List<TaskResult> latest = new Results(reader).latest(phase.runId(), 0).toList();
-        List<TaskResult> successes = latest.stream()
-                .filter(result -> phase.stateOf(result) == StoredTaskState.SUCCEEDED)
-                .toList();
-        long failures = latest.stream()
-                .filter(result -> phase.stateOf(result) == StoredTaskState.FAILED)
-                .count();
-        require(
-                successes.size() == phase.counts().succeeded()
-                        && failures == phase.counts().failed(),
-                3,
-                () -> phase + " miscounts " + latest);
-        require(
-                phase.stage() != PhaseRun.Stage.SUCCEEDED
-                        || phase.context().followed() != null
-                        || successes.size() + failures == phase.total(),
-                2,
-                () -> phase.id() + " passed with tasks undone");
-        require(
-                phase.gang() == null
-                        || successes.stream()
-                                        .map(result -> result.outcome().task().attempt())
-                                        .distinct()
-                                        .count()
-                                <= 1,
-                3,
-                () -> "a gang mixes attempts");
-        long stored = IntStream.range(0, Math.min(phase.total(), MOST_TASKS_RUN))
-                .filter(index -> storedSuccesses.contains(phase.runId() + " " + index))
-                .count();
-        require(
-                phase.gang() != null
-                        || stored == successes.size()
-                        || broken.contains(phase.id().job()),
-                3,
-                () -> phase.id() + " has dropped a stored success");
-        ByteArrayOutputStream output = new ByteArrayOutputStream();
-        try {
-            new Results(reader).writeOutput(phase, output);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        String expected = successes.stream()
-                .map(result ->
-                        JobGenerator.output(phase.context(), result.outcome().index()))
-                .collect(Collectors.joining());
-        require(output.toString(UTF_8).equals(expected), 3, () -> phase.id() + " has the wrong output");
+        results.check(phase, !broken.contains(phase.id().job()));
     }
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.job.protocol.AttemptId;
+import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
@@ -199,9 +200,9 @@ final class SimulatedHost implements Host, World.Actor {
         boolean success = kind == Outcome.Kind.SUCCEEDED;
         SpillBuffer written = SpillBuffer.of(Bytes.of(JobGenerator.output(process.phase, process.id.index())));
         Output output = success ? describe(written) : null;
-
-        Outcome outcome = new Outcome(
-                process.task, kind, world.now(), success ? null : new Outcome.Failure(1, reason, null), output);
+        FileSet artifacts = success ? JobGenerator.artifacts(process.phase, process.task, process.worker.name()) : null;
+        Outcome.Failure failure = success ? null : new Outcome.Failure(1, reason, null);
+        Outcome outcome = new Outcome(process.task, kind, world.now(), failure, output, List.of(), artifacts);
         after(0, () -> {
             if (output != null && output.pages() > 0) {
                 events.onLargeOutput(process.id, written);

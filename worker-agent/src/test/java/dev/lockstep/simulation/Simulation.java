@@ -77,7 +77,10 @@ final class Simulation implements World.Actor {
         finishJobs(job -> true);
         // Few jobs have ended by the time of a user's random retry, so most retries are these, with a few more faults.
         if (world.scenario == Scenario.RANDOM && world.chance(0.4)) {
-            List.copyOf(world.checker.jobs()).forEach(job -> users.retry(job.number()));
+            List<Long> jobs =
+                    world.checker.jobs().stream().map(JobRecord::number).toList();
+            jobs.forEach(world.chance(0.7) ? users.revoker::revoke : users.revoker::revokeCarelessly);
+            jobs.forEach(users::retry);
             eventsLeft = world.random.nextInt(4);
             world.runUntil(() -> eventsLeft == 0, Long.MAX_VALUE);
             users.stopInterfering();

@@ -30,11 +30,13 @@ final class Users {
     private final World world;
     private final MemorySession session;
     private final Jobs jobs;
+    final Revoker revoker;
 
     Users(World world) {
         this.world = world;
         this.session = world.store.open();
         this.jobs = new Jobs(session);
+        this.revoker = new Revoker(world, this);
     }
 
     static void commitAsOperator(World world, Op operation) {
@@ -73,7 +75,7 @@ final class Users {
     void interfere() {
         List<Long> numbers = jobs.numbers();
         long job = numbers.isEmpty() ? 1 : world.oneOf(numbers);
-        switch (world.random.nextInt(13)) {
+        switch (world.random.nextInt(14)) {
             case 0 -> send(new Request.Cancel(job));
             case 1 -> send(new Request.Pause(job));
             case 2, 3 -> send(new Request.Resume(job));
@@ -86,6 +88,7 @@ final class Users {
             case 9 -> toggleLock();
             case 10 -> schedule();
             case 11 -> upgrade();
+            case 12 -> revoker.revokeCarelessly(job);
             default -> submit();
         }
     }
