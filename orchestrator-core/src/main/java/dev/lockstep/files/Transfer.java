@@ -6,9 +6,14 @@ public final class Transfer {
     private long done;
     private long total;
 
-    /** Shows a transfer, and decides whether it goes on. Either method ends it by throwing. */
+    /** Shows a transfer, and decides whether it goes on. It ends it by throwing. */
     public interface Observer {
         Observer NONE = (done, total) -> {};
+
+        /** Starts a transfer that is shown with these words, such as "fetching". */
+        default Transfer begin(String activity) {
+            return new Transfer(this);
+        }
 
         /** Called several times a second, also while nothing moves. */
         void onProgress(long doneBytes, long totalBytes);

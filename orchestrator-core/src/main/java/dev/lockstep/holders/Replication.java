@@ -45,7 +45,7 @@ public final class Replication {
     }
 
     /**
-     * Asks the other agents in turn until one has the whole set. The transfer is told to expect its bytes.
+     * Asks the other agents in turn until one has the whole set.
      *
      * @param source the disk of the agent named {@code from}
      * @param excluded the agents that have the set, or must not get it, besides that one
@@ -83,7 +83,7 @@ public final class Replication {
     }
 
     private void copyTo(RemoteBlobStore target, SetId set, BlobList blobs, String from) throws IOException {
-        transfer.expect(blobs.bytes());
+
         long remaining = blobs.bytes();
         try (ParallelSteps steps = new ParallelSteps(transfer)) {
             for (int at = 0; at < blobs.size(); at++) {

@@ -46,13 +46,13 @@ public final class Uploader implements Shipper {
 
     private final Tree tree;
     private final Peers peers;
-    private final Transfer transfer;
+    private final Transfer.Observer observer;
     private final Consumer<String> warnings;
 
-    public Uploader(Tree tree, Peers peers, Transfer transfer, Consumer<String> warnings) {
+    public Uploader(Tree tree, Peers peers, Transfer.Observer observer, Consumer<String> warnings) {
         this.tree = tree;
         this.peers = peers;
-        this.transfer = transfer;
+        this.observer = observer;
         this.warnings = warnings;
     }
 
@@ -98,7 +98,11 @@ public final class Uploader implements Shipper {
 
         Map<String, FileSet> send(Submission submission, String bundle, Path folder) throws IOException {
             listEarlier();
-            submission.uploads().values().forEach(upload -> transfer.expect(upload.bytes()));
+            long bytes = submission.uploads().values().stream()
+                    .mapToLong(Submission.Upload::bytes)
+                    .sum();
+            Transfer transfer = observer.begin("sending");
+            transfer.expect(bytes);
             Map<String, FileSet> sent = new TreeMap<>();
             for (Map.Entry<String, Submission.Upload> upload :
                     submission.uploads().entrySet()) {
@@ -108,13 +112,18 @@ public final class Uploader implements Shipper {
                         .mapToObj(at -> items.get(at).array())
                         .iterator();
                 try {
-                    FileSet files = FileSetWriter.write(folder, names, blob -> put(set, blob), transfer);
-                    sent.put(
-                            upload.getKey(),
-                            peer.sharedStore().isPresent() ? files : files.withHolders(holdersAfterCopying(set)));
+                    sent.put(upload.getKey(), FileSetWriter.write(folder, names, blob -> put(set, blob), transfer));
                 } catch (IOException e) {
                     Replication.discardIfFull(store, set, e);
                     throw e;
+                }
+            }
+            if (peer.sharedStore().isEmpty()) {
+                Transfer copying = observer.begin("copying to a second agent");
+                copying.expect(bytes);
+                for (Map.Entry<String, FileSet> upload : sent.entrySet()) {
+                    upload.setValue(upload.getValue()
+                            .withHolders(holdersAfterCopying(owners.ofUpload(bundle, upload.getKey()), copying)));
                 }
             }
             return sent;
@@ -150,7 +159,7 @@ public final class Uploader implements Shipper {
             }
         }
 
-        private List<String> holdersAfterCopying(SetId set) throws IOException {
+        private List<String> holdersAfterCopying(SetId set, Transfer transfer) throws IOException {
             Replication.Result copy =
                     new Replication(peers, transfer, this::earlierSetWith).copy(set, store, peer.name(), Set.of());
             if (copy.holder().isPresent()) {

@@ -94,7 +94,7 @@ public final class ArtifactKeeper {
             }
             List<String> holders = persist(
                     "no second agent took a copy of its artifacts",
-                    () -> copy(set, first.place().store(), agent));
+                    () -> copy(set, names.bytes(), first.place().store(), agent));
             Outcome kept = success.withArtifacts(first.files().withHolders(holders));
             return holders.size() == 1 ? kept.withWarning(ONE_COPY) : kept;
         } catch (IOException | TaskFailureException | RuntimeException e) {
@@ -156,9 +156,10 @@ public final class ArtifactKeeper {
     }
 
     /** Returns the holders, unless there are other agents and none took a copy. */
-    private Optional<List<String>> copy(SetId set, BlobStore source, String agent) throws IOException {
-        Replication.Result copy = new Replication(mover.peers(), observer.begin("copying artifacts to a second agent"))
-                .copy(set, source, agent, Set.of());
+    private Optional<List<String>> copy(SetId set, long bytes, BlobStore source, String agent) throws IOException {
+        Transfer transfer = observer.begin("copying artifacts to a second agent");
+        transfer.expect(bytes);
+        Replication.Result copy = new Replication(mover.peers(), transfer).copy(set, source, agent, Set.of());
         problems.addAll(copy.problems());
         allFull = copy.allFull();
         return copy.holder()

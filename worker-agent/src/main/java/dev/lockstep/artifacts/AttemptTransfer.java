@@ -41,7 +41,7 @@ public final class AttemptTransfer implements Transfer.Observer {
         this.waitTimeout = waitTimeout;
     }
 
-    /** A transfer that is shown with these words. */
+    @Override
     public Transfer begin(String words) {
         activity = words;
         done = 0;

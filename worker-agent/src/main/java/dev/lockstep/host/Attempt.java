@@ -185,7 +185,7 @@ final class Attempt {
         try (PrivateFiles privateFiles = copyFiles(phase, command)) {
             Task fetched = stored.fetch(task, privateFiles);
             if (phase.spec().artifacts()) {
-                privateFiles.makeArtifactsFolder(shared.scratch().newPath("artifacts"));
+                privateFiles.makeArtifactsFolder(shared.scratch().newPath("artifacts"), shared.background());
             }
             // Fetching and copying can take long.
             return stopped.isDone()

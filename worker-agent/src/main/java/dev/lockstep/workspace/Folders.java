@@ -7,6 +7,7 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
@@ -30,7 +31,11 @@ public final class Folders {
     }
 
     private static void deleteTree(Path path) throws IOException {
-        deleteContent(path);
+        try {
+            deleteContent(path);
+        } catch (NoSuchFileException e) {
+            // Another thread has deleted it.
+        }
         Files.deleteIfExists(path);
     }
 

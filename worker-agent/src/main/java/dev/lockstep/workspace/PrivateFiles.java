@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt's private copies of its inputs and script, and its folder for artifacts. Close it when the attempt's processes have ended. */
@@ -18,7 +19,7 @@ public final class PrivateFiles implements AutoCloseable {
     private final FolderTemplate.Copy inputs;
     private final @Nullable Path script;
     private final Runnable release;
-    private final List<Path> folders = new ArrayList<>();
+    private final List<Runnable> deletions = new ArrayList<>();
     private @Nullable Path artifacts;
 
     PrivateFiles(FolderTemplate.Copy inputs, @Nullable Path script, Runnable release) {
@@ -48,12 +49,15 @@ public final class PrivateFiles implements AutoCloseable {
 
     /** Makes a folder that is deleted when the attempt has ended. */
     public Path newFolder(Path path) throws IOException {
-        folders.add(Files.createDirectory(path));
+        Files.createDirectory(path);
+        deletions.add(() -> Folders.delete(path));
         return path;
     }
 
-    public void makeArtifactsFolder(Path path) throws IOException {
-        artifacts = newFolder(path);
+    /** It is deleted in the background, since that can take as long as storing it, and would delay the attempt's report. */
+    public void makeArtifactsFolder(Path path, Executor background) throws IOException {
+        artifacts = Files.createDirectory(path);
+        deletions.add(() -> background.execute(() -> Folders.delete(path)));
     }
 
     /** The folder {@code LOCKSTEP_ARTIFACTS}, if the attempt has one. */
@@ -63,7 +67,7 @@ public final class PrivateFiles implements AutoCloseable {
 
     @Override
     public void close() {
-        folders.forEach(Folders::delete);
+        deletions.forEach(Runnable::run);
         release.run();
     }
 }

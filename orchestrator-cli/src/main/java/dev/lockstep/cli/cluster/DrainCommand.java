@@ -29,7 +29,7 @@ public abstract class DrainCommand extends Subcommand {
         protected int execute() {
             try (Connection connection = Connection.toLive(options())) {
                 HandOver.Result result;
-                try (TransferBar bar = new TransferBar(terminal(), "copying")) {
+                try (TransferBar bar = new TransferBar(terminal())) {
                     result = connection.files().handOver(bar).drain(worker);
                 }
                 report(Map.of("name", worker, "drained", true, "hand_over", result), () -> {

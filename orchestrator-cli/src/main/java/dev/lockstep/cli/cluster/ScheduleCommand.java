@@ -63,7 +63,7 @@ public final class ScheduleCommand {
             Submission submission = plan.submission();
             try (Connection connection = Connection.toLive(options())) {
                 JobFileArguments.warn(terminal(), plan, connection);
-                try (TransferBar bar = new TransferBar(terminal(), "sending")) {
+                try (TransferBar bar = new TransferBar(terminal())) {
                     connection.operations(bar, bar::note).addSchedule(submission);
                 }
                 ScheduleView added =

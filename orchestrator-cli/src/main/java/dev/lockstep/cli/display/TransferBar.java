@@ -28,18 +28,26 @@ public final class TransferBar implements Transfer.Observer, AutoCloseable {
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
     private final Terminal terminal;
-    private final String verb;
+
     private final Supplier<Optional<Screen>> screen = Suppliers.memoize(Screen::ofStandardError);
     private final Stopwatch elapsed = Stopwatch.createUnstarted();
     private final Stopwatch waited = Stopwatch.createUnstarted();
+    private String verb = "";
     private Duration due = FIRST_DRAWN;
     private boolean drawn;
     private long done;
 
-    /** {@code verb} is such as "sending". */
-    public TransferBar(Terminal terminal, String verb) {
+    public TransferBar(Terminal terminal) {
         this.terminal = terminal;
-        this.verb = verb;
+    }
+
+    @Override
+    public Transfer begin(String activity) {
+        verb = activity;
+        done = 0;
+        elapsed.reset();
+        due = FIRST_DRAWN;
+        return new Transfer(this);
     }
 
     @Override

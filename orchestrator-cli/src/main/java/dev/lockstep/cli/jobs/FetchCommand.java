@@ -76,7 +76,7 @@ public final class FetchCommand extends JobCommand {
     }
 
     private Fetch.Result fetch(PhaseArtifacts artifacts) {
-        try (TransferBar bar = new TransferBar(terminal(), "fetching")) {
+        try (TransferBar bar = new TransferBar(terminal())) {
             return Fetch.run(artifacts, folder, byTask, force, bar);
         } catch (FilesUnavailableException e) {
             String retry = options().zk().isEmpty()

@@ -30,7 +30,7 @@ public abstract class JobControlCommand extends JobCommand {
     protected final int execute() {
         try (Connection connection = connect()) {
             RequestResult result;
-            try (TransferBar bar = new TransferBar(terminal(), "sending")) {
+            try (TransferBar bar = new TransferBar(terminal())) {
                 result = send(connection.operations(bar, bar::note));
             }
             report(

@@ -42,7 +42,7 @@ public final class SubmitCommand extends Subcommand {
                 terminal().note("lockstep: job " + id + " exists already, so nothing new is stored");
             }
             String job;
-            try (TransferBar bar = new TransferBar(terminal(), "sending")) {
+            try (TransferBar bar = new TransferBar(terminal())) {
                 job = connection.operations(bar, bar::note).submit(submission, id);
             }
             if (!waits) {

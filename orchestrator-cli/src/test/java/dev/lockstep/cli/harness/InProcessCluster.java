@@ -3,6 +3,7 @@ package dev.lockstep.cli.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.artifacts.StorageSettings;
+import dev.lockstep.client.LockstepClient;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.TestZooKeeper;
@@ -30,6 +31,7 @@ public final class InProcessCluster extends Sandbox {
     private final Map<String, WorkerSetup> setups = new ConcurrentHashMap<>();
     private final Map<String, Agent> agents = new ConcurrentHashMap<>();
     private final Map<String, String> taskVariables;
+    private volatile StorageSettings storage = StorageSettings.DEFAULT;
     final ReadModel reads = new ReadModel(tree);
     final Operations operations = new Operations(tree);
 
@@ -49,8 +51,17 @@ public final class InProcessCluster extends Sandbox {
         return script;
     }
 
+    public LockstepClient client() {
+        return LockstepClient.connect(zooKeeper.address().connectString(), zooKeeper.keyFile());
+    }
+
     public Tree tree() {
         return tree;
+    }
+
+    /** For the agents that are started from now on. */
+    public void setStorage(StorageSettings settings) {
+        storage = settings;
     }
 
     /** Starts agents side by side, and waits until all have registered. */
@@ -84,7 +95,7 @@ public final class InProcessCluster extends Sandbox {
                 null,
                 worker.coordinates(),
                 Retention.DEFAULT,
-                StorageSettings.DEFAULT);
+                storage);
     }
 
     /** Stops an agent gracefully, as TERM does. */

@@ -54,7 +54,7 @@ public final class Fetch {
     public static Result run(
             PhaseArtifacts artifacts, Path folder, boolean byTask, boolean force, Transfer.Observer observer)
             throws IOException {
-        Fetch fetch = new Fetch(artifacts, folder, byTask, new Transfer(observer));
+        Fetch fetch = new Fetch(artifacts, folder, byTask, observer.begin("fetching"));
         try (FetchPlan plan = new FetchPlan(folder, force, fetch.transfer)) {
             fetch.readLists(plan);
             Result result = plan.decide();

@@ -40,7 +40,7 @@ public final class FileAccess {
     public Shipper shipper(Transfer.Observer observer, Consumer<String> warnings) {
         return (submission, bundle) -> own.shared() != null
                 ? Map.of()
-                : new Uploader(tree, peers, new Transfer(observer), warnings).ship(submission, bundle);
+                : new Uploader(tree, peers, observer, warnings).ship(submission, bundle);
     }
 
     public PhaseArtifacts artifactsOf(PhaseRun run) {
@@ -52,6 +52,6 @@ public final class FileAccess {
     }
 
     public HandOver handOver(Transfer.Observer observer) {
-        return new HandOver(tree, peers, new Transfer(observer));
+        return new HandOver(tree, peers, observer.begin("copying"));
     }
 }

@@ -140,6 +140,7 @@ public final class HandOver {
     private int replicate(CopyCount.Copies copies, Peer source, Set<String> drained) throws IOException {
         Set<String> holders = new HashSet<>(copies.holders());
         while (holders.size() < COPIES) {
+            transfer.expect(copies.bytes());
             Replication.Result copy = new Replication(peers, transfer)
                     .copy(copies.set(), source.disk(), source.name(), Sets.union(holders, drained));
             if (copy.holder().isEmpty()) {
