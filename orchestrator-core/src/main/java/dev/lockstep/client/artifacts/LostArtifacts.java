@@ -18,6 +18,7 @@ import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.Revocations;
 import dev.lockstep.job.state.TaskArtifacts;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Results;
@@ -29,13 +30,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.ToIntFunction;
@@ -71,11 +72,9 @@ public final class LostArtifacts {
         if (job.isStandIn() || !job.state().finished()) {
             return Found.NONE;
         }
-        // Of a loop, only the last round can be run again.
-        Map<String, PhaseRun> latest = new LinkedHashMap<>();
-        new StoredArchive(tree).storedRuns(job.number()).forEach(run -> latest.put(run.phase(), run));
-        List<PhaseRun> runs = latest.values().stream()
-                .sorted(Comparator.comparingInt(run -> run.runId().firstOpening()))
+        Revocations revocations = new Revocations(job, new StoredArchive(tree));
+        List<PhaseRun> runs = revocations.runs().stream()
+                .filter(run -> mayMatter(run) && revocations.applyTo(run))
                 .toList();
         Map<RunId, BitSet> revoked = new HashMap<>();
         Map<String, Integer> counts = new LinkedHashMap<>();
@@ -93,36 +92,43 @@ public final class LostArtifacts {
             lost.or(followers);
             revoked.put(run.runId(), lost);
         }
-        return new Found(requests, counts, lacksUploads(job, requests));
+        return new Found(requests, counts, lacksUploads(job, revocations.runs(), requests));
     }
 
-    private boolean lacksUploads(JobRecord job, List<Request.Revoke> revocations) {
+    private static boolean mayMatter(PhaseRun run) {
+        return run.counts().artifacts() != null || run.context().followed() != null;
+    }
+
+    private boolean lacksUploads(JobRecord job, List<PhaseRun> runs, List<Request.Revoke> revocations) {
         String bundle = job.header().bundle().token();
-        JobSpec spec = new Bundles(tree).spec(bundle);
-        Set<String> needed = new TreeSet<>(spec.largeFiles() ? Set.of(Submission.LARGE_FILES) : Set.of());
-        if (spec.phases().stream().anyMatch(PhaseSpec::onEachFile)) {
-            Map<String, PhaseRun> latest = new HashMap<>();
-            new StoredArchive(tree).storedRuns(job.number()).forEach(run -> latest.put(run.phase(), run));
-            Set<RunId> again = revocations.stream().map(Request.Revoke::run).collect(Collectors.toSet());
-            for (PhaseSpec phase : spec.phases()) {
-                PhaseRun run = latest.get(phase.name());
-                if (spec.origin(phase).onEachFile()
-                        && (run == null || run.counts().succeeded() < run.total() || again.contains(run.runId()))) {
-                    needed.add(Submission.eachFileOf(spec.origin(phase).name()));
-                }
+        Bundles bundles = new Bundles(tree);
+        Set<RunId> revoked = revocations.stream().map(Request.Revoke::run).collect(Collectors.toSet());
+        for (String upload : uploadsNeeded(bundles.spec(bundle), runs, revoked)) {
+            Optional<StoredFiles> sent = bundles.shipped(bundle, upload)
+                    .map(files -> new StoredFiles(Owners.of(tree).ofUpload(bundle, upload), files, upload));
+            if (sent.isPresent()
+                    && !lostAmong(sent.get().id().owner(), sent.stream().iterator(), set -> 0)
+                            .isEmpty()) {
+                return true;
             }
         }
-        return needed.stream()
-                .anyMatch(upload -> new Bundles(tree)
-                        .shipped(bundle, upload)
-                        .filter(files -> {
-                            StoredFiles stored =
-                                    new StoredFiles(Owners.of(tree).ofUpload(bundle, upload), files, upload);
-                            return !lostAmong(
-                                            stored.id().owner(), List.of(stored).iterator(), set -> 0)
-                                    .isEmpty();
-                        })
-                        .isPresent());
+        return false;
+    }
+
+    /** Every task needs large {@code files}; those of {@code each_file}, only a phase that has tasks left to run. */
+    private static Set<String> uploadsNeeded(JobSpec spec, List<PhaseRun> runs, Set<RunId> revoked) {
+        Map<String, PhaseRun> latest = new HashMap<>();
+        runs.forEach(run -> latest.put(run.phase(), run));
+        Set<String> needed = new TreeSet<>(spec.largeFiles() ? Set.of(Submission.LARGE_FILES) : Set.of());
+        for (PhaseSpec phase : spec.phases()) {
+            PhaseRun run = latest.get(phase.name());
+            boolean hasTasksLeft =
+                    run == null || run.counts().succeeded() < run.total() || revoked.contains(run.runId());
+            if (hasTasksLeft && spec.origin(phase).onEachFile()) {
+                needed.add(Submission.eachFileOf(spec.origin(phase).name()));
+            }
+        }
+        return needed;
     }
 
     private BitSet succeededAmong(BitSet tasks, PhaseRun run) {
