@@ -61,7 +61,7 @@ public final class FolderBlobStore implements BlobStore {
         try {
             try (FileChannel file =
                     FileChannel.open(temporary, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-                Slices.write(Channels.newOutputStream(file), blob.content(), 0, blob.content().length);
+                Slices.write(file, 0, blob.content(), 0, blob.content().length);
                 file.force(false);
             }
             Files.move(temporary, path(set.blob(blob.hash())), StandardCopyOption.ATOMIC_MOVE);
@@ -125,8 +125,8 @@ public final class FolderBlobStore implements BlobStore {
 
     @Override
     public boolean verify(BlobId blob) throws IOException {
-        try {
-            return read(blob).isPresent();
+        try (Blob intact = read(blob).orElse(null)) {
+            return intact != null;
         } catch (DamagedBlobException e) {
             Files.deleteIfExists(path(blob));
             return false;

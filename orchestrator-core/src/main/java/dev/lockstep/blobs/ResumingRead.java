@@ -46,7 +46,7 @@ final class ResumingRead {
                 throw new DamagedBlobException();
             }
             if (filled == 0) {
-                content = new byte[(int) rest.remaining()];
+                content = Blob.allocate((int) rest.remaining());
             }
             while (filled < content.length) {
                 int count = rest.content().read(content, filled, Math.min(Slices.BYTES, content.length - filled));

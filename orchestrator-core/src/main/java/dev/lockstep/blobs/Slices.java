@@ -4,6 +4,8 @@ import dev.lockstep.value.Limits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 
 /**
  * Reads and writes large arrays in small calls. The JDK copies each call's bytes through a native buffer of their size,
@@ -29,6 +31,24 @@ public final class Slices {
             }
         }
         return true;
+    }
+
+    /** Returns false if the file ends first. */
+    public static boolean read(FileChannel file, long position, byte[] bytes, int from, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            int count = file.read(ByteBuffer.wrap(bytes, from + done, Math.min(BYTES, length - done)), position + done);
+            if (count < 0) {
+                return false;
+            }
+            done += count;
+        }
+        return true;
+    }
+
+    public static void write(FileChannel file, long position, byte[] bytes, int from, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            done += file.write(ByteBuffer.wrap(bytes, from + done, Math.min(BYTES, length - done)), position + done);
+        }
     }
 
     public static void copy(OpenBlob blob, OutputStream out) throws IOException {

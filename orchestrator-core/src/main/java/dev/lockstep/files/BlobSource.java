@@ -5,6 +5,6 @@ import dev.lockstep.blobs.Blob;
 
 /** Finds the blobs of stored files, wherever they are. Safe for use by many threads. */
 public interface BlobSource {
-    /** Throws {@link FilesUnavailableException} if no undamaged copy can be read now. */
+    /** The caller may close the blob. Throws {@link FilesUnavailableException} if no undamaged copy can be read now. */
     Blob get(StoredFiles files, HashCode hash);
 }

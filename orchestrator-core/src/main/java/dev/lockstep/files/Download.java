@@ -1,5 +1,6 @@
 package dev.lockstep.files;
 
+import dev.lockstep.blobs.Blob;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;
@@ -78,9 +79,13 @@ public final class Download implements AutoCloseable {
         if (folder.has(placements.get(0).file(), placements.get(0).piece())) {
             return placements;
         }
-        byte[] content = block.length() == 0
-                ? new byte[0]
-                : source.get(manifest.files(), block.blob()).content();
+        try (Blob blob = block.length() == 0 ? Blob.of(new byte[0]) : source.get(manifest.files(), block.blob())) {
+            write(blob.content(), placements);
+            return placements;
+        }
+    }
+
+    private void write(byte[] content, List<Placement> placements) throws IOException {
         writing.readLock().lock();
         try {
             if (closed) {
@@ -94,7 +99,6 @@ public final class Download implements AutoCloseable {
                     complete(placement);
                 }
             }
-            return placements;
         } catch (IOException e) {
             writeFailed |= !closed && !Thread.currentThread().isInterrupted();
             throw e;

@@ -2,6 +2,7 @@ package dev.lockstep.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import dev.lockstep.blobs.Blob;
 import dev.lockstep.job.protocol.FileSet;
@@ -35,9 +36,13 @@ public final class FileSetWriter {
     private long packWeight;
     private int packNameBytes;
 
-    /** Where blobs go. It is called by several threads. */
+    /** Where blobs go. */
     public interface Sink {
+        /** Called by several threads. It must not keep the blob. */
         void put(Blob blob) throws IOException;
+
+        /** Called for each blob after it has been put, by the thread that writes the set. */
+        default void onStored(HashCode hash, int length) {}
     }
 
     private FileSetWriter(Sink sink, Transfer transfer, ParallelSteps steps) {
@@ -127,11 +132,12 @@ public final class FileSetWriter {
     }
 
     private Block storePart(SourceFile file, long position, int length) throws IOException {
-        byte[] content = new byte[length];
+        byte[] content = Blob.allocate(length);
         file.read(position, content, 0, length);
-        Blob blob = Blob.of(content);
-        sink.put(blob);
-        return new Block(blob.hash(), List.of(file.piece(position, length, blob.hash())));
+        try (Blob blob = Blob.of(content)) {
+            sink.put(blob);
+            return new Block(blob.hash(), List.of(file.piece(position, length, blob.hash())));
+        }
     }
 
     private void onStored(Block block) throws IOException {

@@ -48,7 +48,7 @@ final class ManifestWriter {
         lastFile = block.lastFile();
         block.writeTo(new DataOutputStream(page));
         if (block.length() > 0) {
-            blobs.add(block.blob().asLong());
+            onStored(block.blob(), block.length());
         }
     }
 
@@ -71,7 +71,12 @@ final class ManifestWriter {
     private HashCode store(ByteArrayOutputStream content) throws IOException {
         Blob blob = Blob.of(content.toByteArray());
         sink.put(blob);
-        blobs.add(blob.hash().asLong());
+        onStored(blob.hash(), content.size());
         return blob.hash();
+    }
+
+    private void onStored(HashCode hash, int length) {
+        blobs.add(hash.asLong());
+        sink.onStored(hash, length);
     }
 }

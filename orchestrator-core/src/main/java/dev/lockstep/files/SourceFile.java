@@ -6,7 +6,6 @@ import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +47,7 @@ record SourceFile(Path path, String name, Piece.Kind kind, int number, long size
             return;
         }
         try (FileChannel file = FileChannel.open(path)) {
-            boolean whole = Slices.read(Channels.newInputStream(file.position(position)), target, offset, length);
+            boolean whole = Slices.read(file, position, target, offset, length);
             if (!whole
                     || file.size() != size
                     || (length < size && !Files.getLastModifiedTime(path).equals(modified))) {

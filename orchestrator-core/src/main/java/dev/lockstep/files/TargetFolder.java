@@ -10,7 +10,6 @@ import dev.lockstep.blobs.Slices;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -89,7 +88,7 @@ public final class TargetFolder {
     }
 
     private void makeFolders(Path folder) throws IOException {
-        if (checked.startsWith(folder)) {
+        if (checked.equals(folder) || checked.startsWith(folder)) {
             return;
         }
         makeFolders(requireNonNull(folder.getParent()));
@@ -116,7 +115,7 @@ public final class TargetFolder {
         }
         byte[] content = new byte[piece.length()];
         try (FileChannel channel = FileChannel.open(partial, WRITE)) {
-            return Slices.read(Channels.newInputStream(channel.position(piece.position())), content, 0, content.length)
+            return Slices.read(channel, piece.position(), content, 0, content.length)
                     && Blob.hash(content, 0, content.length).equals(piece.hash());
         }
     }
@@ -127,11 +126,7 @@ public final class TargetFolder {
         try (FileChannel channel = piece.kind() == Piece.Kind.EXECUTABLE
                 ? FileChannel.open(partial, WRITE, EXECUTABLE)
                 : FileChannel.open(partial, WRITE)) {
-            Slices.write(
-                    Channels.newOutputStream(piece.position() == 0 ? channel : channel.position(piece.position())),
-                    content,
-                    offset,
-                    piece.length());
+            Slices.write(channel, piece.position(), content, offset, piece.length());
         }
     }
 

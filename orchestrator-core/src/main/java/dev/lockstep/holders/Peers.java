@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,9 +79,19 @@ public final class Peers {
         return failed.getIfPresent(peer.info().registration()) != null;
     }
 
-    /** The best places for a copy first: agents that answer, that are not drained, and that are on none of these hosts. */
-    public List<Peer> forCopy(List<Peer> candidates, String key, Set<String> hosts) {
-        return candidates.stream()
+    /**
+     * The places for another copy, the best first: agents that answer, that are not drained, and that share no host with a
+     * holder.
+     *
+     * @param holders the agents that have a copy, or must not get one
+     */
+    public List<Peer> forCopy(List<Peer> agents, String key, Set<String> holders) {
+        Set<String> hosts = agents.stream()
+                .filter(peer -> holders.contains(peer.name()))
+                .map(peer -> peer.info().host())
+                .collect(Collectors.toSet());
+        return agents.stream()
+                .filter(peer -> !holders.contains(peer.name()))
                 .sorted(Comparator.comparing(this::hasFailed)
                         .thenComparing(Peer::drained)
                         .thenComparing(peer -> hosts.contains(peer.info().host()))

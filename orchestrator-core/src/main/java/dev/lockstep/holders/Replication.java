@@ -1,5 +1,6 @@
 package dev.lockstep.holders;
 
+import com.google.common.collect.Sets;
 import com.google.common.hash.HashCode;
 import dev.lockstep.blobs.BlobStore;
 import dev.lockstep.blobs.RemoteBlobStore;
@@ -15,8 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** Has another agent copy a set from the disk of one that has it. The bytes pass between those two alone. */
 public final class Replication {
@@ -52,15 +51,10 @@ public final class Replication {
      * @throws IOException if the source cannot list the set
      */
     public Result copy(SetId set, BlobStore source, String from, Set<String> excluded) throws IOException {
-        Predicate<Peer> isOther = peer -> !peer.name().equals(from) && !excluded.contains(peer.name());
-        List<Peer> all = peers.all().stream().anyMatch(isOther.and(peer -> !peers.hasFailed(peer)))
-                ? peers.all()
-                : peers.current();
-        Set<String> hosts = all.stream()
-                .filter(isOther.negate())
-                .map(peer -> peer.info().host())
-                .collect(Collectors.toSet());
-        List<Peer> candidates = peers.forCopy(all.stream().filter(isOther).toList(), set.key(), hosts);
+        Set<String> holders = Sets.union(Set.of(from), excluded);
+        boolean anyAnswers =
+                peers.all().stream().anyMatch(peer -> !holders.contains(peer.name()) && !peers.hasFailed(peer));
+        List<Peer> candidates = peers.forCopy(anyAnswers ? peers.all() : peers.current(), set.key(), holders);
         List<String> problems = new ArrayList<>();
         boolean allFull = true;
         try (BlobList blobs = candidates.isEmpty() ? new BlobList() : BlobList.of(source, set)) {

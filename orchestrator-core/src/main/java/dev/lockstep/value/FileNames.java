@@ -19,9 +19,9 @@ public final class FileNames implements AutoCloseable {
         this.names = new ExternalSort(buffer);
     }
 
-    /** The path of a file relative to a root. It is refused unless that text leads back to the same file. */
+    /** The path of a file relative to a root that is above it. It is refused unless that text leads back to the same file. */
     public static String relative(Path root, Path file) {
-        String name = root.relativize(file).toString();
+        String name = file.subpath(root.getNameCount(), file.getNameCount()).toString();
         if (name.indexOf('\uFFFD') >= 0 && !leadsTo(file, root, name)) {
             throw new RefusedException("the name '" + Text.printable(name) + "' is not UTF-8, or the locale is not");
         }

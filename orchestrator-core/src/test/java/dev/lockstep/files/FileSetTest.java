@@ -52,8 +52,14 @@ class FileSetTest {
     private final Transfer transfer = new Transfer(Transfer.Observer.NONE);
     private final BlobSource stored = (files, hash) -> {
         asked.add(hash);
-        return Optional.ofNullable(blobs.get(hash)).orElseThrow(() -> new FilesUnavailableException("gone", false));
+        return Optional.ofNullable(blobs.get(hash))
+                .map(FileSetTest::copy)
+                .orElseThrow(() -> new FilesUnavailableException("gone", false));
     };
+
+    private static Blob copy(Blob blob) {
+        return Blob.of(blob.content().clone());
+    }
 
     private Manifest store() throws IOException {
         try (FileNames names = new FileNames(source, SpillBuffer.temporary());
@@ -61,7 +67,8 @@ class FileSetTest {
             for (Path path : paths.skip(1).toList()) {
                 names.add(path, Files.readAttributes(path, BasicFileAttributes.class));
             }
-            return load(FileSetWriter.write(source, names.sorted(), blob -> blobs.put(blob.hash(), blob), transfer));
+            return load(
+                    FileSetWriter.write(source, names.sorted(), blob -> blobs.put(blob.hash(), copy(blob)), transfer));
         }
     }
 

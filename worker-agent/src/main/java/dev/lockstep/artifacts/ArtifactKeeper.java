@@ -9,6 +9,7 @@ import dev.lockstep.blobs.SetId;
 import dev.lockstep.blobs.StoreFullException;
 import dev.lockstep.files.FileSetWriter;
 import dev.lockstep.files.Transfer;
+import dev.lockstep.holders.EagerCopy;
 import dev.lockstep.holders.Replication;
 import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Outcome;
@@ -55,7 +56,8 @@ public final class ArtifactKeeper {
     /** A store that has a set, and the name of its agent, unless it is the artifact store. */
     private record Place(BlobStore store, @Nullable String agent) {}
 
-    private record FirstCopy(FileSet files, Place place) {}
+    /** {@code second} is the agent that has taken a copy meanwhile, if one has. */
+    private record FirstCopy(FileSet files, Place place, Optional<String> second) {}
 
     private interface Try<T> {
         Optional<T> run() throws IOException;
@@ -92,9 +94,11 @@ public final class ArtifactKeeper {
             if (agent == null) {
                 return success.withArtifacts(first.files());
             }
-            List<String> holders = persist(
-                    "no second agent took a copy of its artifacts",
-                    () -> copy(set, names.bytes(), first.place().store(), agent));
+            List<String> holders = first.second().isPresent()
+                    ? List.of(agent, first.second().get())
+                    : persist(
+                            "no second agent took a copy of its artifacts",
+                            () -> copy(set, names.bytes(), first.place().store(), agent));
             Outcome kept = success.withArtifacts(first.files().withHolders(holders));
             return holders.size() == 1 ? kept.withWarning(ONE_COPY) : kept;
         } catch (IOException | TaskFailureException | RuntimeException e) {
@@ -133,8 +137,7 @@ public final class ArtifactKeeper {
         Place own = new Place(disk(), disk().name());
         return writeTo.apply(own)
                 .or(() -> mover.freeCache() ? writeTo.apply(own) : Optional.empty())
-                .or(() -> mover.peers().forCopy(mover.peers().current(), set.key(), Set.of()).stream()
-                        .filter(peer -> !peer.name().equals(own.agent()))
+                .or(() -> mover.peers().forCopy(mover.peers().current(), set.key(), Set.of(disk().name())).stream()
                         .flatMap(peer -> writeTo.apply(new Place(peer.disk(), peer.name())).stream())
                         .findFirst());
     }
@@ -145,8 +148,14 @@ public final class ArtifactKeeper {
             store.requireRoom(names.bytes());
             Transfer transfer = observer.begin("storing artifacts");
             transfer.expect(names.bytes());
-            return Optional.of(new FirstCopy(
-                    FileSetWriter.write(folder, names.sorted(), blob -> store.put(set, blob), transfer), place));
+            if (place.agent() == null) {
+                FileSet files = FileSetWriter.write(folder, names.sorted(), blob -> store.put(set, blob), transfer);
+                return Optional.of(new FirstCopy(files, place, Optional.empty()));
+            }
+            try (EagerCopy copy = new EagerCopy(mover.peers(), set, names.bytes(), store, place.agent(), transfer)) {
+                return Optional.of(new FirstCopy(
+                        FileSetWriter.write(folder, names.sorted(), copy, transfer), place, copy.finish()));
+            }
         } catch (IOException e) {
             problems.add(Text.printable(store.name()) + ": " + FileErrors.reason(e));
             allFull &= e instanceof StoreFullException;

@@ -21,7 +21,11 @@ final class ArtifactScan extends SimpleFileVisitor<Path> {
     private final FileNames names;
     private final Transfer transfer;
 
-    private ArtifactScan(Path root, FileNames names, Transfer transfer) {
+    /** Set only for the walk below a link, since it costs a second system call for each entry. */
+    private final boolean followsLinks;
+
+    private ArtifactScan(Path root, FileNames names, Transfer transfer, boolean followsLinks) {
+        this.followsLinks = followsLinks;
         this.root = root;
         this.names = names;
         this.transfer = transfer;
@@ -32,8 +36,7 @@ final class ArtifactScan extends SimpleFileVisitor<Path> {
         if (!Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
             throw new RefusedException("LOCKSTEP_ARTIFACTS is no longer a folder");
         }
-        Files.walkFileTree(
-                root, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new ArtifactScan(root, names, transfer));
+        Files.walkFileTree(root, new ArtifactScan(root, names, transfer, false));
     }
 
     @Override
@@ -43,6 +46,14 @@ final class ArtifactScan extends SimpleFileVisitor<Path> {
 
     @Override
     public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
+        if (attributes.isSymbolicLink() && !followsLinks) {
+            Files.walkFileTree(
+                    file,
+                    Set.of(FileVisitOption.FOLLOW_LINKS),
+                    Integer.MAX_VALUE,
+                    new ArtifactScan(root, names, transfer, true));
+            return FileVisitResult.CONTINUE;
+        }
         if (!attributes.isRegularFile()) {
             throw new RefusedException(quote(file)
                     + (attributes.isSymbolicLink() ? " is a broken link" : " is neither a file nor a folder"));
@@ -56,7 +67,7 @@ final class ArtifactScan extends SimpleFileVisitor<Path> {
     }
 
     private FileVisitResult add(Path path, BasicFileAttributes attributes) throws IOException {
-        if (Files.isSymbolicLink(path) && !path.toRealPath().startsWith(root.toRealPath())) {
+        if (followsLinks && Files.isSymbolicLink(path) && !path.toRealPath().startsWith(root.toRealPath())) {
             throw new RefusedException(
                     quote(path) + " is a link that leads out of the folder; copy or move the file there");
         }

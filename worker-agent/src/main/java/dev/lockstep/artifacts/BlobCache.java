@@ -71,7 +71,7 @@ final class BlobCache {
         if (entry == null) {
             return Optional.empty();
         }
-        byte[] content = new byte[entry.length()];
+        byte[] content = Blob.allocate(entry.length());
         try (InputStream in = Files.newInputStream(entry.file())) {
             Slices.read(in, content, 0, content.length);
             return Optional.of(Blob.checked(hash, content));

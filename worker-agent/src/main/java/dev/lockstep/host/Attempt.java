@@ -3,6 +3,7 @@ package dev.lockstep.host;
 import com.google.common.collect.Iterables;
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.artifacts.FileMover;
+import dev.lockstep.blobs.StoreFullException;
 import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.definition.Command;
@@ -131,6 +132,10 @@ final class Attempt {
             return shared.supervisor().headroom().isOutOfFiles()
                     ? onHostFailure(e)
                     : Optional.of(outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), null));
+        } catch (StoreFullException e) {
+            // Another worker may have room, and this one may have enough for other tasks.
+            return Optional.of(
+                    outcome(AttemptEnd.lost("its worker cannot fetch its files: " + e.getMessage(), false), null));
         } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
             return onHostFailure(e);
         } catch (CancellationException e) {

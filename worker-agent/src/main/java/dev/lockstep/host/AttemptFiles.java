@@ -3,6 +3,7 @@ package dev.lockstep.host;
 import dev.lockstep.artifacts.ArtifactKeeper;
 import dev.lockstep.artifacts.AttemptTransfer;
 import dev.lockstep.artifacts.PhaseDownloads;
+import dev.lockstep.blobs.StoreFullException;
 import dev.lockstep.files.FilesUnavailableException;
 import dev.lockstep.files.Transfer;
 import dev.lockstep.job.definition.Task;
@@ -72,6 +73,8 @@ final class AttemptFiles {
                             + ". `lockstep retry` makes lost artifacts again, and with --file sends a job's files again");
         } catch (RefusedException e) {
             throw new TaskFailureException("cannot fetch its files: " + e.getMessage());
+        } catch (StoreFullException e) {
+            throw e;
         } catch (IOException e) {
             // If the disk works after the clean-up, these files themselves filled it, and would do so again.
             if (e instanceof InterruptedIOException || shared.machine().disk().probe() != null) {

@@ -38,7 +38,7 @@ class FileFaultsIT {
                   - {name: make, labels: {on: maker}, artifacts: true, run: cp data $LOCKSTEP_ARTIFACTS}
                   - {name: read, labels: {on: reader}, inputs: [make], run: cmp data $LOCKSTEP_INPUTS/make.files/0/data}
                 """);
-        cluster.awaitStatus(job, shows("copying artifacts to a second agent"));
+        cluster.awaitStatus(job, shows("storing artifacts"));
         startAgent("spare");
         cluster.agent("victim").kill();
         cluster.awaitStatus(job, status -> status.at("/phases/0/state").asText().equals("succeeded"));

@@ -152,7 +152,7 @@ public final class ReportProcessor {
                 : run;
     }
 
-    /** A worker that loses a task and stays registered, as one with no room for its artifacts does, may do so again. */
+    /** A worker that loses a task and stays registered, as one with no room for its files does, may do so again. */
     private static Batch retry(Outcome outcome, RetryPolicy.NextAttempt again, Report report, DecisionContext at) {
         IndexSet task = IndexSet.of(outcome.index());
         boolean leaves = requireNonNull(outcome.failure()).blameless()

@@ -144,9 +144,11 @@ final class BlobHandler {
     }
 
     private boolean put(BlobStore store, BlobId blob, InputStream body, int length) throws IOException {
-        byte[] content = new byte[length];
+        byte[] content = Blob.allocate(length);
         Slices.read(body, content, 0, length);
-        store.put(blob.set(), Blob.checked(blob.hash(), content));
+        try (Blob received = Blob.checked(blob.hash(), content)) {
+            store.put(blob.set(), received);
+        }
         stores.onWrite(blob.set().owner());
         return true;
     }
@@ -165,7 +167,9 @@ final class BlobHandler {
                     "it cannot fetch from " + Text.printable(request.other()) + " (" + FileErrors.reason(e) + ")", e);
         }
         if (copy.isPresent()) {
-            stores.disk().put(blob.set(), copy.get());
+            try (Blob received = copy.get()) {
+                stores.disk().put(blob.set(), received);
+            }
             stores.onWrite(blob.set().owner());
         }
         return copy.isPresent();
