@@ -12,7 +12,7 @@ COPY --from=build /src/orchestrator-cli/target/lockstep_*_all.deb /tmp/
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/lockstep lockstep \
     && install -d -o lockstep -g lockstep -m 700 /key \
     && apt-get update \
-    && apt-get install --yes --no-install-recommends tini /tmp/lockstep_*_all.deb \
+    && apt-get install --yes --no-install-recommends libssl3 tini /tmp/lockstep_*_all.deb \
     && rm -rf /var/lib/apt/lists/* /tmp/*.deb
 
 USER 10001:10001

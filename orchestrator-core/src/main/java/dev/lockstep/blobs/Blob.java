@@ -3,7 +3,6 @@ package dev.lockstep.blobs;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.HashCode;
-import com.google.common.hash.Hashing;
 import dev.lockstep.value.Limits;
 import java.io.DataInput;
 import java.io.IOException;
@@ -58,7 +57,7 @@ public final class Blob implements AutoCloseable {
     }
 
     public static HashCode hash(byte[] bytes, int from, int length) {
-        return Hashing.sha256().hashBytes(bytes, from, length);
+        return Sha256.INSTALLED.hash(bytes, from, length);
     }
 
     public static HashCode readHash(DataInput in) throws IOException {
