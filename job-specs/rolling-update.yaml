@@ -11,6 +11,9 @@ params:
 
 defaults:
   timeout: 5m
+  # Each host first finishes the tasks of other jobs, and starts none until it is updated. A task cannot get that
+  # with `lockstep drain --wait`, which would wait for the task itself.
+  exclusive: true
   # Safe to repeat, as it is on the canary and on a host that reboots half-way.
   run: |
     home=$ROOT/$LOCKSTEP_WORKER

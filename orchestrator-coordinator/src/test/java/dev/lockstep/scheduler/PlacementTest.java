@@ -86,6 +86,44 @@ class PlacementTest {
     }
 
     @Test
+    void emptiesOneWorkerForAnExclusiveTaskAndGivesItNoOther() {
+        cluster.join("a", 2);
+        cluster.join("b", 2);
+        long small = cluster.submit("{name: p, count: 99, run: x}");
+        long alone = cluster.submit("{name: p, exclusive: true, run: x}");
+        assertThat(cluster.waitingFor(alone))
+                .isEqualTo("it is exclusive, and waits for a worker to finish its other tasks");
+        cluster.pass(Duration.ofSeconds(1));
+
+        cluster.succeed(small, 0);
+        assertThat(cluster.places(small)).isEqualTo(3);
+        cluster.succeedAll(small);
+        assertThat(List.of(cluster.places(alone), cluster.places(small))).containsExactly(1, 2);
+        cluster.succeedAll(alone);
+        assertThat(cluster.places(small)).isEqualTo(4);
+    }
+
+    @Test
+    void aRolloutHoldsBackNoMoreWorkersThanItMayUse() {
+        List.of("a", "b", "c").forEach(name -> cluster.join(name, 2));
+        long small = cluster.submit("{name: p, count: 99, run: x}");
+        long rollout = cluster.submit("{name: p, each_worker: true, parallel: 1, exclusive: true, run: x}");
+        cluster.pass(Duration.ofSeconds(1));
+        List<String> onA = cluster.offered(small).stream()
+                .filter(task -> task.endsWith("@a"))
+                .toList();
+        List<String> onC = cluster.offered(small).stream()
+                .filter(task -> task.endsWith("@c"))
+                .toList();
+
+        cluster.succeed(small, Integer.parseInt(onC.get(0).split("@")[0]));
+        assertThat(cluster.places(small)).isEqualTo(6);
+        onA.forEach(task -> cluster.succeed(small, Integer.parseInt(task.split("@")[0])));
+        assertThat(cluster.offered(rollout)).containsExactly("0@a");
+        assertThat(cluster.places(small)).isEqualTo(4);
+    }
+
+    @Test
     void letsCompetingGangsTakeTurnsAheadOfSmallTasks() {
         cluster.join("a", 2);
         cluster.join("b", 2);

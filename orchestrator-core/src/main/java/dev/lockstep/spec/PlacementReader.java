@@ -40,7 +40,8 @@ final class PlacementReader {
                 phase.get("wait_timeout").timeout().orElse(null),
                 name(phase.get("gate")).orElse(null),
                 name(phase.get("lock")).orElse(null),
-                phase.get("pause_before").flag().orElse(false));
+                phase.get("pause_before").flag().orElse(false),
+                phase.get("exclusive").flag().orElse(false));
     }
 
     private Optional<String> name(Value value) {

@@ -55,6 +55,7 @@ class JobFileTest {
                 null,
                 null,
                 null,
+                false,
                 false);
         PhaseSpec phase = new PhaseSpec(
                 "a",
@@ -174,7 +175,8 @@ class JobFileTest {
                         Duration.ofMinutes(5),
                         "deploy",
                         "db",
-                        true));
+                        true,
+                        false));
         assertThat(phase.failure())
                 .isEqualTo(new FailurePolicy(
                         6,

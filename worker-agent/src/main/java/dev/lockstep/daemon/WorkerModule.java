@@ -26,7 +26,7 @@ final class WorkerModule extends AbstractModule {
     @Provides
     @Singleton
     static Machine machine(AgentSettings settings, AgentStores stores) {
-        return new Machine(settings.machine(), stores);
+        return new Machine(settings.machine(), settings.resources(), stores);
     }
 
     @Provides

@@ -82,6 +82,9 @@ final class Invocation {
         set("PWD", directory);
         set("LOCKSTEP_WORKER", settings.worker());
         set("LOCKSTEP_CONFIG", machine.config().path());
+        set(
+                "LOCKSTEP_SLOTS",
+                phase.spec().placement().heldOn(machine.resources()).slots());
         setTaskVariables(context, id);
     }
 
@@ -91,7 +94,7 @@ final class Invocation {
         set("LOCKSTEP_PHASE", context.phase());
         set("LOCKSTEP_ROUND", context.round());
         set("LOCKSTEP_COUNT", context.count());
-        set("LOCKSTEP_SLOTS", phase.spec().placement().resources().slots());
+
         set("LOCKSTEP_INDEX", id.index());
         set("LOCKSTEP_ATTEMPT", id.attempt());
 

@@ -1,6 +1,7 @@
 package dev.lockstep.host;
 
 import dev.lockstep.artifacts.AgentStores;
+import dev.lockstep.job.definition.Resources;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.FileErrors;
@@ -27,10 +28,12 @@ public final class Machine implements AutoCloseable {
     private final JobFolders folders;
     private final ConfigFolder config;
     private final Disk disk;
+    private final Resources resources;
     private final AgentStores stores;
     private @Nullable Host latest;
 
-    public Machine(MachineSettings settings, AgentStores stores) {
+    public Machine(MachineSettings settings, Resources resources, AgentStores stores) {
+        this.resources = resources;
         this.stores = stores;
         this.settings = settings;
         this.folders = new JobFolders(settings.folder(), settings.logLimit());
@@ -43,7 +46,8 @@ public final class Machine implements AutoCloseable {
         close();
         try {
             Supervisor supervisor = Supervisor.forTasks(Files.createDirectories(settings.folder()));
-            latest = new ProcessHost(new State(settings, folders, config, disk, stores), supervisor, tree, events);
+            latest = new ProcessHost(
+                    new State(settings, resources, folders, config, disk, stores), supervisor, tree, events);
             return latest;
         } catch (IOException e) {
             throw new UncheckedIOException(
@@ -72,5 +76,11 @@ public final class Machine implements AutoCloseable {
     }
 
     /** The state that all hosts of a machine use. */
-    record State(MachineSettings settings, JobFolders folders, ConfigFolder config, Disk disk, AgentStores stores) {}
+    record State(
+            MachineSettings settings,
+            Resources resources,
+            JobFolders folders,
+            ConfigFolder config,
+            Disk disk,
+            AgentStores stores) {}
 }

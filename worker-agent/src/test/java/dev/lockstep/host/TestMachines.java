@@ -3,6 +3,7 @@ package dev.lockstep.host;
 import dev.lockstep.artifacts.AgentStores;
 import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.connection.AgentClient;
+import dev.lockstep.job.definition.Resources;
 import java.util.Optional;
 
 public final class TestMachines {
@@ -12,6 +13,7 @@ public final class TestMachines {
     public static Machine of(MachineSettings settings) {
         return new Machine(
                 settings,
+                Resources.ONE_SLOT,
                 new AgentStores(
                         settings.worker(),
                         settings.folder(),

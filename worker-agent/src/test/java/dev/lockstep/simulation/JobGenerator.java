@@ -234,6 +234,7 @@ final class JobGenerator {
                 "resources: {slots: 2}, ",
                 "resources: {gpu: 1}, ",
                 "per_worker: 1, "));
+        where += world.isUpgraded() && world.chance(0.1) ? "exclusive: true, " : "";
         return where + maybe(0.05, "wait_timeout: 3s");
     }
 

@@ -240,6 +240,15 @@ final class PromiseChecker {
                 left.amounts().values().stream().allMatch(amount -> amount >= 0),
                 6,
                 () -> worker.name() + " is overfull: " + left);
+        List<Process> onWorker =
+                others().filter(other -> other.worker == worker).toList();
+        require(
+                onWorker.size() == 1
+                        || onWorker.stream()
+                                .noneMatch(
+                                        other -> spec(other.phase).placement().exclusive()),
+                6,
+                () -> process.id + " shares " + worker.name() + " with an exclusive task");
         List<Process> ofPhase = others().filter(other -> other.id.phase().equals(process.id.phase()))
                 .toList();
         require(ofPhase.size() <= rules.parallel(), 6, () -> process.id + " exceeds parallel");

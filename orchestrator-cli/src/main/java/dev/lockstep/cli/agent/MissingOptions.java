@@ -22,7 +22,8 @@ final class MissingOptions {
     static List<String> of(JobSpec job, List<AgentSettings> workers) {
         AgentSettings worker = workers.get(workers.size() - 1);
         List<Placement> placements = Lists.transform(job.phases(), PhaseSpec::placement);
-        int count = placements.stream().mapToInt(Placement::minWorkers).reduce(workers.size(), Math::max);
+        int count =
+                job.phases().stream().mapToInt(MissingOptions::workersNeeded).reduce(workers.size(), Math::max);
         long slots = job.phases().stream()
                 .mapToLong(phase -> slotsOnEach(count, phase))
                 .max()
@@ -43,6 +44,13 @@ final class MissingOptions {
             }
         }
         return List.copyOf(options);
+    }
+
+    private static int workersNeeded(PhaseSpec phase) {
+        Placement rules = phase.placement();
+        return Math.max(
+                rules.minWorkers(),
+                rules.gang() && rules.exclusive() ? phase.knownTasks().orElse(1) : 1);
     }
 
     private static long slotsOnEach(int workers, PhaseSpec phase) {

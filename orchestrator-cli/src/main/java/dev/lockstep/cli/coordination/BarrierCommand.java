@@ -3,6 +3,7 @@ package dev.lockstep.cli.coordination;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.TimeoutOption;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.PartyBarrier;
 import dev.lockstep.coordination.PartyRound;

@@ -4,6 +4,7 @@ import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.common.Table;
+import dev.lockstep.cli.common.TimeoutOption;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Gate;
 import dev.lockstep.coordination.NodeNames;

@@ -1,6 +1,7 @@
 package dev.lockstep.cli.coordination;
 
 import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.TimeoutOption;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Deadline;
 import dev.lockstep.coordination.Locks;

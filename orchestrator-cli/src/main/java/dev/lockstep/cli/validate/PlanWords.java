@@ -70,6 +70,7 @@ final class PlanWords {
         rules.addIf(phase.when() == PhaseSpec.When.FAILURE, "only after a failure");
         rules.addIf(phase.when() == PhaseSpec.When.ALWAYS, "always runs");
         rules.addPlacement(phase.placement());
+        rules.addIf(phase.placement().exclusive(), "exclusive");
         rules.addIf(!phase.inputs().isEmpty(), "reads " + String.join(" and ", phase.inputs()));
         rules.addIf(phase.artifacts(), "keeps artifacts");
         phase.secrets().forEach(secret -> rules.words.add("secret " + secret));

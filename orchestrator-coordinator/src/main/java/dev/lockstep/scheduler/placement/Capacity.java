@@ -2,6 +2,7 @@ package dev.lockstep.scheduler.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.scheduler.state.ClusterState;
@@ -47,8 +48,9 @@ final class Capacity {
             if (phase.hasRules()) {
                 phase.inFlight()
                         .offers()
-                        .forEach(offer -> capacity.take(
-                                offer.id().registration(), phase.placement().resources(), offer.places()));
+                        .forEach(offer -> state.workers()
+                                .registered(offer.id().registration())
+                                .ifPresent(worker -> capacity.take(worker, phase.placement(), offer.places())));
             }
         }
         // What the tasks of a damaged job hold is not known, so their workers count as full until they have stopped.
@@ -70,9 +72,9 @@ final class Capacity {
         return freeSlots == 0;
     }
 
-    boolean fits(WorkerInfo worker, Resources need) {
+    boolean fits(WorkerInfo worker, Placement rules) {
         Resources left = free.get(worker.registration());
-        return left != null && left.covers(need);
+        return left != null && left.covers(rules.heldOn(worker.resources()));
     }
 
     /** Puts last the worker with the largest share of its slots free, and among those the one with most. */
@@ -82,7 +84,11 @@ final class Capacity {
                 .thenComparingInt(this::slotsOf);
     }
 
-    void take(String registration, Resources need, int tasks) {
+    void take(WorkerInfo worker, Placement rules, int tasks) {
+        take(worker.registration(), rules.heldOn(worker.resources()), tasks);
+    }
+
+    private void take(String registration, Resources need, int tasks) {
         Resources before = free.get(registration);
         if (before != null) {
             Resources after = before.minus(need, tasks);
@@ -96,8 +102,8 @@ final class Capacity {
      * A reservation ends with the decision, so waiting phases cannot deadlock. A worker has at most one, so
      * reservations cannot idle the cluster.
      */
-    void reserve(WorkerInfo worker, Resources need, int tasks) {
-        take(worker.registration(), need, tasks);
+    void reserve(WorkerInfo worker, Placement rules, int tasks) {
+        take(worker, rules, tasks);
         reserved.add(worker.registration());
     }
 

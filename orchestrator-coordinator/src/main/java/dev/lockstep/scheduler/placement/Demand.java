@@ -52,6 +52,7 @@ final class Demand {
     private final Map<Grant, Integer> grants = new LinkedHashMap<>();
     private @Nullable List<WorkerInfo> suitable;
     private int places;
+    private int reservations;
     /** With {@code each_worker}, the places of {@code parallel} that tasks keep while they wait to run again. */
     private int heldPlaces;
 
@@ -155,10 +156,10 @@ final class Demand {
 
     private boolean placeAmong(List<WorkerInfo> candidates, Ready next, Capacity capacity) {
         Optional<WorkerInfo> best = candidates.stream()
-                .filter(worker -> capacity.fits(worker, rules.resources()))
+                .filter(worker -> capacity.fits(worker, rules))
                 .max(capacity.byRoom());
         best.ifPresent(worker -> {
-            capacity.take(worker.registration(), rules.resources(), 1);
+            capacity.take(worker, rules, 1);
             occupy(worker.registration(), next.batch.tries(), 1);
             grants.merge(new Grant(next.batch, worker), 1, Integer::sum);
             next.places++;
@@ -172,15 +173,22 @@ final class Demand {
         return IntStream.range(0, phase.run().total()).allMatch(task -> placeOne(capacity));
     }
 
-    /** Without this, tasks that need one slot would take each as it is freed, and larger ones would starve. */
+    /**
+     * Without this, tasks that need one slot would take each as it is freed, and larger ones would starve. No more workers are
+     * kept waiting than {@code parallel} lets the phase use.
+     */
     private void reserveAmong(List<WorkerInfo> candidates, Capacity capacity) {
-        if (!rules.gang()
-                && (rules.resources().slots() > 1
-                        || (places == 0 && !rules.resources().equals(Resources.ONE_SLOT)))) {
+        boolean couldStarve = rules.exclusive()
+                || rules.resources().slots() > 1
+                || (places == 0 && !rules.resources().equals(Resources.ONE_SLOT));
+        if (couldStarve && !rules.gang() && places + reservations < rules.parallel()) {
             candidates.stream()
                     .filter(worker -> !capacity.isReserved(worker))
                     .max(capacity.byRoom())
-                    .ifPresent(worker -> capacity.reserve(worker, rules.resources(), 1));
+                    .ifPresent(worker -> {
+                        capacity.reserve(worker, rules, 1);
+                        reservations++;
+                    });
         }
     }
 

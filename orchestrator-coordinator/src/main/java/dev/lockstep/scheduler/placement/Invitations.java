@@ -3,6 +3,7 @@ package dev.lockstep.scheduler.placement;
 import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.protocol.Gang;
 import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
@@ -39,7 +40,7 @@ public final class Invitations {
         for (String registration : invited) {
             workers.registered(registration).ifPresent(worker -> {
                 Invitation sent = inFlight.invitations().get(registration);
-                Invitation due = invitation(phase, workers.isDrained(worker), sent);
+                Invitation due = invitation(phase, worker, workers.isDrained(worker), sent);
                 if (!due.equals(sent)) {
                     changes.add(new Change.Invite(registration, due, sent != null));
                 }
@@ -48,7 +49,8 @@ public final class Invitations {
         return changes;
     }
 
-    private static Invitation invitation(OpenPhase open, boolean drained, @Nullable Invitation sent) {
+    private static Invitation invitation(
+            OpenPhase open, WorkerInfo worker, boolean drained, @Nullable Invitation sent) {
         PhaseRun phase = open.run();
         Halt halt = phase.halt();
         FailurePolicy policy = open.failure();
@@ -57,7 +59,7 @@ public final class Invitations {
                 phase.stage() == Stage.RELEASED && ((sent != null && sent.draining()) || hasOfferedAll(open));
         return new Invitation(
                 phase.context(),
-                open.placement().resources().slots(),
+                open.placement().heldOn(worker.resources()).slots(),
                 stopReason(phase),
                 halt != null || open.job().paused() || drained,
                 halt != null || allOffered || drained,

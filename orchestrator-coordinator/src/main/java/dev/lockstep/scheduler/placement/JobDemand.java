@@ -1,5 +1,6 @@
 package dev.lockstep.scheduler.placement;
 
+import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.scheduler.flow.JobFlow;
 import dev.lockstep.scheduler.state.DecisionContext;
@@ -50,9 +51,9 @@ final class JobDemand {
         @Nullable
         Demand demand;
 
-        Stage(OpenPhase phase) {
+        Stage(OpenPhase phase, int slotsInUse) {
             this.phase = phase;
-            this.slotsInUse = slotsOf(phase);
+            this.slotsInUse = slotsInUse;
         }
     }
 
@@ -64,7 +65,7 @@ final class JobDemand {
                 .filter(JobDemand::mayOffer)
                 .forEach(phase -> byFirst.computeIfAbsent(phase.rules().chain().first(), first -> new Chain())
                         .stages
-                        .add(new Stage(phase)));
+                        .add(new Stage(phase, slotsOf(phase))));
         for (OpenPhase phase : job.open().working()) {
             int slots = slotsOf(phase);
             Optional.ofNullable(byFirst.get(phase.rules().chain().first()))
@@ -79,11 +80,21 @@ final class JobDemand {
         return phase.inFlight().nextReport().isEmpty() && JobFlow.dueHalt(phase).isEmpty();
     }
 
-    private static int slotsOf(OpenPhase phase) {
+    private int slotsOf(OpenPhase phase) {
         return phase.run().backlog().out() == 0
                 ? 0
-                : phase.inFlight().offers().stream().mapToInt(Offer::places).sum()
-                        * phase.placement().resources().slots();
+                : phase.inFlight().offers().stream().mapToInt(Offer::places).sum() * slotsPerPlace(phase);
+    }
+
+    /** For the shares, an exclusive task counts as holding the largest worker that it could run on. */
+    private int slotsPerPlace(OpenPhase phase) {
+        Placement rules = phase.placement();
+        return rules.exclusive()
+                ? at.workers().suiting(rules).stream()
+                        .mapToInt(worker -> worker.resources().slots())
+                        .max()
+                        .orElse(1)
+                : rules.resources().slots();
     }
 
     LiveJob job() {
@@ -111,7 +122,7 @@ final class JobDemand {
         stage.demand = demand;
         boolean gang = stage.phase.run().gang() != null;
         int places = gang ? placeGang(demand, capacity) : demand.placeOne(capacity) ? 1 : 0;
-        int slots = places * stage.phase.placement().resources().slots();
+        int slots = places * slotsPerPlace(stage.phase);
         stage.slotsInUse += slots;
         chain.slotsInUse += slots;
         slotsInUse += slots;
@@ -136,8 +147,8 @@ final class JobDemand {
                 .filter(worker -> !capacity.isReserved(worker))
                 .toList()))) {
             demand.grants()
-                    .forEach((grant, count) -> capacity.reserve(
-                            grant.worker(), demand.phase().placement().resources(), count));
+                    .forEach((grant, count) ->
+                            capacity.reserve(grant.worker(), demand.phase().placement(), count));
         }
         return 0;
     }

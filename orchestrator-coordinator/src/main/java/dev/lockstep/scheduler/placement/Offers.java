@@ -75,7 +75,9 @@ final class Offers {
             return 1;
         }
         int slots = demand.suitable().stream()
-                .mapToInt(worker -> worker.resources().slots())
+                .mapToInt(worker -> rules.exclusive()
+                        ? rules.resources().slots()
+                        : worker.resources().slots())
                 .sum();
         int places = Math.max(
                 placesGranted,

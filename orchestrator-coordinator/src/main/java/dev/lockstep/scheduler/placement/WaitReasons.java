@@ -140,7 +140,9 @@ public final class WaitReasons {
                         rules.gang()
                                 ? "the gang needs " + Text.count(phase.run().total(), "place")
                                         + " at once; other tasks have some"
-                                : "all suitable workers are busy"));
+                                : rules.exclusive()
+                                        ? "it is exclusive, and waits for a worker to finish its other tasks"
+                                        : "all suitable workers are busy"));
     }
 
     private static Optional<String> silence(Placement rules, WorkerRegistry workers) {

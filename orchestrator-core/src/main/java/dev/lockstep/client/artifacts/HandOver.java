@@ -73,7 +73,8 @@ public final class HandOver {
         this.transfer = transfer;
     }
 
-    private Result from(String worker) {
+    /** Hands on what a worker holds. One that is not registered holds nothing that can be reached. */
+    public Result from(String worker) {
         List<Peer> agents = peers.current();
         Peer source = agents.stream()
                 .filter(peer -> peer.name().equals(worker) && peer.info().format() > Feature.FIRST_FORMAT)

@@ -5,6 +5,7 @@ import com.google.common.cache.CacheBuilder;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Request;
@@ -27,6 +28,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 
 /** Reads what belongs to a job's record, and caches what is costly to read again. Safe for use by many threads. */
 final class StoredJobReader {
@@ -53,20 +55,23 @@ final class StoredJobReader {
         this.failures = failures;
     }
 
-    int slotsPerTask(PhaseId phase) {
+    /** How many slots a task of an open phase holds on a worker that has these resources. */
+    ToIntFunction<Resources> slotsPerTask(PhaseId phase) {
+        ToIntFunction<Resources> one = worker -> 1;
         try {
             return jobs.read(phase.job())
-                    .map(record -> readOrFallback(record, job -> slotsPerTask(job, phase), (job, problem) -> 1))
-                    .orElse(1);
+                    .map(record -> readOrFallback(
+                            record, job -> slotsPerTask(job, phase).orElse(one), (job, problem) -> one))
+                    .orElse(one);
         } catch (NoSuchJobException deletedMeanwhile) {
-            return 1;
+            return one;
         }
     }
 
-    private int slotsPerTask(JobRecord job, PhaseId phase) {
+    private Optional<ToIntFunction<Resources>> slotsPerTask(JobRecord job, PhaseId phase) {
         return (job.graph() == null ? Optional.ofNullable(job.current()) : openRun(job, phase))
-                .map(run -> spec(job).phase(run.phase()).placement().resources().slots())
-                .orElse(1);
+                .map(run -> spec(job).phase(run.phase()).placement())
+                .map(rules -> worker -> rules.heldOn(worker).slots());
     }
 
     /** A graph's open run is stored under its opening, unless a retry has reopened it. */

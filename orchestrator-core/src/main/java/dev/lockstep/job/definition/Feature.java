@@ -21,7 +21,11 @@ public enum Feature {
             2,
             "a job with the key 'artifacts', 'each_file' or 'each_file_from'",
             job -> job.phases().stream().anyMatch(phase -> phase.artifacts() || phase.onEachFile())),
-    LARGE_FILES(2, "a job whose 'files' are over 16 MiB compressed, or 1 GiB unpacked", JobSpec::largeFiles);
+    LARGE_FILES(2, "a job whose 'files' are over 16 MiB compressed, or 1 GiB unpacked", JobSpec::largeFiles),
+    EXCLUSIVE(
+            2,
+            "a job with the key 'exclusive'",
+            job -> job.phases().stream().anyMatch(phase -> phase.placement().exclusive()));
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;

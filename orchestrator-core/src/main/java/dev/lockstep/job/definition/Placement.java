@@ -1,5 +1,6 @@
 package dev.lockstep.job.definition;
 
+import dev.lockstep.value.Since;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param parallel at most this many at once in the cluster, or {@link #UNLIMITED}
  * @param perWorker at most this many at once on one worker, or {@link #UNLIMITED}
  * @param resources what each task reserves; always at least one slot
+ * @param exclusive whether a task holds all of its worker's slots
  */
 public record Placement(
         int parallel,
@@ -22,6 +24,12 @@ public record Placement(
         @Nullable Duration waitTimeout,
         @Nullable String gate,
         @Nullable String lock,
-        boolean pauseBefore) {
+        boolean pauseBefore,
+        @Since(2) boolean exclusive) {
     public static final int UNLIMITED = Integer.MAX_VALUE;
+
+    /** What a task holds on a worker that has these resources in all. */
+    public Resources heldOn(Resources worker) {
+        return exclusive ? resources.withSlots(Math.max(resources.slots(), worker.slots())) : resources;
+    }
 }

@@ -19,6 +19,12 @@ public record Resources(Map<String, Long> amounts) {
         return (int) amount(SLOTS);
     }
 
+    public Resources withSlots(int slots) {
+        Map<String, Long> changed = new HashMap<>(amounts);
+        changed.put(SLOTS, (long) slots);
+        return new Resources(changed);
+    }
+
     /** Whether this is at least {@code need} in every resource. */
     public boolean covers(Resources need) {
         for (Map.Entry<String, Long> needed : need.amounts.entrySet()) {
