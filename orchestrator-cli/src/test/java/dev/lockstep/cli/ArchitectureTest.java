@@ -63,7 +63,7 @@ class ArchitectureTest {
         "workspace, value job spec logs",
         "cleanup, value job store coordination logs blobs holders workspace",
         "artifacts, value job store connection blobs files holders workspace cleanup",
-        "host, value job store logs files worker process workspace cleanup artifacts",
+        "host, value job store logs blobs files worker process workspace cleanup artifacts",
     })
     void importsRunOneWay(String importer, String allowed) {
 
