@@ -21,6 +21,7 @@ import java.util.function.Function;
 public final class Replication {
     private final Peers peers;
     private final Transfer transfer;
+    private final Function<SetId, String> orderKey;
     private final Function<HashCode, Optional<SetId>> earlier;
 
     /**
@@ -33,11 +34,21 @@ public final class Replication {
     public record Result(Optional<String> holder, List<String> problems, boolean allFull) {}
 
     public Replication(Peers peers, Transfer transfer) {
-        this(peers, transfer, hash -> Optional.empty());
+        this(peers, transfer, SetId::key, hash -> Optional.empty());
     }
 
-    /** {@code earlier} gives another set in which an agent is likely to have a blob already. */
-    Replication(Peers peers, Transfer transfer, Function<HashCode, Optional<SetId>> earlier) {
+    /**
+     * For sets that are like earlier ones.
+     *
+     * @param orderKey equal for sets that should go to the same agent
+     * @param earlier gives another set in which that agent is likely to have a blob already
+     */
+    Replication(
+            Peers peers,
+            Transfer transfer,
+            Function<SetId, String> orderKey,
+            Function<HashCode, Optional<SetId>> earlier) {
+        this.orderKey = orderKey;
         this.peers = peers;
         this.transfer = transfer;
         this.earlier = earlier;
@@ -54,7 +65,7 @@ public final class Replication {
         Set<String> holders = Sets.union(Set.of(from), excluded);
         boolean anyAnswers =
                 peers.all().stream().anyMatch(peer -> !holders.contains(peer.name()) && !peers.hasFailed(peer));
-        List<Peer> candidates = peers.forCopy(anyAnswers ? peers.all() : peers.current(), set.key(), holders);
+        List<Peer> candidates = peers.forCopy(anyAnswers ? peers.all() : peers.current(), orderKey.apply(set), holders);
         List<String> problems = new ArrayList<>();
         boolean allFull = true;
         try (BlobList blobs = candidates.isEmpty() ? new BlobList() : BlobList.of(source, set)) {

@@ -35,7 +35,7 @@ import java.util.stream.IntStream;
 
 /**
  * Sends a job's large files to an agent: into its artifact store if agents have one, and otherwise onto its disk, from
- * where a second agent copies them. Jobs from one folder go to the same agent, which is sent no blob that it has from a
+ * where a second agent copies them. Jobs from one folder go to the same two agents, which are sent no blob that they have from a
  * recent submission.
  */
 public final class Uploader implements Shipper {
@@ -123,7 +123,8 @@ public final class Uploader implements Shipper {
                 copying.expect(bytes);
                 for (Map.Entry<String, FileSet> upload : sent.entrySet()) {
                     upload.setValue(upload.getValue()
-                            .withHolders(holdersAfterCopying(owners.ofUpload(bundle, upload.getKey()), copying)));
+                            .withHolders(
+                                    holdersAfterCopying(owners.ofUpload(bundle, upload.getKey()), folder, copying)));
                 }
             }
             return sent;
@@ -159,9 +160,9 @@ public final class Uploader implements Shipper {
             }
         }
 
-        private List<String> holdersAfterCopying(SetId set, Transfer transfer) throws IOException {
-            Replication.Result copy =
-                    new Replication(peers, transfer, this::earlierSetWith).copy(set, store, peer.name(), Set.of());
+        private List<String> holdersAfterCopying(SetId set, Path folder, Transfer transfer) throws IOException {
+            Replication.Result copy = new Replication(peers, transfer, any -> folder.toString(), this::earlierSetWith)
+                    .copy(set, store, peer.name(), Set.of());
             if (copy.holder().isPresent()) {
                 return List.of(peer.name(), copy.holder().get());
             }

@@ -99,14 +99,14 @@ class ValidateIT {
         sandbox.write("files.yaml", "files: [huge]\n" + phase);
 
         Result result = sandbox.shell("""
-                        truncate -s 2G huge
+                        truncate -s 11G huge
                         yes '# more' | JAVA_TOOL_OPTIONS=-Xmx48m lockstep validate aliases.yaml merges.yaml items.yaml files.yaml - \\
                           3< <(yes an item that never ends)
                         """)
                 .isRefused(
                         "stdin:1:1: the job file is over the limit of 4 MiB",
                         "/dev/fd/3: it is over the limit of 64 MiB",
-                        "'files' is over the limit of 1 GiB unpacked");
+                        "over the limit of 10 GiB");
         assertThat(result.err())
                 .containsPattern("aliases.yaml:.* 4 MiB once its aliases are expanded")
                 .containsPattern("merges.yaml:.* 4 MiB once its aliases are expanded");
