@@ -119,7 +119,7 @@ public final class Uploader implements Shipper {
                 }
             }
             if (peer.sharedStore().isEmpty()) {
-                Transfer copying = observer.begin("copying to a second agent");
+                Transfer copying = observer.begin("replicating");
                 copying.expect(bytes);
                 for (Map.Entry<String, FileSet> upload : sent.entrySet()) {
                     upload.setValue(upload.getValue()

@@ -65,19 +65,28 @@ public final class TransferBar implements Transfer.Observer, AutoCloseable {
         }
         drawn = screen.get().isPresent();
         if (drawn) {
-            int filled = (int) (BAR_WIDTH * (double) doneBytes / totalBytes);
-            String line = verb + " " + "█".repeat(filled) + "░".repeat(BAR_WIDTH - filled) + " "
-                    + describe(doneBytes, totalBytes, now);
+            int columns = Math.max(2, screen.get().get().columns() - 1);
             terminal.err()
                     .print("\r" + LiveDisplay.CLEAR_LINE
-                            + Text.abbreviate(
-                                    line, Math.max(2, screen.get().get().columns() - 1)));
+                            + line(
+                                    verb,
+                                    (double) doneBytes / totalBytes,
+                                    describe(doneBytes, totalBytes, now),
+                                    columns));
         } else if (now.compareTo(FIRST_LINE) < 0) {
             return;
         } else {
             terminal.note(verb + " " + describe(doneBytes, totalBytes, now));
         }
         due = now.plus(drawn ? REDRAW_INTERVAL : LINE_INTERVAL);
+    }
+
+    /** The bar shrinks before any of the words is cut. */
+    static String line(String verb, double fraction, String words, int columns) {
+        int width = Math.max(0, Math.min(BAR_WIDTH, columns - verb.length() - words.length() - 2));
+        int filled = (int) (width * fraction);
+        return Text.abbreviate(
+                StatusText.join(" ", verb, "█".repeat(filled) + "░".repeat(width - filled), words), columns);
     }
 
     /** "25% 512 MiB of 2 GiB, 128 MiB/s, 12s left". */
