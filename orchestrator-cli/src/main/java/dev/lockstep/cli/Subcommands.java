@@ -4,6 +4,7 @@ import dev.lockstep.cli.agent.AgentCommand;
 import dev.lockstep.cli.agent.RunCommand;
 import dev.lockstep.cli.cluster.DrainCommand;
 import dev.lockstep.cli.cluster.KeygenCommand;
+import dev.lockstep.cli.cluster.LostCommand;
 import dev.lockstep.cli.cluster.ScheduleCommand;
 import dev.lockstep.cli.cluster.UpgradeCommand;
 import dev.lockstep.cli.cluster.WorkersCommand;
@@ -66,6 +67,7 @@ final class Subcommands {
         ALL.put("dashboard", DashboardCommand.class);
         ALL.put("drain", DrainCommand.Drain.class);
         ALL.put("undrain", DrainCommand.Undrain.class);
+        ALL.put("lost", LostCommand.class);
         ALL.put("upgrade", UpgradeCommand.class);
 
         // Coordinating scripts

@@ -16,6 +16,7 @@ import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.InFlight;
 import dev.lockstep.scheduler.state.LockQueues;
+import dev.lockstep.store.Absences;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Inbox;
@@ -84,7 +85,7 @@ final class StateLoader implements AutoCloseable {
             Mailboxes.Entry entry = Mailboxes.parse(path);
             return entry instanceof Mailboxes.Offered
                     ? change != Tree.Change.CREATED
-                    : entry instanceof Mailboxes.Mailbox && change == Tree.Change.CREATED;
+                    : entry instanceof Mailboxes.Mailbox && change != Tree.Change.DELETED;
         }
         if (path.startsWith(Layout.BARRIERS)) {
             return depth(path) == 3;
@@ -167,6 +168,10 @@ final class StateLoader implements AutoCloseable {
             }
         }
         readLists(into, folders);
+        List<String> departed = into.workers().unconfirmedDepartures();
+        if (!departed.isEmpty()) {
+            new Absences(tree).read(departed).forEach(into.onWorkers()::putAbsence);
+        }
     }
 
     private void apply(ClusterState into, String path, @Nullable Node node) {

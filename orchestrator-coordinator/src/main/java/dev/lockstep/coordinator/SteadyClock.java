@@ -36,6 +36,8 @@ public final class SteadyClock {
             jumped = null;
         }
         return new DecisionTime(
-                monotonicMillis + accepted.millis(), Duration.ofMillis(monotonicMillis - accepted.since()));
+                monotonicMillis + accepted.millis(),
+                Duration.ofMillis(monotonicMillis - accepted.since()),
+                monotonicMillis);
     }
 }

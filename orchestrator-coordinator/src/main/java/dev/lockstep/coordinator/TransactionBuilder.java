@@ -14,6 +14,7 @@ import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.LockQueues;
+import dev.lockstep.store.Absences;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.DeletionQueue;
 import dev.lockstep.store.Inbox;
@@ -145,6 +146,11 @@ final class TransactionBuilder implements Change.Handler {
     @Override
     public void on(Change.RequireMembers change) {
         transaction.add(change.phase().job(), new DoubleBarrier(change.phase()).release(change.registrations()));
+    }
+
+    @Override
+    public void on(Change.RequireAbsence change) {
+        transaction.addShared(Absences.require(change.absence()));
     }
 
     @Override

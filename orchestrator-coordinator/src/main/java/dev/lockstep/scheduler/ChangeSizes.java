@@ -133,6 +133,11 @@ final class ChangeSizes implements Change.Handler {
     }
 
     @Override
+    public void on(Change.RequireAbsence change) {
+        bytes += OPERATION;
+    }
+
+    @Override
     public void on(Change.Invite change) {
         bytes += Limits.KIB
                 + sizeOf(change.invitation().phase())
@@ -231,6 +236,11 @@ final class ChangeSizes implements Change.Handler {
         return RECORD
                 + sizeOf(run.context())
                 + sizeOf(run.gang())
+                + run.silences().stream()
+                        .mapToInt(silence -> OPERATION
+                                + 3 * silence.worker().length()
+                                + 8 * silence.tasks().size())
+                        .sum()
                 + roster
                 + batches
                 + Limits.KIB * run.counts().warnings().size();

@@ -1,5 +1,6 @@
 package dev.lockstep.scheduler;
 
+import com.google.common.primitives.Longs;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.scheduler.flow.CronScheduler;
 import dev.lockstep.scheduler.flow.JobFaults;
@@ -8,6 +9,7 @@ import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.DecisionTime;
+import dev.lockstep.scheduler.state.GraceTimers;
 import dev.lockstep.scheduler.state.Retention;
 import dev.lockstep.scheduler.state.Step;
 import java.time.Duration;
@@ -16,8 +18,7 @@ import java.util.function.Consumer;
 
 /**
  * Decides what to change next. The rules in this package read the state and return a {@link Step}; only {@link
- * Turns} applies one. The object lasts for a coordinator's term, and knows only which jobs have caused faults and which
- * stage goes first.
+ * Turns} applies one. The object lasts for a coordinator's term, and knows only which jobs have caused faults, how long workers have been absent, and which stage goes first.
  */
 public final class Scheduler {
     /** If the clock goes back by more than this, the phases' timers are worked out again. */
@@ -35,6 +36,7 @@ public final class Scheduler {
     private final Retention retention;
     private final FaultHandler faultHandler;
     private final JobFaults faults = new JobFaults();
+    private final GraceTimers graces = new GraceTimers();
     private int firstStage;
     private long lastDecidedAt;
 
@@ -65,13 +67,17 @@ public final class Scheduler {
             state.revisit(phase -> true);
         }
         lastDecidedAt = now;
+        long graceDueAt = graces.update(state, time);
         state.settleAgenda();
         state.agenda().fireTimers(now);
         faults.update(state);
 
         ChangeBatch batch = new ChangeBatch(state);
         Turns turns = new Turns(
-                new DecisionContext(state, archive, retention, time, batch::resultsOf), batch, faults, faultHandler);
+                new DecisionContext(state, archive, retention, time, graces, batch::resultsOf),
+                batch,
+                faults,
+                faultHandler);
         boolean whole = firstStage == 0;
         int stage = firstStage;
         firstStage = 0;
@@ -84,7 +90,7 @@ public final class Scheduler {
             }
         }
         long wakeAt = whole && !batch.isFull()
-                ? Math.min(turns.dueAt(), state.agenda().dueAt(now))
+                ? Longs.min(turns.dueAt(), state.agenda().dueAt(now), graceDueAt)
                 : now;
         return new Decision(batch.changes(), wakeAt);
     }
@@ -95,7 +101,7 @@ public final class Scheduler {
      * nothing.
      */
     public Decision decideLedger(ClusterState state, DecisionTime time) {
-        DecisionContext at = new DecisionContext(state, archive, retention, time, run -> List.of());
+        DecisionContext at = new DecisionContext(state, archive, retention, time, graces, run -> List.of());
         Step step = CronScheduler.next(at).or(() -> StoreBudget.correctLedger(at));
         return new Decision(step.changes(), step.isNone() ? CronScheduler.dueAt(at) : time.millis());
     }

@@ -16,6 +16,7 @@ import dev.lockstep.scheduler.maintenance.JobExpiry;
 import dev.lockstep.scheduler.placement.Dispatch;
 import dev.lockstep.scheduler.placement.Invitations;
 import dev.lockstep.scheduler.placement.JobWaitReasons;
+import dev.lockstep.scheduler.placement.Silences;
 import dev.lockstep.scheduler.placement.WaitReasons;
 import dev.lockstep.scheduler.state.Agenda;
 import dev.lockstep.scheduler.state.Change;
@@ -153,6 +154,9 @@ final class Turns {
     }
 
     private boolean announce(OpenPhase phase) {
+        if (!batch.add(Silences.next(phase, at))) {
+            return false;
+        }
         if (!agenda.toAdvance().phasesOf(phase.id().job()).contains(phase.id())
                 && !batch.add(WaitReasons.next(phase, at))) {
             return false;
@@ -163,7 +167,8 @@ final class Turns {
 
     void removeLeftovers() {
         if (agenda.mayHaveLeftovers()) {
-            boolean done = addAll(Cleanup.ofPhases(state, faults::isTrusted)) && addAll(Cleanup.ofWorkers(state));
+            boolean done = addAll(Cleanup.ofPhases(state, faults::isTrusted))
+                    && Cleanup.ofWorkers(state).stream().allMatch(batch::add);
             state.inFlight()
                     .values()
                     .removeIf(phase ->

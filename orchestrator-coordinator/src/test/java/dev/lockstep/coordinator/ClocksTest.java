@@ -20,7 +20,7 @@ class ClocksTest {
         assertThat(clock.read((5 + direction) * MONTH + 1_000, 1_000).millis()).isEqualTo(5 * MONTH + 1_000);
         assertThat(clock.read((5 + direction) * MONTH + 7_000, 7_000).millis()).isEqualTo(5 * MONTH + 7_000);
         assertThat(clock.read(5 * MONTH + 8_000, 8_000))
-                .isEqualTo(new DecisionTime(5 * MONTH + 8_000, Duration.ofSeconds(8)));
+                .isEqualTo(new DecisionTime(5 * MONTH + 8_000, Duration.ofSeconds(8), 8_000));
     }
 
     @Test
@@ -29,7 +29,7 @@ class ClocksTest {
         clock.read(MONTH + 10_000, 10_000);
 
         assertThat(clock.read(MONTH + 70_000, 70_000))
-                .isEqualTo(new DecisionTime(MONTH + 70_000, Duration.ofMinutes(1)));
+                .isEqualTo(new DecisionTime(MONTH + 70_000, Duration.ofMinutes(1), 70_000));
     }
 
     @Test

@@ -93,7 +93,8 @@ class CoordinatorTest {
                     .pollInterval(Duration.ofMillis(1))
                     .atMost(Duration.ofSeconds(90))
                     .until(() -> {
-                        coordinator.step(new DecisionTime(System.currentTimeMillis(), Duration.ZERO));
+                        coordinator.step(new DecisionTime(
+                                System.currentTimeMillis(), Duration.ZERO, System.nanoTime() / 1_000_000));
                         return condition.getAsBoolean();
                     });
         }

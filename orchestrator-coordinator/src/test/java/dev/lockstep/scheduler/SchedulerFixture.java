@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Offer;
@@ -49,6 +50,7 @@ import java.util.stream.Stream;
 public final class SchedulerFixture implements Archive {
     final ClusterState state = new ClusterState();
     final List<String> notes = new ArrayList<>();
+    private long monotonic;
     long now = Instant.parse("2027-03-01T00:00:00Z").toEpochMilli();
     long wakeAt;
     long steadySince;
@@ -103,7 +105,9 @@ public final class SchedulerFixture implements Archive {
     }
 
     public void lose(String name) {
+        String registration = state.workers().named(name).orElseThrow().registration();
         state.onWorkers().put(name, null);
+        state.onWorkers().putAbsence(new Absence(registration, 0, false));
         decide();
     }
 
@@ -138,6 +142,7 @@ public final class SchedulerFixture implements Archive {
 
     public void pass(Duration time) {
         now += time.toMillis();
+        monotonic += time.toMillis();
         decide();
     }
 
@@ -150,7 +155,7 @@ public final class SchedulerFixture implements Archive {
     }
 
     List<Change> decideOnce() {
-        DecisionTime time = new DecisionTime(now, Duration.ofMillis(now - steadySince));
+        DecisionTime time = new DecisionTime(now, Duration.ofMillis(now - steadySince), monotonic);
         Scheduler.Decision decision = scheduler.decide(state, time);
         Scheduler.Decision ofLedger = scheduler.decideLedger(state, time);
         ofLedger.changes().forEach(state::apply);
@@ -332,7 +337,8 @@ public final class SchedulerFixture implements Archive {
     public void claimAll(long job) {
         offers(job)
                 .forEach(offer -> state.onInFlight(offer.id().phase())
-                        .putOffer(new Versioned<>(offer.claimed(offer.tasks(), new Offer.Claim(now, 4_000, 0)), 1)));
+                        .putOffer(new Versioned<>(
+                                offer.claimed(offer.tasks(), new Offer.Claim(now, 4_000, 0, null)), 1)));
         decide();
     }
 
@@ -376,7 +382,7 @@ public final class SchedulerFixture implements Archive {
         IndexSet left = offer.tasks().minus(IndexSet.of(index));
         inFlight.removeOffer(offer.id());
         if (!left.isEmpty()) {
-            inFlight.putOffer(new Versioned<>(offer.claimed(left, new Offer.Claim(now, 4_000, 0)), 1));
+            inFlight.putOffer(new Versioned<>(offer.claimed(left, new Offer.Claim(now, 4_000, 0, null)), 1));
         }
         RunningTask task = new RunningTask(index, offer.tries().attempt(), null, now - 1_000, null);
         Outcome outcome = new Outcome(task, kind, now, failure, output, List.of(), files);

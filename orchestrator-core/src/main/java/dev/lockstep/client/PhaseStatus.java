@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param held in a graph, whether it waits at its {@code pause_before} for the job to be resumed
  * @param reason in a graph, why it was skipped, failed or was cancelled
  * @param artifacts what its successful tasks have kept; null unless it has {@code artifacts: true}
+ * @param silent the workers that have lost their session while its tasks may still run there
  */
 public record PhaseStatus(
         String name,
@@ -53,7 +54,8 @@ public record PhaseStatus(
         @Nullable String waitingFor,
         boolean held,
         @Nullable String reason,
-        @Nullable Artifacts artifacts) {
+        @Nullable Artifacts artifacts,
+        List<Silent> silent) {
     /** A phase of a job that is not a graph. */
     public PhaseStatus(
             String name,
@@ -101,7 +103,8 @@ public record PhaseStatus(
                 null,
                 false,
                 null,
-                null);
+                null,
+                List.of());
     }
 
     /** A phase without warnings. */
@@ -155,6 +158,13 @@ public record PhaseStatus(
      */
     public record Warning(
             String text, int attempts, @Nullable Integer firstTask, int round) {}
+
+    /**
+     * A worker that has lost its session, and whose tasks are waited for.
+     *
+     * @param lostAt when the last of them counts as lost, unless the worker returns
+     */
+    public record Silent(String worker, int tasks, Instant lostAt) {}
 
     /** The number of files that a phase has kept, and the sum of their sizes. */
     public record Artifacts(long files, long bytes) {}

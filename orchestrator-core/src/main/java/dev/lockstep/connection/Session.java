@@ -157,6 +157,22 @@ public final class Session implements AutoCloseable {
         return () -> monitor.listeners().remove(listener);
     }
 
+    /**
+     * Ends on the servers a session of this process that was closed while they could not be reached. Servers that restart
+     * would otherwise keep its ephemeral nodes for another whole timeout.
+     */
+    public void endEarlier(Session earlier) {
+        try {
+            if (!monitor.connectedHandle().endSessionOf(earlier.monitor.handle(), address)) {
+                throw monitor.failure(KeeperException.Code.CONNECTIONLOSS);
+            }
+        } catch (IOException e) {
+            throw new UnreachableException("cannot open a socket to ZooKeeper at " + address, e);
+        } catch (InterruptedException e) {
+            throw monitor.interrupted(e);
+        }
+    }
+
     ConnectionMonitor monitor() {
         return monitor;
     }

@@ -8,6 +8,8 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
@@ -31,6 +33,38 @@ final class ZooKeeperHandle extends ZooKeeper {
         super(address.hosts(), millis(address.sessionTimeout()), watcher, false, rotation, config);
         rotation.useNegotiatedTimeout(this::getSessionTimeout);
         addAuthInfo("digest", Credentials.digestIdentity(address.key()).getBytes(UTF_8));
+    }
+
+    /** Connects to the session that another handle had. */
+    private ZooKeeperHandle(ClusterAddress address, ZKClientConfig config, Watcher watcher, ZooKeeperHandle earlier)
+            throws IOException {
+        super(
+                address.hosts(),
+                millis(address.sessionTimeout()),
+                watcher,
+                earlier.getSessionId(),
+                earlier.getSessionPasswd(),
+                false,
+                new ServerRotation(address),
+                config);
+    }
+
+    /**
+     * Ends the session that a closed handle had, if the servers still keep it.
+     *
+     * @return false if no server answered
+     */
+    boolean endSessionOf(ZooKeeperHandle earlier, ClusterAddress address) throws IOException, InterruptedException {
+        CountDownLatch answered = new CountDownLatch(1);
+        Watcher watcher = event -> {
+            if (event.getState() != Watcher.Event.KeeperState.Disconnected) {
+                answered.countDown();
+            }
+        };
+        // Closing a handle ends its session.
+        try (ZooKeeperHandle again = new ZooKeeperHandle(address, getClientConfig(), watcher, earlier)) {
+            return answered.await(getSessionTimeout(), TimeUnit.MILLISECONDS);
+        }
     }
 
     static int millis(Duration timeout) {

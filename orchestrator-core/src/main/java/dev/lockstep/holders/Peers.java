@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.lockstep.connection.AgentClient;
 import dev.lockstep.store.Workers;
+import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import java.time.Duration;
@@ -53,7 +54,7 @@ public final class Peers {
                     .filter(worker -> worker.logUrl() != null)
                     .map(worker -> new Peer(worker, drained.contains(worker.name()), client))
                     .toList();
-        } catch (UnreachableException e) {
+        } catch (UnreachableException | FencedException e) {
             if (latest == null) {
                 throw e;
             }

@@ -45,7 +45,8 @@ final class FailureReader {
                 allowance,
                 phase.get("fail_fast").flag().orElse(defaults.failFast()),
                 atMostOnce,
-                phase.get("linger").duration().orElse(null));
+                phase.get("linger").duration().orElse(null),
+                phase.get("lost_after").duration().orElse(null));
     }
 
     private static List<Integer> exitCodes(Value value) {

@@ -5,6 +5,8 @@ import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Report;
+import dev.lockstep.store.tree.Tree;
+import java.util.List;
 
 /**
  * The paths of the messages between the coordinator and workers. Each registration has a mailbox that holds its
@@ -51,6 +53,13 @@ public final class Mailboxes {
 
     public static String path(OfferId offer) {
         return path(offer.registration()) + "/" + OFFER + "-" + offer.phase() + "-" + offer.number();
+    }
+
+    /** The paths of the offers in a mailbox. */
+    public static List<String> offers(Tree tree, String registration) {
+        return Layout.below(path(registration), tree.children(path(registration))).stream()
+                .filter(path -> parse(path) instanceof Offered)
+                .toList();
     }
 
     /** The job that the path of an invitation, an offer or a report belongs to. */

@@ -210,16 +210,12 @@ public final class Results {
     }
 
     /**
-     * Deletes some of the pages that a task's earlier attempts left, because they were lost or their gang started over. It
+     * Deletes some of the pages that a task has left, because an attempt was lost, its gang started over, or an upload was cut short. It
      * is empty when none is left.
      */
-    public List<Op> dropEarlierPages(RunId run, RunningTask task) {
-        if (task.attempt() == 1) {
-            return List.of();
-        }
-        String own = outputPrefix(run, task) + ".";
+    public List<Op> dropPages(RunId run, int index) {
         return Layout.below(Jobs.path(run), tree.children(Jobs.path(run))).stream()
-                .filter(page -> page.startsWith(outputsOf(run, task.index())) && !page.startsWith(own))
+                .filter(page -> page.startsWith(outputsOf(run, index)))
                 .limit(PAGES_DROPPED_AT_ONCE)
                 .map(Op::delete)
                 .toList();

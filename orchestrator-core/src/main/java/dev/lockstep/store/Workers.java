@@ -41,7 +41,7 @@ public final class Workers {
     }
 
     public void drain(String name) {
-        if (name.isEmpty() || find(name).isEmpty()) {
+        if (name.isEmpty() || (find(name).isEmpty() && silent(name).isEmpty())) {
             throw new RefusedException("no worker is named " + Text.printable(name));
         }
         change(Op.create(Layout.named(Layout.DRAINED, name)), name, "is drained already");
@@ -52,6 +52,28 @@ public final class Workers {
             throw new RefusedException("no drained worker is named " + Text.printable(name));
         }
         change(Op.delete(Layout.named(Layout.DRAINED, name)), name, "is not drained");
+    }
+
+    /** The absent registrations of this name whose tasks may still be running. */
+    public List<Absences.Silent> silent(String name) {
+        return new Absences(tree)
+                .silent().stream().filter(worker -> worker.name().equals(name)).toList();
+    }
+
+    /** Ends the wait for a silent worker, on the caller's word that its tasks are dead. Returns how many they are. */
+    public int declareLost(String name) {
+        int tasks = silent(name).stream()
+                .filter(worker -> new Absences(tree).declareDead(worker.absence()))
+                .mapToInt(Absences.Silent::tasks)
+                .sum();
+        if (tasks == 0) {
+            throw new RefusedException(
+                    find(name).isPresent()
+                            ? "worker " + Text.printable(name)
+                                    + " is registered; if its host has just died, it is silent once its session has expired"
+                            : "no task waits for a silent worker named " + Text.printable(name));
+        }
+        return tasks;
     }
 
     private void change(Op operation, String name, String conflictMessage) {
@@ -71,10 +93,19 @@ public final class Workers {
     }
 
     public static List<Op> register(WorkerInfo worker) {
+        return register(worker, Op.create(Mailboxes.path(worker.registration())));
+    }
+
+    /** Registers again under an earlier registration, whose mailbox must still be at this version. */
+    public static List<Op> returnTo(WorkerInfo worker, int mailboxVersion) {
+        return register(worker, new Op.Update(Mailboxes.path(worker.registration()), Bytes.EMPTY, mailboxVersion));
+    }
+
+    private static List<Op> register(WorkerInfo worker, Op mailbox) {
         return List.of(
                 Op.createEphemeral(path(worker.name()), Codec.encode(worker)),
                 Op.createEphemeral(lease(worker.registration()), Bytes.EMPTY),
-                Op.create(Mailboxes.path(worker.registration())));
+                mailbox);
     }
 
     public static Op update(WorkerInfo worker) {

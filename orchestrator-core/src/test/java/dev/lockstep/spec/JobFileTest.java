@@ -188,6 +188,7 @@ class JobFileTest {
                         new FailurePolicy.Allowance(0, 25_000),
                         false,
                         true,
+                        null,
                         null));
     }
 

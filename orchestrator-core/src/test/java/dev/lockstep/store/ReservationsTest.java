@@ -85,7 +85,8 @@ class ReservationsTest {
                 null,
                 null,
                 new PhaseRun.Times(1, 1, 0, 0),
-                null);
+                null,
+                List.of());
         tree.commit(List.of(
                 Op.create(Jobs.path(1), Codec.encode(JobRecord.submitted(job).withGraph(GraphRecord.startingAt(1)))),
                 Op.create(Layout.parent(Jobs.path(id))),

@@ -1,6 +1,7 @@
 package dev.lockstep.dashboard;
 
 import dev.lockstep.client.artifacts.HandOver;
+import dev.lockstep.client.internal.LostWorker;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
 import dev.lockstep.client.internal.WorkerView;
@@ -62,6 +63,12 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
                     backend.operations().undrain(worker);
                     return new Drain(worker, false, null);
                 }),
+                Route.post(
+                        "declareLost",
+                        "/workers/{name}/lost",
+                        "Stop waiting for a silent worker whose host is dead",
+                        Reply.json(LostWorker.class),
+                        call -> call.reply(change(call, backend.operations()::declareLost, this::workerNames))),
                 list(
                         "listSchedules",
                         "/schedules",
@@ -95,8 +102,11 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
                 "/workers/{name}/" + verb,
                 summary,
                 Reply.json(Drain.class),
-                call -> call.reply(change(
-                        call, change, () -> backend.reads().workers().stream().map(WorkerView::name))));
+                call -> call.reply(change(call, change, this::workerNames)));
+    }
+
+    private Stream<String> workerNames() {
+        return backend.reads().workers().stream().map(WorkerView::name);
     }
 
     private Route schedule(String verb, String summary, BiConsumer<Operations, String> change) {

@@ -28,6 +28,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +47,8 @@ public final class ArtifactKeeper {
     private final Scratch scratch;
     private final AttemptTransfer observer;
     private final Duration ranFor;
-    private final long startedAt = System.nanoTime();
+    private final BooleanSupplier cutOff;
+    private long startedAt = System.nanoTime();
 
     /** Why the latest try failed at each place that it asked, and whether all of those lack room. */
     private final Set<String> problems = new LinkedHashSet<>();
@@ -63,7 +65,10 @@ public final class ArtifactKeeper {
         Optional<T> run() throws IOException;
     }
 
-    public ArtifactKeeper(FileMover mover, Scratch scratch, AttemptTransfer observer, Duration ranFor) {
+    /** The time for which the worker is {@code cutOff} does not count, since the attempt then has its grace. */
+    public ArtifactKeeper(
+            FileMover mover, Scratch scratch, AttemptTransfer observer, Duration ranFor, BooleanSupplier cutOff) {
+        this.cutOff = cutOff;
         this.mover = mover;
         this.scratch = scratch;
         this.observer = observer;
@@ -120,6 +125,7 @@ public final class ArtifactKeeper {
                 return done.get();
             }
             String reason = failure + ": " + Text.some(List.copyOf(problems));
+            startedAt = cutOff.getAsBoolean() ? System.nanoTime() : startedAt;
             Duration patience = allFull ? ranFor : Comparators.max(ranFor, LEAST_PATIENCE);
             if (System.nanoTime() - startedAt >= patience.toNanos()) {
                 throw new TaskFailureException(reason);

@@ -17,7 +17,7 @@ record MetricsReader(
                 session.map(WorkerSession::status).orElse(new WorkerSession.Status(0, 0, true, null));
         Optional<Coordinator.Load> load = candidate.flatMap(Candidate::load);
         return new AgentMetrics(
-                session.isPresent(),
+                session.filter(current -> !current.isAway()).isPresent(),
                 status.problem(),
                 slots,
                 status.slotsInUse(),

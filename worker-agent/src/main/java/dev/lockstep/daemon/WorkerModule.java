@@ -37,6 +37,7 @@ final class WorkerModule extends AbstractModule {
             AgentEndpoint endpoint,
             AgentCounters counters,
             CurrentRegistration registration) {
-        return new WorkerService(settings, machine, endpoint, counters, registration);
+        return new WorkerService(
+                settings, machine, new Registrar(settings, machine, endpoint, counters, registration), registration);
     }
 }

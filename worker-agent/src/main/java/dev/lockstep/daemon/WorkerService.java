@@ -3,15 +3,11 @@ package dev.lockstep.daemon;
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.AbstractExecutionThreadService;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import dev.lockstep.cleanup.ClusterCheck;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.ClusterConfig;
-import dev.lockstep.coordination.Lease;
 import dev.lockstep.coordination.WakeSignal;
 import dev.lockstep.host.Machine;
-import dev.lockstep.host.MachineSettings;
-import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.AccessDeniedException;
 import dev.lockstep.store.tree.ConflictException;
@@ -19,10 +15,7 @@ import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.Text;
-import dev.lockstep.worker.AgentCounters;
-import dev.lockstep.worker.Clocks;
 import dev.lockstep.worker.WorkerSession;
-import dev.lockstep.workspace.JobFolders;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
@@ -33,40 +26,29 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Registers the worker and runs its loop. Each registration has its own ZooKeeper session, and ends the same way
- * whatever the cause: its tasks are killed, then its session is closed, and then the worker registers again.
+ * Registers the worker and runs its loop. A ZooKeeper session ends the same way whatever the cause: the tasks that have no grace are killed, then the session is closed, and then the worker registers again.
  *
  * <p>Stopping the service stops the running tasks with their grace period, reports them as lost, and unregisters.
  */
 final class WorkerService extends AbstractExecutionThreadService {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerService.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+    private static final Duration POLL = Duration.ofMillis(20);
     private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
 
     private final AgentSettings settings;
     private final Machine machine;
-    private final AgentEndpoint endpoint;
-    private final AgentCounters counters;
+    private final Registrar registrar;
     private final CurrentRegistration registration;
     private final WakeSignal wakeSignal = new WakeSignal();
     private String lastWarning = "";
     private long warnedAtNanos;
 
-    /** The timeout that a server last granted; at first, the one that was asked for. */
-    private Duration sessionTimeout;
-
-    WorkerService(
-            AgentSettings settings,
-            Machine machine,
-            AgentEndpoint endpoint,
-            AgentCounters counters,
-            CurrentRegistration registration) {
+    WorkerService(AgentSettings settings, Machine machine, Registrar registrar, CurrentRegistration registration) {
         this.settings = settings;
         this.machine = machine;
-        this.endpoint = endpoint;
-        this.counters = counters;
+        this.registrar = registrar;
         this.registration = registration;
-        this.sessionTimeout = settings.address().sessionTimeout();
     }
 
     /** Guava's default thread is not a daemon, and would keep a JVM alive that never closed its agent. */
@@ -81,8 +63,13 @@ final class WorkerService extends AbstractExecutionThreadService {
 
     @Override
     protected void run() {
-        while (isRunning()) {
-            runOneRegistration();
+        try {
+            while (isRunning()) {
+                runOneSession();
+            }
+            registration.session().ifPresent(this::stopWhileAway);
+        } finally {
+            registrar.end();
         }
     }
 
@@ -92,7 +79,14 @@ final class WorkerService extends AbstractExecutionThreadService {
         wakeSignal.signal();
     }
 
-    private void runOneRegistration() {
+    private void stopWhileAway(WorkerSession away) {
+        away.beginShutdown();
+        while (away.hasAttemptsOnHost()) {
+            wakeSignal.await(POLL);
+        }
+    }
+
+    private void runOneSession() {
         try (Session session = Session.pinned(settings.address())) {
             session.listen(event -> wakeSignal.signal());
             register(session).ifPresent(started -> work(started, session));
@@ -100,7 +94,11 @@ final class WorkerService extends AbstractExecutionThreadService {
             warn(e.getMessage() + "; still trying");
             wakeSignal.await(RETRY_PAUSE);
         } catch (FencedException e) {
-            LOG.warn("the registration has ended, and its tasks are dead: {}", e.getMessage());
+            LOG.warn(
+                    registration.session().isPresent()
+                            ? "the session has ended, and only the tasks that have a grace run on: {}"
+                            : "the registration has ended, and its tasks are dead: {}",
+                    e.getMessage());
         } catch (UncheckedIOException | AccessDeniedException e) {
             // Retry with a key that has worked before, since a server that dies during a login looks like a refusal.
             if (settings.machine().local()
@@ -117,59 +115,45 @@ final class WorkerService extends AbstractExecutionThreadService {
      * Registers, waiting while another worker has the same name. Returns nothing if the service is stopped meanwhile.
      */
     private Optional<WorkerSession> register(Session session) {
-        Tree tree = session.tree();
-        MachineSettings host = settings.machine();
-        ClusterCheck.run(tree, new JobFolders(host.folder(), host.logLimit()), host.local());
-        logTimeoutIfChanged(session.negotiatedTimeout());
-        WorkerInfo info = endpoint.describe(session.localAddress());
-        WorkerSession.Dependencies dependencies = new WorkerSession.Dependencies(
-                tree,
-                new Lease(session.negotiatedTimeout()),
-                Clocks.SYSTEM,
-                events -> machine.open(tree, events),
-                counters,
-                wakeSignal::signal);
-        try (ChangedPaths name = new ChangedPaths(
-                tree, List.of(Workers.path(info.name())), (path, change) -> true, wakeSignal::signal)) {
+        registrar.onConnected(session);
+        String path = Workers.path(settings.name());
+        try (ChangedPaths name =
+                new ChangedPaths(session.tree(), List.of(path), (changed, change) -> true, wakeSignal::signal)) {
             while (isRunning()) {
                 name.take();
                 try {
-                    return Optional.of(WorkerSession.register(info, dependencies));
+                    return Optional.of(registrar.register(session, wakeSignal::signal));
                 } catch (ConflictException e) {
-                    warn("a worker named " + Text.printable(info.name())
-                            + " is registered already; waiting for it to go. If it is this agent's earlier"
-                            + " self, that takes one session timeout; if it is another, choose a different"
-                            + " --name");
-                    wakeSignal.await(WARNING_INTERVAL);
+                    if (e.path().equals(path)) {
+                        warn("a worker named " + Text.printable(settings.name())
+                                + " is registered already; waiting for it to go. If it is this agent's earlier"
+                                + " self, that takes one session timeout; if it is another, choose a different"
+                                + " --name");
+                    }
+                    wakeSignal.await(e.path().equals(path) ? WARNING_INTERVAL : RETRY_PAUSE);
                 }
             }
         }
         return Optional.empty();
     }
 
-    private void logTimeoutIfChanged(Duration granted) {
-        if (granted.toMillis() != sessionTimeout.toMillis()) {
-            LOG.info(
-                    "ZooKeeper grants a session timeout of {} instead of {}; the tasks' lease follows from it",
-                    Text.duration(granted),
-                    Text.duration(sessionTimeout));
-            sessionTimeout = granted;
-        }
-    }
-
     private void work(WorkerSession started, Session session) {
-        try (started;
-                Tree.Watch config = new ClusterConfig(session.tree()).watch(machine::setConfig)) {
-            if (registration.first().isDone()) {
-                LOG.info("registered again");
-            }
-            registration.onRegistered(started);
+        boolean mayReturn = false;
+        try (Tree.Watch config = new ClusterConfig(session.tree()).watch(machine::setConfig)) {
             lastWarning = "";
             while (isRunning() || !mayUnregister(started, session)) {
                 wakeSignal.await(step(started, session));
             }
+        } catch (FencedException | UnreachableException | AccessDeniedException e) {
+            mayReturn = started.onSessionEnded();
+            while (mayReturn && started.isKilling()) {
+                wakeSignal.await(POLL);
+            }
+            throw e;
         } finally {
-            registration.onEnded();
+            if (!mayReturn) {
+                registrar.end();
+            }
         }
     }
 
@@ -192,15 +176,15 @@ final class WorkerService extends AbstractExecutionThreadService {
     private void warnOfOutage(WorkerSession current) {
         if (lastWarning.isEmpty() && !current.leaseRemaining().isZero()) {
             warn("lost the connection to ZooKeeper at " + settings.address()
-                    + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining()));
+                    + "; still trying. Running tasks go on for up to " + Text.duration(current.leaseRemaining())
+                    + ", or for their grace");
         }
     }
 
     /** A stopping worker stays until its tasks are reported, or until they have ended if ZooKeeper is unreachable. */
     private static boolean mayUnregister(WorkerSession current, Session session) {
         current.beginShutdown();
-        WorkerSession.Status status = current.status();
-        return status.allReported() || (status.running() == 0 && !session.isConnected());
+        return current.status().allReported() || (!current.hasAttemptsOnHost() && !session.isConnected());
     }
 
     /** Logs a warning, but repeats the same one only once per interval. */

@@ -1,7 +1,5 @@
 package dev.lockstep.host;
 
-import com.google.common.collect.Iterables;
-import com.google.common.io.CountingOutputStream;
 import dev.lockstep.artifacts.FileMover;
 import dev.lockstep.blobs.StoreFullException;
 import dev.lockstep.host.capacity.AttemptQueue;
@@ -15,17 +13,13 @@ import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
-import dev.lockstep.job.protocol.Progress;
-import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.process.Child;
 import dev.lockstep.process.LeaseExpiredException;
 import dev.lockstep.process.Supervisor;
-import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.ProcessSpec;
 import dev.lockstep.store.tree.FencedException;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.RefusedException;
-import dev.lockstep.value.Text;
 import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.PrivateFiles;
 import dev.lockstep.workspace.ProgressFile;
@@ -38,24 +32,18 @@ import dev.lockstep.workspace.TaskLog;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs one attempt of a task on one thread. Other threads only call {@link #stop} and {@link #answerBarrier}. */
+/** Runs one attempt of a task on one thread. Other threads only use its {@link #control} and {@link #answerBarrier}. */
 final class Attempt {
     private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
-    private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(200);
-    private static final int MAX_LEFTOVERS_LISTED = 5;
 
     /** The objects that all attempts on a host share. */
     record Shared(
@@ -78,14 +66,13 @@ final class Attempt {
     private final OfferId offer;
     private final AttemptId id;
     private final @Nullable GangStart gang;
-    private final CompletableFuture<AttemptEnd> stopped = new CompletableFuture<>();
+    private final AttemptControl control = new AttemptControl();
+    private final AttemptReport report;
     private volatile @Nullable BarrierPort barrier;
-    private final List<String> warnings = new ArrayList<>();
-    private RunningTask running;
+
     private long startedAtNanos;
     private boolean started;
     private boolean ranAlone = true;
-    private boolean lingerCutShort;
 
     Attempt(
             Shared shared,
@@ -100,12 +87,11 @@ final class Attempt {
         this.offer = offer;
         this.id = id;
         this.gang = gang;
-        this.running = runningTask(null, System.currentTimeMillis(), null);
+        this.report = new AttemptReport(id, shared.events());
     }
 
-    /** Stops the attempt, so that it ends this way. Only the first call has an effect. */
-    void stop(AttemptEnd end) {
-        stopped.complete(end);
+    AttemptControl control() {
+        return control;
     }
 
     void answerBarrier(@Nullable String failure) {
@@ -117,7 +103,7 @@ final class Attempt {
 
     /** Runs the attempt until all its processes have ended. Returns nothing if the host could not start it. */
     Optional<Outcome> run() {
-        running = runningTask(null, System.currentTimeMillis(), null);
+        report.onDequeued();
         startedAtNanos = System.nanoTime();
         try {
             if (gang != null && gang.port() == ProcessHost.NO_PORT) {
@@ -126,20 +112,19 @@ final class Attempt {
             if (preparation instanceof Preparation.Ready ready) {
                 return runWithFiles(ready);
             }
-            return Optional.of(outcome(AttemptEnd.failed(null, ((Preparation.Failed) preparation).reason()), null));
+            return endedAs(AttemptEnd.failed(null, ((Preparation.Failed) preparation).reason()));
         } catch (TaskFailureException e) {
             // If the agent is out of file descriptors, an unreadable file such as a secret is not the job's fault.
             return shared.supervisor().headroom().isOutOfFiles()
                     ? onHostFailure(e)
-                    : Optional.of(outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), null));
+                    : endedAs(AttemptEnd.failed(null, String.valueOf(e.getMessage())));
         } catch (StoreFullException e) {
             // Another worker may have room, and this one may have enough for other tasks.
-            return Optional.of(
-                    outcome(AttemptEnd.lost("its worker cannot fetch its files: " + e.getMessage(), false), null));
+            return endedAs(AttemptEnd.lost("its worker cannot fetch its files: " + e.getMessage(), false));
         } catch (IOException | UncheckedIOException | OutOfMemoryError e) {
             return onHostFailure(e);
         } catch (CancellationException e) {
-            return Optional.of(outcome(endOfTransfer(), null));
+            return endedAs(endOfTransfer());
         } catch (LeaseExpiredException e) {
             return Optional.empty();
         } catch (RuntimeException | Error e) {
@@ -149,16 +134,13 @@ final class Attempt {
                     context.job().number(),
                     e);
             String reason = "the worker failed to run it: " + e;
-            return Optional.of(
-                    outcome(started ? AttemptEnd.lost(reason, false) : AttemptEnd.failed(null, reason), null));
+            return endedAs(started ? AttemptEnd.lost(reason, false) : AttemptEnd.failed(null, reason));
         }
     }
 
     private Optional<Outcome> onHostFailure(Throwable failure) {
         String reason = shared.hostFaults().diagnose(failure);
-        return started
-                ? Optional.of(outcome(shared.hostFaults().lose(id, reason, ranAlone), null))
-                : notStarted(reason);
+        return started ? endedAs(shared.hostFaults().lose(id, reason, ranAlone)) : notStarted(reason);
     }
 
     /**
@@ -166,25 +148,23 @@ final class Attempt {
      * gang: the other members have started, so the attempt is lost and the whole gang restarts.
      */
     Optional<Outcome> notStarted(String reason) {
-        return gang == null
-                ? Optional.empty()
-                : Optional.of(outcome(AttemptEnd.lost("it could not start: " + reason, true), null));
+        return gang == null ? Optional.empty() : endedAs(AttemptEnd.lost("it could not start: " + reason, true));
     }
 
     /** A transfer is cancelled when the attempt is stopped, or when its host is closed. */
     private AttemptEnd endOfTransfer() {
-        return stopped.getNow(AttemptEnd.lost("its worker stopped while it moved files", true));
+        return control.end().orElse(AttemptEnd.lost("its worker stopped while it moved files", true));
     }
 
     private Optional<Outcome> runWithFiles(Preparation.Ready ready)
             throws IOException, TaskFailureException, LeaseExpiredException {
         ReadyPhase phase = ready.phase();
-        AttemptFiles stored = new AttemptFiles(shared, ready, context, id.index(), stopped, this::showTransfer);
+        AttemptFiles stored =
+                new AttemptFiles(shared, ready, context, id.index(), control.stopped(), report::showTransfer);
         Task task = stored.task();
-        String label = task.label() == null ? null : Text.abbreviate(task.label(), RunningTask.LABEL_CHARACTERS);
-        running = runningTask(label, running.startedAt(), null);
-        if (stopped.isDone()) {
-            return Optional.of(outcome(stopped.join(), null));
+        report.setLabel(task.label());
+        if (control.end().isPresent()) {
+            return control.end().flatMap(this::endedAs);
         }
         Command command = Shebang.resolve(task.command());
         try (PrivateFiles privateFiles = copyFiles(phase, command)) {
@@ -193,15 +173,14 @@ final class Attempt {
                 privateFiles.makeArtifactsFolder(shared.scratch().newPath("artifacts"), shared.background());
             }
             // Fetching and copying can take long.
-            return stopped.isDone()
-                    ? Optional.of(outcome(stopped.join(), null))
-                    : runWithGpus(phase, fetched, command, privateFiles, stored);
+            return control.end().isPresent()
+                    ? control.end().flatMap(this::endedAs)
+                    : runWithGpus(new Prepared(phase, fetched, command, privateFiles, stored));
         } catch (UnreachableException | FencedException e) {
-            if (started) {
-                return Optional.of(outcome(
-                        AttemptEnd.lost("its worker lost ZooKeeper before it could store its artifacts", true), null));
-            }
-            return notStarted(shared.health().reportFetchFailure(context.job().id(), e));
+            return started
+                    ? endedAs(AttemptEnd.lost("its worker lost ZooKeeper before it could store its artifacts", true))
+                    : notStarted(
+                            shared.health().reportFetchFailure(context.job().id(), e));
         }
     }
 
@@ -213,184 +192,90 @@ final class Attempt {
         }
     }
 
-    /** It is not kept as the attempt's own progress, which is what its command reports. */
-    private void showTransfer(Progress transfer) {
-        shared.events().onRunning(id, running.withProgress(transfer));
-    }
+    /** A task whose files are in place. */
+    private record Prepared(ReadyPhase phase, Task task, Command command, PrivateFiles files, AttemptFiles stored) {}
 
-    private Optional<Outcome> runWithGpus(
-            ReadyPhase phase, Task task, Command command, PrivateFiles privateFiles, AttemptFiles stored)
+    private Optional<Outcome> runWithGpus(Prepared prepared)
             throws IOException, TaskFailureException, LeaseExpiredException {
-        warnings.addAll(phase.warnings());
-        long wanted = phase.spec().placement().resources().amount(Resources.GPU);
+        prepared.phase().warnings().forEach(report::warn);
+        long wanted = prepared.phase().spec().placement().resources().amount(Resources.GPU);
         List<String> gpus = shared.gpus().take(wanted).orElse(null);
         if (gpus == null) {
             return Optional.empty();
         }
         try (BarrierPort port = gang == null ? null : new BarrierPort(gang.port())) {
             barrier = port;
-            return Optional.of(execute(phase, task, command, privateFiles, stored, gpus));
+            return Optional.of(execute(prepared, gpus));
         } finally {
             shared.gpus().release(gpus);
         }
     }
 
-    private Outcome execute(
-            ReadyPhase phase,
-            Task task,
-            Command command,
-            PrivateFiles privateFiles,
-            AttemptFiles stored,
-            List<String> gpus)
+    private Outcome execute(Prepared prepared, List<String> gpus)
             throws IOException, TaskFailureException, LeaseExpiredException {
         Machine.State machine = shared.machine();
+        ReadyPhase phase = prepared.phase();
         Secrets secrets =
                 Secrets.read(phase.spec().secrets(), machine.settings().secretsFolder());
         machine.config().flush();
         TaskFiles files = shared.scratch().take();
         try {
-            BarrierPort port = barrier;
-            ProcessSpec process = new Invocation(machine, phase, context, id, task)
+            ProcessSpec process = new Invocation(machine, phase, context, id, prepared.task())
                     .withGpus(gpus)
-                    .inGang(gang, port)
-                    .toProcess(command, files, privateFiles, secrets);
-            FailurePolicy policy = phase.spec().failure();
+                    .inGang(gang, barrier)
+                    .toProcess(prepared.command(), files, prepared.files(), secrets);
             TaskLog log = new TaskLog(phase.log().open(context, id));
-            AttemptEnd end;
-            try (OutputStream masked = secrets.masking(log)) {
-                Child child = shared.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
-                started = true;
-                try {
-                    reportStarted(port);
-                    phase.warnings().forEach(log::note);
-                    end = supervise(child, policy, masked, files.watchProgress(secrets));
-                } catch (IOException | RuntimeException | Error e) {
-                    child.kill();
-                    throw e;
-                }
-                warnOfLeftovers(child.stoppedLeftovers(), policy, log);
+            AttemptEnd commandEnd = runCommand(phase, process, log, secrets, files.watchProgress(secrets));
+            AttemptEnd end = shared.hostFaults().review(commandEnd, log.failure(), id, startedAtNanos, ranAlone);
+            if (end.kind() != Outcome.Kind.SUCCEEDED) {
+                return report.outcome(end, log);
             }
-            return toOutcome(
-                    end,
-                    log,
-                    success ->
-                            shared.outputs().collect(withArtifacts(success, privateFiles, stored), id, files, secrets));
+            try {
+                Duration ranFor = Duration.ofNanos(System.nanoTime() - startedAtNanos);
+                Outcome success = prepared.stored().keep(report.outcome(end, log), prepared.files(), ranFor);
+                return shared.outputs().collect(success, id, files, secrets);
+            } catch (TaskFailureException e) {
+                return report.outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), log);
+            }
         } finally {
             shared.scratch().release(files);
         }
     }
 
-    private void reportStarted(@Nullable BarrierPort port) {
-        shared.events().onRunning(id, running);
+    private AttemptEnd runCommand(
+            ReadyPhase phase, ProcessSpec process, TaskLog log, Secrets secrets, ProgressFile progress)
+            throws IOException, LeaseExpiredException {
+        FailurePolicy policy = phase.spec().failure();
+        try (OutputStream masked = secrets.masking(log)) {
+            Child child = shared.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
+            started = true;
+            try {
+                control.onStarted(child, policy.killGrace());
+                report.publish();
+                serveBarrier();
+                phase.warnings().forEach(log::note);
+                CommandWatch watch = new CommandWatch(child, policy, control, report);
+                AttemptEnd end = watch.await(
+                        masked,
+                        progress,
+                        () -> ranAlone = ranAlone && shared.queue().running() == 1);
+                watch.warnOfLeftovers(log);
+                return end;
+            } catch (IOException | RuntimeException | Error e) {
+                child.kill();
+                throw e;
+            }
+        }
+    }
+
+    private void serveBarrier() {
+        BarrierPort port = barrier;
         if (port != null) {
             shared.background().execute(() -> port.serve(() -> shared.events().onBarrier(id)));
         }
     }
 
-    private void warnOfLeftovers(List<String> leftovers, FailurePolicy policy, TaskLog log) {
-        if (leftovers.isEmpty()) {
-            return;
-        }
-        String when =
-                lingerCutShort ? "at its timeout" : "after a linger of " + Text.duration(policy.lingerOrDefault());
-        String warning = "the command left processes running, which were stopped " + when;
-        warnings.add(warning + "; their work may be cut short");
-        log.noteAtEnd(
-                warning + ": " + Text.printable(String.join(", ", Iterables.limit(leftovers, MAX_LEFTOVERS_LISTED)))
-                        + (leftovers.size() > MAX_LEFTOVERS_LISTED ? " and more" : "")
-                        + ". End the command with `wait`, or give them longer with `"
-                        + (lingerCutShort ? "timeout" : "linger") + "`");
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored")
-    private AttemptEnd supervise(Child child, FailurePolicy policy, OutputStream log, ProgressFile progress)
-            throws IOException {
-        stopped.thenRun(() -> child.stop(policy.killGrace()));
-        Timeouts timeouts = new Timeouts(policy, System.nanoTime());
-        CountingOutputStream counted = new CountingOutputStream(log);
-        while (true) {
-            ranAlone = ranAlone && shared.queue().running() == 1;
-            long printed = counted.getCount();
-            Exit exit = child.await(timeouts.nextCheck(System.nanoTime(), PROGRESS_INTERVAL), counted)
-                    .orElse(null);
-            Progress reported = progress.read();
-            boolean advanced = !Objects.equals(reported, running.progress());
-            running = advanced ? runningTask(running.label(), running.startedAt(), reported) : running;
-            if (exit != null) {
-                return stopped.isDone() ? stopped.join() : endOf(exit);
-            }
-            if (advanced) {
-                shared.events().onRunning(id, running);
-            }
-            if (advanced || counted.getCount() > printed) {
-                timeouts.onActivity(System.nanoTime());
-            }
-            timeouts.expired(System.nanoTime()).ifPresent(end -> onTimeout(child, end));
-        }
-    }
-
-    /**
-     * Stops the attempt. If the command itself ended in time it keeps its exit code, and only its leftovers are
-     * stopped.
-     */
-    private void onTimeout(Child child, AttemptEnd end) {
-        boolean lingering = child.stoppedLeftovers().isEmpty();
-        if (child.endLinger()) {
-            lingerCutShort |= lingering;
-        } else {
-            stop(end);
-        }
-    }
-
-    private static AttemptEnd endOf(Exit exit) {
-        if (exit.lost()) {
-            return AttemptEnd.lost(exit.reason(), false);
-        }
-        return exit.code() == 0 ? AttemptEnd.SUCCESS : AttemptEnd.failed(exit.code(), exit.reason());
-    }
-
-    /** Adds what a successful command has left to its outcome. */
-    private interface Collector {
-        Outcome addTo(Outcome success) throws IOException, TaskFailureException;
-    }
-
-    private Outcome withArtifacts(Outcome success, PrivateFiles files, AttemptFiles stored)
-            throws IOException, TaskFailureException {
-        Optional<Path> folder = files.artifacts();
-        return folder.isEmpty()
-                ? success
-                : stored.keep(success, folder.get(), Duration.ofNanos(System.nanoTime() - startedAtNanos))
-                        .withEndedAt(System.currentTimeMillis());
-    }
-
-    private Outcome toOutcome(AttemptEnd processEnd, TaskLog log, Collector collector) throws IOException {
-        AttemptEnd end = shared.hostFaults().review(processEnd, log.failure(), id, startedAtNanos, ranAlone);
-        if (end.kind() != Outcome.Kind.SUCCEEDED) {
-            return outcome(end, log);
-        }
-        try {
-            Outcome success = withWarnings(new Outcome(running, end.kind(), System.currentTimeMillis(), null, null));
-            return collector.addTo(success);
-        } catch (TaskFailureException e) {
-            return outcome(AttemptEnd.failed(null, String.valueOf(e.getMessage())), log);
-        }
-    }
-
-    private Outcome outcome(AttemptEnd end, @Nullable TaskLog log) {
-        Outcome.Failure failure = new Outcome.Failure(
-                end.exitCode(), end.reason(), log == null ? null : log.lastLines(), end.blameless());
-        return withWarnings(new Outcome(running, end.kind(), System.currentTimeMillis(), failure, null));
-    }
-
-    private Outcome withWarnings(Outcome outcome) {
-        Outcome warned = outcome;
-        for (String warning : warnings) {
-            warned = warned.withWarning(warning);
-        }
-        return warned;
-    }
-
-    private RunningTask runningTask(@Nullable String label, long startedAt, @Nullable Progress progress) {
-        return new RunningTask(id.index(), id.attempt(), label, startedAt, progress);
+    private Optional<Outcome> endedAs(AttemptEnd end) {
+        return Optional.of(report.outcome(end, null));
     }
 }

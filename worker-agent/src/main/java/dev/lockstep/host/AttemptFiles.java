@@ -85,8 +85,14 @@ final class AttemptFiles {
         }
     }
 
-    /** Stores what a successful attempt has left in its folder. */
-    Outcome keep(Outcome success, Path folder, Duration ranFor) throws IOException, TaskFailureException {
-        return new ArtifactKeeper(shared.files(), shared.scratch(), observer, ranFor).keep(success, context, folder);
+    /** Stores what a successful attempt has left in its folder of artifacts, if it has one. */
+    Outcome keep(Outcome success, PrivateFiles files, Duration ranFor) throws IOException, TaskFailureException {
+        Path folder = files.artifacts().orElse(null);
+        if (folder == null) {
+            return success;
+        }
+        ArtifactKeeper keeper = new ArtifactKeeper(
+                shared.files(), shared.scratch(), observer, ranFor, shared.supervisor()::isLeaseExpired);
+        return keeper.keep(success, context, folder).withEndedAt(System.currentTimeMillis());
     }
 }

@@ -12,11 +12,15 @@ import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.process.Supervisor;
+import dev.lockstep.process.launch.Exit;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.Scratch;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.ServerSocket;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -122,7 +126,23 @@ final class ProcessHost implements Host {
         Attempt attempt = attempts.get(id);
         if (attempt != null) {
             // LOST is requested only when the agent shuts down, which must not count against the task.
-            attempt.stop(new AttemptEnd(kind, null, reason, kind == Outcome.Kind.LOST));
+            attempt.control().stop(new AttemptEnd(kind, null, reason, kind == Outcome.Kind.LOST));
+        }
+    }
+
+    @Override
+    public void kill(AttemptId id) {
+        Attempt attempt = attempts.get(id);
+        if (attempt != null) {
+            attempt.control().kill(AttemptEnd.lost(Exit.LEASE_ENDED, false));
+        }
+    }
+
+    @Override
+    public void setGrace(AttemptId id, Duration beyondLease) {
+        Attempt attempt = attempts.get(id);
+        if (attempt != null) {
+            attempt.control().setGrace(beyondLease);
         }
     }
 
@@ -154,6 +174,15 @@ final class ProcessHost implements Host {
     @Override
     public boolean extendLease(long deadlineNanos) {
         return shared.supervisor().extendLease(deadlineNanos);
+    }
+
+    @Override
+    public void renewLease(long deadlineNanos) {
+        try {
+            shared.supervisor().renewLease(deadlineNanos);
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot renew the lease: " + FileErrors.describe(e), e);
+        }
     }
 
     @Override

@@ -27,6 +27,9 @@ public interface Child {
      */
     void stop(Duration grace);
 
+    /** Lets the processes run on for this long after the lease has expired, unless it has already. Any thread may call it. */
+    void setGrace(Duration beyondLease);
+
     /** Kills every process and waits until all have ended, discarding their output. */
     default void kill() {
         stop(Duration.ZERO);

@@ -28,6 +28,7 @@ final class RunningChild implements Child {
     private static final long KILL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Supervisor supervisor;
+    private final WatchdogLease.Launch lease;
     private final RootProcess root;
     private final ProcessTree tree;
     private final Duration linger;
@@ -43,8 +44,15 @@ final class RunningChild implements Child {
     private List<String> stoppedLeftovers = List.of();
     private boolean finished;
 
-    RunningChild(Supervisor supervisor, RootProcess root, ProcessTree tree, Duration linger, Duration leftoverGrace) {
+    RunningChild(
+            Supervisor supervisor,
+            WatchdogLease.Launch lease,
+            RootProcess root,
+            ProcessTree tree,
+            Duration linger,
+            Duration leftoverGrace) {
         this.supervisor = supervisor;
+        this.lease = lease;
         this.root = root;
         this.tree = tree;
         this.linger = linger;
@@ -60,6 +68,11 @@ final class RunningChild implements Child {
     public void stop(Duration grace) {
         long wanted = System.nanoTime() + nanos(grace);
         killAt.updateAndGet(set -> set != null && set - wanted < 0 ? set : Long.valueOf(wanted));
+    }
+
+    @Override
+    public void setGrace(Duration beyondLease) {
+        lease.setGrace(nanos(beyondLease));
     }
 
     @Override
@@ -86,7 +99,7 @@ final class RunningChild implements Child {
             recordExit();
             if (exit != null && tree.isGone()) {
                 // If the lease expired during the linger time, descendants were killed before they had finished.
-                exit = lingered && supervisor.isLeaseExpired() ? exit.asLost() : exit;
+                exit = lingered && lease.isLost() ? exit.asLost() : exit;
                 finish(log);
             } else {
                 lingered = exit != null;
@@ -106,7 +119,7 @@ final class RunningChild implements Child {
     private void recordExit() {
         Exit seen = root.exit();
         if (exit == null && seen != null) {
-            exit = supervisor.isLeaseExpired() ? seen.asLost() : seen;
+            exit = lease.isLost() ? seen.asLost() : seen;
             exitedAt = System.nanoTime();
             tree.onRootReaped();
         }
@@ -121,7 +134,7 @@ final class RunningChild implements Child {
         if (due != null && !termSent) {
             termSent = true;
             tree.terminate();
-        } else if (now - nextKillAt >= 0 && ((due != null && now - due >= 0) || supervisor.isLeaseKnownExpired())) {
+        } else if (now - nextKillAt >= 0 && ((due != null && now - due >= 0) || lease.isKnownLost())) {
             nextKillAt = now + KILL_PAUSE_NANOS;
             tree.kill();
         }
@@ -134,6 +147,7 @@ final class RunningChild implements Child {
         } finally {
             root.close();
             supervisor.forget(tree);
+            lease.release();
         }
     }
 

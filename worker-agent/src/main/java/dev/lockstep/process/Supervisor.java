@@ -1,6 +1,7 @@
 package dev.lockstep.process;
 
 import dev.lockstep.process.launch.CannotRunException;
+import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.Launcher;
 import dev.lockstep.process.launch.NativeLauncher;
 import dev.lockstep.process.launch.PortableLauncher;
@@ -24,8 +25,8 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * Runs processes under a lease. When the lease expires they are killed, even if this JVM is frozen or dead, and the
- * supervisor never starts another. Thread-safe.
+ * Runs processes under a lease. When the lease expires they are killed, even if this JVM is frozen or dead, and no
+ * more start. One that has a grace is killed that much later, or when the JVM dies. Thread-safe.
  */
 public final class Supervisor implements AutoCloseable {
     /** Long enough for the {@code tee} in {@code exec > >(tee log)} to exit by itself after its script. */
@@ -82,9 +83,14 @@ public final class Supervisor implements AutoCloseable {
         return lease.isExpired();
     }
 
-    /** Like {@link #isLeaseExpired}, but makes no system call, so it may report the expiry slightly later. */
-    boolean isLeaseKnownExpired() {
-        return lease.isKnownExpired();
+    /** Replaces the lease, for new processes and for those that still have grace. All others are lost. */
+    public void renewLease(long deadlineNanos) throws IOException {
+        launchLock.writeLock().lock();
+        try {
+            lease.renew(deadlineNanos);
+        } finally {
+            launchLock.writeLock().unlock();
+        }
     }
 
     public Child start(ProcessSpec spec) throws LeaseExpiredException, IOException {
@@ -113,10 +119,11 @@ public final class Supervisor implements AutoCloseable {
             table.onLaunched(root.pid());
             ProcessTree tree = new ProcessTree(table, tag, root.pid(), launchedAt, lease::resume);
             trees.add(tree);
-            if (lease.isKnownExpired()) {
+            WatchdogLease.Launch launch = lease.onLaunched(tag, root.pid());
+            if (launch.isKnownLost()) {
                 tree.kill();
             }
-            return new RunningChild(this, root, tree, linger, leftoverGrace);
+            return new RunningChild(this, launch, root, tree, linger, leftoverGrace);
         } catch (CannotRunException e) {
             return new UnstartedChild(e.exit());
         } finally {
@@ -131,7 +138,6 @@ public final class Supervisor implements AutoCloseable {
 
     void forget(ProcessTree tree) {
         trees.remove(tree);
-        lease.untrack(tree.rootPid());
     }
 
     /** Kills every process with no grace period, and waits until all have ended. Their exits are marked as lost. */

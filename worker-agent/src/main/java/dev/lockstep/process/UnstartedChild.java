@@ -22,6 +22,9 @@ record UnstartedChild(Exit exit) implements Child {
     public void stop(Duration grace) {}
 
     @Override
+    public void setGrace(Duration beyondLease) {}
+
+    @Override
     public boolean endLinger() {
         return true;
     }

@@ -3,16 +3,21 @@ package dev.lockstep.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.Sets;
 import dev.lockstep.process.launch.Shell;
 import dev.lockstep.process.os.ProcNumber;
 import dev.lockstep.process.os.TaskLimits;
+import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,6 +41,10 @@ final class Watchdog {
 
     private final Process process;
     private final @Nullable ProcNumber uptime;
+    private final BufferedReader output;
+
+    /** The launches that it has not killed; null until it has begun to kill. */
+    private @Nullable Set<Long> spared;
 
     /** Starts the script, and returns when it reports that it is ready. */
     Watchdog(int supervisorId, boolean hasProc) throws IOException {
@@ -53,8 +62,8 @@ final class Watchdog {
         builder.environment().put("SCRIPT", SCRIPT);
         builder.environment().put("LC_ALL", "C");
         process = builder.redirectError(Redirect.DISCARD).start();
-        byte[] readyLine = "ready\n".getBytes(UTF_8);
-        if (!Arrays.equals(process.getInputStream().readNBytes(readyLine.length), readyLine)) {
+        output = process.inputReader(UTF_8);
+        if (!"ready".equals(output.readLine())) {
             stop();
             throw new IOException("the watchdog did not start; it needs bash, and setsid or perl");
         }
@@ -87,6 +96,14 @@ final class Watchdog {
         send("drop " + rootPid);
     }
 
+    void setGrace(long launch, long rootPid, long nanos) {
+        send("grace " + launch + " " + rootPid + " " + Math.min(nanos / NANOS_PER_TICK, MAX_TICKS));
+    }
+
+    void forget(long launch) {
+        send("forget " + launch);
+    }
+
     void resume(long pid) {
         send("resume " + pid);
     }
@@ -104,16 +121,46 @@ final class Watchdog {
      * Whether the watchdog has begun to kill. It prints a line first, so this is true before any process dies from it.
      */
     boolean hasFired() {
+        synchronized (output) {
+            readOutput();
+            return spared != null;
+        }
+    }
+
+    /** Whether the watchdog has begun to kill this launch, which it too prints first. */
+    boolean hasKilled(long launch) {
+        synchronized (output) {
+            readOutput();
+            return spared != null && !spared.contains(launch);
+        }
+    }
+
+    private void readOutput() {
         try {
-            return process.getInputStream().available() > 0;
+            while (output.ready()) {
+                List<String> words = Splitter.on(' ').omitEmptyStrings().splitToList(output.readLine());
+                Set<Long> launches = words.stream().skip(1).map(Long::valueOf).collect(Collectors.toSet());
+                spared = spared == null ? launches : Set.copyOf(Sets.difference(spared, launches));
+            }
         } catch (IOException closed) {
-            return true;
+            spared = Set.of();
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The action deals with its own failures.
     void onDeath(Runnable action) {
         process.onExit().thenRun(action);
+    }
+
+    /** Returns once it can kill nothing more. What it has printed can still be read. */
+    void halt() throws InterruptedIOException {
+        process.toHandle().destroyForcibly();
+        try {
+            process.waitFor();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while the watchdog ended");
+        }
     }
 
     void stop() {

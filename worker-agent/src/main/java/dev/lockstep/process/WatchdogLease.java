@@ -1,28 +1,101 @@
 package dev.lockstep.process;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.process.tree.ProcessTag;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A deadline that can be extended until it has once expired, and the {@link Watchdog} that enforces it. A watchdog that
- * dies is replaced.
+ * A deadline, the graces by which some launches may pass it, and the {@link Watchdog} that enforces both. Once the
+ * deadline has passed neither can be extended, until the lease is {@linkplain #renew renewed}. A watchdog that dies is
+ * replaced.
  */
 final class WatchdogLease {
     private static final Logger LOG = LoggerFactory.getLogger(WatchdogLease.class);
-
     private static final int MAX_REPLACEMENTS = 100;
+
+    /** All that the watchdog prints about so many fits in a pipe, so it cannot block on a JVM that is frozen. */
+    private static final int MAX_GRACES = 2_000;
 
     private final int supervisorId;
     private final boolean hasProc;
     private final Set<Long> rootPids = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Launch> withGrace = new ConcurrentHashMap<>();
     private volatile Watchdog watchdog;
     private volatile @Nullable Long deadline;
     private volatile boolean ended;
+    private volatile boolean closed;
+
+    /** Counts the renewals. A launch that is not carried over into the next term is lost. */
+    private volatile int term;
+
     private int replacements;
+
+    /** One launch's part in the lease. Once it is lost it stays so. */
+    final class Launch {
+        private final long number;
+        private final long rootPid;
+        private volatile int heldIn = term;
+        private long graceNanos;
+
+        private Launch(long number, long rootPid) {
+            this.number = number;
+            this.rootPid = rootPid;
+        }
+
+        void setGrace(long nanos) {
+            synchronized (WatchdogLease.this) {
+                boolean fits = withGrace.size() < MAX_GRACES || withGrace.containsKey(number);
+                if (fits && heldIn == term && !isExpired()) {
+                    graceNanos = nanos;
+                    withGrace.put(number, this);
+                    watchdog.setGrace(number, rootPid, nanos);
+                }
+            }
+        }
+
+        /** Whether its processes have been killed, or must be. */
+        boolean isLost() {
+            isExpired();
+            return isKnownLost();
+        }
+
+        /** Makes no system call while the lease is held, so it may report the loss slightly later. */
+        boolean isKnownLost() {
+            if (!isKnownExpired() && heldIn == term) {
+                return false;
+            }
+            synchronized (WatchdogLease.this) {
+                return heldIn != term || (ended && !hasGraceLeft());
+            }
+        }
+
+        private boolean hasGraceLeft() {
+            if (closed || watchdog.hasKilled(number) || System.nanoTime() - requireNonNull(deadline) >= graceNanos) {
+                withGrace.remove(number);
+            }
+            return withGrace.containsKey(number);
+        }
+
+        /** Its processes have ended. */
+        void release() {
+            if (rootPids.remove(rootPid)) {
+                watchdog.drop(rootPid);
+            }
+            heldIn = -1;
+            if (withGrace.remove(number) != null) {
+                watchdog.forget(number);
+            }
+        }
+    }
 
     private WatchdogLease(int supervisorId, boolean hasProc) throws IOException {
         this.supervisorId = supervisorId;
@@ -32,8 +105,12 @@ final class WatchdogLease {
 
     static WatchdogLease open(int supervisorId, boolean hasProc) throws IOException {
         WatchdogLease lease = new WatchdogLease(supervisorId, hasProc);
-        lease.watchdog.onDeath(lease::replaceWatchdog);
+        lease.replaceAtDeath(lease.watchdog);
         return lease;
+    }
+
+    Launch onLaunched(ProcessTag tag, long rootPid) {
+        return new Launch(tag.number(), rootPid);
     }
 
     synchronized boolean extend(long until) {
@@ -48,29 +125,64 @@ final class WatchdogLease {
         return true;
     }
 
+    /**
+     * Starts a new term, with a new watchdog, since one that has begun to kill never stops. Only the launches that still have
+     * grace are carried over. No launch may be in progress.
+     */
+    synchronized void renew(long until) throws IOException {
+        if (closed) {
+            return;
+        }
+        ended = true;
+        Watchdog next = startWatchdog(until);
+        Watchdog earlier = watchdog;
+        earlier.halt();
+        List.copyOf(withGrace.values()).stream()
+                .filter(Launch::hasGraceLeft)
+                .forEach(launch -> launch.heldIn = term + 1);
+        term++;
+        watchdog = next;
+        deadline = until;
+        ended = false;
+        earlier.stop();
+        replaceAtDeath(next);
+    }
+
     boolean isHeld() {
         return deadline != null && !isExpired();
     }
 
     /** Also asks the watchdog, because a renewal that was in time here may have reached it too late. */
     boolean isExpired() {
-        if (!ended && watchdog.hasFired()) {
-            end();
+        Watchdog asked = watchdog;
+        if (!ended && asked.hasFired()) {
+            endIf(() -> asked.equals(watchdog));
         }
         return isKnownExpired();
     }
 
-    boolean isKnownExpired() {
-        // Read the clock first. Otherwise, after a pause, a later time could be compared with an outdated deadline.
-        long now = System.nanoTime();
-        Long current = deadline;
-        if (current != null && now - current >= 0) {
-            end();
+    private boolean isKnownExpired() {
+        if (!ended && isPastDeadline()) {
+            endIf(this::isPastDeadline);
         }
         return ended;
     }
 
-    void end() {
+    private boolean isPastDeadline() {
+        // Read the clock first. Otherwise, after a pause, a later time could be compared with an outdated deadline.
+        long now = System.nanoTime();
+        Long current = deadline;
+        return current != null && now - current >= 0;
+    }
+
+    /** The condition is checked under the lock, since what was seen before may be from before a renewal. */
+    private synchronized void endIf(BooleanSupplier stillTrue) {
+        ended = ended || stillTrue.getAsBoolean();
+    }
+
+    /** Ends the lease and every grace for good. */
+    synchronized void end() {
+        closed = true;
         ended = true;
     }
 
@@ -85,27 +197,31 @@ final class WatchdogLease {
         watchdog.resume(pid);
     }
 
-    void untrack(long rootPid) {
-        if (rootPids.remove(rootPid)) {
-            watchdog.drop(rootPid);
+    private Watchdog startWatchdog(@Nullable Long until) throws IOException {
+        List.copyOf(withGrace.values()).forEach(Launch::isKnownLost);
+        Watchdog started = new Watchdog(supervisorId, hasProc);
+        rootPids.forEach(started::add);
+        withGrace.values().forEach(launch -> started.setGrace(launch.number, launch.rootPid, launch.graceNanos));
+        if (until != null) {
+            started.setDeadline(until);
         }
+        return started;
     }
 
-    private synchronized void replaceWatchdog() {
-        if (isExpired()) {
+    private void replaceAtDeath(Watchdog current) {
+        current.onDeath(() -> replace(current));
+    }
+
+    private synchronized void replace(Watchdog dead) {
+        if (closed || !dead.equals(watchdog) || (isExpired() && withGrace.isEmpty())) {
             return;
         }
         try {
             if (++replacements > MAX_REPLACEMENTS) {
                 throw new IOException("it keeps dying");
             }
-            watchdog = new Watchdog(supervisorId, hasProc);
-            rootPids.forEach(watchdog::add);
-            Long current = deadline;
-            if (current != null) {
-                watchdog.setDeadline(current);
-            }
-            watchdog.onDeath(this::replaceWatchdog);
+            watchdog = startWatchdog(deadline);
+            replaceAtDeath(watchdog);
             LOG.warn("The watchdog was killed; started another");
         } catch (IOException | OutOfMemoryError e) {
             LOG.error("The watchdog was killed and cannot be replaced, so the lease ends: {}", e.getMessage());

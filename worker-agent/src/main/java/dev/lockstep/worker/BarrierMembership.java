@@ -42,6 +42,11 @@ final class BarrierMembership {
         changedAt = Math.min(changedAt, now);
     }
 
+    /** The znode was ephemeral. */
+    void onSessionEnded() {
+        stored = null;
+    }
+
     boolean isInside() {
         return stored != null;
     }

@@ -8,6 +8,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.value.SpillBuffer;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,12 @@ public interface Host extends AutoCloseable {
     /** Stops an attempt with its grace period. Unless it has ended already, its outcome gets this kind and reason. */
     void stop(AttemptId attempt, Outcome.Kind kind, String reason);
 
+    /** Kills an attempt with no grace period. Unless it has ended already, it is lost. */
+    void kill(AttemptId attempt);
+
+    /** Lets an attempt run on for this long after the lease has expired. It is ignored once that has happened. */
+    void setGrace(AttemptId attempt, Duration beyondLease);
+
     /** Answers a gang member's call of {@code lockstep barrier}. It passes if {@code failure} is null. */
     void answerBarrier(AttemptId attempt, @Nullable String failure);
 
@@ -43,12 +50,18 @@ public interface Host extends AutoCloseable {
 
     /**
      * Allows tasks to run until this time of {@link System#nanoTime}, which must not be earlier than the previous
-     * deadline. After it they are killed and end as lost, even if this process is frozen or dead, and no more tasks
+     * deadline. After it, or after their grace, they are killed and end as lost, even if this process is frozen or dead, and no more tasks
      * start.
      *
-     * @return false if the lease has already expired, which is permanent
+     * @return false if the lease has already expired
      */
     boolean extendLease(long deadlineNanos);
+
+    /**
+     * Replaces the lease, which may have expired, for new attempts and for those whose grace has not run out. It may block
+     * for a moment.
+     */
+    void renewLease(long deadlineNanos);
 
     /** Kills every task with no grace period. Unlike the other methods it blocks, until their processes have ended. */
     @Override

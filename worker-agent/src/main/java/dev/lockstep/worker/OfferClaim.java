@@ -15,6 +15,8 @@ import dev.lockstep.store.Reservations;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Limits;
+import dev.lockstep.value.Versioned;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -22,7 +24,9 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +43,7 @@ final class OfferClaim {
     private static final int MAX_UNREPORTED_BYTES = 256 * Limits.KIB;
 
     private final Host host;
+    private final Supplier<GracePolicy> graces;
     private final Deque<Integer> waiting = new ArrayDeque<>();
     /** When each running task was launched. */
     private final Map<Integer, Long> running = new LinkedHashMap<>();
@@ -52,6 +57,8 @@ final class OfferClaim {
     private int version;
     private long claimedAt;
     private int unreportedBytes;
+    private boolean killed;
+    private boolean withdrawn;
 
     /** What a pending transaction does to the offer. */
     enum Step {
@@ -61,9 +68,12 @@ final class OfferClaim {
         FINISHES
     }
 
-    private record Ended(Outcome outcome, long dueAt) {}
+    /** {@code reserved} is whether space is reserved for its output. A reservation ends with its session. */
+    private record Ended(Outcome outcome, long dueAt, boolean reserved) {}
 
-    OfferClaim(Offer offer, Host host) {
+    /** {@code graces} gives the current policy. */
+    OfferClaim(Offer offer, Host host, Supplier<GracePolicy> graces) {
+        this.graces = graces;
         this.stored = offer;
         this.host = host;
         offer.tasks().stream().forEach(waiting::add);
@@ -71,6 +81,10 @@ final class OfferClaim {
 
     OfferId id() {
         return stored.id();
+    }
+
+    int version() {
+        return version;
     }
 
     boolean isClaimed() {
@@ -114,7 +128,62 @@ final class OfferClaim {
             int index = waiting.remove();
             running.put(index, now);
             host.launch(invitation.phase(), id(), attempt(index), gang == null ? null : gang.start());
+            applyGrace(index);
         }
+    }
+
+    /** The host gets only a grace that is stored, since only that is waited for. */
+    private void applyGrace(int index) {
+        stored.grace()
+                .ifPresent(grace ->
+                        host.setGrace(attempt(index), grace.minus(graces.get().lease())));
+    }
+
+    boolean hasGrace() {
+        return !withdrawn && stored.grace().isPresent();
+    }
+
+    /** Kills the tasks unless they have a grace, since the coordinator may then replace them at once. */
+    void onSessionEnded() {
+        if (!hasGrace()) {
+            kill();
+        }
+    }
+
+    private void kill() {
+        killed = true;
+        running.keySet().forEach(index -> host.kill(attempt(index)));
+    }
+
+    boolean isKilling() {
+        return killed && !running.isEmpty();
+    }
+
+    boolean hasKilled(AttemptId attempt) {
+        return killed && runs(attempt);
+    }
+
+    /**
+     * Takes over the offer as it is stored, or null if it has gone. The last write of the earlier session may have committed
+     * without a reply, so tasks that are no longer in the offer have been reported.
+     */
+    void onReturned(@Nullable Versioned<Offer> found) {
+        if (found == null) {
+            withdrawn = true;
+            kill();
+            return;
+        }
+        stored = found.value();
+        version = found.version();
+        returned.removeIf(index -> !stored.tasks().contains(index));
+        ended.removeIf(entry -> !stored.tasks().contains(entry.outcome().index()));
+        ended.replaceAll(entry -> new Ended(entry.outcome(), entry.dueAt(), false));
+        unreportedBytes =
+                ended.stream().mapToInt(entry -> outputBytes(entry.outcome())).sum();
+    }
+
+    boolean isWithdrawn() {
+        return withdrawn;
     }
 
     /** Gives up the tasks that have not started. The next report returns them to the coordinator. */
@@ -136,7 +205,9 @@ final class OfferClaim {
     void onEnded(Outcome outcome) {
         long launchedAt = requireNonNull(running.remove(outcome.index()));
         calls.onEnded(outcome.index());
-        ended.add(new Ended(outcome, outcome.failure() == null ? launchedAt + BATCH_MILLIS : Long.MIN_VALUE));
+        long dueAt = outcome.failure() == null ? launchedAt + BATCH_MILLIS : Long.MIN_VALUE;
+        ended.add(new Ended(
+                outcome, dueAt, outcome.output() != null && outcome.output().pages() > 0));
         unreportedBytes += outputBytes(outcome);
     }
 
@@ -197,6 +268,7 @@ final class OfferClaim {
             PendingTransaction transaction,
             Invitation invitation,
             boolean prepared,
+            long now,
             long wallMillis,
             Runnable onFinished) {
         Offer.Claim claim = stored.claim();
@@ -205,30 +277,45 @@ final class OfferClaim {
         }
         if (claim == null && prepared) {
             int port = invitation.gang() != null && stored.tasks().contains(0) ? host.freePort() : 0;
-            Offer claimed = stored.claimed(stored.tasks(), new Offer.Claim(wallMillis, port, 0));
-            transaction.add(write(claimed), now -> {
+            Duration grace = graces.get().of(invitation.lostAfter(), Duration.ZERO, null);
+            Offer claimed = stored.claimed(stored.tasks(), new Offer.Claim(wallMillis, port, 0, grace));
+            transaction.add(write(claimed), committedAt -> {
                 onStored(claimed);
-                claimedAt = now;
+                claimedAt = committedAt;
             });
             return Step.CLAIMS;
         }
-        if (claim != null && hasNewArrivals(invitation)) {
-            Offer arrived = stored.claimed(
-                    stored.tasks(), new Offer.Claim(claim.at(), claim.port(), calls.madeByAll(stored.tasks())));
-            transaction.add(write(arrived), now -> onStored(arrived));
+        if (claim != null) {
+            addClaimUpdate(transaction, claim, invitation, now);
         }
         return Step.NONE;
+    }
+
+    /** A grace that has grown is never due by itself: it goes with the next heartbeat. */
+    private void addClaimUpdate(PendingTransaction transaction, Offer.Claim claim, Invitation invitation, long now) {
+        Offer.Claim next = claim.withGrace(
+                        graces.get().of(invitation.lostAfter(), Duration.ofMillis(now - claimedAt), claim.grace()))
+                .withArrivals(hasNewArrivals(invitation) ? calls.madeByAll(stored.tasks()) : claim.arrivals());
+        if (!next.equals(claim)) {
+            Offer updated = stored.claimed(stored.tasks(), next);
+            transaction.add(write(updated), committedAt -> {
+                onStored(updated);
+                if (!Objects.equals(next.grace(), claim.grace())) {
+                    running.keySet().forEach(this::applyGrace);
+                }
+            });
+        }
     }
 
     private Step report(PendingTransaction transaction, Runnable onFinished) {
         List<Outcome> outcomes = new ArrayList<>();
         while (outcomes.size() < ended.size() && !transaction.isFull()) {
-            Outcome outcome = ended.get(outcomes.size()).outcome();
+            Ended entry = ended.get(outcomes.size());
+            Outcome outcome = entry.outcome();
             transaction.countBytes(outcome.weight());
             outcomes.add(outcome);
-            if (outcome.output() != null && outcome.output().pages() > 0) {
-                transaction.add(Reservations.release(
-                        attempt(outcome.index()), outcome.output().bytes()));
+            if (entry.reserved()) {
+                transaction.add(Reservations.release(attempt(outcome.index()), outputBytes(outcome)));
             }
         }
         Report report = new Report(id(), version, stored.worker(), stored.tries(), outcomes, IndexSet.of(returned));

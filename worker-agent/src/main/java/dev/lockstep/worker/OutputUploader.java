@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 
 /**
  * Stores large outputs, one at a time: it deletes the pages of the task's earlier attempts, reserves space, and writes
@@ -36,6 +37,9 @@ final class OutputUploader {
     private final Queue<Upload> queue = new ConcurrentLinkedQueue<>();
     private boolean reserved;
     private int storedPages;
+
+    /** Whether an earlier session may have stored pages of the current upload. */
+    private boolean restarted;
 
     /** A successful attempt whose output is not stored yet. */
     record Upload(AttemptId attempt, RunId run, Outcome outcome, SpillBuffer content) {
@@ -54,6 +58,10 @@ final class OutputUploader {
 
     void add(Upload upload) {
         queue.add(upload);
+    }
+
+    int size() {
+        return queue.size();
     }
 
     boolean isIdle() {
@@ -92,9 +100,32 @@ final class OutputUploader {
         return Optional.of(transaction);
     }
 
+    /** The reservation has ended with the session, so the current upload starts again. */
+    void onSessionEnded() {
+        restarted = !queue.isEmpty();
+        reserved = false;
+        storedPages = 0;
+    }
+
+    /** Ends as lost the uploads of attempts that were killed. Only between sessions, when none has a reservation. */
+    void drop(Predicate<AttemptId> killed) {
+        for (Upload upload : List.copyOf(queue)) {
+            if (killed.test(upload.attempt()) && queue.remove(upload)) {
+                upload.content().discard();
+                onEnded.accept(
+                        upload.attempt(), lost(upload, "its worker lost ZooKeeper before it could store its output"));
+            }
+        }
+    }
+
+    private static Outcome lost(Upload upload, String reason) {
+        return upload.outcome().failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
+    }
+
     private void reserve(Upload upload, PendingTransaction transaction) {
-        List<Op> deletions =
-                results.dropEarlierPages(upload.run(), upload.outcome().task());
+        List<Op> deletions = upload.attempt().attempt() > 1 || restarted
+                ? results.dropPages(upload.run(), upload.attempt().index())
+                : List.of();
         if (!deletions.isEmpty()) {
             deletions.forEach(transaction::add);
             return;
@@ -111,13 +142,14 @@ final class OutputUploader {
     }
 
     private void abandon(Upload upload, String reason, PendingTransaction transaction) {
-        Outcome lost = upload.outcome().failedBy(Outcome.Kind.LOST, new Outcome.Failure(null, reason, null));
-        transaction.add(Reservations.release(upload.attempt(), upload.output().bytes()), now -> finish(lost));
+        transaction.add(
+                Reservations.release(upload.attempt(), upload.output().bytes()), now -> finish(lost(upload, reason)));
     }
 
     private void finish(Outcome outcome) {
         Upload upload = queue.remove();
         upload.content().discard();
+        restarted = false;
         reserved = false;
         storedPages = 0;
         onEnded.accept(upload.attempt(), outcome);

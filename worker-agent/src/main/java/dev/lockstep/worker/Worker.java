@@ -1,5 +1,6 @@
 package dev.lockstep.worker;
 
+import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.OfferId;
@@ -8,13 +9,17 @@ import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Workers;
 import dev.lockstep.value.Versioned;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,15 +38,21 @@ final class Worker {
     private WorkerInfo stored;
     private @Nullable String problem;
     private boolean shuttingDown;
+    private GracePolicy graces;
 
-    Worker(WorkerInfo registered, Host host) {
+    /** From the end of a ZooKeeper session until the lease is renewed under another. */
+    private boolean away;
+
+    Worker(WorkerInfo registered, Host host, Duration lease) {
+        this.graces = new GracePolicy(lease, false);
         this.stored = registered;
         this.host = host;
     }
 
     void onInvitation(Versioned<Invitation> invitation, long now) {
         PhaseId phase = invitation.value().phase().id();
-        WorkerPhase workerPhase = phases.computeIfAbsent(phase, id -> new WorkerPhase(stored, host, invitation));
+        WorkerPhase workerPhase =
+                phases.computeIfAbsent(phase, id -> new WorkerPhase(stored, host, () -> graces, invitation));
         workerPhase.onInvitation(invitation);
         List.copyOf(earlyOffers.values()).stream()
                 .filter(offer -> offer.id().phase().equals(phase))
@@ -101,12 +112,63 @@ final class Worker {
         onTime(now);
     }
 
+    /** The cluster has format 2 or later, so every coordinator waits for a grace. */
+    void onUpgraded() {
+        graces = new GracePolicy(graces.lease(), true);
+    }
+
+    /**
+     * Starts nothing more, and kills the tasks that have no grace. Returns whether any offer has one, which makes it worth
+     * returning to this registration.
+     */
+    boolean onSessionEnded(long now) {
+        away = true;
+        earlyOffers.clear();
+        phases.values().forEach(WorkerPhase::onSessionEnded);
+        onTime(now);
+        return claims().anyMatch(OfferClaim::hasGrace);
+    }
+
+    /** Whether these stored offers show every write of this worker. Those in a restored backup may not. */
+    boolean hasAllWritesIn(Map<OfferId, Versioned<Offer>> found) {
+        Map<OfferId, Integer> written = claims().collect(Collectors.toMap(OfferClaim::id, OfferClaim::version));
+        return found.values().stream()
+                .allMatch(offer -> Optional.ofNullable(written.get(offer.value().id()))
+                        .map(version -> offer.version() >= version)
+                        .orElse(offer.version() == 0));
+    }
+
+    /** The worker is registered again. Those of its offers that are not {@code found} have been withdrawn. */
+    void onReturned(WorkerInfo registered, Map<OfferId, Versioned<Offer>> found) {
+        stored = registered;
+        claims().forEach(claim -> claim.onReturned(found.get(claim.id())));
+    }
+
+    /** Whether an attempt that was killed has yet to end. */
+    boolean isKilling() {
+        return claims().anyMatch(OfferClaim::isKilling);
+    }
+
+    boolean hasKilled(AttemptId attempt) {
+        return claims().anyMatch(claim -> claim.id().phase().equals(attempt.phase()) && claim.hasKilled(attempt));
+    }
+
+    /** Takes work again after a return. It must not be {@link #isKilling}. */
+    void onLeaseRenewed() {
+        away = false;
+        phases.values().forEach(WorkerPhase::dropWithdrawn);
+    }
+
+    private Stream<OfferClaim> claims() {
+        return phases.values().stream().flatMap(WorkerPhase::claims);
+    }
+
     void onTime(long now) {
         phases.values().forEach(workerPhase -> workerPhase.act(isAvailable(), now));
     }
 
     private boolean isAvailable() {
-        return !shuttingDown && problem == null;
+        return !shuttingDown && !away && problem == null;
     }
 
     /** Why the worker takes no tasks, or null if it does. */

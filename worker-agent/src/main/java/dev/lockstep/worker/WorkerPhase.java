@@ -15,6 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A worker's state for one open phase: its membership of the phase's barrier, and the offers that it has there. */
 final class WorkerPhase {
@@ -23,6 +25,7 @@ final class WorkerPhase {
 
     private final WorkerInfo worker;
     private final Host host;
+    private final Supplier<GracePolicy> graces;
     private final BarrierMembership membership;
     private final Map<OfferId, OfferClaim> claims = new LinkedHashMap<>();
     private Versioned<Invitation> invitation;
@@ -35,7 +38,8 @@ final class WorkerPhase {
         DONE
     }
 
-    WorkerPhase(WorkerInfo worker, Host host, Versioned<Invitation> invitation) {
+    WorkerPhase(WorkerInfo worker, Host host, Supplier<GracePolicy> graces, Versioned<Invitation> invitation) {
+        this.graces = graces;
         this.worker = worker;
         this.host = host;
         this.invitation = invitation;
@@ -52,7 +56,7 @@ final class WorkerPhase {
     }
 
     void onOffer(Offer offer) {
-        claims.computeIfAbsent(offer.id(), id -> new OfferClaim(offer, host));
+        claims.computeIfAbsent(offer.id(), id -> new OfferClaim(offer, host, graces));
     }
 
     RunId run() {
@@ -99,6 +103,19 @@ final class WorkerPhase {
         claims.values().forEach(claim -> claim.stopAll(kind, reason));
     }
 
+    Stream<OfferClaim> claims() {
+        return claims.values().stream();
+    }
+
+    void onSessionEnded() {
+        membership.onSessionEnded();
+        claims.values().forEach(OfferClaim::onSessionEnded);
+    }
+
+    void dropWithdrawn() {
+        claims.values().removeIf(OfferClaim::isWithdrawn);
+    }
+
     /** Starts the tasks that may start, and hands back those that must not run here. */
     void act(boolean available, long now) {
         Invitation current = invitation.value();
@@ -142,7 +159,7 @@ final class WorkerPhase {
         if (claims.isEmpty() && membership.isInside() != staysInsideWhenIdle(available)) {
             return Long.MIN_VALUE;
         }
-        long due = membership.dueAt();
+        long due = membership.isInside() || isAllReported() ? membership.dueAt() : Long.MIN_VALUE;
         for (OfferClaim claim : claims.values()) {
             due = Math.min(due, claim.dueAt(invitation.value(), preparation == Preparation.DONE));
             due = claim.isUnclaimedAndNotPreparing() ? Math.min(due, preparationSlowAt()) : due;
@@ -191,6 +208,7 @@ final class WorkerPhase {
                 transaction,
                 invitation.value(),
                 preparation == Preparation.DONE,
+                now,
                 wallMillis,
                 () -> claims.remove(claim.id()));
         if (step == OfferClaim.Step.NONE

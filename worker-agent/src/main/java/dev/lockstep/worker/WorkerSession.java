@@ -2,13 +2,15 @@ package dev.lockstep.worker;
 
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.coordination.Lease;
+import dev.lockstep.job.definition.Feature;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
-import dev.lockstep.job.protocol.PhaseId;
-import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.store.Absences;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.Mailboxes;
@@ -21,32 +23,37 @@ import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
-import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.value.Text;
+import dev.lockstep.value.Versioned;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One registration of a worker. It reads the worker's mailbox, commits the {@link Worker}'s transactions, and renews
  * the lease. One thread calls {@link #step}. The host's events go straight to the worker, under a lock that is never
  * held during I/O, so the next task starts without waiting for ZooKeeper.
+ *
+ * <p>It outlasts its ZooKeeper session if tasks have a grace: see {@link #onSessionEnded} and {@link #returnWith}.
  */
 public final class WorkerSession implements AutoCloseable {
-    private final Tree tree;
+    private static final Duration KILL_POLL = Duration.ofMillis(20);
+
+    private final SessionTree tree;
+    private final String registration;
     private final String mailbox;
-    private final Lease lease;
     private final Clocks clocks;
     private final AgentCounters counters;
     private final Runnable wake;
-    private final FencedWriter writer;
     private final ChangedPaths changed;
     private final Host host;
     private final Worker worker;
@@ -56,7 +63,13 @@ public final class WorkerSession implements AutoCloseable {
     /** A transaction whose reply was lost. It is sent again before any other. */
     private @Nullable Submitted unconfirmed;
 
+    private FencedWriter writer;
+    private volatile Lease lease;
     private volatile long renewedAtNanos;
+    private volatile boolean away;
+
+    /** When to see again whether the cluster has been upgraded; {@code Long.MAX_VALUE} once it has. */
+    private long formatDueAt;
     /** When the stepping thread next wakes by itself; {@code Long.MIN_VALUE} while it is awake. Guarded by the lock. */
     private long asleepUntil = Long.MIN_VALUE;
 
@@ -65,14 +78,14 @@ public final class WorkerSession implements AutoCloseable {
     /**
      * What a session depends on.
      *
-     * @param hosts opens the host, given the receiver of its events
+     * @param hosts opens the host, given the tree to read and the receiver of its events
      * @param wake called, on any thread, when {@link #step} has new work
      */
     public record Dependencies(
             Tree tree,
             Lease lease,
             Clocks clocks,
-            Function<Host.Events, Host> hosts,
+            BiFunction<Tree, Host.Events, Host> hosts,
             AgentCounters counters,
             Runnable wake) {}
 
@@ -89,14 +102,14 @@ public final class WorkerSession implements AutoCloseable {
     }
 
     private WorkerSession(WorkerInfo info, Dependencies dependencies, long registeredAtNanos) {
-        String leasePath = Workers.lease(info.registration());
-        tree = dependencies.tree();
+        registration = info.registration();
+        tree = new SessionTree(dependencies.tree());
         mailbox = Mailboxes.path(info.registration());
         lease = dependencies.lease();
         clocks = dependencies.clocks();
         counters = dependencies.counters();
         wake = dependencies.wake();
-        writer = new FencedWriter(tree, new Fence(leasePath, leasePath), 0);
+        writer = newWriter(tree, registration);
         // Once an offer is created only this worker changes it, so only invitations are read again after a change.
         changed = new ChangedPaths(
                 tree,
@@ -105,9 +118,77 @@ public final class WorkerSession implements AutoCloseable {
                 wake);
         renewedAtNanos = registeredAtNanos;
         uploader = new OutputUploader(tree, this::onEnded);
-        host = dependencies.hosts().apply(new Events());
-        worker = new Worker(info, host);
+        host = dependencies.hosts().apply(tree, new HostEvents(this::onEvent, uploader, this::onEnded, wake));
+        worker = new Worker(info, host, lease.length());
+        formatDueAt =
+                Math.floorDiv(registeredAtNanos, 1_000_000) + lease.length().toMillis();
         host.extendLease(lease.deadlineNanos(registeredAtNanos));
+    }
+
+    private static FencedWriter newWriter(Tree tree, String registration) {
+        return new FencedWriter(tree, new Fence(Workers.lease(registration), Workers.lease(registration)), 0);
+    }
+
+    /**
+     * Kills the tasks that have no grace, and lets the others run on. The ZooKeeper session may be closed once {@link
+     * #isKilling} is false.
+     *
+     * @return false if no task has a grace, in which case there is nothing to return to
+     */
+    public boolean onSessionEnded() {
+        away = true;
+        unconfirmed = null;
+        uploader.onSessionEnded();
+        return ask(() -> worker.onSessionEnded(now()));
+    }
+
+    /** Whether an attempt that was killed has yet to end. */
+    public boolean isKilling() {
+        uploader.drop(attempt -> ask(() -> worker.hasKilled(attempt)));
+        return ask(worker::isKilling);
+    }
+
+    /**
+     * Registers again under a new ZooKeeper session, and keeps the offers that have not been withdrawn. If it throws, it may
+     * be called again with this session or another.
+     *
+     * @return false if it is too late, because all were withdrawn, the worker was declared lost, or ZooKeeper was restored from a backup
+     * @throws ConflictException if the name is taken, or the mailbox has just changed
+     */
+    public boolean returnWith(WorkerInfo info, Tree next, Lease granted) throws ConflictException {
+        next.sync();
+        Node found = next.read(mailbox).filter(Absences::allowsReturn).orElse(null);
+        if (found == null || !isAsItWasLeft(readOffers(next))) {
+            return false;
+        }
+        WorkerInfo same = info.withRegistration(registration);
+        long sentAt = clocks.nanos();
+        next.commit(Workers.returnTo(same, found.version()));
+        // No offer can be withdrawn from here on.
+        tree.switchTo(next);
+        Map<OfferId, Versioned<Offer>> offers = readOffers(tree);
+        applyEvent(now -> worker.onReturned(same, offers));
+        writer = newWriter(tree, registration);
+        // The host counts each grace from the end of the first lease, so a longer one would overrun it.
+        lease = granted.length().compareTo(lease.length()) < 0 ? granted : lease;
+        renewedAtNanos = sentAt;
+        return true;
+    }
+
+    private Map<OfferId, Versioned<Offer>> readOffers(Tree from) {
+        return from.read(Mailboxes.offers(from, registration)).stream()
+                .flatMap(Optional::stream)
+                .map(node -> Codec.versioned(node, Offer.class))
+                .collect(Collectors.toMap(offer -> offer.value().id(), offer -> offer));
+    }
+
+    private boolean isAsItWasLeft(Map<OfferId, Versioned<Offer>> offers) {
+        return ask(() -> worker.hasAllWritesIn(offers));
+    }
+
+    /** Whether it has no ZooKeeper session, or has yet to take up its work under a new one. */
+    public boolean isAway() {
+        return away;
     }
 
     /**
@@ -115,9 +196,17 @@ public final class WorkerSession implements AutoCloseable {
      *
      * @return how long to wait before the next step, unless woken earlier
      * @throws UnreachableException if ZooKeeper is unreachable; step again when it is back or the lease expires
-     * @throws FencedException if the registration has ended; close this first, and then its ZooKeeper session
+     * @throws FencedException if the ZooKeeper session or the lease has ended; close this or call {@link #onSessionEnded}, and only then close the session
      */
     public Duration step() {
+        if (away) {
+            if (isKilling()) {
+                return KILL_POLL;
+            }
+            host.renewLease(lease.deadlineNanos(renewedAtNanos));
+            applyEvent(now -> worker.onLeaseRenewed());
+            away = false;
+        }
         if (leaseRemaining().isZero()) {
             throw leaseExpired();
         }
@@ -126,6 +215,7 @@ public final class WorkerSession implements AutoCloseable {
             send(unconfirmed);
         }
         readMailbox();
+        readFormatIfDue();
         Submitted due = null;
         synchronized (lock) {
             long now = now();
@@ -190,10 +280,19 @@ public final class WorkerSession implements AutoCloseable {
         }
     }
 
+    private void readFormatIfDue() {
+        if (now() >= formatDueAt) {
+            boolean upgraded = new ClusterFormat(tree).read() > Feature.FIRST_FORMAT;
+            formatDueAt = upgraded ? Long.MAX_VALUE : now() + lease.length().toMillis();
+            if (upgraded) {
+                applyEvent(now -> worker.onUpgraded());
+            }
+        }
+    }
+
     private Set<String> allMailboxPaths() {
         Set<String> paths = new TreeSet<>(Layout.below(mailbox, tree.children(mailbox)));
-        applyEvent(now ->
-                worker.phases().forEach(phase -> paths.add(Mailboxes.invitation(Layout.lastSegment(mailbox), phase))));
+        applyEvent(now -> worker.phases().forEach(phase -> paths.add(Mailboxes.invitation(registration, phase))));
         return paths;
     }
 
@@ -220,6 +319,12 @@ public final class WorkerSession implements AutoCloseable {
         }
         if (sooner) {
             wake.run();
+        }
+    }
+
+    private <T> T ask(Supplier<T> question) {
+        synchronized (lock) {
+            return question.get();
         }
     }
 
@@ -254,9 +359,12 @@ public final class WorkerSession implements AutoCloseable {
             @Nullable String problem) {}
 
     public Status status() {
-        synchronized (lock) {
-            return worker.status();
-        }
+        return ask(worker::status);
+    }
+
+    /** Whether any attempt is still with the host. One whose output waits to be stored is not. */
+    public boolean hasAttemptsOnHost() {
+        return status().running() > uploader.size();
     }
 
     /** Kills the tasks, and returns when all their processes have ended. Only then may the registration be deleted. */
@@ -273,58 +381,7 @@ public final class WorkerSession implements AutoCloseable {
                 now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onEnded(attempt, outcome, now), now));
     }
 
-    private final class Events implements Host.Events {
-
-        private final Map<AttemptId, SpillBuffer> largeOutputs = new ConcurrentHashMap<>();
-
-        @Override
-        public void onPrepared(PhaseId phase) {
-            applyEvent(now -> worker.inPhase(phase, WorkerPhase::onPrepared, now));
-        }
-
-        @Override
-        public void onRunning(AttemptId attempt, RunningTask task) {
-            applyEvent(now ->
-                    worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onRunning(attempt, task, now), now));
-        }
-
-        @Override
-        public void onBarrier(AttemptId attempt) {
-            applyEvent(now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onBarrier(attempt), now));
-        }
-
-        @Override
-        public void onLargeOutput(AttemptId attempt, SpillBuffer content) {
-            largeOutputs.put(attempt, content);
-        }
-
-        @Override
-        public void onEnded(AttemptId attempt, Outcome outcome) {
-            SpillBuffer content = largeOutputs.remove(attempt);
-            if (content == null) {
-                WorkerSession.this.onEnded(attempt, outcome);
-            } else if (outcome.output() == null) {
-                content.discard();
-                WorkerSession.this.onEnded(attempt, outcome);
-            } else {
-                applyEvent(now -> worker.inPhase(
-                        attempt.phase(),
-                        workerPhase ->
-                                uploader.add(new OutputUploader.Upload(attempt, workerPhase.run(), outcome, content)),
-                        now));
-                wake.run();
-            }
-        }
-
-        @Override
-        public void onNotStarted(AttemptId attempt) {
-            applyEvent(
-                    now -> worker.inPhase(attempt.phase(), workerPhase -> workerPhase.onNotStarted(attempt, now), now));
-        }
-
-        @Override
-        public void onHealthChanged(@Nullable String problem) {
-            applyEvent(now -> worker.onHealthChanged(problem, now));
-        }
+    private void onEvent(ObjLongConsumer<Worker> event) {
+        applyEvent(now -> event.accept(worker, now));
     }
 }

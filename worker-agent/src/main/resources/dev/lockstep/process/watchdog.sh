@@ -4,13 +4,14 @@
 # Arguments: the supervisor's id (see ProcessTag.java); "proc" or "ps", for how to list processes;
 #            "uptime" or "date", for the clock; the agent's OOM score.
 # Input:     "until TIME", in hundredths of a second by that clock; "add PID"; "drop PID"; "resume PID";
+#            "grace LAUNCH PID TIME", which lets a launch and its root run for that much longer; "forget LAUNCH";
 #            end of file, which means that the JVM has died.
-# Output:    one line when it is ready, and another before it first kills.
+# Output:    "ready"; before it first kills, "spares LAUNCH..."; and before it kills one of those, "kills LAUNCH".
 #
 # Where there is a /proc it uses only builtins, with no subshell, because tasks may have used up all processes.
 
 trap '' HUP INT QUIT TERM PIPE TSTP
-id=$1 source=$2 clock=$3 deadline='' partial='' roots=()
+id=$1 source=$2 clock=$3 deadline='' partial='' roots=() graces=() grace_roots=() spared=()
 [[ $clock == uptime ]] || { SECONDS=0 && began=$(date +%s); }
 
 read_clock() {
@@ -25,7 +26,7 @@ read_clock() {
 # Reads and applies one command. Fails if none comes within $1 hundredths of a second, or if the JVM has died.
 # From bash 4 on, a timeout has a status above 128, and may come in the middle of a line.
 read_command() {
-  local text='' status=0 verb value seconds=$(($1 / 100))
+  local text='' status=0 verb value launch seconds=$(($1 / 100))
   ((BASH_VERSINFO[0] < 4)) || seconds+=.$(($1 / 10 % 10))$(($1 % 10))
   IFS='' read -r -t "$seconds" text || status=$?
   partial+=$text
@@ -36,7 +37,17 @@ read_command() {
     add) roots[value]=1 ;;
     drop) unset "roots[value]" ;;
     resume) kill -CONT "$value" || : ;;
+    grace)
+      launch=${value%% *} value=${value#* }
+      grace_roots[launch]=${value% *} graces[launch]=${value#* }
+      ;;
+    forget) unset "graces[value]" "grace_roots[value]" "spared[value]" ;;
   esac
+}
+
+# Whether a read that failed with status $1 shows that the JVM has died. Bash 3 gives a timeout the same status.
+has_jvm_died() {
+  (($1 <= 128)) && { ((BASH_VERSINFO[0] >= 4)) || ! kill -0 "$PPID"; }
 }
 
 # Sets "fields" to those of a process's stat file, from its state on. Fails if the process has gone.
@@ -48,13 +59,16 @@ read_stat() {
   [[ $stat ]]
 }
 
+# Whether a process has the tag of a launch that is not spared.
 is_tagged() {
   local text=''
   read -r -d '' text <"/proc/$1/limits"
-  [[ $text =~ Max\ file\ locks\ +${id}[0-9]{9}\  ]] && return
-  # read drops the NULs between the variables.
-  read -r -N 10000000 text <"/proc/$1/environ"
-  [[ $text == *"LOCKSTEP_OWNER_$id="* ]]
+  if ! [[ $text =~ Max\ file\ locks\ +${id}([0-9]{9})\  ]]; then
+    # read drops the NULs between the variables.
+    read -r -N 10000000 text <"/proc/$1/environ"
+    [[ $text =~ LOCKSTEP_OWNER_$id=([0-9]{1,9}) ]] || return
+  fi
+  [[ ! ${spared[10#${BASH_REMATCH[1]}]} ]]
 }
 
 # Fills "parents" and "sessions" by pid, and adds to "ours" and "zombies". Without /proc, groups replace sessions.
@@ -79,8 +93,9 @@ list_processes() {
 
 # Kills root and tagged processes, and the children and session members of all those. Fails if none was alive.
 kill_all() {
-  local ours=() alive=() parents=() sessions=() zombies=() pid known=-1
+  local ours=() alive=() parents=() sessions=() zombies=() pid launch known=-1
   for pid in "${!roots[@]}"; do ours[pid]=1; done
+  for launch in "${!spared[@]}"; do unset "ours[grace_roots[launch]]"; done
   list_processes
   while ((${#ours[@]} > known)); do
     known=${#ours[@]}
@@ -95,6 +110,32 @@ kill_all() {
   kill -STOP -- "${alive[@]}" "${alive[@]/#/-}"
   kill -KILL -- "${alive[@]}" "${alive[@]/#/-}"
   return 0
+}
+
+kill_until_none_is_left() {
+  local round
+  for ((round = 0; round < 100; round++)); do kill_all || break; done
+}
+
+# Kills each spared launch when its grace ends, and all others again and again. Returns early if the JVM dies.
+wait_out_graces() {
+  local launch next
+  while ((${#spared[@]} > 0)); do
+    read_clock
+    next=$((now + 100))
+    for launch in "${!spared[@]}"; do
+      if ((spared[launch] <= now)); then
+        echo "kills $launch"
+        unset "spared[launch]"
+      elif ((spared[launch] < next)); then
+        next=${spared[launch]}
+      fi
+    done
+    kill_until_none_is_left
+    while read_clock && ((now < next)); do
+      read_command $((next - now)) || ! has_jvm_died $? || return
+    done
+  done
 }
 
 pause() {
@@ -124,17 +165,23 @@ while :; do
     left=$((deadline > now ? deadline - now : 1))
   fi
   read_command "$left" && continue
-  (($? > 128)) || break
+  status=$?
+  ((status > 128)) || break
   # Bash 5.2 times a read by the wall clock, so a timeout may only mean that the clock has jumped ahead.
   read_clock
   [[ ! $deadline ]] || ((now < deadline)) || break
 done
-echo expired
+if ! has_jvm_died "$status"; then
+  for launch in "${!graces[@]}"; do spared[launch]=$((deadline + graces[launch])); done
+fi
+echo "spares ${!spared[*]}"
+wait_out_graces
+spared=()
 
 # A launch in progress may still create a process, so keep killing until shortly after the JVM has died.
 parent_gone=0
 while ((parent_gone < 3)); do
-  for ((round = 0; round < 100; round++)); do kill_all || break; done
+  kill_until_none_is_left
   while read_command 100; do :; done
   if ! kill -0 "$PPID" || read -r -t 0; then parent_gone=$((parent_gone + 1)); fi
   pause

@@ -246,7 +246,8 @@ class PartnerOutputsTest {
                 null,
                 null,
                 new PhaseRun.Times(0, 0, 0, 0),
-                null));
+                null,
+                List.of()));
     }
 
     private OfferId offer() throws ConflictException {

@@ -11,12 +11,17 @@ import dev.lockstep.process.launch.ProcessSpec;
 import dev.lockstep.process.os.ProcNumber;
 import dev.lockstep.process.tree.ProcessTag;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @EnabledOnOs(OS.LINUX)
 class WatchdogLeaseTest {
@@ -93,6 +98,46 @@ class WatchdogLeaseTest {
             assertThat(watchdog.inputReader().lines().limit(2)).containsExactly("ready", "kill -CONT 123");
         } finally {
             watchdog.destroyForcibly();
+        }
+    }
+
+    private Child sleeper(Supervisor supervisor, String name, Duration grace) throws Exception {
+        Path own = Files.createDirectory(folder.resolve(name));
+        Child child = supervisor.start(
+                SupervisorFixture.script(own, "sh -c 'echo $$ >> pids; exec sleep 120' & echo $$ >> pids; wait"));
+        if (!grace.isZero()) {
+            child.setGrace(grace);
+        }
+        return child;
+    }
+
+    /** Nothing here waits for the children before the end, so it is the watchdog that kills, as for a frozen JVM. */
+    @ParameterizedTest
+    @EnumSource(names = {"NATIVE", "PORTABLE_WITHOUT_PROC"})
+    void theWatchdogSparesEachLaunchForItsOwnGraceAndSoDoesItsReplacement(SupervisorFixture fixture) throws Exception {
+        try (Supervisor supervisor = fixture.open(folder)) {
+            supervisor.extendLease(inMillis(3_600_000));
+            sleeper(supervisor, "none", Duration.ZERO);
+            Child brief = sleeper(supervisor, "brief", Duration.ofMillis(300));
+            Child kept = sleeper(supervisor, "kept", Duration.ofHours(1));
+            List<Long> keptPids = SupervisorFixture.awaitPids(folder.resolve("kept"), 2);
+            List<Long> briefPids = SupervisorFixture.awaitPids(folder.resolve("brief"), 2);
+            List<Long> otherPids = SupervisorFixture.awaitPids(folder.resolve("none"), 2);
+
+            supervisor.renewLease(inMillis(-1));
+            SupervisorFixture.awaitDead(otherPids);
+            SupervisorFixture.awaitDead(briefPids);
+            assertThat(keptPids).allMatch(SupervisorFixture::isAlive);
+
+            supervisor.renewLease(inMillis(3_600_000));
+            kept.stop(Duration.ZERO);
+            OutputStream log = OutputStream.nullOutputStream();
+            assertThat(brief.await(SupervisorFixture.TIMEOUT, log))
+                    .map(Exit::lost)
+                    .contains(true);
+            assertThat(kept.await(SupervisorFixture.TIMEOUT, log))
+                    .map(Exit::lost)
+                    .contains(false);
         }
     }
 }

@@ -23,7 +23,8 @@ enum Faults {
     CUT_ALL,
     SHIFT_CLOCK,
     THROW_IN_DECISION,
-    DAMAGE_JOB;
+    DAMAGE_JOB,
+    DECLARE_DEAD;
 
     private static final long MONTH_MILLIS = Duration.ofDays(30).toMillis();
 
@@ -50,6 +51,7 @@ enum Faults {
                 // A coordinator that is late to withdraw its offers leaves only the fence to keep the host out.
                 leader.link().filter(late -> atLeader).ifPresent(late -> late.holdEventsFor(millis + 1_000));
             }
+            case DECLARE_DEAD -> world.agents.forEach(SimulatedAgent::declareEndedDead);
             case FILL_DISK -> agent.host().ifPresent(host -> host.fillDiskFor(millis));
             case KILL_COORDINATOR -> leader.kill(millis);
             case DEPOSE_COORDINATOR -> leader.depose();

@@ -184,6 +184,41 @@ abstract class HostContract {
     }
 
     @Test
+    void aGraceOutlastsTheLeaseAndItsRenewalButNotItsOwnEnd() {
+        for (int index = 0; index < TASKS; index++) {
+            launchAndHold(index);
+        }
+        host.setGrace(attempt(0), Duration.ofMillis(300));
+        host.setGrace(attempt(1), Duration.ofHours(1));
+        renewing = false;
+
+        assertThat(outcomeOf(2).kind()).isEqualTo(Outcome.Kind.LOST);
+        assertThat(outcomeOf(0).kind()).isEqualTo(Outcome.Kind.LOST);
+        assertThat(livingTasks()).isOne();
+
+        host.renewLease(nanos() + LEASE.toNanos());
+        renewing = true;
+        host.answerBarrier(attempt(1), null);
+        await("barrier 1", 2);
+        host.answerBarrier(attempt(1), null);
+
+        assertThat(outcomeOf(1).kind()).isEqualTo(Outcome.Kind.SUCCEEDED);
+    }
+
+    @Test
+    void aKillLosesAnAttemptWhateverItsGrace() {
+        launchAndHold(1);
+        launchAndHold(2);
+        host.setGrace(attempt(1), Duration.ofHours(1));
+
+        host.kill(attempt(1));
+
+        assertThat(outcomeOf(1).kind()).isEqualTo(Outcome.Kind.LOST);
+        assertThat(outcomeOf(1).failure().blameless()).isFalse();
+        assertThat(livingTasks()).isOne();
+    }
+
+    @Test
     void closingReturnsWhenTheTasksAreGone() {
         launchAndHold(1);
         launchAndHold(2);

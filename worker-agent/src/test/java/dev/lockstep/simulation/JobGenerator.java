@@ -30,6 +30,9 @@ final class JobGenerator {
     /** A phase with this in its name has artifacts. */
     private static final String FILES = "-files";
 
+    /** The tasks of a phase with this in its name may outlast a session, and a few of them earn a grace by their age. */
+    private static final String LONG = "-long";
+
     static final String GATE = "gate";
     static final String LOCK = "lock";
 
@@ -75,6 +78,14 @@ final class JobGenerator {
         boolean large = (phase.job().submittedAt() + 31L * phase.runId().firstOpening() + index) % 300 == 0;
         return (index % 3 == 2 ? "" : "task " + index + (large ? "x".repeat(Results.INLINE_OUTPUT_BYTES) : ""))
                 + (phase.round() == 2 && index == 0 ? "\ndone\n" : "\n");
+    }
+
+    /** How long a process works before it ends or calls its gang's barrier. */
+    static int millisOfWork(World world, PhaseContext phase) {
+        if (phase.phase().contains(LONG) && phase.count() < 10) {
+            return world.random.nextInt(world.chance(0.05) ? 80_000 : 10_000);
+        }
+        return world.chance(0.1) ? world.random.nextInt(2_500) : world.random.nextInt(40);
     }
 
     /** What an attempt leaves, if it succeeds: up to two files, mostly large enough for their readers to stay near. */
@@ -162,7 +173,9 @@ final class JobGenerator {
 
     private String phase(boolean outsideLoop) {
         boolean artifacts = files && world.chance(0.6);
-        String name = world.token((world.chance(0.3) ? FLAKY : "phase") + (artifacts ? FILES : ""));
+        boolean slow = outsideLoop && isSlow();
+        String name =
+                world.token((world.chance(0.3) ? FLAKY : "phase") + (artifacts ? FILES : "") + (slow ? LONG : ""));
         boolean gang = world.chance(0.2);
         String keys = (gang ? gang() : tasks())
                 + (artifacts ? "artifacts: true, " : "")
@@ -170,6 +183,7 @@ final class JobGenerator {
                 + needs()
                 + condition()
                 + (world.chance(0.1) ? "on_lost: fail, " : maybe(0.6, "retries: 2, retry_delay: 200ms"))
+                + lostAfter(slow)
                 + maybe(0.1, "gate: " + GATE)
                 + maybe(0.2, "lock: " + LOCK)
                 + maybe(0.05, "pause_before: true")
@@ -182,6 +196,17 @@ final class JobGenerator {
             followable.add(name);
         }
         return "{name: " + name + ", " + keys + "run: work}";
+    }
+
+    private boolean isSlow() {
+        return world.scenario == Scenario.RANDOM
+                && world.chance(world.sabotage == Sabotage.NO_WAIT_FOR_GRACE ? 0.8 : 0.08);
+    }
+
+    private String lostAfter(boolean slow) {
+        return world.isUpgraded()
+                ? maybe(slow ? 0.8 : 0.3, "lost_after: " + world.oneOf(List.of("3s", "6s", "20s")))
+                : "";
     }
 
     private String gang() {

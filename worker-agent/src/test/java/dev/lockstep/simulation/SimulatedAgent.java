@@ -2,17 +2,21 @@ package dev.lockstep.simulation;
 
 import dev.lockstep.coordination.Lease;
 import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.store.Absences;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.FencedException;
+import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.worker.AgentCounters;
 import dev.lockstep.worker.Clocks;
 import dev.lockstep.worker.Host;
 import dev.lockstep.worker.WorkerSession;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 
 /** A worker's process: it registers, runs the production {@link WorkerSession}, and registers again when that ends. */
 final class SimulatedAgent implements World.Actor, Clocks {
@@ -23,6 +27,14 @@ final class SimulatedAgent implements World.Actor, Clocks {
     private SimulatedConnection link;
     private WorkerSession shift;
     private SimulatedHost host;
+    private String registration;
+
+    /** The registrations whose processes it knows to be dead, and has yet to declare so. */
+    private final List<String> ended = new ArrayList<>();
+
+    /** Whether the worker's session has ended, so that it must be closed once the tasks without a grace are dead. */
+    private boolean closing;
+
     private boolean retiring;
     private long downMillis;
     private long wakeAt;
@@ -42,8 +54,13 @@ final class SimulatedAgent implements World.Actor, Clocks {
         return Optional.ofNullable(host);
     }
 
+    /** Until when its process stands still. */
+    long frozenUntil() {
+        return link == null ? 0 : link.frozenUntil();
+    }
+
     boolean isUp() {
-        return link != null;
+        return link != null || shift != null;
     }
 
     void kill(long downMillis) {
@@ -54,12 +71,12 @@ final class SimulatedAgent implements World.Actor, Clocks {
     void terminate(long downMillis) {
         this.downMillis = downMillis;
         retiring = true;
-        wakeAt = link == null ? world.now() + downMillis : world.now();
+        wakeAt = isUp() ? world.now() : world.now() + downMillis;
     }
 
     /** A paused virtual machine: its clock, its watchdog and its tasks all stand still, and then go on. */
     void freezeWhole(long millis) {
-        if (host != null && link.frozenUntil() <= world.now()) {
+        if (host != null && link != null && link.frozenUntil() <= world.now()) {
             link.freezeFor(millis);
             host.freezeFor(millis);
             lagMillis += millis;
@@ -74,7 +91,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
 
     @Override
     public long nanos() {
-        return (Math.max(world.now(), link == null || host == null ? 0 : host.frozenUntil()) - lagMillis) * 1_000_000;
+        return (Math.max(world.now(), host == null ? 0 : host.frozenUntil()) - lagMillis) * 1_000_000;
     }
 
     @Override
@@ -92,23 +109,73 @@ final class SimulatedAgent implements World.Actor, Clocks {
         wakeAt = Long.MAX_VALUE;
         SimulatedConnection current = link;
         try {
-            if (current == null) {
-                register();
-            } else {
+            if (closing) {
+                closeSession();
+            } else if (current != null) {
                 work(current);
+            } else if (shift != null) {
+                comeBack();
+            } else {
+                register();
             }
         } catch (UnreachableException e) {
-            if (shift == null) {
-                leave(100);
+            if (current == null) {
+                onSessionEnded(100);
             } else {
                 wakeAt = Math.min(wakeAt, world.now() + 200);
             }
         } catch (FencedException | ConflictException e) {
-            world.trace(info.name() + " has no registration: " + e.getMessage());
-            leave(400);
+            world.trace(info.name() + " has no session: " + e.getMessage());
+            onSessionEnded(400);
         } catch (SimulatedConnection.Killed e) {
             world.trace(info.name() + " dies in the middle of a step");
         }
+    }
+
+    private void onSessionEnded(long pauseMillis) {
+        if (shift != null && shift.onSessionEnded()) {
+            closing = true;
+            wakeAt = world.now();
+        } else {
+            leave(pauseMillis);
+        }
+    }
+
+    private void closeSession() {
+        closing = shift.isKilling();
+        if (!closing) {
+            link.close();
+            link = null;
+        }
+        wakeAt = world.now() + (closing ? 20 : world.random.nextInt(world.chance(0.2) ? 6_000 : 400));
+    }
+
+    private void comeBack() throws ConflictException {
+        if (retiring) {
+            leave(downMillis);
+            return;
+        }
+        SimulatedConnection opened = new SimulatedConnection(world, this::wake);
+        link = opened;
+        boolean returned = shift.returnWith(info, opened, LEASE);
+        if (link != opened) {
+            throw new SimulatedConnection.Killed();
+        }
+        world.trace(info.name() + (returned ? " returns" : " is too late to return"));
+        if (returned) {
+            opened.writesUnder(Workers.lease(registration));
+            wake();
+        } else {
+            leave(0);
+        }
+    }
+
+    /** An operator's word, which is true: only registrations whose processes are dead are declared so. */
+    void declareEndedDead() {
+        new Absences(world.store.open()).read(List.copyOf(ended)).forEach(absence -> {
+            world.trace("an operator declares " + absence + " dead");
+            new Absences(world.store.open()).declareDead(absence);
+        });
     }
 
     private void register() throws ConflictException {
@@ -123,15 +190,22 @@ final class SimulatedAgent implements World.Actor, Clocks {
                 info.labels(),
                 info.resources(),
                 info.candidate());
-        Function<Host.Events, Host> hosts = events -> {
+        registration = fresh.registration();
+        BiFunction<Tree, Host.Events, Host> hosts = (tree, events) -> {
             if (link != opened) {
                 throw new SimulatedConnection.Killed();
             }
-            host = new SimulatedHost(world, this, opened, events);
+            host = new SimulatedHost(world, this, events);
             return host;
         };
         shift = WorkerSession.register(
                 fresh, new WorkerSession.Dependencies(opened, LEASE, this, hosts, new AgentCounters(), this::wake));
+        // An agent whose disk is lost does not know its earlier registrations.
+        if (world.chance(0.7)) {
+            Absences absences = new Absences(opened);
+            absences.read(List.copyOf(ended)).forEach(absences::declareDead);
+        }
+        ended.clear();
         opened.writesUnder(Workers.lease(fresh.registration()));
         wake();
     }
@@ -162,7 +236,11 @@ final class SimulatedAgent implements World.Actor, Clocks {
     }
 
     private void end(long downMillis) {
-        host().ifPresent(SimulatedHost::close);
+        if (host != null) {
+            host.close();
+            ended.add(registration);
+        }
+        closing = false;
         link = null;
         shift = null;
         host = null;

@@ -15,6 +15,7 @@ import dev.lockstep.value.SpillBuffer;
 import dev.lockstep.worker.Host;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +31,6 @@ final class SimulatedHost implements Host, World.Actor {
 
     private final World world;
     private final SimulatedAgent agent;
-    private final SimulatedConnection link;
     private final Events events;
     private final Observer observer;
     private final Map<AttemptId, Process> processes = new LinkedHashMap<>();
@@ -55,6 +55,7 @@ final class SimulatedHost implements Host, World.Actor {
         boolean excused;
 
         private boolean stopping;
+        private long graceNanos;
 
         Process(WorkerInfo worker, PhaseContext phase, AttemptId id, long now) {
             this.worker = worker;
@@ -68,20 +69,18 @@ final class SimulatedHost implements Host, World.Actor {
     record Observer(
             BiConsumer<Process, GangStart> onStarted, Consumer<Process> onPassedBarrier, Consumer<Process> onEnded) {}
 
-    SimulatedHost(World world, SimulatedAgent agent, SimulatedConnection link, Events events) {
+    SimulatedHost(World world, SimulatedAgent agent, Events events) {
         this(
                 world,
                 agent,
-                link,
                 events,
                 new Observer(world.checker::onStarted, world.checker::onPassedBarrier, world.checker::onEnded));
     }
 
-    SimulatedHost(World world, SimulatedAgent agent, SimulatedConnection link, Events events, Observer observer) {
+    SimulatedHost(World world, SimulatedAgent agent, Events events, Observer observer) {
         this.observer = observer;
         this.world = world;
         this.agent = agent;
-        this.link = link;
         this.events = events;
         world.actors.add(this);
     }
@@ -111,9 +110,11 @@ final class SimulatedHost implements Host, World.Actor {
     }
 
     void runWatchdog() {
-        if (!lapsed && agent.nanos() >= deadlineNanos) {
-            lapsed = true;
-            List.copyOf(processes.values()).forEach(process -> end(process, Outcome.Kind.LOST, "the lease ran out"));
+        lapsed |= agent.nanos() >= deadlineNanos;
+        if (lapsed) {
+            List.copyOf(processes.values()).stream()
+                    .filter(process -> agent.nanos() - process.graceNanos >= deadlineNanos)
+                    .forEach(process -> end(process, Outcome.Kind.LOST, "the lease ran out"));
         }
     }
 
@@ -121,7 +122,7 @@ final class SimulatedHost implements Host, World.Actor {
     public long dueAt() {
         return timers.isEmpty()
                 ? Long.MAX_VALUE
-                : Math.max(link.frozenUntil(), timers.element().at());
+                : Math.max(agent.frozenUntil(), timers.element().at());
     }
 
     @Override
@@ -157,7 +158,7 @@ final class SimulatedHost implements Host, World.Actor {
     }
 
     private void work(Process process, boolean inGang) {
-        after(world.chance(0.1) ? world.random.nextInt(2_500) : world.random.nextInt(40), () -> {
+        after(JobGenerator.millisOfWork(world, process.phase), () -> {
             if (processes.get(process.id) != process) {
                 return;
             }
@@ -189,6 +190,22 @@ final class SimulatedHost implements Host, World.Actor {
         if (process != null && !process.stopping) {
             process.stopping = true;
             after(world.random.nextInt(300), () -> end(process, kind, reason));
+        }
+    }
+
+    @Override
+    public void kill(AttemptId attempt) {
+        Process process = processes.get(attempt);
+        if (process != null) {
+            after(world.random.nextInt(20), () -> end(process, Outcome.Kind.LOST, "the lease ran out"));
+        }
+    }
+
+    @Override
+    public void setGrace(AttemptId attempt, Duration beyondLease) {
+        runWatchdog();
+        if (!lapsed && processes.containsKey(attempt)) {
+            processes.get(attempt).graceNanos = beyondLease.toNanos();
         }
     }
 
@@ -235,9 +252,16 @@ final class SimulatedHost implements Host, World.Actor {
 
     @Override
     public boolean extendLease(long deadlineNanos) {
-        this.deadlineNanos = deadlineNanos;
+        this.deadlineNanos = lapsed ? this.deadlineNanos : deadlineNanos;
         runWatchdog();
         return !lapsed;
+    }
+
+    @Override
+    public void renewLease(long deadlineNanos) {
+        runWatchdog();
+        lapsed = false;
+        extendLease(deadlineNanos);
     }
 
     @Override

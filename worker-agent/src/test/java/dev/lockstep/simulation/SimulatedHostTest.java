@@ -28,7 +28,7 @@ class SimulatedHostTest extends HostContract {
     Host open(PhaseContext phase, Host.Events events) {
         SimulatedHost.Observer counter =
                 new SimulatedHost.Observer((process, gang) -> living++, process -> {}, process -> living--);
-        host = new SimulatedHost(world, agent, new SimulatedConnection(world, () -> {}), events, counter);
+        host = new SimulatedHost(world, agent, events, counter);
         return host;
     }
 

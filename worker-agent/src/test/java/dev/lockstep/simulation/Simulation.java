@@ -111,7 +111,11 @@ final class Simulation implements World.Actor {
     @Override
     public void step() {
         if (world.chance(0.6)) {
-            world.oneOf(List.of(Faults.values())).inflict(world);
+            world.sabotage
+                    .tellingFault()
+                    .filter(fault -> world.chance(0.5))
+                    .orElseGet(() -> world.oneOf(List.of(Faults.values())))
+                    .inflict(world);
         } else {
             users.interfere();
         }

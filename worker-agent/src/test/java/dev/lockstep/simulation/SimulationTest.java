@@ -59,7 +59,8 @@ class SimulationTest {
         "NO_LEADER_FENCE, promise 5 is broken",
         "NO_WORKER_FENCE, promise 5 is broken",
         "NO_BARRIER_CHECK, promise 2 is broken",
-        "NO_PARTNER_CHECK, starts before its partner"
+        "NO_PARTNER_CHECK, starts before its partner",
+        "NO_WAIT_FOR_GRACE, promise 4 is broken"
     })
     void noticesWhenASafeguardIsTakenOut(Sabotage sabotage, String complaint) {
         Stream<String> failures = LongStream.range(0, 2_000)

@@ -24,6 +24,7 @@ import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Versioned;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -38,13 +39,14 @@ class WorkerTest {
     private final List<AttemptId> launched = new ArrayList<>();
     private final Worker worker = new Worker(
             WorkerInfo.of("w", "w-1", "localhost", null, Map.of(), new Resources(new TreeMap<>()), false),
-            new RecordingHost());
+            new RecordingHost(),
+            Duration.ofSeconds(22));
 
     @BeforeEach
     void offerTasks() {
         JobHeader job = new JobHeader(1, "job-1", "job", new JobHeader.Bundle("b", 0), 0, null);
         PhaseContext phase = new PhaseContext(job, PHASE, new RunId(1, 1), "p", 0, 100, Map.of(), "running", null);
-        worker.onInvitation(new Versioned<>(new Invitation(phase, 1, null, false, false, false, null), 0), 0);
+        worker.onInvitation(new Versioned<>(new Invitation(phase, 1, null, false, false, false, null, null), 0), 0);
         worker.onOffer(
                 new Offer(
                         new OfferId("w-1", PHASE, 1),
@@ -107,6 +109,22 @@ class WorkerTest {
         assertThat(launched).hasSize(5);
     }
 
+    @Test
+    void offersFromBeforeItsLastWriteShowARestoredBackup() {
+        worker.inPhase(PHASE, WorkerPhase::onPrepared, 0);
+        Offer claimed = commit(0).get(0);
+        Offer finishedLongAgo = claimed.withId(new OfferId("w-1", PHASE, 0));
+
+        assertThat(worker.hasAllWritesIn(Map.of(claimed.id(), new Versioned<>(claimed, 1))))
+                .isTrue();
+        assertThat(worker.hasAllWritesIn(Map.of(claimed.id(), new Versioned<>(claimed, 2))))
+                .isTrue();
+        assertThat(worker.hasAllWritesIn(Map.of(claimed.id(), new Versioned<>(claimed, 0))))
+                .isFalse();
+        assertThat(worker.hasAllWritesIn(Map.of(finishedLongAgo.id(), new Versioned<>(finishedLongAgo, 1))))
+                .isFalse();
+    }
+
     private final class RecordingHost implements Host {
         @Override
         public void prepare(PhaseContext phase) {}
@@ -129,6 +147,15 @@ class WorkerTest {
         public int freePort() {
             return 1;
         }
+
+        @Override
+        public void kill(AttemptId attempt) {}
+
+        @Override
+        public void setGrace(AttemptId attempt, Duration beyondLease) {}
+
+        @Override
+        public void renewLease(long deadlineNanos) {}
 
         @Override
         public boolean extendLease(long deadlineNanos) {

@@ -49,7 +49,7 @@ record InProcessMember(Session session, CountingTree tree, WakeSignal wakeSignal
                         tree,
                         new Lease(session.negotiatedTimeout()),
                         clocks,
-                        events -> opened.updateAndGet(none -> new StubHost(events, clocks, taskTime)),
+                        (store, events) -> opened.updateAndGet(none -> new StubHost(events, clocks, taskTime)),
                         new AgentCounters(),
                         wakeSignal::signal));
         StubHost host = requireNonNull(opened.get());
@@ -68,7 +68,8 @@ record InProcessMember(Session session, CountingTree tree, WakeSignal wakeSignal
         Coordinator coordinator = new Coordinator(
                 tree, new Fence(FENCE_NODE, Layout.EPOCH), Retention.DEFAULT, line -> {}, wakeSignal::signal);
         return new InProcessMember(session, tree, wakeSignal, () -> {
-            long wakeAt = coordinator.step(new DecisionTime(clocks.wallMillis(), Duration.ZERO));
+            long wakeAt =
+                    coordinator.step(new DecisionTime(clocks.wallMillis(), Duration.ZERO, clocks.nanos() / 1_000_000));
             return Duration.ofMillis(Math.max(0, wakeAt - clocks.wallMillis()));
         });
     }

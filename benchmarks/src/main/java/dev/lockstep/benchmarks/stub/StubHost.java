@@ -90,6 +90,17 @@ final class StubHost implements Host {
     }
 
     @Override
+    public void kill(AttemptId attempt) {
+        stop(attempt, Outcome.Kind.LOST, "killed");
+    }
+
+    @Override
+    public void setGrace(AttemptId attempt, Duration beyondLease) {}
+
+    @Override
+    public void renewLease(long deadlineNanos) {}
+
+    @Override
     public boolean extendLease(long deadlineNanos) {
         return true;
     }

@@ -9,6 +9,7 @@ import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.WatchedValue;
 import dev.lockstep.client.internal.WorkerView;
+import dev.lockstep.store.Absences;
 import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.value.Text;
 import java.time.Instant;
@@ -38,7 +39,10 @@ public final class WorkersCommand extends Subcommand {
                 watch(connection);
             } else {
                 List<WorkerView> workers = connection.reads().workers();
-                report(workers, () -> print(workers, new ClusterFormat(connection.tree()).read()));
+                report(workers, () -> {
+                    print(workers, new ClusterFormat(connection.tree()).read());
+                    new Absences(connection.tree()).silent().forEach(this::noteSilent);
+                });
             }
             return ExitCode.SUCCESS;
         }
@@ -78,6 +82,13 @@ public final class WorkersCommand extends Subcommand {
                                             + options().hints().command("upgrade")
                                     : "."));
         }
+    }
+
+    private void noteSilent(Absences.Silent worker) {
+        terminal()
+                .note(Text.printable(worker.name() + " is silent, with " + Text.count(worker.tasks(), "task")
+                        + "; if its host is dead: "
+                        + options().hints().command("lost " + Text.shellWord(worker.name()))));
     }
 
     private static String state(WorkerView worker) {

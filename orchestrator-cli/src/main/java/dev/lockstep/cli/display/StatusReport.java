@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A job's status as lines of text: a bar per phase, running tasks, why it waits, and what failed. */
 public final class StatusReport {
@@ -65,8 +66,9 @@ public final class StatusReport {
         int spareLines = height - lines.size() - shown.size() - 1;
         int nameWidth = widest(shown, StatusText::name);
         int countWidth = widest(shown, phase -> StatusText.outOf(phase.total(), phase.total()));
-        long occupied =
-                shown.stream().filter(phase -> !phase.members().isEmpty()).count();
+        long occupied = shown.stream()
+                .filter(phase -> !phase.members().isEmpty() || !phase.silent().isEmpty())
+                .count();
         int linesPerBarrier = (int) Math.min(spareLines / Math.max(1, occupied), MAX_RUNNING_TASKS + 2);
         for (PhaseStatus phase : shown) {
             lines.add(row(phase, nameWidth, countWidth));
@@ -190,12 +192,14 @@ public final class StatusReport {
 
     /** The workers in a phase's barrier and their running tasks, in at most {@code maxLines} lines. */
     private List<String> barrierLines(PhaseStatus phase, int maxLines) {
-        if (phase.members().isEmpty() || maxLines < 2) {
+        if ((phase.members().isEmpty() && phase.silent().isEmpty()) || maxLines < 2) {
             return List.of();
         }
         List<String> lines = new ArrayList<>();
-        String workers =
-                phase.members().stream().map(PhaseStatus.Member::worker).collect(Collectors.joining(", "));
+        String workers = Stream.concat(
+                        phase.members().stream().map(PhaseStatus.Member::worker),
+                        phase.silent().stream().map(silent -> StatusText.silent(silent, now)))
+                .collect(Collectors.joining(", "));
         lines.add("    " + style.faint("in the barrier: " + Text.printable(Text.abbreviate(workers, 200))));
         List<TaskStatus> running = phase.runningTasks();
         for (TaskStatus task : running.subList(0, Math.min(running.size(), maxLines - 2))) {

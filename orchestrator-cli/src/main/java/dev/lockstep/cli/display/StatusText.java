@@ -84,6 +84,12 @@ public final class StatusText {
         return text == null ? null : Text.printable(text);
     }
 
+    /** "host-2 (silent; waited for another 9m 12s)". */
+    static String silent(PhaseStatus.Silent worker, Instant now) {
+        long seconds = Math.max(0, Duration.between(now, worker.lostAt()).toSeconds());
+        return worker.worker() + " (silent; waited for another " + Text.duration(Duration.ofSeconds(seconds)) + ")";
+    }
+
     /** "500 running, 480 succeeded". */
     static String countByState(List<PhaseStatus> phases) {
         Map<PhaseState, Long> counts =

@@ -104,6 +104,7 @@ final class PlanWords {
         addTime("timeout ", failure.timeout());
         addTime("stall timeout ", failure.stallTimeout());
         addTime("linger ", failure.linger());
+        addTime("lost after ", failure.lostAfter());
         FailurePolicy.Allowance allowed = failure.allowFailures();
         addIf(allowed.count() > 0, allowed.count() + " may fail");
         String percent =

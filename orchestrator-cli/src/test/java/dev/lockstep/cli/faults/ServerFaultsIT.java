@@ -59,11 +59,15 @@ class ServerFaultsIT {
     }
 
     @Test
-    void withoutAQuorumTasksRunUntilTheirLeaseEndsAndJobsContinueAfterwards() {
+    void withoutAQuorumTasksRunUntilTheirLeaseOrGraceEndsAndJobsContinueAfterwards() {
         Running longSession = launch("patient", "--session-timeout=10m");
-        Running shortSession = launch("hasty", AgentFaultsFixture.SHORT_SESSION);
+        Running shortSession = launch("hasty", AgentFaultsFixture.SHORT_SESSION, "--slots=2");
         Attempt kept = runUntilWorkPhase("patient");
         Attempt lost = runUntilWorkPhase("hasty");
+        operator.submit(
+                "graced",
+                "phases: [{name: work, labels: {for: hasty}, lost_after: 10m, run: [bash, task.sh, go-graced]}]");
+        Attempt graced = JOURNAL.awaitAttempts("graced", 1).get(0);
 
         servers.server(1).kill();
         servers.server(2).kill();
@@ -72,6 +76,7 @@ class ServerFaultsIT {
         servers.startStoppedServers();
 
         assertThat(finish("patient")).containsExactly(kept.number());
+        assertThat(finish("graced")).containsExactly(graced.number());
         assertThat(finish("hasty")).contains(lost.number()).hasSizeGreaterThan(1);
         assertThat(longSession.stop().succeeds().err()).contains("no task was disturbed");
         assertThat(shortSession.stop().succeeds().err()).contains("registered again");

@@ -7,9 +7,14 @@ import dev.lockstep.cli.harness.Journal.Attempt;
 import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.client.JobState;
+import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.connection.TcpProxy;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A worker is killed, frozen or partitioned while it runs a task. */
@@ -19,6 +24,8 @@ class WorkerFaultsIT extends AgentFaultsFixture {
               - {name: work, run: [bash, task.sh, go-%s]}
               - {name: after, run: [bash, task.sh, 0]}
             """;
+
+    private static final String ON_VICTIM = "phases: [{name: work, labels: {kind: victim}, lost_after: %s, %s}]";
 
     @Test
     void aKilledWorkersTasksDieAndRunElsewhereUnlessTheyMayRunOnlyOnce() {
@@ -62,6 +69,70 @@ class WorkerFaultsIT extends AgentFaultsFixture {
             assertItWorksAgain("cut-off");
             assertThat(victim.stop().succeeds().err()).contains("its tasks are dead", "registered again");
         }
+    }
+
+    @Test
+    void tasksOutliveAPartitionForTheirGraceAndTheirResultsAreAccepted() {
+        try (TcpProxy network = TcpProxy.to(cluster.port())) {
+            launchVictim("away", SHORT_SESSION, "--slots=8", "--label=kind=victim", "--zk=127.0.0.1:" + network.port());
+            Map<String, String> keys = Map.of(
+                    "kept", "on_lost: fail, run: [bash, task.sh, go-kept]",
+                    "gang", "gang: true, count: 2, run: [bash, task.sh, go-kept, lockstep, barrier]",
+                    "ended", "run: [bash, task.sh, go-ended, sh, -c, 'seq 200000 > $LOCKSTEP_OUTPUT']",
+                    "cancelled", "run: [bash, task.sh, never]");
+            keys.forEach((job, own) -> operator.submit(job, ON_VICTIM.formatted("10m", own)));
+            operator.submit("brief", ON_VICTIM.formatted("4s", "on_lost: fail, run: [bash, task.sh, never]"));
+            Stream.of("kept", "ended", "cancelled", "brief").forEach(job -> journal.awaitAttempts(job, 1));
+            journal.awaitAttempts("gang", 2);
+
+            network.blackHole();
+            JobStatus silent = operator.awaitStatus(
+                    "kept", status -> !status.phases().get(0).silent().isEmpty());
+            assertThat(silent.waitingFor()).startsWith("worker away is silent");
+            assertThat(operator.tasks("kept").get(0).state()).isEqualTo(TaskState.RUNNING);
+            cluster.write("go-ended", "");
+            cluster.run("cancel", "cancelled").succeeds();
+            assertThat(operator.awaitEnd("brief").state()).isEqualTo(JobState.FAILED);
+            assertThat(journal.attempts("brief")).noneMatch(Attempt::isRunning);
+            assertThat(operator.status("cancelled").state()).isEqualTo(JobState.RUNNING);
+            network.restore();
+
+            assertThat(operator.awaitEnd("cancelled").state()).isEqualTo(JobState.CANCELLED);
+            assertThat(journal.attempts("cancelled")).noneMatch(Attempt::isRunning);
+            cluster.write("go-kept", "");
+            for (String job : List.of("kept", "gang", "ended")) {
+                assertThat(operator.awaitEnd(job).state()).isEqualTo(JobState.SUCCEEDED);
+                assertThat(journal.attempts(job)).allMatch(attempt -> attempt.number() == 1 && attempt.starts() == 1);
+            }
+            assertThat(cluster.run("output", "ended").succeeds().out().lines()).hasSize(200_001);
+            victims.forEach(Running::stop);
+        }
+    }
+
+    @Test
+    void aKilledAgentsTasksDieAtOnceAndItsRestartOrAnOperatorEndsTheWait() {
+        Map<String, Running> agents = new HashMap<>();
+        for (String name : List.of("restarted", "dead")) {
+            agents.put(name, launchVictim(name, SHORT_SESSION, "--label=for=" + name));
+            operator.submit(
+                    name,
+                    "phases: [{name: work, labels: {for: %s}, lost_after: 1h, on_lost: fail, run: [bash, task.sh, never]}]"
+                            .formatted(name));
+        }
+        agents.keySet().forEach(name -> journal.awaitAttempts(name, 1));
+        assertThat(cluster.run("lost", "dead").err()).contains("worker dead is registered");
+
+        agents.values().forEach(Running::kill);
+        launchVictim("restarted", SHORT_SESSION);
+        Sandbox.eventually("the death of the task")
+                .until(() -> journal.attempts("dead").stream().noneMatch(Attempt::isRunning));
+
+        assertThat(operator.awaitEnd("restarted").state()).isEqualTo(JobState.FAILED);
+        operator.awaitStatus(
+                "dead",
+                status -> status.waitingFor() != null && status.waitingFor().endsWith("lockstep lost dead"));
+        assertThat(cluster.run("lost", "dead").succeeds().out()).contains("dead is lost, with 1 task");
+        assertThat(operator.awaitEnd("dead").state()).isEqualTo(JobState.FAILED);
     }
 
     @Test

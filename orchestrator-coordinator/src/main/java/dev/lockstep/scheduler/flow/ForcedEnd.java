@@ -71,8 +71,13 @@ public final class ForcedEnd {
                         .flatMap(phase -> stopWorkers(phase, reason(fault), at.workers()))
                         .findFirst()
                         .orElse(Step.NONE))
-                .or(() ->
-                        phases.stream().allMatch(phase -> isAbandoned(phase, at.workers())) ? end(job, at) : Step.NONE);
+                .or(() -> phases.stream()
+                        .flatMap(phase -> phase.versionedOffers().stream())
+                        .map(at::withdrawIfLost)
+                        .filter(step -> !step.isNone())
+                        .findFirst()
+                        .orElse(Step.NONE))
+                .or(() -> phases.stream().allMatch(ForcedEnd::isAbandoned) ? end(job, at) : Step.NONE);
     }
 
     private static Stream<Step> stopWorkers(InFlight phase, String reason, WorkerRegistry workers) {
@@ -85,12 +90,11 @@ public final class ForcedEnd {
     }
 
     /** An offer cannot be claimed without an invitation, so only an invited worker's is waited for. */
-    private static boolean isAbandoned(InFlight phase, WorkerRegistry workers) {
+    private static boolean isAbandoned(InFlight phase) {
         return phase.members().isEmpty()
                 && phase.offers().stream()
                         .map(offer -> offer.id().registration())
-                        .allMatch(worker -> workers.hasDeparted(worker)
-                                || !phase.invitations().containsKey(worker));
+                        .noneMatch(phase.invitations()::containsKey);
     }
 
     private static Step end(LiveJob job, DecisionContext at) {

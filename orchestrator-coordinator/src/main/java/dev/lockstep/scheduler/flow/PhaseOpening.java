@@ -74,7 +74,8 @@ record PhaseOpening(
                         .orElse(null),
                 spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
                 new PhaseRun.Times(now, now, 0, 0),
-                null);
+                null,
+                List.of());
         String size = spec.onEachWorker() && tasks == 0 ? "a task on each worker" : Text.count(run.unsettled(), "task");
         return Step.of(
                 new Change.StartPhase(run, PhaseRules.of(jobSpec, position)),
@@ -93,7 +94,8 @@ record PhaseOpening(
                 new Halt(Stage.SKIPPED, reason, false),
                 null,
                 new PhaseRun.Times(now, now, 0, now),
-                null);
+                null,
+                List.of());
         List<PhaseRun> outdated = ended.outdatedBy(run);
         return Step.of(
                         new Change.SkipPhase(PhaseClosing.replacing(run, outdated)),

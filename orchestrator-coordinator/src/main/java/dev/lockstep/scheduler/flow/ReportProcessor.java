@@ -37,16 +37,16 @@ public final class ReportProcessor {
 
     private ReportProcessor() {}
 
-    /** Takes one report, or else one offer of a worker that has gone. */
+    /** Takes one report, or else one offer of a worker that has gone and whose grace is over. */
     public static Step next(OpenPhase phase, DecisionContext at) {
         Report report = phase.inFlight().nextReport().orElse(null);
         if (report != null) {
             return Step.of(new Change.TakeReport(report)).plus(receive(phase, report, report.tries(), at));
         }
         for (Versioned<Offer> offer : phase.inFlight().versionedOffers()) {
-            if (at.workers().hasDeparted(offer.value().id().registration())) {
-                return Step.of(new Change.WithdrawOffer(offer.value().id(), offer.version()))
-                        .plus(declareLost(phase, offer.value(), at));
+            Step withdrawal = at.withdrawIfLost(offer);
+            if (!withdrawal.isNone()) {
+                return withdrawal.plus(declareLost(phase, offer.value(), at));
             }
         }
         return Step.NONE;
@@ -65,7 +65,7 @@ public final class ReportProcessor {
             Report untouched = new Report(offer.id(), 0, offer.worker(), tries, List.of(), offer.tasks());
             return receive(phase, untouched, offer.preparing() ? tries.afterLossBeforeStart() : tries, at);
         }
-        IndexSet running = offer.tasks().lowest(offer.grant());
+        IndexSet running = offer.lowestTasks();
         Failure failure = new Failure(
                 null, "worker " + offer.worker() + " was lost" + (started ? "" : " while it prepared the phase"), null);
         List<Outcome> lost = running.stream()

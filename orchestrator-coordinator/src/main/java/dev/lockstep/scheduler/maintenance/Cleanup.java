@@ -1,9 +1,11 @@
 package dev.lockstep.scheduler.maintenance;
 
+import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.InFlight;
+import dev.lockstep.scheduler.state.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
@@ -41,21 +43,24 @@ public final class Cleanup {
         return changes;
     }
 
-    /** A departed worker's mailbox goes once its offers have been withdrawn, which {@code ReportProcessor} does. */
-    public static List<Change> ofWorkers(ClusterState state) {
-        List<Change> changes = new ArrayList<>();
-        for (String worker : state.workers().abandonedMailboxes()) {
+    /** A departed worker's invitations and mailbox go once its offers have been withdrawn, which {@code ReportProcessor} does. */
+    public static List<Step> ofWorkers(ClusterState state) {
+        List<Step> steps = new ArrayList<>();
+        for (Absence absence : state.workers().absences()) {
+            String worker = absence.registration();
+            Step stillAbsent = Step.of(new Change.RequireAbsence(absence));
             boolean empty = state.damagedNodes().keySet().stream().noneMatch(path -> path.contains(worker));
             for (InFlight phase : state.inFlight().values()) {
-                if (phase.invitations().containsKey(worker)) {
-                    changes.add(new Change.Uninvite(worker, phase.phase()));
+                if (phase.hasOffersTo(worker)) {
+                    empty = false;
+                } else if (phase.invitations().containsKey(worker)) {
+                    steps.add(stillAbsent.plus(new Change.Uninvite(worker, phase.phase())));
                 }
-                empty &= !phase.hasOffersTo(worker);
             }
             if (empty) {
-                changes.add(new Change.RemoveMailbox(worker));
+                steps.add(stillAbsent.plus(new Change.RemoveMailbox(worker)));
             }
         }
-        return changes;
+        return steps;
     }
 }

@@ -38,7 +38,7 @@ final class Capacity {
     static Capacity now(ClusterState state) {
         Capacity capacity = idle(state.workers().all());
         for (WorkerInfo worker : state.workers().all()) {
-            if (state.workers().isSilent(worker)) {
+            if (state.workers().isUnresponsive(worker)) {
                 capacity.take(worker.registration(), worker.resources(), 1);
             }
         }

@@ -64,7 +64,8 @@ public final class Invitations {
                 halt != null || open.job().paused() || drained,
                 halt != null || allOffered || drained,
                 policy.failFast() && policy.allowFailures().outOf(phase.total()) < MANY_ALLOWED_FAILURES,
-                phase.gang());
+                phase.gang(),
+                policy.lostAfter());
     }
 
     private static boolean hasOfferedAll(OpenPhase phase) {

@@ -44,7 +44,9 @@ public final class WaitReasons {
     /** A job that is no graph keeps the sentence in its own status. */
     public static Step next(OpenPhase phase, DecisionContext at) {
         LiveJob job = phase.job();
-        Optional<Wait> wait = job.paused() ? Optional.empty() : find(phase, at);
+        Optional<Wait> wait = job.paused()
+                ? Optional.empty()
+                : Silences.describe(phase).flatMap(WaitReasons::notBlocked).or(() -> find(phase, at));
         String sentence = wait.map(Wait::sentence).orElse(null);
         long before = phase.run().times().blockedSince();
         long since = wait.filter(Wait::blocked)
@@ -57,7 +59,11 @@ public final class WaitReasons {
         boolean changed =
                 !step.isNone() || !Objects.equals(run.waitingFor(), phase.run().waitingFor());
         // The phases of a graph take turns at its slots all the time, which is no news.
-        if (sentence != null && changed && (since != 0 || job.open().working().isEmpty())) {
+        if (sentence != null
+                && changed
+                && (since != 0
+                        || !run.silences().isEmpty()
+                        || job.open().working().isEmpty())) {
             step = step.plus(phase.note("waiting: " + sentence));
         }
         if (at.now() < Deadlines.ofWait(phase, since)) {
@@ -135,7 +141,7 @@ public final class WaitReasons {
                 .or(() -> shortage(rules, workers))
                 .or(() -> rules.gang() ? gangShortage(phase, at) : Optional.empty())
                 .flatMap(WaitReasons::blocked)
-                .or(() -> silence(rules, workers).flatMap(WaitReasons::notBlocked))
+                .or(() -> unresponsive(rules, workers).flatMap(WaitReasons::notBlocked))
                 .or(() -> notBlocked(
                         rules.gang()
                                 ? "the gang needs " + Text.count(phase.run().total(), "place")
@@ -145,9 +151,9 @@ public final class WaitReasons {
                                         : "all suitable workers are busy"));
     }
 
-    private static Optional<String> silence(Placement rules, WorkerRegistry workers) {
+    private static Optional<String> unresponsive(Placement rules, WorkerRegistry workers) {
         List<WorkerInfo> suitable = workers.suiting(rules);
-        return suitable.stream().allMatch(workers::isSilent)
+        return suitable.stream().allMatch(workers::isUnresponsive)
                 ? suitable.stream().findFirst().map(worker -> "worker " + worker.name() + " does not answer")
                 : Optional.empty();
     }

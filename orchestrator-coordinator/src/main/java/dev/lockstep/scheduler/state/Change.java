@@ -1,5 +1,6 @@
 package dev.lockstep.scheduler.state;
 
+import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Offer;
@@ -49,6 +50,8 @@ public sealed interface Change {
         void on(AddResults change);
 
         void on(RequireMembers change);
+
+        void on(RequireAbsence change);
 
         void on(Invite change);
 
@@ -186,6 +189,14 @@ public sealed interface Change {
 
     /** Fails the transaction unless these registrations are inside the barrier. */
     record RequireMembers(PhaseId phase, List<String> registrations) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /** Fails the transaction if a departed worker has returned. */
+    record RequireAbsence(Absence absence) implements Change {
         @Override
         public void accept(Handler handler) {
             handler.on(this);

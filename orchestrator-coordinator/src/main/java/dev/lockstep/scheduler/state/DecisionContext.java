@@ -1,10 +1,12 @@
 package dev.lockstep.scheduler.state;
 
 import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.GraphState;
 import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.value.Versioned;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -20,6 +22,7 @@ public record DecisionContext(
         Archive archive,
         Retention retention,
         DecisionTime time,
+        GraceTimers graces,
         Function<RunId, List<TaskResult>> pendingResults) {
     public long now() {
         return time.millis();
@@ -27,6 +30,17 @@ public record DecisionContext(
 
     public WorkerRegistry workers() {
         return state.workers();
+    }
+
+    /** The step that takes an offer from an absent worker, or none while its tasks may be running. */
+    public Step withdrawIfLost(Versioned<Offer> offer) {
+        return workers()
+                .absence(offer.value().id().registration())
+                .filter(absence -> graces.isOver(offer.value(), absence, time))
+                .map(absence -> Step.of(
+                        new Change.RequireAbsence(absence),
+                        new Change.WithdrawOffer(offer.value().id(), offer.version())))
+                .orElse(Step.NONE);
     }
 
     public JobSpec spec(LiveJob job) {

@@ -109,6 +109,9 @@ final class StateUpdater implements Change.Handler {
     public void on(Change.RequireMembers change) {}
 
     @Override
+    public void on(Change.RequireAbsence change) {}
+
+    @Override
     public void on(Change.Invite change) {
         PhaseId phase = change.invitation().phase().id();
         Invitation before = state.inFlight(phase).invitations().get(change.registration());

@@ -4,6 +4,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.lockstep.job.definition.Feature;
 import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.WorkerInfo;
 import java.util.Collection;
 import java.util.Collections;
@@ -21,6 +22,7 @@ public final class WorkerRegistry {
     private final Map<String, WorkerInfo> byName = new TreeMap<>();
     private final Map<String, WorkerInfo> byRegistration = new HashMap<>();
     private final Set<String> mailboxes = new TreeSet<>();
+    private final Map<String, Absence> absences = new TreeMap<>();
     /** The name of each candidate for coordinator, by its node in the election. */
     private final Map<String, String> candidacies = new HashMap<>();
 
@@ -35,7 +37,7 @@ public final class WorkerRegistry {
         }
         if (worker != null) {
             byRegistration.put(worker.registration(), worker);
-            mailboxes.add(worker.registration());
+            addMailbox(worker.registration());
         }
     }
 
@@ -54,16 +56,23 @@ public final class WorkerRegistry {
      * Whether a worker has dropped out of the election. That session is much shorter than its registration's, so this
      * is the first sign of a dead host. It is no proof, so the worker keeps its tasks, but it is offered no new ones.
      */
-    public boolean isSilent(WorkerInfo worker) {
+    public boolean isUnresponsive(WorkerInfo worker) {
         return worker.candidate() && !candidates.contains(worker.name());
     }
 
+    /** A mailbox is new or has changed, so what was known of its worker's absence is out of date. */
     public void addMailbox(String registration) {
         mailboxes.add(registration);
+        absences.remove(registration);
+    }
+
+    public void putAbsence(Absence absence) {
+        absences.put(absence.registration(), absence);
     }
 
     void removeMailbox(String registration) {
         mailboxes.remove(registration);
+        absences.remove(registration);
     }
 
     public void setDrained(Set<String> names) {
@@ -94,8 +103,22 @@ public final class WorkerRegistry {
         return !byRegistration.containsKey(registration);
     }
 
-    public List<String> abandonedMailboxes() {
-        return mailboxes.stream().filter(this::hasDeparted).toList();
+    /** The registrations that seem to have departed, but whose {@link Absence} has not been read. */
+    public List<String> unconfirmedDepartures() {
+        return mailboxes.size() == byRegistration.size() + absences.size()
+                ? List.of()
+                : mailboxes.stream()
+                        .filter(registration -> hasDeparted(registration) && !absences.containsKey(registration))
+                        .toList();
+    }
+
+    /** Nothing is taken from a departed worker without this, since it may return. */
+    public Optional<Absence> absence(String registration) {
+        return Optional.ofNullable(absences.get(registration));
+    }
+
+    public Collection<Absence> absences() {
+        return Collections.unmodifiableCollection(absences.values());
     }
 
     public boolean isDrained(WorkerInfo worker) {

@@ -185,6 +185,12 @@ public final class Operations {
         new Workers(tree).undrain(worker);
     }
 
+    /** See {@link Workers#declareLost}. */
+    public LostWorker declareLost(String worker) {
+        tree.sync();
+        return new LostWorker(worker, new Workers(tree).declareLost(worker));
+    }
+
     public void addSchedule(Submission submission) {
         tree.sync();
         new Schedules(tree).add(submission, newBundleToken(), shipper, System.currentTimeMillis());

@@ -80,7 +80,8 @@ final class PhaseViews {
                 skip != null ? waits.toRunAgain(position, skip) : past ? null : waits.toStart(position),
                 waits.isHeld(position),
                 skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null,
-                artifacts(phase, TaskCounts.ZERO));
+                artifacts(phase, TaskCounts.ZERO),
+                List.of());
     }
 
     private PhaseStatus opened(int position, PhaseSpec phase, PhaseRun run) {
@@ -94,7 +95,8 @@ final class PhaseViews {
                 members.stream().flatMap(member -> member.running().stream()).toList(),
                 ended ? 0 : skipped,
                 now);
-        int running = Math.min(estimate.running().size(), run.unsettled() - skipped);
+        List<TaskStatus> runningTasks = Views.runningIn(run, members);
+        int running = Math.min(runningTasks.size(), run.unsettled() - skipped);
         return new PhaseStatus(
                 run.phase(),
                 job.stateOf(run),
@@ -117,7 +119,7 @@ final class PhaseViews {
                                 Instant.ofEpochMilli(member.enteredAt()),
                                 member.running().size()))
                         .toList(),
-                Views.runningIn(run, members),
+                runningTasks,
                 failures.apply(run),
                 job.warningsOf(run.phase()),
                 needs(phase),
@@ -126,7 +128,8 @@ final class PhaseViews {
                 waitingFor(position, run),
                 waits.isHeld(position),
                 job.isGraph() ? reasonOfEnd(position, run) : null,
-                artifacts(phase, run.counts()));
+                artifacts(phase, run.counts()),
+                Views.silentIn(run));
     }
 
     private static PhaseStatus.@Nullable Artifacts artifacts(PhaseSpec phase, TaskCounts counts) {

@@ -3,6 +3,7 @@ package dev.lockstep.client.internal;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
+import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.cron.Cron;
@@ -15,6 +16,7 @@ import dev.lockstep.job.state.FollowedRuns;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.ScheduleRecord;
+import dev.lockstep.job.state.Silence;
 import dev.lockstep.job.state.StoredTaskState;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.value.ClassifiedError;
@@ -23,10 +25,14 @@ import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Converts stored records to the status records that users see. */
@@ -81,7 +87,7 @@ final class Views {
         return run.stage().ended() ? PhaseState.valueOf(run.stage().name()) : PhaseState.RUNNING;
     }
 
-    /** The tasks that the members are running, by index. */
+    /** The tasks that the members are running, and those on silent workers, by index. */
     static List<TaskStatus> runningIn(PhaseRun run, List<Member> members) {
         List<TaskStatus> running = new ArrayList<>();
         for (Member member : members) {
@@ -102,8 +108,45 @@ final class Views {
                         null));
             }
         }
+        Set<Integer> listed = running.stream().map(TaskStatus::index).collect(Collectors.toSet());
+        for (Silence silence : run.silences()) {
+            silence.tasks().stream()
+                    .filter(index -> !listed.contains(index))
+                    .forEach(index -> running.add(silent(run, silence, index)));
+        }
         running.sort(Comparator.comparingInt(TaskStatus::index));
         return running;
+    }
+
+    private static TaskStatus silent(PhaseRun run, Silence silence, int index) {
+        return new TaskStatus(
+                run.phase(),
+                run.round(),
+                index,
+                null,
+                TaskState.RUNNING,
+                silence.worker(),
+                silence.attempt(),
+                null,
+                time(silence.startedAt()),
+                null,
+                NO_PROGRESS,
+                "its worker is silent",
+                null);
+    }
+
+    /** The workers that are silent with tasks of a phase, the first to lose them first. */
+    static List<PhaseStatus.Silent> silentIn(PhaseRun run) {
+        Map<String, PhaseStatus.Silent> byWorker = new LinkedHashMap<>();
+        for (Silence silence : run.silences()) {
+            byWorker.merge(
+                    silence.worker(),
+                    new PhaseStatus.Silent(
+                            silence.worker(), silence.tasks().size(), Instant.ofEpochMilli(silence.lostAt())),
+                    (earlier, later) ->
+                            new PhaseStatus.Silent(later.worker(), earlier.tasks() + later.tasks(), later.lostAt()));
+        }
+        return List.copyOf(byWorker.values());
     }
 
     static TaskStatus ended(PhaseRun run, TaskResult result, TaskState state) {

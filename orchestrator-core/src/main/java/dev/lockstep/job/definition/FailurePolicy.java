@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param retryOn the exit codes worth a retry; all of them if empty
  * @param atMostOnce {@code on_lost: fail}
  * @param linger null unless the job file sets it; see {@link #lingerOrDefault}
+ * @param lostAfter null if the job file does not set it; it then follows from an attempt's age
  */
 public record FailurePolicy(
         int retries,
@@ -22,10 +23,21 @@ public record FailurePolicy(
         Allowance allowFailures,
         boolean failFast,
         boolean atMostOnce,
-        @Since(2) @Nullable Duration linger) {
+        @Since(2) @Nullable Duration linger,
+        @Since(2) @Nullable Duration lostAfter) {
 
     public static final FailurePolicy DEFAULT = new FailurePolicy(
-            0, Duration.ofSeconds(1), List.of(), null, null, Duration.ofSeconds(10), Allowance.NONE, true, false, null);
+            0,
+            Duration.ofSeconds(1),
+            List.of(),
+            null,
+            null,
+            Duration.ofSeconds(10),
+            Allowance.NONE,
+            true,
+            false,
+            null,
+            null);
 
     private static final Duration DEFAULT_LINGER = Duration.ofSeconds(2);
 

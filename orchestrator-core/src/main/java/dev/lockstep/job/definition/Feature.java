@@ -25,7 +25,11 @@ public enum Feature {
     EXCLUSIVE(
             2,
             "a job with the key 'exclusive'",
-            job -> job.phases().stream().anyMatch(phase -> phase.placement().exclusive()));
+            job -> job.phases().stream().anyMatch(phase -> phase.placement().exclusive())),
+    LOST_AFTER(
+            2,
+            "the key 'lost_after'",
+            job -> job.phases().stream().anyMatch(phase -> phase.failure().lostAfter() != null));
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;

@@ -1,6 +1,8 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Since;
 import dev.lockstep.value.Withers;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param draining whether it leaves the barrier as soon as it has no work
  * @param cautious whether a failure may end the phase, so that after one the worker hands back what has not started
  * @param gang null unless the phase is a gang
+ * @param lostAfter the phase's {@code lost_after}, if it has one
  */
 @Withers
 public record Invitation(
@@ -21,7 +24,8 @@ public record Invitation(
         boolean holding,
         boolean draining,
         boolean cautious,
-        @Nullable Gang gang)
+        @Nullable Gang gang,
+        @Since(2) @Nullable Duration lostAfter)
         implements InvitationBuilder.With {
 
     /** The same, with the order to stop everything and leave. */

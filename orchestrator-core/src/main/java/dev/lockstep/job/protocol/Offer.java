@@ -4,6 +4,7 @@ import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.Withers;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +34,24 @@ public record Offer(
      *
      * @param port with a gang's first member, a port that is free there
      * @param arrivals in a gang, how many calls of {@code lockstep barrier} each of its tasks has made at least
+     * @param grace how long its tasks may run on after the worker's last write, if that is longer than the lease
      */
-    public record Claim(long at, int port, int arrivals) {}
+    @Withers
+    public record Claim(
+            long at,
+            int port,
+            int arrivals,
+            @Since(2) @Nullable Duration grace) implements OfferClaimBuilder.With {}
+
+    /** The grace of its claim, if it has one. */
+    public Optional<Duration> grace() {
+        return Optional.ofNullable(claim).map(Claim::grace);
+    }
+
+    /** The tasks that run if it is claimed. They start in index order. */
+    public IndexSet lowestTasks() {
+        return tasks.lowest(grant);
+    }
 
     /** How many tasks' resources it holds. */
     public int places() {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A registered worker.
  *
- * @param registration unique to this registration: letters, digits and dashes. The name may return, this never does.
+ * @param registration unique to this registration: letters, digits and dashes. A worker keeps it across ZooKeeper sessions only to keep tasks that have a grace.
  * @param host where other hosts reach it
  * @param logUrl the base URL of its logs and blobs, or null for a worker of a local run, whose files are read directly
  * @param trouble why it takes no work for now, such as a full disk

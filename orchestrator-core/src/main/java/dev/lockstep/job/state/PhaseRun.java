@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param halt why it starts no more tasks, if so
  * @param gang null unless the phase is a gang
  * @param waitingFor in a graph, why it is not moving. Other jobs have one open phase, and say so in their status.
+ * @param silences those that end first, if there are many
  */
 @Withers
 public record PhaseRun(
@@ -27,7 +28,8 @@ public record PhaseRun(
         @Nullable Halt halt,
         @Nullable Gang gang,
         Times times,
-        @Since(2) @Nullable String waitingFor)
+        @Since(2) @Nullable String waitingFor,
+        @Since(2) List<Silence> silences)
         implements PhaseRunBuilder.With {
 
     /** A phase passes the first four in order, and ends in one of the others. */
@@ -134,6 +136,7 @@ public record PhaseRun(
     public PhaseRun endedAs(Stage end, long now) {
         return withStage(end)
                 .withWaitingFor(null)
+                .withSilences(List.of())
                 .withBacklog(backlog.emptied())
                 .withTimes(times.withBlockedSince(0).withEndedAt(now));
     }

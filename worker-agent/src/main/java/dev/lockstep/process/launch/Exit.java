@@ -11,6 +11,8 @@ import dev.lockstep.value.Text;
  * @param lost whether the lease had expired or the supervisor was closed, so that the code says nothing about the task
  */
 public record Exit(int code, String reason, boolean lost) {
+    public static final String LEASE_ENDED = "killed when the lease ended";
+
     static final int CANNOT_RUN = 126;
     static final int NOT_FOUND = 127;
 
@@ -58,7 +60,7 @@ public record Exit(int code, String reason, boolean lost) {
     }
 
     public Exit asLost() {
-        return new Exit(code, "killed when the lease ended", true);
+        return new Exit(code, LEASE_ENDED, true);
     }
 
     private static String show(Bytes name) {

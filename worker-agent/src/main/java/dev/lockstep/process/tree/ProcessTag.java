@@ -17,15 +17,20 @@ public record ProcessTag(int supervisorId, long launch) {
         return new SplittableRandom().nextInt(100_000_000, 1_000_000_000);
     }
 
+    /** The launch, in at most nine digits. */
+    public long number() {
+        return launch % LAUNCH_MODULUS;
+    }
+
     public String variable() {
         return "LOCKSTEP_OWNER_" + supervisorId;
     }
 
     public String value() {
-        return Long.toString(launch);
+        return Long.toString(number());
     }
 
     public long limit() {
-        return supervisorId * LAUNCH_MODULUS + launch % LAUNCH_MODULUS;
+        return supervisorId * LAUNCH_MODULUS + number();
     }
 }

@@ -48,7 +48,7 @@ public final class StateDump {
         facts.put(
                 "workers",
                 state.workers().all().stream().map(WorkerInfo::registration).toList());
-        facts.put("abandoned mailboxes", state.workers().abandonedMailboxes());
+        facts.put("absences", List.copyOf(state.workers().absences()));
         facts.put("tickets", List.copyOf(state.locks().all()));
         facts.put("requests", Map.copyOf(state.requests()));
         facts.put("ledger", state.ledger());

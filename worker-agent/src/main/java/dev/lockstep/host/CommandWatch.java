@@ -1,0 +1,89 @@
+package dev.lockstep.host;
+
+import com.google.common.collect.Iterables;
+import com.google.common.io.CountingOutputStream;
+import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.process.Child;
+import dev.lockstep.process.launch.Exit;
+import dev.lockstep.value.Text;
+import dev.lockstep.workspace.ProgressFile;
+import dev.lockstep.workspace.TaskLog;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+
+/** Watches an attempt's command until all its processes have ended: its output, its progress and its timeouts. */
+final class CommandWatch {
+    private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(200);
+    private static final int MAX_LEFTOVERS_LISTED = 5;
+
+    private final Child child;
+    private final FailurePolicy policy;
+    private final AttemptControl control;
+    private final AttemptReport report;
+    private boolean lingerCutShort;
+
+    CommandWatch(Child child, FailurePolicy policy, AttemptControl control, AttemptReport report) {
+        this.child = child;
+        this.policy = policy;
+        this.control = control;
+        this.report = report;
+    }
+
+    /** {@code onPoll} runs several times a second. */
+    AttemptEnd await(OutputStream log, ProgressFile progress, Runnable onPoll) throws IOException {
+        Timeouts timeouts = new Timeouts(policy, System.nanoTime());
+        CountingOutputStream counted = new CountingOutputStream(log);
+        while (true) {
+            onPoll.run();
+            long printed = counted.getCount();
+            Exit exit = child.await(timeouts.nextCheck(System.nanoTime(), PROGRESS_INTERVAL), counted)
+                    .orElse(null);
+            boolean advanced = report.setProgress(progress.read());
+            if (exit != null) {
+                return control.end().orElseGet(() -> endOf(exit));
+            }
+            if (advanced) {
+                report.publish();
+            }
+            if (advanced || counted.getCount() > printed) {
+                timeouts.onActivity(System.nanoTime());
+            }
+            timeouts.expired(System.nanoTime()).ifPresent(this::onTimeout);
+        }
+    }
+
+    /** Stops the attempt. If the command itself ended in time it keeps its exit code, and only its leftovers are stopped. */
+    private void onTimeout(AttemptEnd end) {
+        boolean lingering = child.stoppedLeftovers().isEmpty();
+        if (child.endLinger()) {
+            lingerCutShort |= lingering;
+        } else {
+            control.stop(end);
+        }
+    }
+
+    private static AttemptEnd endOf(Exit exit) {
+        if (exit.lost()) {
+            return AttemptEnd.lost(exit.reason(), false);
+        }
+        return exit.code() == 0 ? AttemptEnd.SUCCESS : AttemptEnd.failed(exit.code(), exit.reason());
+    }
+
+    void warnOfLeftovers(TaskLog log) {
+        List<String> leftovers = child.stoppedLeftovers();
+        if (leftovers.isEmpty()) {
+            return;
+        }
+        String when =
+                lingerCutShort ? "at its timeout" : "after a linger of " + Text.duration(policy.lingerOrDefault());
+        String warning = "the command left processes running, which were stopped " + when;
+        report.warn(warning + "; their work may be cut short");
+        log.noteAtEnd(
+                warning + ": " + Text.printable(String.join(", ", Iterables.limit(leftovers, MAX_LEFTOVERS_LISTED)))
+                        + (leftovers.size() > MAX_LEFTOVERS_LISTED ? " and more" : "")
+                        + ". End the command with `wait`, or give them longer with `"
+                        + (lingerCutShort ? "timeout" : "linger") + "`");
+    }
+}
