@@ -236,6 +236,7 @@ final class ChangeSizes implements Change.Handler {
         return RECORD
                 + sizeOf(run.context())
                 + sizeOf(run.gang())
+                + (run.counts().usage() == null ? 0 : 9 * run.counts().usage().buckets())
                 + run.silences().stream()
                         .mapToInt(silence -> OPERATION
                                 + 3 * silence.worker().length()

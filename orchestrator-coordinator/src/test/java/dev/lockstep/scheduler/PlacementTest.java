@@ -51,7 +51,7 @@ class PlacementTest {
         assertThat(cluster.offered(job)).hasSize(1);
         PhaseRun phase = cluster.job(job).current();
         cluster.state.apply(new Change.SavePhase(phase.withCounts(
-                new TaskCounts(0, 0, 0, 0, List.of(), phase.counts().output(), 2, 0, List.of(), null))));
+                new TaskCounts(0, 0, 0, 0, List.of(), phase.counts().output(), 2, 0, List.of(), null, null))));
 
         cluster.join("b", 1);
 

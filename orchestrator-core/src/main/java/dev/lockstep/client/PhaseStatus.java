@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason in a graph, why it was skipped, failed or was cancelled
  * @param artifacts what its successful tasks have kept; null unless it has {@code artifacts: true}
  * @param silent the workers that have lost their session while its tasks may still run there
+ * @param usage null until a task has succeeded
  */
 public record PhaseStatus(
         String name,
@@ -55,7 +56,8 @@ public record PhaseStatus(
         boolean held,
         @Nullable String reason,
         @Nullable Artifacts artifacts,
-        List<Silent> silent) {
+        List<Silent> silent,
+        @Nullable PhaseUsage usage) {
     /** A phase of a job that is not a graph. */
     public PhaseStatus(
             String name,
@@ -104,7 +106,8 @@ public record PhaseStatus(
                 false,
                 null,
                 null,
-                List.of());
+                List.of(),
+                null);
     }
 
     /** A phase without warnings. */

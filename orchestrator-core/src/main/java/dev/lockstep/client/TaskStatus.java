@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param reason why it did not succeed, such as "exit 3" or "timed out after 5m"
  * @param lastLines the end of its log, if it did not succeed
  * @param warnings what the user should know about the attempt, even if it succeeded
+ * @param cpuSeconds of all the attempt's processes, so far
+ * @param peakMemoryBytes the most that they held at once; null if they ended before that was measured
  */
 public record TaskStatus(
         String phase,
@@ -27,9 +29,11 @@ public record TaskStatus(
         Progress progress,
         @Nullable String reason,
         @Nullable String lastLines,
-        List<String> warnings) {
+        List<String> warnings,
+        @Nullable Double cpuSeconds,
+        @Nullable Long peakMemoryBytes) {
 
-    /** A task without warnings. */
+    /** A task without warnings or usage. */
     public TaskStatus(
             String phase,
             int round,
@@ -46,7 +50,7 @@ public record TaskStatus(
             @Nullable String lastLines) {
         this(
                 phase, round, index, item, state, worker, attempt, exitCode, startedAt, endedAt, progress, reason,
-                lastLines, List.of());
+                lastLines, List.of(), null, null);
     }
 
     /**

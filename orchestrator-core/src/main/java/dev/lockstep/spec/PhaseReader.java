@@ -6,6 +6,7 @@ import dev.lockstep.job.definition.Matrix;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.PhaseSpecBuilder;
 import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.ResourceLimits;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
 import dev.lockstep.spec.syntax.Section;
@@ -50,7 +51,7 @@ final class PhaseReader {
 
     /** Reports wrong values in {@code defaults}, even those that every phase overrides. */
     void checkDefaults(Section defaults) {
-        placements.read(defaults);
+        placements.read(defaults, LimitsReader.read(defaults.get("limits")));
         FailureReader.read(defaults, false);
     }
 
@@ -58,7 +59,8 @@ final class PhaseReader {
         List<String> shell = CommandReader.shell(phase.get("shell"));
         FanOut fanOut = fanOuts.read(phase, name, shell);
         Matrix matrix = FanOutReader.matrix(phase, fanOut);
-        Placement placement = placements.read(phase);
+        ResourceLimits limits = LimitsReader.read(phase.get("limits"));
+        Placement placement = placements.read(phase, limits);
         Map<String, String> env = phase.merged("env", Names::variables);
         PhaseSpec spec = PhaseSpecBuilder.builder()
                 .name(name)
@@ -82,6 +84,7 @@ final class PhaseReader {
                 .needs(OrderReader.needs(phase))
                 .condition(OrderReader.condition(phase).orElse(null))
                 .artifacts(artifacts(phase.get("artifacts")))
+                .limits(limits)
                 .build();
         checkSecrets(phase, secret -> jobVariables.contains(secret) || env.containsKey(secret) || matrix.sets(secret));
         checkPlacement(phase, spec);

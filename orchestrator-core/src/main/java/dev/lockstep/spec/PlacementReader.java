@@ -1,6 +1,7 @@
 package dev.lockstep.spec;
 
 import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.ResourceLimits;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.spec.syntax.InvalidJobFileException.Problem;
 import dev.lockstep.spec.syntax.Section;
@@ -11,6 +12,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the keys that say where and when tasks may run. */
 final class PlacementReader {
@@ -28,13 +30,13 @@ final class PlacementReader {
         return specialResources;
     }
 
-    Placement read(Section phase) {
+    Placement read(Section phase, @Nullable ResourceLimits limits) {
         return new Placement(
                 parameters.integer(phase.get("parallel"), 1, Limits.TASKS).orElse(Placement.UNLIMITED),
                 phase.get("per_worker").integer(1, Limits.TASKS).orElse(Placement.UNLIMITED),
                 phase.get("same_worker_as").text().orElse(null),
                 phase.merged("labels", this::labels),
-                resources(phase.get("resources")),
+                resources(phase.get("resources"), limits),
                 parameters.integer(phase.get("min_workers"), 1, Limits.TASKS).orElse(1),
                 phase.get("gang").flag().orElse(false),
                 phase.get("wait_timeout").timeout().orElse(null),
@@ -55,9 +57,13 @@ final class PlacementReader {
         return labels;
     }
 
-    private Resources resources(Value map) {
+    private Resources resources(Value map, @Nullable ResourceLimits limits) {
         Map<String, Long> amounts = new LinkedHashMap<>(Resources.ONE_SLOT.amounts());
-        Names.entries(map, Names::plain).forEach((resource, value) -> {
+        Map<String, Value> entries = Names.entries(map, Names::plain);
+        if (limits != null && limits.memoryBytes() > 0 && !entries.containsKey(Resources.MEMORY)) {
+            amounts.put(Resources.MEMORY, limits.memoryBytes());
+        }
+        entries.forEach((resource, value) -> {
             Optional<Long> amount = switch (resource) {
                 case Resources.SLOTS -> value.integer(1, MOST_DEVICES).map(Long::valueOf);
                 case Resources.GPU -> value.integer(0, MOST_DEVICES).map(Long::valueOf);

@@ -71,7 +71,8 @@ class JobFileTest {
                 PhaseSpec.When.SUCCESS,
                 null,
                 null,
-                false);
+                false,
+                null);
         JobSpec job = new JobSpec(
                 "nightly v1.2",
                 null,

@@ -35,7 +35,7 @@ class ClusterFormatTest {
 
     private void register(String name, int newestFormat) throws ConflictException {
         tree.commit(Workers.register(new WorkerInfo(
-                name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, newestFormat, null)));
+                name, name, "host", null, Map.of(), new Resources(Map.of()), null, true, newestFormat, null, false)));
     }
 
     private void addCandidate(String name) throws ConflictException {

@@ -9,6 +9,7 @@ import dev.lockstep.client.internal.Timeline;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -22,12 +23,20 @@ import org.jspecify.annotations.Nullable;
 /** Describes the routes in OpenAPI 3.1. Schemas are derived from the records that are sent, so they stay current. */
 final class OpenApi {
     private static final Map<Class<?>, Map<String, Object>> SCALARS = Map.of(
-            String.class, Map.of("type", "string"),
-            Instant.class, Map.of("type", "string", "format", "date-time"),
-            Boolean.class, Map.of("type", "boolean"),
-            Integer.class, Map.of("type", "integer"),
-            Long.class, Map.of("type", "integer", "format", "int64"),
-            Double.class, Map.of("type", "number"));
+            String.class,
+            Map.of("type", "string"),
+            Instant.class,
+            Map.of("type", "string", "format", "date-time"),
+            Boolean.class,
+            Map.of("type", "boolean"),
+            Integer.class,
+            Map.of("type", "integer"),
+            Long.class,
+            Map.of("type", "integer", "format", "int64"),
+            Double.class,
+            Map.of("type", "number"),
+            BigDecimal.class,
+            Map.of("type", "number"));
 
     private static final Map<String, String> PATH_PARAMETERS =
             Map.of("job", "A job's id, or a name for its latest run.", "name", "Its name.");

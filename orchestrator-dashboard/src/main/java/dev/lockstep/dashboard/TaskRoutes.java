@@ -7,6 +7,7 @@ import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.client.internal.PhaseOutput;
+import dev.lockstep.client.internal.TaskOrder;
 import dev.lockstep.client.internal.TaskQuery;
 import dev.lockstep.dashboard.Route.Parameter;
 import dev.lockstep.dashboard.Route.Reply;
@@ -18,6 +19,7 @@ import dev.lockstep.logs.LogSink;
 import dev.lockstep.logs.MissingLogs;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -32,6 +34,8 @@ record TaskRoutes(Backend backend, StreamingReplies streams) {
     private static final Parameter FROM = new Parameter("from", Integer.class, "The index at which the page starts.");
     private static final Parameter FROM_PHASE =
             new Parameter("from_phase", String.class, "Without phase: the phase in which the page starts.");
+    private static final Parameter SORT =
+            new Parameter("sort", TaskOrder.class, "Only the largest by this measure, on one page.");
     private static final Parameter INDEX =
             new Parameter("index", Integer.class, "Only this task of the phase, from 0.");
     private static final Parameter ATTEMPT = new Parameter("attempt", Integer.class, "Only this attempt, from 1.");
@@ -55,6 +59,7 @@ record TaskRoutes(Backend backend, StreamingReplies streams) {
                         STATE,
                         FROM,
                         FROM_PHASE,
+                        SORT,
                         QueryParameters.LIMIT),
                 Route.get(
                         "logs",
@@ -91,6 +96,11 @@ record TaskRoutes(Backend backend, StreamingReplies streams) {
         Stream<TaskStatus> tasks = first == null
                 ? backend.reads().tasks(call.job(), query)
                 : backend.reads().tasksFrom(call.job(), query, first);
+        TaskOrder order = Iterables.getOnlyElement(call.query().choices(SORT, List.of(TaskOrder.values())), null);
+        if (order != null) {
+            call.reply(order.largest(tasks, call.query().limit(), Instant.now()));
+            return;
+        }
         call.replyPage(
                 tasks.limit(call.query().limit() + 1L).toList(),
                 next -> query.phase() == null

@@ -150,8 +150,8 @@ class LocalStateTest {
 
     @Test
     void aRunUpgradesTheStateUnlessAnOlderRunIsLive() throws Exception {
-        WorkerInfo older =
-                new WorkerInfo("local-1", "r", "host", null, Map.of(), new Resources(Map.of()), null, true, 1, null);
+        WorkerInfo older = new WorkerInfo(
+                "local-1", "r", "host", null, Map.of(), new Resources(Map.of()), null, true, 1, null, false);
         LocalState olderRun = run();
         try (LocalState command = inspect();
                 Session agent = Session.pinned(olderRun.address())) {

@@ -5,6 +5,7 @@ import dev.lockstep.connection.Tls;
 import dev.lockstep.daemon.http.AgentMetrics;
 import dev.lockstep.daemon.http.AgentServer;
 import dev.lockstep.job.protocol.WorkerInfo;
+import dev.lockstep.process.os.Cgroups;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -56,7 +57,8 @@ final class AgentEndpoint implements AutoCloseable {
                         settings.labels(),
                         settings.resources(),
                         settings.mayCoordinate())
-                .withArtifactStore(settings.storage().artifactStore());
+                .withArtifactStore(settings.storage().artifactStore())
+                .withCgroups(Cgroups.ofThisProcess().isPresent());
     }
 
     private void listenOn(InetSocketAddress address) {

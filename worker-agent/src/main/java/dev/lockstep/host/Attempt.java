@@ -6,6 +6,7 @@ import dev.lockstep.host.capacity.AttemptQueue;
 import dev.lockstep.host.capacity.HostHealth;
 import dev.lockstep.job.definition.Command;
 import dev.lockstep.job.definition.FailurePolicy;
+import dev.lockstep.job.definition.ResourceLimits;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.definition.Task;
 import dev.lockstep.job.protocol.AttemptId;
@@ -14,6 +15,7 @@ import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.process.Child;
+import dev.lockstep.process.ChildTerms;
 import dev.lockstep.process.LeaseExpiredException;
 import dev.lockstep.process.Supervisor;
 import dev.lockstep.process.launch.ProcessSpec;
@@ -34,6 +36,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
@@ -246,8 +249,14 @@ final class Attempt {
             ReadyPhase phase, ProcessSpec process, TaskLog log, Secrets secrets, ProgressFile progress)
             throws IOException, LeaseExpiredException {
         FailurePolicy policy = phase.spec().failure();
+        ResourceLimits limits = Objects.requireNonNullElse(phase.spec().limits(), ResourceLimits.NONE);
+        if (limits.cpuPercent() > 0 && !shared.supervisor().limitsCpu()) {
+            report.warn(
+                    "limits.cpu is not enforced, because its worker has no delegated cgroup with the cpu controller");
+        }
         try (OutputStream masked = secrets.masking(log)) {
-            Child child = shared.supervisor().start(process, policy.lingerOrDefault(), policy.killGrace());
+            Child child = shared.supervisor()
+                    .start(process, new ChildTerms(policy.lingerOrDefault(), policy.killGrace(), limits));
             started = true;
             try {
                 control.onStarted(child, policy.killGrace());

@@ -4,6 +4,7 @@ import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Progress;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.Usage;
 import dev.lockstep.value.Text;
 import dev.lockstep.worker.Host;
 import dev.lockstep.workspace.TaskLog;
@@ -38,6 +39,13 @@ final class AttemptReport {
     boolean setProgress(@Nullable Progress progress) {
         boolean changed = !Objects.equals(progress, running.progress());
         running = changed ? running.withProgress(progress) : running;
+        return changed;
+    }
+
+    /** Returns whether it has changed. */
+    boolean setUsage(@Nullable Usage usage) {
+        boolean changed = !Objects.equals(usage, running.usage());
+        running = changed ? running.withUsage(usage) : running;
         return changed;
     }
 

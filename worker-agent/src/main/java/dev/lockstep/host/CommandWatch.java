@@ -12,16 +12,21 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
-/** Watches an attempt's command until all its processes have ended: its output, its progress and its timeouts. */
+/** Watches an attempt's command until all its processes have ended: its output, its progress, its usage and its timeouts. */
 final class CommandWatch {
     private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(200);
+    /** Usage is published after a second, and then when the clock passes a multiple of this, so that tasks share a write. */
+    private static final long USAGE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
     private static final int MAX_LEFTOVERS_LISTED = 5;
 
     private final Child child;
     private final FailurePolicy policy;
     private final AttemptControl control;
     private final AttemptReport report;
+    private long usageDueAt = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
     private boolean lingerCutShort;
 
     CommandWatch(Child child, FailurePolicy policy, AttemptControl control, AttemptReport report) {
@@ -42,9 +47,11 @@ final class CommandWatch {
                     .orElse(null);
             boolean advanced = report.setProgress(progress.read());
             if (exit != null) {
+                report.setUsage(child.usage());
                 return control.end().orElseGet(() -> endOf(exit));
             }
-            if (advanced) {
+            boolean measured = isUsageDue() && report.setUsage(child.usage());
+            if (advanced || measured) {
                 report.publish();
             }
             if (advanced || counted.getCount() > printed) {
@@ -52,6 +59,13 @@ final class CommandWatch {
             }
             timeouts.expired(System.nanoTime()).ifPresent(this::onTimeout);
         }
+    }
+
+    private boolean isUsageDue() {
+        long now = System.nanoTime();
+        boolean due = now - usageDueAt >= 0;
+        usageDueAt = due ? now + USAGE_NANOS - Math.floorMod(now, USAGE_NANOS) : usageDueAt;
+        return due;
     }
 
     /** Stops the attempt. If the command itself ended in time it keeps its exit code, and only its leftovers are stopped. */

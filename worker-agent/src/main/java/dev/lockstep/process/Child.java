@@ -1,5 +1,6 @@
 package dev.lockstep.process;
 
+import dev.lockstep.job.protocol.Usage;
 import dev.lockstep.process.launch.Exit;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -7,6 +8,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A process that a {@link Supervisor} started (the root process), together with its descendants. */
 public interface Child {
@@ -46,6 +48,10 @@ public interface Child {
      * @return false if the root process is still running, in which case nothing is stopped
      */
     boolean endLinger();
+
+    /** What the processes have used so far. Null until something has been measured. */
+    @Nullable
+    Usage usage();
 
     /** The descendants that outlived the root process and had to be stopped, each as a program name and pid. */
     List<String> stoppedLeftovers();

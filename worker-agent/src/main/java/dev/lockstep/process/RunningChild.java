@@ -1,8 +1,10 @@
 package dev.lockstep.process;
 
+import dev.lockstep.job.protocol.Usage;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.RootProcess;
 import dev.lockstep.process.tree.ProcessTree;
+import dev.lockstep.process.tree.UsageMeter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -27,12 +29,12 @@ final class RunningChild implements Child {
      */
     private static final long KILL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private final Supervisor supervisor;
     private final WatchdogLease.Launch lease;
     private final RootProcess root;
     private final ProcessTree tree;
-    private final Duration linger;
-    private final Duration leftoverGrace;
+    private final UsageMeter meter;
+    private final ChildTerms terms;
+    private final Runnable onFinished;
     /** When KILL is due, by {@link System#nanoTime}. Null until a stop is requested. */
     private final AtomicReference<@Nullable Long> killAt = new AtomicReference<>();
 
@@ -45,18 +47,18 @@ final class RunningChild implements Child {
     private boolean finished;
 
     RunningChild(
-            Supervisor supervisor,
             WatchdogLease.Launch lease,
             RootProcess root,
             ProcessTree tree,
-            Duration linger,
-            Duration leftoverGrace) {
-        this.supervisor = supervisor;
+            UsageMeter meter,
+            ChildTerms terms,
+            Runnable onFinished) {
         this.lease = lease;
         this.root = root;
         this.tree = tree;
-        this.linger = linger;
-        this.leftoverGrace = leftoverGrace;
+        this.meter = meter;
+        this.terms = terms;
+        this.onFinished = onFinished;
     }
 
     @Override
@@ -79,7 +81,7 @@ final class RunningChild implements Child {
     public boolean endLinger() {
         if (exit != null && !finished && killAt.get() == null) {
             stoppedLeftovers = tree.describe();
-            stop(leftoverGrace);
+            stop(terms.leftoverGrace());
         }
         return exit != null;
     }
@@ -93,13 +95,19 @@ final class RunningChild implements Child {
     public Optional<Exit> await(Duration timeout, OutputStream log) throws IOException {
         long deadline = System.nanoTime() + nanos(timeout);
         while (!finished) {
+            sampleIfDue();
             signalIfDue();
-            long millisLeft = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
+            long now = System.nanoTime();
+            long millisLeft = Math.max(0, (Math.min(deadline - now, meter.dueAt() - now) + 999_999) / 1_000_000);
             root.pump((int) Math.min(millisLeft, pollMillis()), log);
             recordExit();
             if (exit != null && tree.isGone()) {
                 // If the lease expired during the linger time, descendants were killed before they had finished.
                 exit = lingered && lease.isLost() ? exit.asLost() : exit;
+                meter.finish(root.usage());
+                exit = meter.isOverLimit() && !exit.lost()
+                        ? Exit.overLimit(terms.limits().memoryBytes())
+                        : exit;
                 finish(log);
             } else {
                 lingered = exit != null;
@@ -109,6 +117,22 @@ final class RunningChild implements Child {
             }
         }
         return Optional.ofNullable(exit);
+    }
+
+    @Override
+    public @Nullable Usage usage() {
+        return meter.usage();
+    }
+
+    /** Processes over their limit get no time to clean up, in which they could grow further. */
+    private void sampleIfDue() {
+        if (System.nanoTime() - meter.dueAt() >= 0) {
+            meter.sample(root.usage());
+            if (meter.isOverLimit()) {
+                termSent = true;
+                stop(Duration.ZERO);
+            }
+        }
     }
 
     private int pollMillis() {
@@ -127,7 +151,7 @@ final class RunningChild implements Child {
 
     private void signalIfDue() {
         long now = System.nanoTime();
-        if (exit != null && now - exitedAt >= nanos(linger)) {
+        if (exit != null && now - exitedAt >= nanos(terms.linger())) {
             endLinger();
         }
         Long due = killAt.get();
@@ -146,7 +170,7 @@ final class RunningChild implements Child {
             root.drain(log);
         } finally {
             root.close();
-            supervisor.forget(tree);
+            onFinished.run();
             lease.release();
         }
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.process;
 
+import dev.lockstep.job.definition.ResourceLimits;
 import dev.lockstep.process.launch.CannotRunException;
 import dev.lockstep.process.launch.Exit;
 import dev.lockstep.process.launch.Launcher;
@@ -7,11 +8,14 @@ import dev.lockstep.process.launch.NativeLauncher;
 import dev.lockstep.process.launch.PortableLauncher;
 import dev.lockstep.process.launch.ProcessSpec;
 import dev.lockstep.process.launch.RootProcess;
+import dev.lockstep.process.os.Cgroup;
+import dev.lockstep.process.os.Cgroups;
 import dev.lockstep.process.os.KernelLimits;
 import dev.lockstep.process.tree.ProcFsTable;
 import dev.lockstep.process.tree.ProcessTable;
 import dev.lockstep.process.tree.ProcessTag;
 import dev.lockstep.process.tree.ProcessTree;
+import dev.lockstep.process.tree.UsageMeter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +27,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs processes under a lease. When the lease expires they are killed, even if this JVM is frozen or dead, and no
@@ -37,6 +42,7 @@ public final class Supervisor implements AutoCloseable {
     private final int id = ProcessTag.newSupervisorId();
     private final Launcher launcher;
     private final ProcessTable table;
+    private final @Nullable Cgroups cgroups;
     private final WatchdogLease lease;
     private final AtomicLong launches = new AtomicLong();
     private final Set<ProcessTree> trees = ConcurrentHashMap.newKeySet();
@@ -47,9 +53,15 @@ public final class Supervisor implements AutoCloseable {
     private final ReadWriteLock launchLock = new ReentrantReadWriteLock();
 
     Supervisor(Launcher launcher, ProcessTable table) throws IOException {
+        this(launcher, table, null);
+    }
+
+    private Supervisor(Launcher launcher, ProcessTable table, @Nullable Cgroups cgroups) throws IOException {
+        this.cgroups = cgroups;
         this.launcher = launcher;
         this.table = table;
-        this.lease = WatchdogLease.open(id, table instanceof ProcFsTable);
+        this.lease = WatchdogLease.open(
+                new Watchdog.Subject(id, table instanceof ProcFsTable, cgroups == null ? "" : cgroups.prefix(id)));
     }
 
     /**
@@ -60,7 +72,10 @@ public final class Supervisor implements AutoCloseable {
     public static Supervisor forTasks(Path scratch) throws IOException {
         boolean portable = "portable".equals(System.getenv("LOCKSTEP_LAUNCHER"));
         Optional<Launcher> nativeLauncher = portable ? Optional.empty() : NativeLauncher.load(scratch);
-        return new Supervisor(nativeLauncher.orElseGet(PortableLauncher::capturing), ProcessTable.ofThisMachine());
+        return new Supervisor(
+                nativeLauncher.orElseGet(PortableLauncher::capturing),
+                ProcessTable.ofThisMachine(),
+                Cgroups.ofThisProcess().orElse(null));
     }
 
     /**
@@ -94,36 +109,48 @@ public final class Supervisor implements AutoCloseable {
     }
 
     public Child start(ProcessSpec spec) throws LeaseExpiredException, IOException {
-        return start(spec, DEFAULT_LINGER, DEFAULT_GRACE);
+        return start(spec, new ChildTerms(DEFAULT_LINGER, DEFAULT_GRACE));
     }
 
     /**
      * Starts a process. If the spec itself is at fault, as with a missing program, the child's {@link Exit} says so.
      *
-     * @param linger how long descendants may outlive the root process before they are stopped
-     * @param leftoverGrace the time between TERM and KILL for those descendants
      * @throws IOException if the machine is out of processes, memory or file descriptors
      */
-    public Child start(ProcessSpec spec, Duration linger, Duration leftoverGrace)
-            throws LeaseExpiredException, IOException {
+    public Child start(ProcessSpec spec, ChildTerms terms) throws LeaseExpiredException, IOException {
         launchLock.readLock().lock();
         try {
             spec.requireNoNul();
             ProcessTag tag = new ProcessTag(id, launches.incrementAndGet());
-            ProcessSpec taggedSpec = spec.withTag(tag);
             if (!lease.isHeld()) {
                 throw new LeaseExpiredException();
             }
+            // Entering a cgroup takes longer than a short task, so only those with limits get one.
+            Cgroup cgroup = cgroups == null || terms.limits().equals(ResourceLimits.NONE)
+                    ? null
+                    : cgroups.create(id, tag.number(), terms.limits());
+            Runnable deleteCgroup = cgroup == null ? () -> {} : cgroup::delete;
             long launchedAt = System.nanoTime();
-            RootProcess root = launcher.launch(taggedSpec, tag, lease::track);
+            RootProcess root;
+            try {
+                root = launcher.launch((cgroup == null ? spec : spec.inCgroup(cgroup)).withTag(tag), tag, lease::track);
+            } catch (CannotRunException | IOException | RuntimeException e) {
+                deleteCgroup.run();
+                throw e;
+            }
             table.onLaunched(root.pid());
-            ProcessTree tree = new ProcessTree(table, tag, root.pid(), launchedAt, lease::resume);
+            ProcessTree tree = new ProcessTree(table, tag, root.pid(), launchedAt, lease::resume, cgroup);
             trees.add(tree);
             WatchdogLease.Launch launch = lease.onLaunched(tag, root.pid());
             if (launch.isKnownLost()) {
                 tree.kill();
             }
-            return new RunningChild(this, launch, root, tree, linger, leftoverGrace);
+            UsageMeter meter =
+                    new UsageMeter(table, tree, cgroup, terms.limits().memoryBytes());
+            return new RunningChild(launch, root, tree, meter, terms, () -> {
+                trees.remove(tree);
+                deleteCgroup.run();
+            });
         } catch (CannotRunException e) {
             return new UnstartedChild(e.exit());
         } finally {
@@ -136,8 +163,9 @@ public final class Supervisor implements AutoCloseable {
         return KernelLimits.measure(launcher.openFilesLimit());
     }
 
-    void forget(ProcessTree tree) {
-        trees.remove(tree);
+    /** Whether it can hold processes to a share of the CPU. */
+    public boolean limitsCpu() {
+        return cgroups != null && cgroups.limitsCpu();
     }
 
     /** Kills every process with no grace period, and waits until all have ended. Their exits are marked as lost. */

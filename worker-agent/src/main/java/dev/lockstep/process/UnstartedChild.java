@@ -1,10 +1,12 @@
 package dev.lockstep.process;
 
+import dev.lockstep.job.protocol.Usage;
 import dev.lockstep.process.launch.Exit;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A child that could not be started. Its exit says why. */
 record UnstartedChild(Exit exit) implements Child {
@@ -23,6 +25,11 @@ record UnstartedChild(Exit exit) implements Child {
 
     @Override
     public void setGrace(Duration beyondLease) {}
+
+    @Override
+    public @Nullable Usage usage() {
+        return null;
+    }
 
     @Override
     public boolean endLinger() {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
 import dev.lockstep.process.launch.Shell;
+import dev.lockstep.process.os.Cgroups;
 import dev.lockstep.process.os.ProcNumber;
 import dev.lockstep.process.os.TaskLimits;
 import java.io.BufferedReader;
@@ -46,18 +47,26 @@ final class Watchdog {
     /** The launches that it has not killed; null until it has begun to kill. */
     private @Nullable Set<Long> spared;
 
+    /**
+     * The processes to kill.
+     *
+     * @param cgroupPrefix see {@link Cgroups#prefix}; empty if there are no cgroups
+     */
+    record Subject(int supervisorId, boolean hasProc, String cgroupPrefix) {}
+
     /** Starts the script, and returns when it reports that it is ready. */
-    Watchdog(int supervisorId, boolean hasProc) throws IOException {
-        uptime = hasProc ? UPTIME : null;
+    Watchdog(Subject subject) throws IOException {
+        uptime = subject.hasProc() ? UPTIME : null;
         // Passing the script in a variable keeps it out of ps, and keeps `pkill -f lockstep` from matching it.
         List<String> command = Shell.detached(
                 "-c",
                 "eval \"$SCRIPT\"",
                 "task-watchdog",
-                Integer.toString(supervisorId),
-                hasProc ? "proc" : "ps",
+                Integer.toString(subject.supervisorId()),
+                subject.hasProc() ? "proc" : "ps",
                 uptime == null ? "date" : "uptime",
-                Integer.toString(TaskLimits.AGENT_OOM_SCORE));
+                Integer.toString(TaskLimits.AGENT_OOM_SCORE),
+                subject.cgroupPrefix());
         ProcessBuilder builder = new ProcessBuilder(command).directory(new File("/"));
         builder.environment().put("SCRIPT", SCRIPT);
         builder.environment().put("LC_ALL", "C");

@@ -25,8 +25,7 @@ final class WatchdogLease {
     /** All that the watchdog prints about so many fits in a pipe, so it cannot block on a JVM that is frozen. */
     private static final int MAX_GRACES = 2_000;
 
-    private final int supervisorId;
-    private final boolean hasProc;
+    private final Watchdog.Subject subject;
     private final Set<Long> rootPids = ConcurrentHashMap.newKeySet();
     private final Map<Long, Launch> withGrace = new ConcurrentHashMap<>();
     private volatile Watchdog watchdog;
@@ -97,14 +96,13 @@ final class WatchdogLease {
         }
     }
 
-    private WatchdogLease(int supervisorId, boolean hasProc) throws IOException {
-        this.supervisorId = supervisorId;
-        this.hasProc = hasProc;
-        this.watchdog = new Watchdog(supervisorId, hasProc);
+    private WatchdogLease(Watchdog.Subject subject) throws IOException {
+        this.subject = subject;
+        this.watchdog = new Watchdog(subject);
     }
 
-    static WatchdogLease open(int supervisorId, boolean hasProc) throws IOException {
-        WatchdogLease lease = new WatchdogLease(supervisorId, hasProc);
+    static WatchdogLease open(Watchdog.Subject subject) throws IOException {
+        WatchdogLease lease = new WatchdogLease(subject);
         lease.replaceAtDeath(lease.watchdog);
         return lease;
     }
@@ -199,7 +197,7 @@ final class WatchdogLease {
 
     private Watchdog startWatchdog(@Nullable Long until) throws IOException {
         List.copyOf(withGrace.values()).forEach(Launch::isKnownLost);
-        Watchdog started = new Watchdog(supervisorId, hasProc);
+        Watchdog started = new Watchdog(subject);
         rootPids.forEach(started::add);
         withGrace.values().forEach(launch -> started.setGrace(launch.number, launch.rootPid, launch.graceNanos));
         if (until != null) {

@@ -2,7 +2,7 @@
 # Kills a supervisor's processes when its lease expires or its JVM dies. Written for bash 3.2, which macOS has.
 #
 # Arguments: the supervisor's id (see ProcessTag.java); "proc" or "ps", for how to list processes;
-#            "uptime" or "date", for the clock; the agent's OOM score.
+#            "uptime" or "date", for the clock; the agent's OOM score; what its cgroups' paths start with, if it has any.
 # Input:     "until TIME", in hundredths of a second by that clock; "add PID"; "drop PID"; "resume PID";
 #            "grace LAUNCH PID TIME", which lets a launch and its root run for that much longer; "forget LAUNCH";
 #            end of file, which means that the JVM has died.
@@ -11,7 +11,7 @@
 # Where there is a /proc it uses only builtins, with no subshell, because tasks may have used up all processes.
 
 trap '' HUP INT QUIT TERM PIPE TSTP
-id=$1 source=$2 clock=$3 deadline='' partial='' roots=() graces=() grace_roots=() spared=()
+id=$1 source=$2 clock=$3 cgroups=$5 deadline='' partial='' roots=() graces=() grace_roots=() spared=()
 [[ $clock == uptime ]] || { SECONDS=0 && began=$(date +%s); }
 
 read_clock() {
@@ -91,11 +91,23 @@ list_processes() {
   done
 }
 
+# Kills the cgroups of the launches that are not spared. It also adds to "ours", for kernels that have no cgroup.kill.
+kill_cgroups() {
+  local group pid
+  for group in "$cgroups"[0-9]*; do
+    [[ -d $group ]] || continue
+    [[ ! ${spared[${group##*-}]} ]] || continue
+    while read -r pid; do ours[pid]=1; done <"$group/cgroup.procs"
+    echo 1 >"$group/cgroup.kill"
+  done
+}
+
 # Kills root and tagged processes, and the children and session members of all those. Fails if none was alive.
 kill_all() {
   local ours=() alive=() parents=() sessions=() zombies=() pid launch known=-1
   for pid in "${!roots[@]}"; do ours[pid]=1; done
   for launch in "${!spared[@]}"; do unset "ours[grace_roots[launch]]"; done
+  [[ ! $cgroups ]] || kill_cgroups
   list_processes
   while ((${#ours[@]} > known)); do
     known=${#ours[@]}

@@ -221,7 +221,8 @@ abstract class LauncherContract {
     void leftoversAreStoppedThoughTheyHoldOrFloodTheOutput() throws Exception {
         String text = SLEEPER + " & setsid -f " + IGNORES_TERM + "; sh -c 'echo $$ >> pids; exec yes' &\n";
         Child child = supervisor.start(
-                script(folder, text + awaitPidsInScript(3)), Duration.ofMillis(50), Duration.ofMillis(50));
+                script(folder, text + awaitPidsInScript(3)),
+                new ChildTerms(Duration.ofMillis(50), Duration.ofMillis(50)));
 
         assertThat(child.await(TIMEOUT, OutputStream.nullOutputStream())).contains(new Exit(0, "exit 0", false));
         assertThat(awaitPids(folder, 3)).noneMatch(SupervisorFixture::isAlive);
@@ -331,7 +332,7 @@ abstract class LauncherContract {
 
     private Child startLingering() throws Exception {
         String late = "(until [[ -e go ]]; do sleep 0.01; done; echo late) & echo $! > pids";
-        Child child = supervisor.start(script(folder, late), Duration.ofHours(1), Duration.ofHours(1));
+        Child child = supervisor.start(script(folder, late), new ChildTerms(Duration.ofHours(1), Duration.ofHours(1)));
         SupervisorFixture.eventually(
                 () -> child.await(Duration.ofMillis(10), log).isEmpty() && !SupervisorFixture.isAlive(child.pid()));
         assertThat(child.await(Duration.ofMillis(400), log)).isEmpty();

@@ -62,7 +62,7 @@ class WatchdogLeaseTest {
 
     @Test
     void theWatchdogFiresOnARenewalThatReachedItLate() throws Exception {
-        Watchdog watchdog = new Watchdog(ProcessTag.newSupervisorId(), true);
+        Watchdog watchdog = new Watchdog(new Watchdog.Subject(ProcessTag.newSupervisorId(), true, ""));
         try {
             watchdog.setDeadline(inMillis(3_600_000));
             assertThat(watchdog.hasFired()).isFalse();

@@ -51,7 +51,7 @@ public final class WorkersCommand extends Subcommand {
     private void print(List<WorkerView> workers, int clusterFormat) {
         boolean showsFormat = workers.stream().anyMatch(worker -> worker.format() != clusterFormat);
         List<String> headings =
-                new ArrayList<>(List.of("NAME", "ADDRESS", "ROLE", "SLOTS", "RUNNING", "STATE", "LABELS"));
+                new ArrayList<>(List.of("NAME", "ADDRESS", "ROLE", "SLOTS", "RUNNING", "STATE", "LIMITS", "LABELS"));
         if (showsFormat) {
             headings.add("FORMAT");
         }
@@ -67,6 +67,7 @@ public final class WorkersCommand extends Subcommand {
                 worker.slots(),
                 worker.running(),
                 state(worker),
+                worker.limits(),
                 labels.isEmpty() ? null : labels,
                 worker.format()
             };

@@ -5,6 +5,7 @@ import dev.lockstep.cli.common.Hints;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseStatus;
+import dev.lockstep.client.PhaseUsage;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.value.Text;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 public final class StatusReport {
     private static final int BAR_WIDTH = 20;
     private static final int MAX_RUNNING_TASKS = 10;
+    private static final int MAX_STRAGGLERS = 3;
     private static final int MAX_LOG_LINES = 10;
 
     /** Any number of a graph's phases can fail side by side. */
@@ -52,7 +54,7 @@ public final class StatusReport {
     }
 
     /**
-     * The heading and the phases. If they need more than {@code height} lines, only those near the current one are shown, or of a graph the most active ones.
+     * The heading and the phases. If they need more than {@code height} lines, only those near the current one are shown, or of a graph the most active ones. Usage is shown only where the height is unlimited.
      */
     List<String> progressLines(int height) {
         List<String> lines = new ArrayList<>(List.of(
@@ -72,6 +74,9 @@ public final class StatusReport {
         int linesPerBarrier = (int) Math.min(spareLines / Math.max(1, occupied), MAX_RUNNING_TASKS + 2);
         for (PhaseStatus phase : shown) {
             lines.add(row(phase, nameWidth, countWidth));
+            if (height == Integer.MAX_VALUE) {
+                lines.addAll(usageLines(phase));
+            }
             lines.addAll(barrierLines(phase, linesPerBarrier));
         }
         if (someHidden) {
@@ -190,6 +195,19 @@ public final class StatusReport {
                         StatusText.explanation(phase));
     }
 
+    private List<String> usageLines(PhaseStatus phase) {
+        PhaseUsage usage = phase.usage();
+        if (usage == null) {
+            return List.of();
+        }
+        return Stream.concat(
+                        Stream.of(UsageText.of(usage, phase.succeeded())),
+                        UsageText.stragglers(phase, usage, now, MAX_STRAGGLERS).stream())
+                .filter(line -> !line.isEmpty())
+                .map(line -> "    " + style.faint(line))
+                .toList();
+    }
+
     /** The workers in a phase's barrier and their running tasks, in at most {@code maxLines} lines. */
     private List<String> barrierLines(PhaseStatus phase, int maxLines) {
         if ((phase.members().isEmpty() && phase.silent().isEmpty()) || maxLines < 2) {
@@ -207,7 +225,8 @@ public final class StatusReport {
                     ", ",
                     "on " + task.worker(),
                     task.attempt() > 1 ? "attempt " + task.attempt() : null,
-                    StatusText.elapsed(task.startedAt(), null, now));
+                    StatusText.elapsed(task.startedAt(), null, now),
+                    UsageText.of(task));
             lines.add("    "
                     + StatusText.join(
                             "  ",

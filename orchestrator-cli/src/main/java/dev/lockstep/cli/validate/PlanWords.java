@@ -7,6 +7,7 @@ import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Matrix;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.ResourceLimits;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.value.Text;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +73,7 @@ final class PlanWords {
         rules.addIf(phase.when() == PhaseSpec.When.ALWAYS, "always runs");
         rules.addPlacement(phase.placement());
         rules.addIf(phase.placement().exclusive(), "exclusive");
+        rules.addLimits(Objects.requireNonNullElse(phase.limits(), ResourceLimits.NONE));
         rules.addIf(!phase.inputs().isEmpty(), "reads " + String.join(" and ", phase.inputs()));
         rules.addIf(phase.artifacts(), "keeps artifacts");
         phase.secrets().forEach(secret -> rules.words.add("secret " + secret));
@@ -95,6 +98,13 @@ final class PlanWords {
                         amount != Resources.ONE_SLOT.amount(resource),
                         resource + "=" + (resource.equals(Resources.MEMORY) ? Text.size(amount) : amount.toString())));
         addTime("waits at most ", placement.waitTimeout());
+    }
+
+    private void addLimits(ResourceLimits limits) {
+        addIf(limits.memoryBytes() > 0, "at most " + Text.size(limits.memoryBytes()));
+        String cores =
+                BigDecimal.valueOf(limits.cpuPercent(), 2).stripTrailingZeros().toPlainString();
+        addIf(limits.cpuPercent() > 0, "at most " + cores + (cores.equals("1") ? " core" : " cores"));
     }
 
     private void addFailure(FailurePolicy failure) {

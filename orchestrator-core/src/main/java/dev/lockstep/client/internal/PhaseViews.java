@@ -81,7 +81,8 @@ final class PhaseViews {
                 waits.isHeld(position),
                 skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null,
                 artifacts(phase, TaskCounts.ZERO),
-                List.of());
+                List.of(),
+                null);
     }
 
     private PhaseStatus opened(int position, PhaseSpec phase, PhaseRun run) {
@@ -129,7 +130,8 @@ final class PhaseViews {
                 waits.isHeld(position),
                 job.isGraph() ? reasonOfEnd(position, run) : null,
                 artifacts(phase, run.counts()),
-                Views.silentIn(run));
+                Views.silentIn(run),
+                UsageViews.of(run.counts().usage(), runningTasks, now));
     }
 
     private static PhaseStatus.@Nullable Artifacts artifacts(PhaseSpec phase, TaskCounts counts) {

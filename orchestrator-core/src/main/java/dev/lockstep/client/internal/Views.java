@@ -105,7 +105,10 @@ final class Views {
                         null,
                         progress(task),
                         null,
-                        null));
+                        null,
+                        List.of(),
+                        cpuSeconds(task),
+                        peakBytes(task)));
             }
         }
         Set<Integer> listed = running.stream().map(TaskStatus::index).collect(Collectors.toSet());
@@ -166,7 +169,9 @@ final class Views {
                 progress(outcome.task()),
                 failure == null ? null : failure.reason(),
                 failure == null ? null : failure.lastLines(),
-                outcome.warnings());
+                outcome.warnings(),
+                cpuSeconds(outcome.task()),
+                peakBytes(outcome.task()));
     }
 
     /** An attempt with the state in which it ended, even if its task was retried afterwards. */
@@ -217,7 +222,9 @@ final class Views {
                 task.progress(),
                 task.reason(),
                 task.lastLines(),
-                task.warnings());
+                task.warnings(),
+                task.cpuSeconds(),
+                task.peakMemoryBytes());
     }
 
     static ScheduleView schedule(ScheduleRecord schedule, long now) {
@@ -246,6 +253,16 @@ final class Views {
     private static TaskStatus.Progress progress(RunningTask task) {
         Progress progress = task.progress();
         return progress == null ? NO_PROGRESS : new TaskStatus.Progress(progress.fraction(), progress.message());
+    }
+
+    private static @Nullable Double cpuSeconds(RunningTask task) {
+        return task.usage() == null ? null : Double.valueOf(task.usage().cpuMillis() / 1e3);
+    }
+
+    private static @Nullable Long peakBytes(RunningTask task) {
+        return task.usage() == null || task.usage().peakKib() == 0
+                ? null
+                : Long.valueOf(task.usage().peakBytes());
     }
 
     static @Nullable Instant time(long millis) {

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param resources its total resources, slots included
  * @param trouble why it is unhealthy and takes no work, such as a full disk
  * @param format the newest stored format that its agent knows
+ * @param limits how it enforces them: {@code cgroup} or {@code sampling}; null for an agent of format 1
  */
 public record WorkerView(
         String name,
@@ -24,4 +25,5 @@ public record WorkerView(
         Map<String, Long> resources,
         boolean drained,
         @Nullable String trouble,
-        int format) {}
+        int format,
+        @Nullable String limits) {}

@@ -4,6 +4,7 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.lockstep.coordination.Election;
+import dev.lockstep.job.definition.Feature;
 import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.PhaseId;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a {@link WorkerView} of each worker. The maps are keyed by registration, and ordered by the workers' names.
@@ -73,8 +75,16 @@ record WorkerViews(Tree tree) {
                             worker.resources().amounts(),
                             drained.contains(worker.name()),
                             worker.trouble(),
-                            worker.format()));
+                            worker.format(),
+                            limits(worker)));
         }
         return views;
+    }
+
+    private static @Nullable String limits(WorkerInfo worker) {
+        if (worker.format() == Feature.FIRST_FORMAT) {
+            return null;
+        }
+        return worker.cgroups() ? "cgroup" : "sampling";
     }
 }

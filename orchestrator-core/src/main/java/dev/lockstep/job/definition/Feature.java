@@ -29,7 +29,8 @@ public enum Feature {
     LOST_AFTER(
             2,
             "the key 'lost_after'",
-            job -> job.phases().stream().anyMatch(phase -> phase.failure().lostAfter() != null));
+            job -> job.phases().stream().anyMatch(phase -> phase.failure().lostAfter() != null)),
+    LIMITS(2, "the key 'limits'", job -> job.phases().stream().anyMatch(phase -> phase.limits() != null));
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param needs null if the key is absent
  * @param condition its {@code if}
  * @param artifacts whether its tasks get a folder whose content is kept
+ * @param limits null if it has none
  */
 @Withers
 public record PhaseSpec(
@@ -32,7 +33,8 @@ public record PhaseSpec(
         When when,
         @Since(2) @Nullable Needs needs,
         @Since(2) @Nullable Condition condition,
-        @Since(2) boolean artifacts)
+        @Since(2) boolean artifacts,
+        @Since(2) @Nullable ResourceLimits limits)
         implements PhaseSpecBuilder.With {
 
     /** Whether a phase runs after the phases that lead to it succeeded, after a failure, or always. */

@@ -85,7 +85,7 @@ public record Outcome(
 
     /** Roughly what it takes to store, at most. */
     public int weight() {
-        return 200
+        return 260
                 + 3 * WARNING_CHARACTERS * warnings.size()
                 + (task.label() == null ? 0 : 3 * task.label().length())
                 + (task.progress() == null ? 0 : 3 * Progress.MESSAGE_CHARACTERS)

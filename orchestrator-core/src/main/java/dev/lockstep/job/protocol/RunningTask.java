@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.value.Since;
 import dev.lockstep.value.Withers;
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A task that is running now.
  *
  * @param label the task's label, cut to {@link #LABEL_CHARACTERS}
+ * @param usage null until it has been measured
  */
 @Withers
 public record RunningTask(
@@ -14,6 +16,12 @@ public record RunningTask(
         int attempt,
         @Nullable String label,
         long startedAt,
-        @Nullable Progress progress) implements RunningTaskBuilder.With {
+        @Nullable Progress progress,
+        @Since(2) @Nullable Usage usage)
+        implements RunningTaskBuilder.With {
     public static final int LABEL_CHARACTERS = 100;
+
+    public RunningTask(int index, int attempt, @Nullable String label, long startedAt, @Nullable Progress progress) {
+        this(index, attempt, label, startedAt, progress, null);
+    }
 }

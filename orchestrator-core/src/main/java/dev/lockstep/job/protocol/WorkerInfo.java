@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param candidate whether it stands for coordinator, so that its absence from the election is a sign of its death
  * @param format the newest stored format that its agent knows
  * @param artifactStore its {@code --artifact-store}, if it has one
+ * @param cgroups whether it enforces {@code limits} with cgroups, rather than by sampling
  */
 @Withers
 public record WorkerInfo(
@@ -29,7 +30,8 @@ public record WorkerInfo(
         @Nullable String trouble,
         boolean candidate,
         @Since(2) int format,
-        @Since(2) @Nullable String artifactStore)
+        @Since(2) @Nullable String artifactStore,
+        @Since(2) boolean cgroups)
         implements WorkerInfoBuilder.With {
 
     public WorkerInfo {
@@ -46,6 +48,16 @@ public record WorkerInfo(
             Resources resources,
             boolean candidate) {
         return new WorkerInfo(
-                name, registration, host, logUrl, labels, resources, null, candidate, Feature.NEWEST_FORMAT, null);
+                name,
+                registration,
+                host,
+                logUrl,
+                labels,
+                resources,
+                null,
+                candidate,
+                Feature.NEWEST_FORMAT,
+                null,
+                false);
     }
 }

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param storedBytes roughly what its results take in the store
  * @param warnings the first few different ones
  * @param artifacts the sums over its artifacts, or null if it has had none
+ * @param usage null until a task has succeeded
  */
 @Withers
 public record TaskCounts(
@@ -38,11 +39,12 @@ public record TaskCounts(
         double meanMillis,
         long storedBytes,
         @Since(2) List<Warning> warnings,
-        @Since(2) @Nullable ArtifactTotals artifacts)
+        @Since(2) @Nullable ArtifactTotals artifacts,
+        @Since(2) @Nullable UsageTotals usage)
         implements TaskCountsBuilder.With {
 
     public static final TaskCounts ZERO =
-            new TaskCounts(0, 0, 0, 0, List.of(), OutputTotals.NONE, 0, 0, List.of(), null);
+            new TaskCounts(0, 0, 0, 0, List.of(), OutputTotals.NONE, 0, 0, List.of(), null, null);
 
     private static final int FAILURES_SHOWN = 10;
     private static final int WARNINGS_SHOWN = 5;
@@ -101,7 +103,8 @@ public record TaskCounts(
                 meanWith(outcome),
                 storedBytes + bytesOf(outcome),
                 warningsWith(outcome.warnings(), 1, outcome.index()),
-                outcome.artifacts() == null ? artifacts : artifactsOrNone().plus(outcome.artifacts(), result.worker()));
+                outcome.artifacts() == null ? artifacts : artifactsOrNone().plus(outcome.artifacts(), result.worker()),
+                success ? UsageTotals.plus(usage, outcome) : usage);
     }
 
     /** Takes back a success that was counted. */
@@ -149,7 +152,7 @@ public record TaskCounts(
     /** For a gang that starts over: nothing counts, though its results stay stored. */
     public TaskCounts restarted() {
         return new TaskCounts(
-                0, 0, 0, unsuccessful, List.of(), OutputTotals.NONE, meanMillis, storedBytes, warnings, null);
+                0, 0, 0, unsuccessful, List.of(), OutputTotals.NONE, meanMillis, storedBytes, warnings, null, null);
     }
 
     /** For a gang that did not succeed as a whole: its members' successes do not count. */

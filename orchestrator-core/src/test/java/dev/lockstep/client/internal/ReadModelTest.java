@@ -184,7 +184,7 @@ class ReadModelTest {
     void theEtaFollowsProgressForLongTasksAndThroughputForShortOnes() throws Exception {
         PhaseRun run = open(submit("count: 3"), 3, List.of());
         RunningTask quarterDone = new RunningTask(0, 1, null, 0, new Progress(0.25, null));
-        TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.output(), 5, 0, List.of(), null);
+        TaskCounts third = new TaskCounts(1, 0, 0, 0, List.of(), TaskCounts.ZERO.output(), 5, 0, List.of(), null, null);
 
         assertThat(new PhaseEstimate(run, List.of(), 0, 10_000).etaSeconds()).isNull();
         assertThat(new PhaseEstimate(run, List.of(quarterDone), 0, 10_000).etaSeconds())

@@ -15,6 +15,7 @@ public record Exit(int code, String reason, boolean lost) {
 
     static final int CANNOT_RUN = 126;
     static final int NOT_FOUND = 127;
+    private static final int KILLED = 128 + 9;
 
     public static Exit of(int code) {
         // Only the signals whose numbers are the same on every system.
@@ -57,6 +58,11 @@ public record Exit(int code, String reason, boolean lost) {
 
     static Exit tooLarge() {
         return cannotRun("the arguments and variables are too large for the operating system");
+    }
+
+    /** The exit of processes that were killed for their memory, or would have been. */
+    public static Exit overLimit(long memoryBytes) {
+        return new Exit(KILLED, "used more than its " + Text.size(memoryBytes), false);
     }
 
     public Exit asLost() {

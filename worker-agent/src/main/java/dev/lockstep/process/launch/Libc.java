@@ -39,6 +39,7 @@ final class Libc {
     static final int SPAWNATTR_BYTES = 336;
     static final int FILE_ACTIONS_BYTES = 80;
     static final int SIGSET_BYTES = 128;
+    static final int RUSAGE_LONGS = 18;
 
     private static final long SYS_PIDFD_OPEN = 434;
 
@@ -95,7 +96,8 @@ final class Libc {
 
     static native long read(int descriptor, byte[] buffer, long size);
 
-    static native int waitpid(int pid, int[] status, int options);
+    /** {@code usage} is a {@code struct rusage}. */
+    static native int wait4(int pid, int[] status, int options, long[] usage);
 
     static native int close(int descriptor);
 

@@ -1,5 +1,7 @@
 package dev.lockstep.process.launch;
 
+import dev.lockstep.job.protocol.Usage;
+import dev.lockstep.process.os.ProcFiles;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,13 +22,16 @@ final class NativeRootProcess implements RootProcess {
 
     private static final AtomicInteger OPEN = new AtomicInteger();
 
+    private static volatile long agentPeakKib;
+
     private final int pid;
     private int output;
 
-    /** Becomes readable when the process ends. If none could be opened, every poll calls {@code waitpid} instead. */
+    /** Becomes readable when the process ends. If none could be opened, every poll calls {@code wait4} instead. */
     private int pidfd;
 
     private @Nullable Exit exit;
+    private @Nullable Usage usage;
 
     NativeRootProcess(int pid, int output) {
         this.pid = pid;
@@ -71,10 +76,12 @@ final class NativeRootProcess implements RootProcess {
 
     private void reap() {
         int[] status = new int[1];
-        int reaped = Libc.waitpid(pid, status, Libc.WNOHANG);
+        long[] rusage = new long[Libc.RUSAGE_LONGS];
+        int reaped = Libc.wait4(pid, status, Libc.WNOHANG, rusage);
         if (reaped == 0) {
             return;
         }
+        usage = reaped < 0 ? null : usageOf(rusage);
         int signal = status[0] & 0x7f;
         exit = reaped < 0
                 ? Exit.cannotRun("something else in this JVM took its exit code")
@@ -85,6 +92,28 @@ final class NativeRootProcess implements RootProcess {
     @Override
     public @Nullable Exit exit() {
         return exit;
+    }
+
+    /** The fields are the user and the system time, each in seconds and microseconds, and then the peak in KiB. */
+    private static Usage usageOf(long[] rusage) {
+        long micros = (rusage[0] + rusage[2]) * 1_000_000 + rusage[1] + rusage[3];
+        return new Usage((micros + 500) / 1_000, mayBeTheAgents(rusage[4]) ? 0 : rusage[4]);
+    }
+
+    /**
+     * A spawned process shares the JVM's memory until its exec, so Linux gives it at least the JVM's peak. The margin is for the
+     * kernel's counters, which are approximate.
+     */
+    private static boolean mayBeTheAgents(long peakKib) {
+        if (peakKib > agentPeakKib + agentPeakKib / 8) {
+            agentPeakKib = ProcFiles.kib(ProcFiles.read("self/status"), "VmHWM");
+        }
+        return agentPeakKib == 0 || peakKib <= agentPeakKib + agentPeakKib / 8;
+    }
+
+    @Override
+    public @Nullable Usage usage() {
+        return usage;
     }
 
     @Override

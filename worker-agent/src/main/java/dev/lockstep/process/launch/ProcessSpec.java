@@ -1,10 +1,12 @@
 package dev.lockstep.process.launch;
 
+import dev.lockstep.process.os.Cgroup;
 import dev.lockstep.process.tree.ProcessTag;
 import dev.lockstep.value.Bytes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +32,17 @@ public record ProcessSpec(
             more.putIfAbsent("PWD", directory);
         }
         return new ProcessSpec(arguments, more, directory);
+    }
+
+    /** Makes the process enter a cgroup before it runs the program, so that nothing of the program is ever outside. */
+    public ProcessSpec inCgroup(Cgroup cgroup) {
+        List<String> shell = Shell.attached(
+                "-c",
+                "echo $$ >\"$1\" || exit " + Exit.CANNOT_RUN + "; shift; exec -- \"$@\"",
+                "lockstep",
+                cgroup.entrance().toString());
+        return new ProcessSpec(
+                Stream.concat(shell.stream().map(Bytes::of), arguments.stream()).toList(), variables, directory);
     }
 
     /** Rejects NUL bytes, at which the operating system would silently truncate a value. */

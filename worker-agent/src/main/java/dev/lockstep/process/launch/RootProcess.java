@@ -1,5 +1,6 @@
 package dev.lockstep.process.launch;
 
+import dev.lockstep.job.protocol.Usage;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,11 @@ public interface RootProcess {
     /** The exit, or null until {@link #pump} has seen it. */
     @Nullable
     Exit exit();
+
+    /** What it and the descendants that it waited for have used. Null until it has exited, or if the launcher cannot tell. */
+    default @Nullable Usage usage() {
+        return null;
+    }
 
     /**
      * Copies the remaining output after the process tree has ended. It returns even if an unknown process holds the

@@ -25,4 +25,13 @@ public final class ProcFiles {
             return "";
         }
     }
+
+    /** The number on a line such as "VmRSS: 1024 kB" of a file that was read, which must not be its first; 0 if there is none. */
+    public static long kib(String text, String name) {
+        int start = text.indexOf("\n" + name + ":");
+        return start < 0
+                ? 0
+                : Long.parseLong(text.substring(start + name.length() + 2, text.indexOf(" kB", start))
+                        .strip());
+    }
 }

@@ -9,7 +9,11 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -31,6 +35,10 @@ public final class ProcFsTable implements ProcessTable {
     /** After a longer time than this, the pids may have wrapped around. */
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** Until this age, a launch's few pids are cheaper to read than a listing, which may also be older than they are. */
+    private static final long YOUNG_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
+
+    private static final int MILLIS_PER_TICK = 10;
     private static final int MAX_SEARCH_ROUNDS = 16;
     private static final int EXEC_MILLIS = 2_000;
     private static final int STAT_BYTES = 1024;
@@ -54,6 +62,9 @@ public final class ProcFsTable implements ProcessTable {
 
     private final AtomicReferenceArray<@Nullable CachedParent> cache = new AtomicReferenceArray<>(2 * MAX_PID_RANGE);
     private final @Nullable ProcNumber newestPid = ProcNumber.open("/proc/sys/kernel/ns_last_pid");
+
+    private final @Nullable ProcNumber uptime = ProcNumber.open("/proc/uptime");
+    private final SharedListing<List<Entry>> listing = new SharedListing<>(Duration.ofMillis(100), this::listAll);
 
     private ProcFsTable() {}
 
@@ -153,7 +164,49 @@ public final class ProcFsTable implements ProcessTable {
         return dead || (Long.parseLong(fields[6]) & KERNEL_THREAD_FLAG) != 0
                 ? Optional.empty()
                 : Optional.of(new Entry(
-                        pid, Long.parseLong(fields[1]), Long.parseLong(fields[3]), fields[19], fields[0].equals("T")));
+                        pid,
+                        Long.parseLong(fields[1]),
+                        Long.parseLong(fields[3]),
+                        fields[19],
+                        fields[0].equals("T"),
+                        cpuMillis(fields)));
+    }
+
+    private static long cpuMillis(String[] fields) {
+        return MILLIS_PER_TICK
+                * (Long.parseLong(fields[11])
+                        + Long.parseLong(fields[12])
+                        + Long.parseLong(fields[13])
+                        + Long.parseLong(fields[14]));
+    }
+
+    @Override
+    public void visitLately(long rootPid, long launchedAt, Consumer<Entry> visitor) throws IOException {
+        long age = System.nanoTime() - launchedAt;
+        if (age < YOUNG_NANOS || uptime == null) {
+            visitSince(rootPid, launchedAt, visitor);
+            return;
+        }
+        long earliest = uptime.read() - (System.nanoTime() - launchedAt) / 1_000_000 / MILLIS_PER_TICK - 2;
+        listing.get().stream()
+                .filter(entry -> Long.parseLong(entry.startedAt()) >= earliest)
+                .forEach(visitor);
+    }
+
+    private List<Entry> listAll() throws IOException {
+        List<Entry> all = new ArrayList<>();
+        visitAll(all::add);
+        return all;
+    }
+
+    @Override
+    public boolean mayBeOrphan(Entry process) {
+        return ORPHAN_REAPERS.contains(process.parent());
+    }
+
+    @Override
+    public long peakKib(Collection<Entry> processes, long knownKib) {
+        return ProcFsMemory.peakKib(processes, knownKib);
     }
 
     @Override

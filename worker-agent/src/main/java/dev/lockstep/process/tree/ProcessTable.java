@@ -2,6 +2,7 @@ package dev.lockstep.process.tree;
 
 import dev.lockstep.process.os.ProcFiles;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -15,8 +16,9 @@ public interface ProcessTable {
      * @param session its session id, or its process group on systems that do not show sessions
      * @param startedAt its start time in any format, which distinguishes it from a later process with the same pid
      * @param suspended whether a signal such as STOP has suspended it
+     * @param cpuMillis its own and, on Linux, that of the children that it has waited for
      */
-    record Entry(long pid, long parent, long session, String startedAt, boolean suspended) {
+    record Entry(long pid, long parent, long session, String startedAt, boolean suspended, long cpuMillis) {
         /** Always false if this JVM is pid 1, as in a container, because it is then also the parent of every orphan. */
         boolean isStartedByThisJvm() {
             return parent == JVM && JVM != 1;
@@ -41,6 +43,27 @@ public interface ProcessTable {
      * @param launchedAt a reading of {@link System#nanoTime} from before the launch
      */
     void visitSince(long rootPid, long launchedAt, Consumer<Entry> visitor) throws IOException;
+
+    /**
+     * Like {@link #visitSince}, but cheap enough to repeat throughout a long task. It may miss the newest processes, and
+     * visit some that have ended.
+     */
+    void visitLately(long rootPid, long launchedAt, Consumer<Entry> visitor) throws IOException;
+
+    /** Like {@link #find}, but it may give an earlier state where the current one is costly to learn. */
+    default Optional<Entry> findLately(long pid) throws IOException {
+        return find(pid);
+    }
+
+    /** Whether a process may have lost its parent, so that only its tag can show where it belongs. */
+    boolean mayBeOrphan(Entry process);
+
+    /**
+     * The most memory, in KiB, that these processes are known to have held at once.
+     *
+     * @param knownKib an earlier result, which is returned unless they have passed it
+     */
+    long peakKib(Collection<Entry> processes, long knownKib) throws IOException;
 
     /** Finds a live process. A zombie counts as ended, since it runs no code and its parent may never reap it. */
     Optional<Entry> find(long pid) throws IOException;

@@ -1,5 +1,6 @@
 package dev.lockstep.process.tree;
 
+import dev.lockstep.process.os.Cgroup;
 import dev.lockstep.process.tree.ProcessTable.Entry;
 import java.io.File;
 import java.io.IOException;
@@ -13,11 +14,12 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The processes of one launch: its root process, every process with its tag, and the children and session members of
+ * The processes of one launch: its root process, every process with its tag or in its cgroup, and the children and session members of
  * all those.
  */
 public final class ProcessTree {
@@ -30,6 +32,8 @@ public final class ProcessTree {
     /** Sends CONT, which the JDK cannot. */
     private final LongConsumer resume;
 
+    private final @Nullable Cgroup cgroup;
+
     private boolean rootReaped;
     private boolean terminating;
 
@@ -41,7 +45,14 @@ public final class ProcessTree {
     /** Members that now belong to another user, as after sudo. They cannot be killed, so they are not waited for. */
     private final Set<Long> unkillable = new HashSet<>();
 
-    public ProcessTree(ProcessTable table, ProcessTag tag, long rootPid, long launchedAt, LongConsumer resume) {
+    public ProcessTree(
+            ProcessTable table,
+            ProcessTag tag,
+            long rootPid,
+            long launchedAt,
+            LongConsumer resume,
+            @Nullable Cgroup cgroup) {
+        this.cgroup = cgroup;
         this.table = table;
         this.resume = resume;
         this.tag = tag;
@@ -104,6 +115,9 @@ public final class ProcessTree {
      * Sends KILL to every member. A process forked meanwhile is missed, so callers repeat this until {@link #isGone}.
      */
     public synchronized void kill() {
+        if (cgroup != null) {
+            cgroup.kill();
+        }
         for (long pid : signal(ProcessHandle::destroyForcibly)) {
             LOG.warn("Process {} is left running: it now belongs to another user, so it cannot be killed", pid);
             unkillable.add(pid);
@@ -146,6 +160,55 @@ public final class ProcessTree {
             table.find(rootPid).ifPresent(visitor);
         }
         table.visitSince(rootPid, launchedAt, visitor);
+        addCgroup(found);
+        addDescendants(candidates, found);
+        members.clear();
+        members.putAll(found);
+        members.keySet().removeAll(unkillable);
+    }
+
+    /**
+     * The live members, to measure them. It costs less than a search, and may miss the newest.
+     *
+     * @param known the members that the last call gave
+     */
+    synchronized List<Entry> sample(Map<Long, Entry> known) throws IOException {
+        List<Entry> candidates = new ArrayList<>();
+        table.visitLately(rootPid, launchedAt, candidates::add);
+        Map<Long, Entry> found = new LinkedHashMap<>();
+        table.findLately(rootPid).filter(this::isRoot).ifPresent(root -> found.put(rootPid, root));
+        for (Entry member : known.values()) {
+            if (!found.containsKey(member.pid())) {
+                refresh(member).ifPresent(entry -> found.put(entry.pid(), entry));
+            }
+        }
+        candidates.stream()
+                .filter(entry ->
+                        !found.containsKey(entry.pid()) && table.mayBeOrphan(entry) && table.hasTag(entry.pid(), tag))
+                .forEach(entry -> found.put(entry.pid(), entry));
+        addCgroup(found);
+        Set<Long> current = Set.copyOf(found.keySet());
+        addDescendants(candidates, found);
+        List<Entry> living = new ArrayList<>();
+        for (Entry member : found.values()) {
+            (current.contains(member.pid()) ? Optional.of(member) : refresh(member)).ifPresent(living::add);
+        }
+        return living;
+    }
+
+    private Optional<Entry> refresh(Entry member) throws IOException {
+        return table.findLately(member.pid()).filter(member::isSameProcess);
+    }
+
+    private void addCgroup(Map<Long, Entry> found) throws IOException {
+        for (long pid : cgroup == null ? List.<Long>of() : cgroup.pids()) {
+            if (!found.containsKey(pid)) {
+                table.find(pid).ifPresent(entry -> found.put(pid, entry));
+            }
+        }
+    }
+
+    private void addDescendants(List<Entry> candidates, Map<Long, Entry> found) {
         // A pid is not reused while a session with that id has members. So if it was reused, the root's session is
         // empty.
         boolean pidReused = candidates.stream().anyMatch(entry -> entry.pid() == rootPid && !isRoot(entry));
@@ -158,9 +221,6 @@ public final class ProcessTree {
                 }
             }
         }
-        members.clear();
-        members.putAll(found);
-        members.keySet().removeAll(unkillable);
     }
 
     private boolean isRoot(Entry entry) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.process.tree.ProcessTable.Entry;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +19,7 @@ class ProcessTreeTest {
 
     private final List<Entry> processes = new ArrayList<>();
     private final Set<Long> tagged = new HashSet<>();
-    private final ProcessTree tree = new ProcessTree(new FakeTable(), new ProcessTag(1, 1), ROOT, 0, pid -> {});
+    private final ProcessTree tree = new ProcessTree(new FakeTable(), new ProcessTag(1, 1), ROOT, 0, pid -> {}, null);
 
     @BeforeEach
     void rootHasEnded() {
@@ -27,15 +28,15 @@ class ProcessTreeTest {
 
     @Test
     void aProcessInTheRootsSessionIsAMember() {
-        processes.add(new Entry(101, 1, ROOT, "early", false));
+        processes.add(new Entry(101, 1, ROOT, "early", false, 0));
 
         assertThat(tree.isGone()).isFalse();
     }
 
     @Test
     void aProcessThatReusesTheRootsPidIsNotAMemberNorIsItsSession() {
-        processes.add(new Entry(ROOT, 1, ROOT, "late", false));
-        processes.add(new Entry(101, ROOT, ROOT, "late", false));
+        processes.add(new Entry(ROOT, 1, ROOT, "late", false, 0));
+        processes.add(new Entry(101, ROOT, ROOT, "late", false, 0));
 
         assertThat(tree.isGone()).isTrue();
     }
@@ -43,18 +44,33 @@ class ProcessTreeTest {
     @Test
     void anOrphanStaysAMemberButAProcessThatReusesItsPidIsNotOne() {
         tagged.add(101L);
-        processes.addAll(List.of(new Entry(101, 1, 7, "early", false), new Entry(102, 101, 7, "early", false)));
+        processes.addAll(List.of(new Entry(101, 1, 7, "early", false, 0), new Entry(102, 101, 7, "early", false, 0)));
         assertThat(tree.isGone()).isFalse();
 
         processes.clear();
-        processes.add(new Entry(102, 1, 7, "early", false));
+        processes.add(new Entry(102, 1, 7, "early", false, 0));
         assertThat(tree.isGone()).isFalse();
 
-        processes.set(0, new Entry(102, 1, 7, "late", false));
+        processes.set(0, new Entry(102, 1, 7, "late", false, 0));
         assertThat(tree.isGone()).isTrue();
     }
 
     private final class FakeTable implements ProcessTable {
+        @Override
+        public void visitLately(long rootPid, long launchedAt, Consumer<Entry> visitor) {
+            visitSince(rootPid, launchedAt, visitor);
+        }
+
+        @Override
+        public boolean mayBeOrphan(Entry process) {
+            return process.parent() == 1;
+        }
+
+        @Override
+        public long peakKib(Collection<Entry> processes, long knownKib) {
+            return knownKib;
+        }
+
         @Override
         public void visitSince(long rootPid, long launchedAt, Consumer<Entry> visitor) {
             processes.forEach(visitor);
