@@ -29,6 +29,7 @@ public final class UsageMeter {
     private final CpuLedger cpu;
     private final long startedAt = System.nanoTime();
     private long dueAt = startedAt + FIRST_NANOS;
+    private long tookBefore = Integer.MAX_VALUE;
     private long peakKib;
     private boolean killedByKernel;
     private @Nullable Usage usage;
@@ -64,9 +65,16 @@ public final class UsageMeter {
         }
         Rate rate = cgroup == null && memoryLimit > 0 ? TO_ENFORCE : TO_REPORT;
         long age = now - startedAt;
+        long took = System.nanoTime() - now;
+        // One slow sample may only have been kept off the CPU.
         long affordable = Longs.min(
-                rate.perDuration() * (System.nanoTime() - now), rate.longest().toNanos(), age);
-        dueAt = now + Math.max(Math.min(age / 2, rate.usual().toNanos()), affordable);
+                rate.perDuration() * Math.min(took, tookBefore), rate.longest().toNanos(), age);
+        tookBefore = took;
+        dueAt = now
+                + Math.max(
+                        Longs.constrainToRange(
+                                age / 8, FIRST_NANOS, rate.usual().toNanos()),
+                        affordable);
     }
 
     /** All processes have ended. */
