@@ -39,3 +39,19 @@ tests:
           - {labels: '{alertname="LockstepTasksLost"}', value: 1}
           - {labels: '{alertname="LockstepQueueStuck"}', value: 1}
           - {labels: '{alertname="LockstepStoreNearlyFull"}', value: 1}
+
+  - name: only a schedule that is overdue alerts, whether or not it has ever run
+    interval: 1m
+    input_series:
+      - {series: 'lockstep_job_due_timestamp_seconds{name="never-ran"}', values: 60x180}
+      - {series: 'lockstep_job_due_timestamp_seconds{name="failing"}', values: 60x180}
+      - {series: 'lockstep_job_last_duration_seconds{name="failing"}', values: 30x180}
+      - {series: 'lockstep_job_due_timestamp_seconds{name="long"}', values: 60x180}
+      - {series: 'lockstep_job_last_duration_seconds{name="long"}', values: 18000x180}
+      - {series: 'lockstep_job_due_timestamp_seconds{name="weekly"}', values: 600000x180}
+    promql_expr_test:
+      - expr: count by (name) (ALERTS{alertname="LockstepJobHasNotSucceededInTime", alertstate="firing"})
+        eval_time: 3h
+        exp_samples:
+          - {labels: '{name="never-ran"}', value: 1}
+          - {labels: '{name="failing"}', value: 1}

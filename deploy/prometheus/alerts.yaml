@@ -43,6 +43,16 @@ groups:
         annotations:
           summary: Tasks wait while every slot is free. 'lockstep status JOB' says for what.
 
+      # It allows two hours from the slot, and as long again as the last run took. It needs no change for a schedule's period.
+      - alert: LockstepJobHasNotSucceededInTime
+        expr: >-
+          time() - max by (name) (max_over_time(lockstep_job_due_timestamp_seconds[2m])) > 2 * 3600 + (
+            max by (name) (max_over_time(lockstep_job_last_duration_seconds[2m]))
+            or 0 * max by (name) (max_over_time(lockstep_job_due_timestamp_seconds[2m])))
+        labels: {severity: critical}
+        annotations:
+          summary: Scheduled job {{ $labels.name }} has not succeeded since its slot. See 'lockstep schedule list'.
+
       # 90% of the default --store-budget.
       - alert: LockstepStoreNearlyFull
         expr: max(lockstep_store_bytes) > 0.9 * 256 * 1024 * 1024

@@ -5,7 +5,9 @@ import dev.lockstep.cli.agent.RunCommand;
 import dev.lockstep.cli.cluster.DrainCommand;
 import dev.lockstep.cli.cluster.KeygenCommand;
 import dev.lockstep.cli.cluster.LostCommand;
+import dev.lockstep.cli.cluster.PoolCommand;
 import dev.lockstep.cli.cluster.ScheduleCommand;
+import dev.lockstep.cli.cluster.TokenCommand;
 import dev.lockstep.cli.cluster.UpgradeCommand;
 import dev.lockstep.cli.cluster.WorkersCommand;
 import dev.lockstep.cli.cluster.ZooKeeperCommand;
@@ -16,14 +18,20 @@ import dev.lockstep.cli.coordination.GateCommand;
 import dev.lockstep.cli.coordination.LockCommand;
 import dev.lockstep.cli.dashboard.DashboardCommand;
 import dev.lockstep.cli.jobs.FetchCommand;
+import dev.lockstep.cli.jobs.HistoryCommand;
 import dev.lockstep.cli.jobs.JobControlCommand;
 import dev.lockstep.cli.jobs.JobsCommand;
 import dev.lockstep.cli.jobs.OutputCommand;
+import dev.lockstep.cli.jobs.RerunCommand;
+import dev.lockstep.cli.jobs.SetCommand;
+import dev.lockstep.cli.jobs.ShowCommand;
 import dev.lockstep.cli.jobs.StatusCommand;
 import dev.lockstep.cli.jobs.SubmitCommand;
+import dev.lockstep.cli.jobs.TaskCommand;
 import dev.lockstep.cli.jobs.TasksCommand;
 import dev.lockstep.cli.jobs.WaitCommand;
 import dev.lockstep.cli.jobs.WatchCommand;
+import dev.lockstep.cli.logs.EventsCommand;
 import dev.lockstep.cli.logs.LogsCommand;
 import dev.lockstep.cli.validate.ValidateCommand;
 import java.util.Collection;
@@ -40,9 +48,12 @@ final class Subcommands {
         ALL.put("run", RunCommand.class);
         ALL.put("validate", ValidateCommand.class);
         ALL.put("submit", SubmitCommand.class);
+        ALL.put("rerun", RerunCommand.class);
 
         // Inspecting jobs
         ALL.put("jobs", JobsCommand.class);
+        ALL.put("history", HistoryCommand.class);
+        ALL.put("show", ShowCommand.class);
         ALL.put("status", StatusCommand.class);
         ALL.put("watch", WatchCommand.class);
         ALL.put("wait", WaitCommand.class);
@@ -50,6 +61,7 @@ final class Subcommands {
         ALL.put("output", OutputCommand.class);
         ALL.put("fetch", FetchCommand.class);
         ALL.put("logs", LogsCommand.class);
+        ALL.put("events", EventsCommand.class);
 
         // Controlling jobs
         ALL.put("cancel", JobControlCommand.Cancel.class);
@@ -57,6 +69,9 @@ final class Subcommands {
         ALL.put("resume", JobControlCommand.Resume.class);
         ALL.put("retry", JobControlCommand.Retry.class);
         ALL.put("delete", JobControlCommand.Delete.class);
+        ALL.put("task", TaskCommand.class);
+        ALL.put("set", SetCommand.class);
+        ALL.put("pool", PoolCommand.class);
         ALL.put("schedule", ScheduleCommand.class);
 
         // The cluster
@@ -65,6 +80,7 @@ final class Subcommands {
         ALL.put("agent", AgentCommand.class);
         ALL.put("workers", WorkersCommand.class);
         ALL.put("dashboard", DashboardCommand.class);
+        ALL.put("token", TokenCommand.class);
         ALL.put("drain", DrainCommand.Drain.class);
         ALL.put("undrain", DrainCommand.Undrain.class);
         ALL.put("lost", LostCommand.class);

@@ -7,6 +7,11 @@ import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.connection.Session;
 import dev.lockstep.coordination.Election;
 import dev.lockstep.coordination.WakeSignal;
+import dev.lockstep.events.CoordinatorEvent;
+import dev.lockstep.events.EventFiles;
+import dev.lockstep.events.EventWriter;
+import dev.lockstep.events.Term;
+import dev.lockstep.events.Terms;
 import dev.lockstep.scheduler.state.DecisionTime;
 import dev.lockstep.scheduler.state.Retention;
 import dev.lockstep.store.tree.AccessDeniedException;
@@ -16,12 +21,14 @@ import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +51,7 @@ public final class Candidate extends AbstractExecutionThreadService {
     private final ClusterAddress address;
     private final String name;
     private final Retention retention;
+    private final EventFiles events;
     private final WakeSignal wakeSignal = new WakeSignal();
     private final CompletableFuture<?> eligible;
     private volatile @Nullable Coordinator leading;
@@ -53,7 +61,13 @@ public final class Candidate extends AbstractExecutionThreadService {
     private int failures;
 
     /** Makes a candidate that joins the election once {@code eligible} has completed. */
-    public Candidate(ClusterAddress address, String name, Retention retention, CompletableFuture<?> eligible) {
+    public Candidate(
+            ClusterAddress address,
+            String name,
+            Retention retention,
+            EventFiles events,
+            CompletableFuture<?> eligible) {
+        this.events = events;
         this.eligible = eligible;
         this.address = address.withSessionTimeout(Comparators.min(address.sessionTimeout(), SESSION_TIMEOUT));
         this.name = name;
@@ -144,17 +158,39 @@ public final class Candidate extends AbstractExecutionThreadService {
     }
 
     private void lead(Session session, Fence fence) {
-        PROGRESS.info("coordinator is now {}", Text.printable(name));
+        Term term = Term.starting(name, System.currentTimeMillis());
+        try (EventWriter writer = EventWriter.start(events, term)) {
+            Consumer<CoordinatorEvent> log = event -> {
+                writer.add(event);
+                (event.at() == 0
+                                ? PROGRESS.atInfo()
+                                : PROGRESS.atInfo().addKeyValue("time", Instant.ofEpochMilli(event.at())))
+                        .log(event.text());
+            };
+            log.accept(CoordinatorEvent.ofCluster("coordinator is now " + name));
+            try {
+                lead(session, fence, term, log);
+            } finally {
+                log.accept(CoordinatorEvent.ofCluster("coordinator " + name + " stands down"));
+            }
+        }
+    }
+
+    private void lead(Session session, Fence fence, Term term, Consumer<CoordinatorEvent> log) {
+        boolean listed = false;
         if (session.negotiatedTimeout().compareTo(address.sessionTimeout()) > 0) {
             LOG.info(
                     "ZooKeeper grants no session shorter than {}, so replacing a lost coordinator takes that long",
                     Text.duration(session.negotiatedTimeout()));
         }
-        try (Coordinator coordinator =
-                new Coordinator(session.tree(), fence, retention, PROGRESS::info, wakeSignal::signal)) {
+        try (Coordinator coordinator = new Coordinator(session.tree(), fence, retention, log, wakeSignal::signal)) {
             leading = coordinator;
             while (isRunning()) {
                 try {
+                    if (!listed) {
+                        new Terms(session.tree()).add(term, fence.guard());
+                        listed = true;
+                    }
                     DecisionTime time = now();
                     long completed = coordinator.completedSteps();
                     stall.onAttempt(System.nanoTime());
@@ -175,7 +211,6 @@ public final class Candidate extends AbstractExecutionThreadService {
         } finally {
             leading = null;
             stall.onStoodDown(System.nanoTime());
-            PROGRESS.info("coordinator {} stands down", Text.printable(name));
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import dev.lockstep.events.CoordinatorEvent;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.scheduler.Scheduler;
 import dev.lockstep.scheduler.Scheduler.Decision;
@@ -55,9 +56,9 @@ public final class Coordinator implements AutoCloseable {
     private long completedSteps;
     private volatile Load load = Load.NONE;
 
-    /** The tasks that wait for a worker, and the bytes that jobs take in the store. */
-    public record Load(long queuedTasks, long storedBytes) {
-        public static final Load NONE = new Load(0, 0);
+    /** What the metrics show: the tasks that wait for a worker, the bytes that jobs take in the store, and how jobs fare. */
+    public record Load(long queuedTasks, long storedBytes, JobHealth jobs) {
+        public static final Load NONE = new Load(0, 0, new JobHealth(List.of(), List.of()));
     }
 
     private record Commit(List<Op> operations, Runnable onCommitted, Consumer<ConflictException> onRejected) {}
@@ -66,11 +67,17 @@ public final class Coordinator implements AutoCloseable {
      * @param lines takes the progress log
      * @param wake called, on any thread, when {@link #step} has something new to look at
      */
-    public Coordinator(Tree tree, Fence fence, Retention retention, Consumer<String> lines, Runnable wake) {
+    public Coordinator(Tree tree, Fence fence, Retention retention, Consumer<CoordinatorEvent> lines, Runnable wake) {
         this(tree, new StoredArchive(tree), fence, retention, lines, wake);
     }
 
-    Coordinator(Tree tree, Archive archive, Fence fence, Retention retention, Consumer<String> lines, Runnable wake) {
+    Coordinator(
+            Tree tree,
+            Archive archive,
+            Fence fence,
+            Retention retention,
+            Consumer<CoordinatorEvent> lines,
+            Runnable wake) {
         this.tree = tree;
         this.fence = fence;
         this.scheduler =
@@ -133,7 +140,10 @@ public final class Coordinator implements AutoCloseable {
                 conflict -> onRejected(transaction, conflict)))) {
             return time.millis();
         }
-        load = new Load(state.queuedTasks(), state.storedBytes());
+        load = new Load(
+                state.queuedTasks(),
+                state.storedBytes(),
+                new JobHealth(state.kept().outcomes(), state.schedules().all()));
         return Math.min(decision.wakeAt(), writeLedger(state, time));
     }
 

@@ -38,7 +38,7 @@ final class GarbageCollector {
             some.forEach(possiblyUnheld::remove);
             if (!unheld.isEmpty()) {
                 return unheld.stream()
-                        .flatMap(token -> Bundles.drop(token).stream())
+                        .flatMap(token -> bundles.drop(token).stream())
                         .toList();
             }
         }

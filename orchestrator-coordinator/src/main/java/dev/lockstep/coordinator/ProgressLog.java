@@ -1,5 +1,6 @@
 package dev.lockstep.coordinator;
 
+import dev.lockstep.events.CoordinatorEvent;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * be picked out with grep. A decision is logged only once it is committed.
  */
 final class ProgressLog {
+    private final Consumer<CoordinatorEvent> events;
     private final Consumer<String> lines;
     private final Map<PhaseId, PhaseLog> phases = new LinkedHashMap<>();
     private final Map<String, WorkerInfo> workers = new HashMap<>();
@@ -31,8 +33,9 @@ final class ProgressLog {
     /** Until the first load is done. What a new coordinator finds is logged as a state, not as an event. */
     private boolean takingOver = true;
 
-    ProgressLog(Consumer<String> lines) {
-        this.lines = line -> lines.accept(Text.printable(line));
+    ProgressLog(Consumer<CoordinatorEvent> events) {
+        this.events = events;
+        this.lines = line -> events.accept(CoordinatorEvent.ofCluster(line));
     }
 
     void onLoaded(ClusterState state) {
@@ -53,6 +56,7 @@ final class ProgressLog {
                                     job.isGraph()
                                             ? run.waitingFor()
                                             : job.record().status().waitingFor());
+                    phase.inFlight().reports().forEach(of(run.context())::onInherited);
                 }
             }
         }
@@ -96,7 +100,8 @@ final class ProgressLog {
     void onCommitted(List<Change> changes) {
         for (Change change : changes) {
             if (change instanceof Change.Note note) {
-                lines.accept(note.subject() + " " + note.text());
+                events.accept(new CoordinatorEvent(
+                        0, note.job(), note.phase(), null, Text.printable(note.subject() + " " + note.text())));
             } else if (change instanceof Change.AddResults added) {
                 of(added.run().context()).onResults(added.run(), added.results());
             } else if (change instanceof Change.EndPhase end) {
@@ -116,6 +121,6 @@ final class ProgressLog {
     }
 
     private PhaseLog of(PhaseContext phase) {
-        return phases.computeIfAbsent(phase.id(), id -> new PhaseLog(phase.subject(), lines));
+        return phases.computeIfAbsent(phase.id(), id -> new PhaseLog(phase, events));
     }
 }

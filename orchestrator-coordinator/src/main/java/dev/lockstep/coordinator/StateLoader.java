@@ -24,6 +24,7 @@ import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
 import dev.lockstep.store.LockTicket;
 import dev.lockstep.store.Mailboxes;
+import dev.lockstep.store.Pools;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.Fence;
 import dev.lockstep.store.tree.FencedException;
@@ -59,11 +60,13 @@ final class StateLoader implements AutoCloseable {
             Layout.TRASH,
             Layout.SCHEDULES,
             Layout.GATES,
-            Layout.LOCKS);
+            Layout.LOCKS,
+            Layout.POOLS);
 
     private final Tree tree;
     private final Fence fence;
     private final JobLoader jobs;
+    private final KeptLoader keptLoader;
     private final ProgressLog log;
     private final GarbageCollector garbage;
     private final ChangedPaths changed;
@@ -74,6 +77,7 @@ final class StateLoader implements AutoCloseable {
         this.tree = tree;
         this.fence = fence;
         this.jobs = new JobLoader(archive);
+        this.keptLoader = new KeptLoader(tree);
         this.log = log;
         this.garbage = garbage;
         this.changed = new ChangedPaths(tree, WATCHED, StateLoader::needsReading, wake);
@@ -86,6 +90,9 @@ final class StateLoader implements AutoCloseable {
             return entry instanceof Mailboxes.Offered
                     ? change != Tree.Change.CREATED
                     : entry instanceof Mailboxes.Mailbox && change != Tree.Change.DELETED;
+        }
+        if (path.equals(Layout.SCHEDULES)) {
+            return false;
         }
         if (path.startsWith(Layout.BARRIERS)) {
             return depth(path) == 3;
@@ -128,7 +135,8 @@ final class StateLoader implements AutoCloseable {
         paths.addAll(mailboxes);
         paths.addAll(list(mailboxes));
         paths.addAll(list(list(List.of(Layout.BARRIERS))));
-        paths.addAll(List.of(Layout.INBOX, Layout.DRAINED, Layout.GATES, Layout.LOCKS, Layout.TRASH, Layout.REPORTS));
+        paths.addAll(List.of(
+                Layout.INBOX, Layout.DRAINED, Layout.GATES, Layout.LOCKS, Layout.TRASH, Layout.REPORTS, Layout.POOLS));
         ClusterState loaded = new ClusterState();
         reportsRead.clear();
         read(loaded, paths);
@@ -151,7 +159,7 @@ final class StateLoader implements AutoCloseable {
             String folder = folderOf(path);
             folders.add(folder);
             switch (folder) {
-                case Layout.INBOX, Layout.DRAINED, Layout.GATES, Layout.LOCKS, Layout.REPORTS -> {}
+                case Layout.INBOX, Layout.DRAINED, Layout.GATES, Layout.LOCKS, Layout.REPORTS, Layout.POOLS -> {}
                 case Layout.TRASH -> garbage.onTrash();
                 case Layout.HOLDERS -> garbage.onHoldersChanged(path.split("/", -1)[2]);
                 default -> nodes.add(path);
@@ -289,6 +297,10 @@ final class StateLoader implements AutoCloseable {
         if (folders.contains(Layout.GATES)) {
             into.onClosedGates(
                     tree.children(Layout.GATES).stream().map(Layout::unescape).collect(Collectors.toSet()));
+        }
+        if (folders.contains(Layout.POOLS)) {
+            into.onPools(new Pools(tree).read());
+            keptLoader.load(into.kept());
         }
         if (folders.contains(Layout.LOCKS)) {
             into.onTickets(LockTicket.readAll(tree).stream()

@@ -19,6 +19,7 @@ import dev.lockstep.store.Codec;
 import dev.lockstep.store.DeletionQueue;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
+import dev.lockstep.store.KeptStore;
 import dev.lockstep.store.LockTicket;
 import dev.lockstep.store.Mailboxes;
 import dev.lockstep.store.ResultWriter;
@@ -220,6 +221,18 @@ final class TransactionBuilder implements Change.Handler {
     public void on(Change.SaveSchedule change) {
         transaction.addShared(Schedules.stillHolds(change.schedule().bundle()));
         transaction.addShared(Schedules.write(change.schedule(), change.version()));
+    }
+
+    @Override
+    public void on(Change.Keep change) {
+        String path = KeptStore.path(change.record().key());
+        Bytes data = Codec.encode(change.record());
+        transaction.addShared(change.replaces() ? Op.update(path, data) : Op.create(path, data));
+    }
+
+    @Override
+    public void on(Change.Forget change) {
+        transaction.addShared(Op.delete(KeptStore.path(change.key())));
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.TaskOrders;
 import dev.lockstep.job.state.Backlog;
 import dev.lockstep.job.state.GraphRecord;
 import dev.lockstep.job.state.JobRecord;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 final class ChangeSizes implements Change.Handler {
     /** One operation with its path and a small value. */
     private static final int OPERATION = 200;
+
+    private static final int ACTION = 1_000;
     /** A value with no part that grows. */
     private static final int RECORD = 2 * Limits.KIB;
     /** A value above this is compressed, which leaves little of its field names and punctuation. */
@@ -141,7 +144,8 @@ final class ChangeSizes implements Change.Handler {
     public void on(Change.Invite change) {
         bytes += Limits.KIB
                 + sizeOf(change.invitation().phase())
-                + sizeOf(change.invitation().gang());
+                + sizeOf(change.invitation().gang())
+                + sizeOf(change.invitation().orders());
     }
 
     @Override
@@ -193,7 +197,20 @@ final class ChangeSizes implements Change.Handler {
 
     @Override
     public void on(Change.SaveSchedule change) {
-        bytes += 2 * RECORD;
+        bytes += 2 * RECORD
+                + withOverhead(
+                        4 * change.schedule().due().size(),
+                        30 * change.schedule().due().size());
+    }
+
+    @Override
+    public void on(Change.Keep change) {
+        bytes += RECORD;
+    }
+
+    @Override
+    public void on(Change.Forget change) {
+        bytes += Limits.KIB;
     }
 
     @Override
@@ -209,10 +226,17 @@ final class ChangeSizes implements Change.Handler {
                         .mapToInt(IndexSet::ranges)
                         .sum();
         countOnce(
-                jobs, job.number(), RECORD + sizeOf(job.cursor().firstAttempts().keySet(), 10) + 12 * ranges);
+                jobs,
+                job.number(),
+                RECORD + sizeOf(job.cursor().firstAttempts().keySet(), 10) + 12 * ranges + sizeOf(job));
         if (job.current() != null) {
             count(job.current());
         }
+    }
+
+    private static int sizeOf(JobRecord job) {
+        return ACTION * job.auditOrNone().actions().size()
+                + sizeOf(job.overridesOrNone().ofPhases().keySet(), 100);
     }
 
     private void count(PhaseRun run) {
@@ -236,6 +260,7 @@ final class ChangeSizes implements Change.Handler {
         return RECORD
                 + sizeOf(run.context())
                 + sizeOf(run.gang())
+                + sizeOf(run.orders())
                 + (run.counts().usage() == null ? 0 : 9 * run.counts().usage().buckets())
                 + run.silences().stream()
                         .mapToInt(silence -> OPERATION
@@ -245,6 +270,10 @@ final class ChangeSizes implements Change.Handler {
                 + roster
                 + batches
                 + Limits.KIB * run.counts().warnings().size();
+    }
+
+    private static int sizeOf(@Nullable TaskOrders orders) {
+        return orders == null ? 0 : withOverhead(12 * orders.size(), 30 * orders.size());
     }
 
     private static int sizeOf(PhaseContext context) {

@@ -2,6 +2,7 @@ package dev.lockstep.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Longs;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.scheduler.flow.Deadlines;
@@ -13,6 +14,7 @@ import dev.lockstep.scheduler.flow.ReportProcessor;
 import dev.lockstep.scheduler.flow.Requests;
 import dev.lockstep.scheduler.maintenance.Cleanup;
 import dev.lockstep.scheduler.maintenance.JobExpiry;
+import dev.lockstep.scheduler.maintenance.Keeping;
 import dev.lockstep.scheduler.placement.Dispatch;
 import dev.lockstep.scheduler.placement.Invitations;
 import dev.lockstep.scheduler.placement.JobWaitReasons;
@@ -168,7 +170,7 @@ final class Turns {
     void removeLeftovers() {
         if (agenda.mayHaveLeftovers()) {
             boolean done = addAll(Cleanup.ofPhases(state, faults::isTrusted))
-                    && Cleanup.ofWorkers(state).stream().allMatch(batch::add);
+                    && Cleanup.ofWorkers(at).allMatch(batch::add);
             state.inFlight()
                     .values()
                     .removeIf(phase ->
@@ -183,7 +185,11 @@ final class Turns {
         while (!step.isNone() && batch.add(step)) {
             step = expiry.next();
         }
-        dueAt = Math.min(dueAt, expiry.dueAt());
+        step = Keeping.next(at);
+        while (!step.isNone() && batch.add(step)) {
+            step = Keeping.next(at);
+        }
+        dueAt = Longs.min(dueAt, expiry.dueAt(), Keeping.dueAt(at));
     }
 
     private void forEach(Set<Long> jobs, Predicate<LiveJob> turn) {

@@ -79,7 +79,12 @@ class CoordinatorTest {
     }
 
     private JobHeader submit(String file) {
-        return jobs.submit(parse(file), null, UUID.randomUUID().toString(), Shipper.NONE, System.currentTimeMillis());
+        return jobs.submit(
+                parse(file),
+                null,
+                UUID.randomUUID().toString(),
+                Shipper.NONE,
+                new Jobs.Origin("test", System.currentTimeMillis(), null));
     }
 
     private void leadUntil(BooleanSupplier condition) {
@@ -88,7 +93,8 @@ class CoordinatorTest {
 
     private void lead(Tree through, Retention retention, BooleanSupplier condition) {
         Fence fence = new Fence(Layout.ELECTION + "/us", Layout.EPOCH);
-        try (Coordinator coordinator = new Coordinator(through, fence, retention, log::add, () -> {})) {
+        try (Coordinator coordinator =
+                new Coordinator(through, fence, retention, event -> log.add(event.text()), () -> {})) {
             await().pollInSameThread()
                     .pollInterval(Duration.ofMillis(1))
                     .atMost(Duration.ofSeconds(90))

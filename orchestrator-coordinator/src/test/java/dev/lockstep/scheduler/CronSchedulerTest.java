@@ -18,7 +18,18 @@ class CronSchedulerTest {
         JobHeader.Bundle bundle = cluster.bundle(
                 "{name: hourly, schedule: {cron: '0 * * * *', " + options + "}, phases: [" + phase + "]}");
         cluster.state.onSchedule(new Versioned<>(
-                new ScheduleRecord("hourly", bundle, cluster.spec(bundle).schedule(), false, cluster.now, null, null),
+                new ScheduleRecord(
+                        "hourly",
+                        bundle,
+                        cluster.spec(bundle).schedule(),
+                        false,
+                        cluster.now,
+                        null,
+                        null,
+                        0,
+                        null,
+                        List.of(),
+                        null),
                 0));
     }
 

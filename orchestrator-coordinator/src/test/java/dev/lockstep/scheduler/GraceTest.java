@@ -3,6 +3,7 @@ package dev.lockstep.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.protocol.Absence;
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.WorkerInfo;
@@ -60,7 +61,7 @@ class GraceTest {
     @Test
     void aWorkerThatReturnsAndGoesAgainIsWaitedForAnew() {
         cluster.pass(Duration.ofMinutes(9));
-        cluster.state.onWorkers().putAbsence(new Absence(silent.registration(), 1, false));
+        cluster.state.onWorkers().putAbsence(new Absence(silent.registration(), 1, MailboxOwner.UNNAMED));
         cluster.decide();
         cluster.pass(Duration.ofMinutes(9));
 
@@ -78,7 +79,10 @@ class GraceTest {
 
     @Test
     void aWorkerThatIsDeclaredDeadIsNotWaitedFor() {
-        cluster.state.onWorkers().putAbsence(new Absence(silent.registration(), 1, true));
+        cluster.state
+                .onWorkers()
+                .putAbsence(new Absence(
+                        silent.registration(), 1, MailboxOwner.UNNAMED.withEnd(MailboxOwner.End.DECLARED_LOST)));
         cluster.decide();
 
         assertThat(workersWithOffers()).containsExactly("b");

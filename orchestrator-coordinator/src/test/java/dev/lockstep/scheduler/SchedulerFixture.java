@@ -8,6 +8,7 @@ import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.JobHeader;
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
@@ -107,7 +108,7 @@ public final class SchedulerFixture implements Archive {
     public void lose(String name) {
         String registration = state.workers().named(name).orElseThrow().registration();
         state.onWorkers().put(name, null);
-        state.onWorkers().putAbsence(new Absence(registration, 0, false));
+        state.onWorkers().putAbsence(new Absence(registration, 0, MailboxOwner.UNNAMED));
         decide();
     }
 

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param artifacts what its successful tasks have kept; null unless it has {@code artifacts: true}
  * @param silent the workers that have lost their session while its tasks may still run there
  * @param usage null until a task has succeeded
+ * @param cancelled those of the skipped tasks that were stopped as they ran
  */
 public record PhaseStatus(
         String name,
@@ -57,7 +58,8 @@ public record PhaseStatus(
         @Nullable String reason,
         @Nullable Artifacts artifacts,
         List<Silent> silent,
-        @Nullable PhaseUsage usage) {
+        @Nullable PhaseUsage usage,
+        int cancelled) {
     /** A phase of a job that is not a graph. */
     public PhaseStatus(
             String name,
@@ -107,7 +109,8 @@ public record PhaseStatus(
                 null,
                 null,
                 List.of(),
-                null);
+                null,
+                0);
     }
 
     /** A phase without warnings. */

@@ -57,7 +57,7 @@ final class RootNode {
     private void create() throws KeeperException, InterruptedException {
         List<Op> layout = new ArrayList<>();
         layout.add(Op.create(address.root(), String.valueOf(FORMAT).getBytes(UTF_8), acl, CreateMode.PERSISTENT));
-        for (String folder : Layout.TOP_LEVEL) {
+        for (String folder : Layout.ALL_FOLDERS) {
             layout.add(Op.create(address.root() + folder, NO_DATA, acl, CreateMode.PERSISTENT));
         }
         if (!create(layout)) {

@@ -117,6 +117,10 @@ public final class Cron {
 
     /** ISO 8601, with seconds and the offset that the zone has at that time. */
     public String format(Instant slot) {
+        return format(slot, zone);
+    }
+
+    public static String format(Instant slot, ZoneId zone) {
         return SLOT.format(slot.atZone(zone));
     }
 }

@@ -3,11 +3,15 @@ package dev.lockstep.logformat;
 import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogSink;
+import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** Cuts chunks into lines, so that tasks that print at the same time do not mix within one. */
@@ -15,10 +19,17 @@ public final class LogPrinter implements LogSink {
     /** A longer line is printed in pieces, to bound memory. */
     private static final int MAX_LINE_BYTES = 64 * Limits.KIB;
 
+    private static final long FRAME_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final LogLayout layout;
     private final boolean following;
     private final BooleanSupplier jobCanProgress;
     private final Map<Origin, ByteArrayOutputStream> unfinished = new LinkedHashMap<>();
+
+    /** For the unfinished lines that a task redraws with a carriage return: what was last shown, and when. */
+    private final Map<Origin, Frame> redrawn = new HashMap<>();
+
+    private record Frame(Bytes text, long atNanos) {}
 
     public LogPrinter(LogLayout layout, boolean following, BooleanSupplier jobCanProgress) {
         this.layout = layout;
@@ -58,7 +69,9 @@ public final class LogPrinter implements LogSink {
 
     private void print(Origin origin, ByteArrayOutputStream line) throws IOException {
         if (line.size() > 0) {
-            layout.print(origin, line.toByteArray());
+            layout.print(
+                    origin,
+                    redrawn.remove(origin) == null ? line.toByteArray() : asLine(lastFrame(line.toByteArray())));
             line.reset();
         }
     }
@@ -72,7 +85,50 @@ public final class LogPrinter implements LogSink {
 
     @Override
     public void onCaughtUp() throws IOException {
+        if (following) {
+            for (Map.Entry<Origin, ByteArrayOutputStream> line : unfinished.entrySet()) {
+                showIfRedrawn(line.getKey(), line.getValue());
+            }
+        }
         layout.flush();
+    }
+
+    /** A progress bar has no newline until it ends, so its latest state is printed as a line, at most once a second. */
+    private void showIfRedrawn(Origin origin, ByteArrayOutputStream line) throws IOException {
+        byte[] bytes = line.toByteArray();
+        Frame shown = redrawn.get(origin);
+        int first = com.google.common.primitives.Bytes.indexOf(bytes, (byte) '\r');
+        // One carriage return at the end may be the first half of a Windows line ending.
+        if (first < 0
+                || (shown == null ? first == bytes.length - 1 : System.nanoTime() - shown.atNanos() < FRAME_NANOS)) {
+            return;
+        }
+        Bytes frame = lastFrame(bytes);
+        if (!frame.isEmpty() && (shown == null || !shown.text().equals(frame))) {
+            layout.print(origin, asLine(frame));
+            redrawn.put(origin, new Frame(frame, System.nanoTime()));
+            line.reset();
+            line.write(frame.array());
+            line.write(bytes[bytes.length - 1] == '\r' ? new byte[] {'\r'} : new byte[0]);
+        }
+    }
+
+    private static Bytes lastFrame(byte[] line) {
+        int end = line.length;
+        while (end > 0 && (line[end - 1] == '\r' || line[end - 1] == '\n')) {
+            end--;
+        }
+        int start = end;
+        while (start > 0 && line[start - 1] != '\r') {
+            start--;
+        }
+        return Bytes.wrap(line).slice(start, end);
+    }
+
+    private static byte[] asLine(Bytes frame) {
+        byte[] line = Arrays.copyOf(frame.array(), frame.size() + 1);
+        line[frame.size()] = '\n';
+        return line;
     }
 
     @Override

@@ -67,7 +67,7 @@ final class FailureReader {
                         : value.integer(0, Limits.TASKS).map(count -> new Allowance(count, 0)));
     }
 
-    private static Allowance percentage(String text) {
+    static Allowance percentage(String text) {
         String number = text.substring(0, text.length() - 1).strip();
         if (number.matches("[0-9]{1,3}(\\.[0-9]{1,4})?")) {
             int millionths = new BigDecimal(number).movePointRight(4).intValueExact();

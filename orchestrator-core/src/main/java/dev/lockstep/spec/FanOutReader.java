@@ -99,9 +99,9 @@ final class FanOutReader {
                         .orElse(UNKNOWN);
             case "range" -> range(value).map(list -> listed(value, phase, list)).orElse(UNKNOWN);
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
-            case "items_file" -> fromFile(value, phase);
+            case "items_file" -> paths.storedFanOut(value, phase).orElseGet(() -> fromFile(value, phase));
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
-            case "each_file" -> eachFile(value, phase);
+            case "each_file" -> paths.storedFanOut(value, phase).orElseGet(() -> eachFile(value, phase));
             case "each_file_from" ->
                 value.text().<FanOut>map(FanOut.FilesFrom::new).orElse(UNKNOWN);
             case "follows" ->

@@ -2,12 +2,17 @@ package dev.lockstep.spec;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
+import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.value.Bytes;
 import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -50,6 +55,31 @@ public final class JobFile {
     /** Reads a job that came from another host, and so may not name any file of this one. */
     public static Submission readDetached(InputStream in, String displayName, Map<String, String> params) {
         return open(in, displayName, null, params, EarlierRun.NONE).complete().submission();
+    }
+
+    /**
+     * A job that is in the store.
+     *
+     * @param bundle the token of the bundle that has its files
+     */
+    public record Stored(JobSpec spec, Bytes source, String bundle) {}
+
+    /** Reads a stored job's file again, with some parameters changed. Its files and their items stay as they were sent. */
+    public static Submission reread(Stored job, Map<String, String> params) {
+        JobSpec spec = job.spec();
+        try {
+            return new JobReader(
+                            new ByteArrayInputStream(job.source().array()),
+                            spec.name(),
+                            spec.folder() == null ? null : Path.of(spec.folder()),
+                            params,
+                            name -> spec.givenParams(),
+                            job)
+                    .complete()
+                    .submission();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Checks a file as {@link #read} does, except that required parameters may be missing. */

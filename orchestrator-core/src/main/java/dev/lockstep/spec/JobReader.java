@@ -25,6 +25,7 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -41,9 +42,23 @@ final class JobReader {
     private final Section job;
     private final String name;
     private final Parameters parameters;
+    private final JobFile.@Nullable Stored stored;
 
     JobReader(InputStream in, String file, @Nullable Path folder, Map<String, String> given, JobFile.EarlierRun earlier)
             throws IOException {
+        this(in, file, folder, given, earlier, null);
+    }
+
+    /** With {@code stored}, it is that job's file, and nothing is read from the folder. */
+    JobReader(
+            InputStream in,
+            String file,
+            @Nullable Path folder,
+            Map<String, String> given,
+            JobFile.EarlierRun earlier,
+            JobFile.@Nullable Stored stored)
+            throws IOException {
+        this.stored = stored;
         this.file = file;
         this.folder = folder;
         problems = new Problems(file);
@@ -54,7 +69,9 @@ final class JobReader {
             throw problems.fatal(root.getStartMark(), "a job file must be a map with the key 'phases'");
         }
         job = new Section(whole, Keys.JOB);
-        name = job.get("name").parsed(Names::plain).orElseGet(this::stem);
+        name = job.get("name")
+                .parsed(Names::plain)
+                .orElseGet(() -> stored == null ? stem() : stored.spec().name());
         parameters = new Parameters(job.get("params"), given, earlier.paramsOf(name));
     }
 
@@ -65,14 +82,14 @@ final class JobReader {
     }
 
     Plan plan() {
-        PathReader paths = new PathReader(folder, parameters);
+        PathReader paths = new PathReader(folder, parameters, stored == null ? null : stored.spec());
         Map<String, String> env = env();
         PhaseReader reader = new PhaseReader(job, env.keySet(), parameters, paths);
         Section defaults = new Section(job.get("defaults"), Keys.DEFAULTS);
         reader.checkDefaults(defaults);
         PhaseList phases =
                 new PhaseList(job.required("phases"), defaults, mostPhasesWithDefaults(), reader, parameters);
-        Optional<PathReader.Shipment> files = paths.files(job.get("files"));
+        Optional<PathReader.Shipment> files = stored == null ? paths.files(job.get("files")) : Optional.empty();
         Map<String, Submission.Upload> uploads = new TreeMap<>(reader.uploads());
         files.map(PathReader.Shipment::upload).ifPresent(large -> uploads.put(Submission.LARGE_FILES, large));
         JobSpec spec = new JobSpec(
@@ -85,7 +102,9 @@ final class JobReader {
                 env,
                 parameters.given(),
                 folder == null ? null : folder.toString(),
-                files.isPresent() || phases.phases().stream().anyMatch(PhaseSpec::onEachFile),
+                stored == null
+                        ? files.isPresent() || phases.phases().stream().anyMatch(PhaseSpec::onEachFile)
+                        : stored.spec().shipsFiles(),
                 job.get("priority")
                         .integer(Integer.MIN_VALUE + 1, Integer.MAX_VALUE)
                         .orElse(0),
@@ -93,14 +112,19 @@ final class JobReader {
                 job.get("schedule").isPresent() ? schedule(new Section(job.get("schedule"), Keys.SCHEDULE)) : null,
                 phases.phases(),
                 phases.loops(),
-                uploads.containsKey(Submission.LARGE_FILES));
+                stored == null
+                        ? uploads.containsKey(Submission.LARGE_FILES)
+                        : stored.spec().largeFiles(),
+                List.copyOf(parameters.values().keySet()));
         problems.throwIfAny();
         return new Plan(
                 new Submission(
                         spec,
                         reader.items(),
                         files.map(PathReader.Shipment::archive).orElse(Bytes.EMPTY),
-                        uploads),
+                        uploads,
+                        Bytes.of(document.text()),
+                        stored == null ? null : stored.bundle()),
                 parameters.values(),
                 parameters.unset(),
                 phases.undecided(),
@@ -131,14 +155,27 @@ final class JobReader {
         return name.isEmpty() ? "job" : Text.abbreviate(name, Limits.NAME_CHARACTERS);
     }
 
-    private static @Nullable ScheduleSpec schedule(Section schedule) {
+    private @Nullable ScheduleSpec schedule(Section schedule) {
         String zone = schedule.get("timezone").parsed(JobReader::timezone).orElse("UTC");
-        Overlap overlap = schedule.get("overlap").choice(Overlap.class).orElse(Overlap.SKIP);
+        Value after = schedule.get("after");
+        Overlap overlap =
+                schedule.get("overlap").choice(Overlap.class).orElse(after.isPresent() ? Overlap.QUEUE : Overlap.SKIP);
         CatchUp catchUp = schedule.get("catch_up").choice(CatchUp.class).orElse(CatchUp.LATEST);
+        if (after.isPresent()) {
+            if (schedule.get("cron").isPresent()) {
+                after.reportKey("'after' cannot go with 'cron'; keep one");
+            }
+            return after.parsed(Names::plain)
+                    .flatMap(other -> other.equals(name)
+                            ? after.refuse("names this job itself, which would run for ever")
+                            : Optional.of(other))
+                    .map(other -> new ScheduleSpec("", zone, overlap, catchUp, other))
+                    .orElse(null);
+        }
         return schedule.required("cron")
                 .parsed(cron -> {
                     ScheduleSpec spec = new ScheduleSpec(
-                            FirstFormatCron.normalize(cron.strip(), ZoneId.of(zone)), zone, overlap, catchUp);
+                            FirstFormatCron.normalize(cron.strip(), ZoneId.of(zone)), zone, overlap, catchUp, null);
                     Cron.of(spec)
                             .warnings()
                             .forEach(warning -> schedule.get("cron").warn("cron: " + warning));

@@ -1,5 +1,7 @@
 package dev.lockstep.spec;
 
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.syntax.Value;
 import dev.lockstep.spec.syntax.Wording;
@@ -13,6 +15,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -21,12 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class PathReader {
     private final @Nullable Path folder;
     private final Parameters parameters;
+    private final @Nullable JobSpec stored;
 
     /** Several phases may name one file, and a pipe can be read only once. */
     private final Map<Path, ItemList> itemFiles = new HashMap<>();
 
     /** With no {@code folder}, the job came from another host and may read nothing here. */
-    PathReader(@Nullable Path folder, Parameters parameters) {
+    PathReader(@Nullable Path folder, Parameters parameters, @Nullable JobSpec stored) {
+        this.stored = stored;
         this.folder = folder;
         this.parameters = parameters;
     }
@@ -36,6 +41,21 @@ final class PathReader {
                 .literal(value)
                 .flatMap(text -> value.parsed(this::resolve))
                 .map(Path::toString);
+    }
+
+    /** For a job that is run again: the fan-out that a path gave it, since the files may be on another host or have changed. */
+    Optional<FanOut> storedFanOut(Value path, String phase) {
+        if (stored == null) {
+            return Optional.empty();
+        }
+        path.text()
+                .filter(text -> text.startsWith("$")
+                        && !Objects.equals(
+                                parameters.values().get(text.substring(1)),
+                                stored.env().get(text.substring(1))))
+                .ifPresent(text -> path.refuse("uses " + text
+                        + ", and a rerun has only the files that were sent; submit the job file instead"));
+        return Optional.of(stored.phase(phase).fanOut());
     }
 
     Optional<ItemList> items(Value value) {

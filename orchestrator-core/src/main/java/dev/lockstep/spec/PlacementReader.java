@@ -43,7 +43,8 @@ final class PlacementReader {
                 name(phase.get("gate")).orElse(null),
                 name(phase.get("lock")).orElse(null),
                 phase.get("pause_before").flag().orElse(false),
-                phase.get("exclusive").flag().orElse(false));
+                phase.get("exclusive").flag().orElse(false),
+                name(phase.get("pool")).orElse(null));
     }
 
     private Optional<String> name(Value value) {

@@ -2,12 +2,12 @@ package dev.lockstep.store;
 
 import com.google.common.collect.Sets;
 import dev.lockstep.job.protocol.Absence;
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
-import dev.lockstep.value.Bytes;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -22,7 +22,6 @@ import java.util.stream.Stream;
  * transaction, so of a worker's return and a decision that rests on its absence, only the first commits.
  */
 public final class Absences {
-    private static final Bytes DEAD = Bytes.of("dead");
 
     private final Tree tree;
 
@@ -48,8 +47,7 @@ public final class Absences {
         for (String registration : registrations) {
             Optional<Node> mailbox = nodes.next();
             if (nodes.next().isEmpty()) {
-                mailbox.ifPresent(node -> found.add(
-                        new Absence(registration, node.version(), node.data().equals(DEAD))));
+                mailbox.ifPresent(node -> found.add(new Absence(registration, node.version(), ownerOf(node))));
             }
         }
         return found;
@@ -79,9 +77,12 @@ public final class Absences {
     }
 
     /** Records that an absent worker's processes are dead. Returns false if its mailbox has changed or gone since. */
-    public boolean declareDead(Absence absence) {
+    public boolean declareDead(Absence absence, MailboxOwner.End how) {
         try {
-            tree.commit(List.of(new Op.Update(Mailboxes.path(absence.registration()), DEAD, absence.version())));
+            tree.commit(List.of(new Op.Update(
+                    Mailboxes.path(absence.registration()),
+                    Codec.encode(absence.owner().withEnd(how)),
+                    absence.version())));
             return true;
         } catch (ConflictException e) {
             return false;
@@ -95,6 +96,10 @@ public final class Absences {
 
     /** Whether a worker can return to a registration whose mailbox this is. */
     public static boolean allowsReturn(Node mailbox) {
-        return !mailbox.data().equals(DEAD);
+        return ownerOf(mailbox).end() == null;
+    }
+
+    private static MailboxOwner ownerOf(Node mailbox) {
+        return mailbox.data().isEmpty() ? MailboxOwner.UNNAMED : Codec.decode(mailbox, MailboxOwner.class);
     }
 }

@@ -6,6 +6,7 @@ import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
@@ -13,6 +14,7 @@ import dev.lockstep.value.Bytes;
 import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Items;
 import dev.lockstep.value.Limits;
+import dev.lockstep.value.Since;
 import dev.lockstep.value.SpillBuffer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,12 +23,14 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores each {@link Submission} as an immutable bundle of compressed pages. Bundles are reference-counted by holder
@@ -38,6 +42,7 @@ public final class Bundles {
 
     private static final String SPEC = "spec";
     private static final String FILES = "files";
+    private static final String SOURCE = "source";
     private static final String ITEMS = "items.";
     private static final String SHIPPED = "shipped.";
     /** The bytes that a job counts against the store's budget besides its bundle's pages. */
@@ -51,8 +56,13 @@ public final class Bundles {
         this.tree = tree;
     }
 
-    /** How many pages each part has. */
-    private record Manifest(Map<String, Integer> pages) {}
+    /**
+     * How many pages each part has.
+     *
+     * @param base the bundle that has the parts which this one lacks, and that this one holds
+     */
+    private record Manifest(
+            Map<String, Integer> pages, @Since(2) @Nullable String base) {}
 
     /** A page that is to be stored, and the range of the upload's buffer that holds its bytes. */
     private record Page(String path, long from, int length) {}
@@ -91,6 +101,20 @@ public final class Bundles {
         return open(token, FILES);
     }
 
+    /** The text of the job file. It is empty if a program of format 1 stored the job. */
+    public Bytes source(String token) {
+        try (InputStream text = open(token, SOURCE)) {
+            return Bytes.wrap(text.readAllBytes());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The token of the bundle with which a bundle's files were sent: its own, or that of its base. */
+    public String sentWith(String token) {
+        return Objects.requireNonNullElse(manifest(token).base(), token);
+    }
+
     /** Where one of {@link Submission#uploads} is, if it was sent. */
     public Optional<FileSet> shipped(String token, String name) {
         return tree.read(path(token) + "/" + SHIPPED + name).map(node -> Codec.decode(node, FileSet.class));
@@ -125,7 +149,10 @@ public final class Bundles {
         new ClusterFormat(tree).requireFeaturesOf(submission.spec());
         Map<String, Bytes> parts = new TreeMap<>();
         parts.put(SPEC, Codec.json(submission.spec()));
-        parts.put(FILES, submission.files());
+        parts.put(SOURCE, submission.source());
+        if (submission.base() == null) {
+            parts.put(FILES, submission.files());
+        }
         submission.items().forEach((phase, items) -> parts.put(ITEMS + phase, items));
         SpillBuffer compressed = SpillBuffer.temporary();
         try {
@@ -138,7 +165,7 @@ public final class Bundles {
             }
             long bytes = OVERHEAD_BYTES + compressed.size();
             Jobs.requireRoom(new Jobs(tree).ledger().value(), bytes);
-            write(token, Codec.encode(new Manifest(counts)), pages, compressed);
+            write(token, new Manifest(counts, submission.base()), pages, compressed);
             return new JobHeader.Bundle(token, bytes);
         } catch (IOException e) {
             throw FileErrors.refusal("cannot write a temporary file for the upload", e);
@@ -163,11 +190,15 @@ public final class Bundles {
         return pages;
     }
 
-    private void write(String token, Bytes manifest, List<Page> pages, SpillBuffer compressed) throws IOException {
+    private void write(String token, Manifest parts, List<Page> pages, SpillBuffer compressed) throws IOException {
+        Bytes manifest = Codec.encode(parts);
         List<Op> batch = new ArrayList<>(List.of(
                 Op.create(path(token), manifest),
                 Op.create(holders(token)),
                 Op.createEphemeral(holder(token, UPLOAD), Bytes.EMPTY)));
+        if (parts.base() != null) {
+            batch.add(hold(parts.base(), token));
+        }
         int batchBytes = manifest.size();
         try {
             for (Page page : pages) {
@@ -208,8 +239,22 @@ public final class Bundles {
     }
 
     /** The operations that queue a bundle for deletion. They fail if the bundle has a holder. */
-    public static List<Op> drop(String token) {
-        return List.of(Op.delete(holders(token)), DeletionQueue.mark(path(token)));
+    public List<Op> drop(String token) {
+        List<Op> operations = new ArrayList<>(List.of(Op.delete(holders(token)), DeletionQueue.mark(path(token))));
+        tree.read(path(token))
+                .flatMap(Bundles::baseIn)
+                .filter(base -> tree.read(holder(base, token)).isPresent())
+                .ifPresent(base -> operations.add(release(base, token)));
+        return operations;
+    }
+
+    /** A damaged bundle must still be deleted. */
+    private static Optional<String> baseIn(Node manifest) {
+        try {
+            return Optional.ofNullable(Codec.decode(manifest, Manifest.class).base());
+        } catch (RuntimeException damaged) {
+            return Optional.empty();
+        }
     }
 
     /** Those of the bundles that exist and have no holder. */
@@ -223,19 +268,23 @@ public final class Bundles {
     }
 
     private InputStream open(String token, String part) throws IOException {
-        int pages = pageCount(token, part);
+        Manifest manifest = manifest(token);
+        if (manifest.base() != null && !manifest.pages().containsKey(part)) {
+            return open(manifest.base(), part);
+        }
+        int pages = manifest.pages().getOrDefault(part, 0);
         return pages == 0
                 ? InputStream.nullInputStream()
                 : new GZIPInputStream(Pages.open(tree, path(token) + "/" + part, pages), GZIP_BUFFER_BYTES);
     }
 
     private InputStream openCompressed(String token, String part) {
-        return Pages.open(tree, path(token) + "/" + part, pageCount(token, part));
+        return Pages.open(
+                tree, path(token) + "/" + part, manifest(token).pages().getOrDefault(part, 0));
     }
 
-    private int pageCount(String token, String part) {
-        Manifest manifest = Codec.decode(tree.read(path(token)).orElseThrow(DeletedException::new), Manifest.class);
-        return manifest.pages().getOrDefault(part, 0);
+    private Manifest manifest(String token) {
+        return Codec.decode(tree.read(path(token)).orElseThrow(DeletedException::new), Manifest.class);
     }
 
     public static String path(String token) {

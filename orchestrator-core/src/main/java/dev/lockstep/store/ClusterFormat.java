@@ -10,6 +10,7 @@ import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -55,13 +56,29 @@ public final class ClusterFormat {
                     + " stop it; one that was killed counts until its session has expired");
         }
         try {
-            tree.commit(
-                    List.of(new Op.Update(PATH, Bytes.of(Integer.toString(Feature.NEWEST_FORMAT)), root.version())));
+            tree.commit(upgrading(root));
             return format;
         } catch (ConflictException e) {
             // Only an upgrade writes the root, so this repeats at most once for each format.
             return upgrade();
         }
+    }
+
+    /** The operations that raise the format, with no check for older agents. */
+    public List<Op> upgrading(Node root) {
+        List<Op> operations = new ArrayList<>(
+                List.of(new Op.Update(PATH, Bytes.of(Integer.toString(Feature.NEWEST_FORMAT)), root.version())));
+        List<String> present = Layout.below("", tree.children(PATH));
+        Layout.ADDED_IN_FORMAT_2.stream()
+                .filter(folder -> !present.contains(folder))
+                .map(Op::create)
+                .forEach(operations::add);
+        return operations;
+    }
+
+    /** Refuses, naming {@code what}, while the cluster is in the first format. */
+    public void requireUpgraded(String what) {
+        Feature.require(2, read(), what);
     }
 
     /**

@@ -224,7 +224,10 @@ public final class Codec {
         @JsonSubTypes.Type(name = "resume", value = Request.Resume.class),
         @JsonSubTypes.Type(name = "delete", value = Request.Delete.class),
         @JsonSubTypes.Type(name = "retry", value = Request.Retry.class),
-        @JsonSubTypes.Type(name = "revoke", value = Request.Revoke.class)
+        @JsonSubTypes.Type(name = "revoke", value = Request.Revoke.class),
+        @JsonSubTypes.Type(name = "cancelTasks", value = Request.CancelTasks.class),
+        @JsonSubTypes.Type(name = "restartTasks", value = Request.RestartTasks.class),
+        @JsonSubTypes.Type(name = "set", value = Request.Adjust.class)
     })
     private interface Requests {}
 }

@@ -39,12 +39,19 @@ public final class Jobs {
     }
 
     /**
+     * Who submits a job, and when.
+     *
+     * @param slot that of a schedule, if the job runs for one
+     */
+    public record Origin(String by, long at, JobHeader.@Nullable Slot slot) {}
+
+    /**
      * Stores a job, which is never lost once this returns.
      *
      * @param id the id that the user chose, if any; if a job has it already, that job is returned
      * @param token unique to this call: letters, digits and dashes
      */
-    public JobHeader submit(Submission submission, @Nullable String id, String token, Shipper shipper, long now) {
+    public JobHeader submit(Submission submission, @Nullable String id, String token, Shipper shipper, Origin origin) {
         Optional<JobRecord> existing = id == null ? Optional.empty() : withId(id);
         if (existing.isPresent()) {
             return existing.get().header();
@@ -54,10 +61,16 @@ public final class Jobs {
                         submission,
                         token,
                         shipper,
-                        bundle -> publish(submission.spec().name(), id, bundle, now));
+                        bundle -> publish(submission.spec().name(), id, bundle, origin, true));
     }
 
-    private JobHeader publish(String name, @Nullable String id, JobHeader.Bundle bundle, long now) {
+    /** Stores a new job with the bundle of another job or of a schedule. */
+    public JobHeader submit(String name, JobHeader.Bundle stored, Origin origin) {
+        return publish(name, null, stored, origin, false);
+    }
+
+    private JobHeader publish(
+            String name, @Nullable String id, JobHeader.Bundle bundle, Origin origin, boolean uploaded) {
         String token = bundle.token();
         long lowest = 1;
         // A conflict means that another job was stored meanwhile, so among all submitters there is progress.
@@ -65,18 +78,20 @@ public final class Jobs {
             Versioned<Ledger> ledger = ledger();
             requireRoom(ledger.value(), bundle.bytes());
             long number = Math.max(lowest, ledger.value().lastJob() + 1);
-            JobHeader header = new JobHeader(number, id == null ? name + "-" + number : id, name, bundle, now, null);
+            JobHeader header = new JobHeader(
+                    number, id == null ? name + "-" + number : id, name, bundle, origin.at(), origin.slot());
             List<Op> operations =
                     new ArrayList<>(List.of(writeLedger(ledger.value().admitting(header), ledger.version())));
-            operations.add(Op.exists(Bundles.holder(token, Bundles.UPLOAD)));
-            operations.addAll(create(JobRecord.submitted(header)));
-            operations.add(Bundles.release(token, Bundles.UPLOAD));
+            if (uploaded) {
+                operations.add(Bundles.release(token, Bundles.UPLOAD));
+            }
+            operations.addAll(create(JobRecord.submitted(header, origin.by())));
             try {
                 tree.commit(operations);
                 return header;
             } catch (ConflictException e) {
                 if (e.path().startsWith(Layout.HOLDERS)) {
-                    throw Bundles.interrupted(e);
+                    throw uploaded ? Bundles.interrupted(e) : new DeletedException();
                 }
                 lowest = e.path().equals(Layout.LEDGER) ? lowest : number + 1;
             }

@@ -6,6 +6,7 @@ import com.google.common.escape.Escaper;
 import com.google.common.net.PercentEscaper;
 import java.net.URLDecoder;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The paths of all znodes, relative to Lockstep's root, and helpers to build paths. */
 public final class Layout {
@@ -58,10 +59,35 @@ public final class Layout {
     /** See {@link ClusterIdentity}. Format 1 made no such node, and its programs ignore it. */
     public static final String IDENTITY = "/identity";
 
-    /** The nodes that a new cluster starts with, besides its identity. They have no data. */
+    /** The size of each pool, by name. */
+    public static final String POOLS = "/pools";
+
+    /** A row for each job that has been deleted lately. */
+    public static final String HISTORY = "/history";
+
+    /** How the jobs of each name have ended. */
+    public static final String OUTCOMES = "/outcomes";
+
+    /** The workers that have gone lately, by name. */
+    public static final String DEPARTED = "/departed";
+
+    /** The hash and the role of each token, by name. */
+    public static final String TOKENS = "/tokens";
+
+    /** The coordinator of each recent term. It is created at first use, in any format. */
+    public static final String TERMS = "/terms";
+
+    /** The nodes that an upgrade from format 1 adds. What they hold outlasts jobs and workers. */
+    public static final List<String> ADDED_IN_FORMAT_2 = List.of(POOLS, HISTORY, OUTCOMES, DEPARTED, TOKENS);
+
+    /** The nodes that a cluster of any format starts with, besides its identity. They have no data. */
     public static final List<String> TOP_LEVEL = List.of(
             ELECTION, EPOCH, WORKERS, LEASES, DRAINED, LEDGER, JOBS, IDS, BUNDLES, HOLDERS, RUNS, BARRIERS, MAILBOXES,
             REPORTS, INBOX, TRASH, SCHEDULES, GATES, LOCKS, PARTIES, CONFIG);
+
+    /** The nodes that a new cluster starts with, besides its identity. */
+    public static final List<String> ALL_FOLDERS =
+            Stream.concat(TOP_LEVEL.stream(), ADDED_IN_FORMAT_2.stream()).toList();
 
     private static final Escaper ESCAPER = new PercentEscaper("-_", false);
 

@@ -6,6 +6,8 @@ import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Report;
 import dev.lockstep.store.tree.Tree;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -60,6 +62,16 @@ public final class Mailboxes {
         return Layout.below(path(registration), tree.children(path(registration))).stream()
                 .filter(path -> parse(path) instanceof Offered)
                 .toList();
+    }
+
+    /** The offers to all workers. */
+    public static List<Offer> allOffers(Tree tree) {
+        List<String> mailboxes = Layout.below(Layout.MAILBOXES, tree.children(Layout.MAILBOXES));
+        Iterator<List<String>> names = tree.children(mailboxes).iterator();
+        List<String> paths = new ArrayList<>();
+        mailboxes.forEach(mailbox -> paths.addAll(Layout.below(mailbox, names.next())));
+        paths.removeIf(path -> !(parse(path) instanceof Offered));
+        return Codec.decodeAll(tree.read(paths), Offer.class);
     }
 
     /** The job that the path of an invitation, an offer or a report belongs to. */

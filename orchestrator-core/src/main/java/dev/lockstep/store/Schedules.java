@@ -5,15 +5,21 @@ import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.store.tree.ConflictException;
+import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.Bytes;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import dev.lockstep.value.Versioned;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * Reads and writes schedules. Both users and the coordinator write them, so every write checks the version that was
@@ -21,6 +27,9 @@ import java.util.function.Function;
  */
 public final class Schedules {
     private static final String HOLDER = "schedule";
+
+    /** A success starts them all in one transaction. */
+    private static final int MOST_AFTER_ONE = 50;
 
     private final Tree tree;
 
@@ -42,7 +51,8 @@ public final class Schedules {
         String name = submission.spec().name();
         ScheduleSpec spec = submission.spec().schedule();
         if (spec == null) {
-            throw new RefusedException("job " + Text.printable(name) + " has no schedule; add one with a cron line");
+            throw new RefusedException(
+                    "job " + Text.printable(name) + " has no schedule; add one with a cron line or 'after'");
         }
         new Bundles(tree).uploadFor(submission, token, shipper, bundle -> {
             publish(name, spec, bundle, now);
@@ -52,20 +62,26 @@ public final class Schedules {
 
     private void publish(String name, ScheduleSpec spec, JobHeader.Bundle bundle, long now) {
         String token = bundle.token();
-        ScheduleRecord added = new ScheduleRecord(name, bundle, spec, false, now, null, null);
+        ScheduleRecord added = ScheduleRecord.added(name, bundle, spec, now);
         change(name, found -> {
             List<Op> operations =
                     new ArrayList<>(List.of(Bundles.hold(token, HOLDER), Bundles.release(token, Bundles.UPLOAD)));
+            if (spec.after() != null) {
+                operations.add(requireNoCycle(name, spec.after()));
+            }
             if (found.isEmpty()) {
                 operations.add(Op.create(path(name), Codec.encode(added)));
             } else {
                 ScheduleRecord old = found.get().value();
-                long handled = Math.max(now, old.handledUntil());
+                boolean sameSlots = old.spec().cron().equals(spec.cron())
+                        && old.spec().timezone().equals(spec.timezone());
+                ScheduleRecord replaced = old.withBundle(bundle).withSpec(spec).passed(now);
                 operations.add(
                         0,
                         write(
-                                new ScheduleRecord(
-                                        name, bundle, spec, old.paused(), handled, old.lastSlot(), old.lastJob()),
+                                sameSlots
+                                        ? replaced
+                                        : replaced.withBackfill(null).withActiveSince(now),
                                 found.get().version()));
                 operations.add(Bundles.release(old.bundle().token(), HOLDER));
             }
@@ -73,15 +89,49 @@ public final class Schedules {
         });
     }
 
-    /** Slots that pass while a schedule is paused are not caught up. */
-    public void setPaused(String name, boolean paused, long now) {
+    /** Returns the operation that fails if another schedule with {@code after} is added meanwhile. */
+    private Op requireNoCycle(String name, String after) {
+        int version = tree.read(Layout.SCHEDULES).orElseThrow().version();
+        Map<String, String> waitsFor = new HashMap<>();
+        list().forEach(schedule ->
+                Optional.ofNullable(schedule.spec().after()).ifPresent(other -> waitsFor.put(schedule.name(), other)));
+        waitsFor.put(name, after);
+        List<String> chain = new ArrayList<>(List.of(name));
+        for (String next = after; next != null && chain.size() <= waitsFor.size(); next = waitsFor.get(next)) {
+            chain.add(next);
+            if (next.equals(name)) {
+                throw new RefusedException("these schedules would start each other for ever: "
+                        + Text.printable(String.join(" after ", chain)));
+            }
+        }
+        if (Collections.frequency(waitsFor.values(), after) > MOST_AFTER_ONE) {
+            throw new RefusedException("at most " + Text.count(MOST_AFTER_ONE, "schedule") + " can run after one name");
+        }
+        return new Op.Update(Layout.SCHEDULES, Bytes.EMPTY, version);
+    }
+
+    public ScheduleRecord get(String name) {
+        return (name.isEmpty() ? Optional.<Node>empty() : tree.read(path(name)))
+                .map(node -> Codec.decode(node, ScheduleRecord.class))
+                .orElseThrow(() -> unknown(name));
+    }
+
+    /** Replaces a schedule with what {@code edit} makes of it. */
+    public void update(String name, UnaryOperator<ScheduleRecord> edit) {
         change(name, found -> {
             Versioned<ScheduleRecord> schedule = found.orElseThrow(() -> unknown(name));
-            if (schedule.value().paused() == paused) {
+            return List.of(write(edit.apply(schedule.value()), schedule.version()));
+        });
+    }
+
+    /** Slots that pass while a schedule is paused are not caught up. */
+    public void setPaused(String name, boolean paused, long now) {
+        update(name, schedule -> {
+            if (schedule.paused() == paused) {
                 throw new RefusedException(
                         "schedule " + Text.printable(name) + (paused ? " is paused already" : " is not paused"));
             }
-            return List.of(write(schedule.value().withPaused(paused).passed(now), schedule.version()));
+            return schedule.withPaused(paused).withActiveSince(now).passed(now);
         });
     }
 
@@ -104,7 +154,7 @@ public final class Schedules {
                 tree.commit(edit.apply(tree.read(path(name)).map(node -> Codec.versioned(node, ScheduleRecord.class))));
                 return;
             } catch (ConflictException e) {
-                if (!e.path().equals(path(name))) {
+                if (!e.path().startsWith(Layout.SCHEDULES)) {
                     throw Bundles.interrupted(e);
                 }
             }

@@ -1,5 +1,6 @@
 package dev.lockstep.store;
 
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
@@ -63,7 +64,7 @@ public final class Workers {
     /** Ends the wait for a silent worker, on the caller's word that its tasks are dead. Returns how many they are. */
     public int declareLost(String name) {
         int tasks = silent(name).stream()
-                .filter(worker -> new Absences(tree).declareDead(worker.absence()))
+                .filter(worker -> new Absences(tree).declareDead(worker.absence(), MailboxOwner.End.DECLARED_LOST))
                 .mapToInt(Absences.Silent::tasks)
                 .sum();
         if (tasks == 0) {
@@ -93,12 +94,23 @@ public final class Workers {
     }
 
     public static List<Op> register(WorkerInfo worker) {
-        return register(worker, Op.create(Mailboxes.path(worker.registration())));
+        return register(
+                worker, Op.create(Mailboxes.path(worker.registration()), Codec.encode(MailboxOwner.of(worker))));
     }
 
     /** Registers again under an earlier registration, whose mailbox must still be at this version. */
     public static List<Op> returnTo(WorkerInfo worker, int mailboxVersion) {
-        return register(worker, new Op.Update(Mailboxes.path(worker.registration()), Bytes.EMPTY, mailboxVersion));
+        return register(
+                worker,
+                new Op.Update(
+                        Mailboxes.path(worker.registration()), Codec.encode(MailboxOwner.of(worker)), mailboxVersion));
+    }
+
+    /** Records that a worker is leaving because its agent was stopped. Its processes must be dead. */
+    public static Op stop(WorkerInfo worker) {
+        return Op.update(
+                Mailboxes.path(worker.registration()),
+                Codec.encode(MailboxOwner.of(worker).withEnd(MailboxOwner.End.STOPPED)));
     }
 
     private static List<Op> register(WorkerInfo worker, Op mailbox) {

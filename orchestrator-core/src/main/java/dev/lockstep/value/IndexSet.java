@@ -105,4 +105,8 @@ public record IndexSet(List<Integer> bounds) {
         }
         return new IndexSet(selected);
     }
+
+    public IndexSet within(IndexSet other) {
+        return select(other, index -> contains(index) && other.contains(index));
+    }
 }

@@ -44,10 +44,10 @@ public final class MemoryStore {
 
     public MemoryStore() {
         entries.put(ROOT, new Entry(new Node(Bytes.of(String.valueOf(RootNode.FORMAT)), 0, 0), null));
-        for (String folder : Layout.TOP_LEVEL) {
+        for (String folder : Layout.ALL_FOLDERS) {
             link(folder, new Entry(new Node(Bytes.EMPTY, 0, 0), null));
         }
-        entries.get(ROOT).childrenEverCreated = Layout.TOP_LEVEL.size();
+        entries.get(ROOT).childrenEverCreated = Layout.ALL_FOLDERS.size();
     }
 
     /** A new session, connected and pinned. */

@@ -48,7 +48,7 @@ class SessionTest {
         assertThat(seen)
                 .allSatisfy(paths -> assertThat(paths)
                         .containsExactlyInAnyOrderElementsOf(
-                                Iterables.concat(Layout.TOP_LEVEL, List.of(Layout.IDENTITY))));
+                                Iterables.concat(Layout.ALL_FOLDERS, List.of(Layout.IDENTITY))));
         assertThat(ZOOKEEPER.renewing().tree().read("/").orElseThrow().data().text())
                 .isEqualTo("2");
     }

@@ -215,7 +215,8 @@ class CronTest {
     }
 
     private static Cron cron(String expression, String zone) {
-        return Cron.of(new ScheduleSpec(expression, zone, ScheduleSpec.Overlap.SKIP, ScheduleSpec.CatchUp.LATEST));
+        return Cron.of(
+                new ScheduleSpec(expression, zone, ScheduleSpec.Overlap.SKIP, ScheduleSpec.CatchUp.LATEST, null));
     }
 
     private static void assertSlots(Cron cron, String after, String slots) {

@@ -97,7 +97,7 @@ class FirstFormatCronTest {
 
     private void compare(String line) {
         Optional<ExecutionTime> old = readAsFormat1(line);
-        ScheduleSpec spec = new ScheduleSpec(line, "UTC", ScheduleSpec.Overlap.SKIP, ScheduleSpec.CatchUp.LATEST);
+        ScheduleSpec spec = new ScheduleSpec(line, "UTC", ScheduleSpec.Overlap.SKIP, ScheduleSpec.CatchUp.LATEST, null);
         Cron cron;
         try {
             cron = Cron.of(spec);
@@ -106,8 +106,8 @@ class FirstFormatCronTest {
             return;
         }
         assertThat(cron.warnings()).doesNotContainNull();
-        JobSpec job =
-                new JobSpec("a", null, Map.of(), List.of(), null, false, 0, null, spec, List.of(), List.of(), false);
+        JobSpec job = new JobSpec(
+                "a", null, Map.of(), List.of(), null, false, 0, null, spec, List.of(), List.of(), false, List.of());
         if (Feature.of(job).contains(Feature.CRON_DIALECTS) == old.isPresent()) {
             differences.add(line + (old.isPresent() ? " needs no new format" : " would stop format 1"));
         } else if (old.isPresent()) {

@@ -56,7 +56,8 @@ class JobFileTest {
                 null,
                 null,
                 false,
-                false);
+                false,
+                null);
         PhaseSpec phase = new PhaseSpec(
                 "a",
                 new Command.Script("date", List.of()),
@@ -85,8 +86,10 @@ class JobFileTest {
                 null,
                 List.of(phase),
                 List.of(),
-                false);
-        assertThat(JobFile.read(file, Map.of())).isEqualTo(new Submission(job, Map.of(), Bytes.EMPTY, Map.of()));
+                false,
+                List.of());
+        assertThat(JobFile.read(file, Map.of()))
+                .isEqualTo(new Submission(job, Map.of(), Bytes.EMPTY, Map.of(), Bytes.EMPTY, null));
     }
 
     @Test
@@ -117,7 +120,7 @@ class JobFileTest {
         assertThat(job.env()).containsExactly(entry("DAY", "monday"), entry("MODE", "fast"));
         assertThat(job.schedule())
                 .isEqualTo(new ScheduleSpec(
-                        "0 6 * * *", "Asia/Tokyo", ScheduleSpec.Overlap.QUEUE, ScheduleSpec.CatchUp.NONE));
+                        "0 6 * * *", "Asia/Tokyo", ScheduleSpec.Overlap.QUEUE, ScheduleSpec.CatchUp.NONE, null));
         assertThat(job.loops()).containsExactly(new Loop("train", 1, 2, 7, "check", true, null));
         assertThat(job.phases()).extracting(PhaseSpec::workdir).containsExactly("/opt", "/opt", "/var");
         assertThat(job.phase("first").command()).isEqualTo(new Command.Direct(List.of("echo", "a b", "")));
@@ -177,7 +180,8 @@ class JobFileTest {
                         "deploy",
                         "db",
                         true,
-                        false));
+                        false,
+                        null));
         assertThat(phase.failure())
                 .isEqualTo(new FailurePolicy(
                         6,

@@ -86,7 +86,8 @@ class ReservationsTest {
                 null,
                 new PhaseRun.Times(1, 1, 0, 0),
                 null,
-                List.of());
+                List.of(),
+                null);
         tree.commit(List.of(
                 Op.create(Jobs.path(1), Codec.encode(JobRecord.submitted(job).withGraph(GraphRecord.startingAt(1)))),
                 Op.create(Layout.parent(Jobs.path(id))),

@@ -57,12 +57,17 @@ class StoreTest {
     private static Submission job(String name, Bytes files) {
         String file = "{name: '" + name + "', phases: [{name: p, items: [a, b], run: x}]}";
         Submission parsed = JobFile.readDetached(new ByteArrayInputStream(file.getBytes(UTF_8)), "job.yaml", Map.of());
-        return new Submission(parsed.spec(), parsed.items(), files, Map.of());
+        return new Submission(parsed.spec(), parsed.items(), files, Map.of(), Bytes.EMPTY, null);
     }
 
     private JobHeader submit(String name, String id) {
         return new Jobs(tree)
-                .submit(job(name, Bytes.EMPTY), id, UUID.randomUUID().toString(), Shipper.NONE, 1);
+                .submit(
+                        job(name, Bytes.EMPTY),
+                        id,
+                        UUID.randomUUID().toString(),
+                        Shipper.NONE,
+                        new Jobs.Origin("test", 1, null));
     }
 
     @Test
@@ -72,7 +77,7 @@ class StoreTest {
         Submission submission = job("big", Bytes.wrap(files));
 
         String token = new Jobs(tree)
-                .submit(submission, null, "token", Shipper.NONE, 1)
+                .submit(submission, null, "token", Shipper.NONE, new Jobs.Origin("test", 1, null))
                 .bundle()
                 .token();
 
@@ -178,7 +183,8 @@ class StoreTest {
             proxy.before("/upload", proxy::dropReplies);
             Runnable store = schedule
                     ? () -> new Schedules(session.tree()).add(submission, "cut", Shipper.NONE, 0)
-                    : () -> new Jobs(session.tree()).submit(submission, null, "cut", Shipper.NONE, 0);
+                    : () -> new Jobs(session.tree())
+                            .submit(submission, null, "cut", Shipper.NONE, new Jobs.Origin("test", 0, null));
             CompletableFuture<Void> failed = CompletableFuture.runAsync(
                     () -> assertThatThrownBy(store::run).isInstanceOf(UnreachableException.class));
             await().until(() -> tree.read(Bundles.holder("cut", Bundles.UPLOAD)).isPresent());

@@ -1,5 +1,7 @@
 package dev.lockstep.dashboard;
 
+import dev.lockstep.store.Tokens;
+import java.util.Optional;
 import org.eclipse.jetty.http.HttpCookie;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.http.HttpStatus;
@@ -7,7 +9,7 @@ import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the token and the origin of every request before it is routed, and adds the security headers. */
-record AccessControl(Token token) {
+record AccessControl(Token token, Tokens stored) {
     static final String HEALTH = "/healthz";
 
     /** With trusted types required, the browser refuses to parse text as HTML even if one of our scripts asks it to. */
@@ -18,30 +20,47 @@ record AccessControl(Token token) {
     private static final String BEARER = "Bearer ";
     private static final Route.Parameter TOKEN = new Route.Parameter("token", String.class, "The token, in a link.");
 
-    void check(Call call) {
+    /** Returns who calls, or null for the health check. */
+    @Nullable
+    Caller check(Call call) {
         call.setHeader("Content-Security-Policy", CONTENT_POLICY);
         call.setHeader("X-Content-Type-Options", "nosniff");
         call.setHeader("Referrer-Policy", "same-origin");
         call.setHeader("Cache-Control", "no-store");
         if (call.path().equals(HEALTH)) {
-            return;
+            return null;
         }
         boolean startPage = call.path().equals("/") && call.is(HttpMethod.GET);
         if (isFromAnotherOrigin(call, startPage)) {
             throw new HttpStatusException(HttpStatus.FORBIDDEN_403, "requests from another origin are refused");
         }
-        if (startPage && token.matches(call.query().text(TOKEN))) {
+        String linked = startPage ? call.query().text(TOKEN) : null;
+        Optional<Caller> byLink = callerWith(linked);
+        if (byLink.isPresent()) {
             call.setHeader(
                     "Set-Cookie",
-                    cookieName(call) + "=" + token.text() + "; Path=/; HttpOnly; SameSite=Strict"
+                    cookieName(call) + "=" + linked + "; Path=/; HttpOnly; SameSite=Strict"
                             + (call.request().isSecure() ? "; Secure" : ""));
-        } else if (!token.matches(bearer(call)) && !token.matches(cookie(call))) {
+        }
+        Caller caller = byLink.or(() -> callerWith(bearer(call)))
+                .or(() -> callerWith(cookie(call)))
+                .orElse(null);
+        if (caller == null) {
             call.setHeader("WWW-Authenticate", "Bearer");
             throw new HttpStatusException(
                     HttpStatus.UNAUTHORIZED_401,
                     "this needs the token: open the link that 'lockstep dashboard' printed,"
-                            + " or send its token, or that of its --token-file, as 'Authorization: Bearer TOKEN'");
+                            + " or send its token, that of its --token-file or one from 'lockstep token create' as 'Authorization: Bearer TOKEN'");
         }
+        return caller;
+    }
+
+    private Optional<Caller> callerWith(@Nullable String text) {
+        return token.matches(text)
+                ? Optional.of(Caller.OWN_TOKEN)
+                : Optional.ofNullable(text)
+                        .flatMap(stored::find)
+                        .map(found -> new Caller(found.name(), found.role(), text));
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.lockstep.dashboard;
 
 import dev.lockstep.client.artifacts.FileAccess;
+import dev.lockstep.client.internal.EventLog;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ReadModel;
 import dev.lockstep.connection.ClusterAddress;
@@ -20,14 +21,16 @@ public record Backend(
         Session session,
         ReadModel reads,
         Logs logs,
+        EventLog events,
         FileAccess files,
         BooleanSupplier readOnly) {
     Tree tree() {
         return session.tree();
     }
 
-    Operations operations() {
-        return new Operations(tree(), files, Transfer.Observer.NONE, note -> {});
+    Operations operations(Call call) {
+        return new Operations(tree(), files, Transfer.Observer.NONE, note -> {})
+                .as(call.caller().name());
     }
 
     boolean isReadOnly() {

@@ -25,19 +25,29 @@ import org.jspecify.annotations.Nullable;
  * One HTTP request and its response, with blocking reads and writes.
  *
  * @param pathParameters the decoded values of the placeholders in the route's path
+ * @param authenticated null until its token has been checked
  */
-record Call(Request request, Response response, QueryParameters query, Map<String, String> pathParameters) {
+record Call(
+        Request request,
+        Response response,
+        QueryParameters query,
+        Map<String, String> pathParameters,
+        @Nullable Caller authenticated) {
     static final String JSON = "application/json";
     static final String TEXT = "text/plain";
 
     private static final int MAX_DISCARDED_BYTES = 64 * Limits.MIB;
 
     Call(Request request, Response response) {
-        this(request, response, new QueryParameters(request.getHttpURI().getQuery()), Map.of());
+        this(request, response, new QueryParameters(request.getHttpURI().getQuery()), Map.of(), null);
     }
 
-    Call withPathParameters(Map<String, String> parameters) {
-        return new Call(request, response, query, parameters);
+    Call routed(@Nullable Caller caller, Map<String, String> parameters) {
+        return new Call(request, response, query, parameters, caller);
+    }
+
+    Caller caller() {
+        return Objects.requireNonNull(authenticated);
     }
 
     /** The path as the client sent it: neither decoded nor normalised. */

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -30,6 +31,9 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
      * its data again.
      */
     private static final Duration MIN_EVENT_INTERVAL = Duration.ofMillis(250);
+
+    private static final Route.Parameter ALL =
+            new Route.Parameter("all", Boolean.class, "Also those that are silent, or have gone in the last day.");
 
     /**
      * The cluster or local state that the dashboard shows.
@@ -51,24 +55,35 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
                         "A 'change' event now and whenever anything may have changed; otherwise a 'heartbeat'",
                         Reply.stream(StreamingReplies.EVENTS, Source.class),
                         this::events),
-                list("listWorkers", "/workers", "Workers, by name", WorkerView[].class, backend.reads()::workers),
+                Route.get(
+                        "listWorkers",
+                        "/workers",
+                        "Workers, by name",
+                        Reply.json(WorkerView[].class),
+                        call -> call.reply(
+                                call.query().flag(ALL)
+                                        ? backend.reads().allWorkers()
+                                        : backend.reads().workers()),
+                        ALL),
                 drain(
                         "drain",
                         "Let a worker finish its tasks and give it no more, and copy its files to other agents",
-                        worker -> new Drain(
+                        (call, worker) -> new Drain(
                                 worker,
                                 true,
                                 backend.files().handOver(Transfer.Observer.NONE).drain(worker))),
-                drain("undrain", "Give a worker tasks again", worker -> {
-                    backend.operations().undrain(worker);
+                drain("undrain", "Give a worker tasks again", (call, worker) -> {
+                    backend.operations(call).undrain(worker);
                     return new Drain(worker, false, null);
                 }),
                 Route.post(
-                        "declareLost",
-                        "/workers/{name}/lost",
-                        "Stop waiting for a silent worker whose host is dead",
-                        Reply.json(LostWorker.class),
-                        call -> call.reply(change(call, backend.operations()::declareLost, this::workerNames))),
+                                "declareLost",
+                                "/workers/{name}/lost",
+                                "Stop waiting for a silent worker whose host is dead",
+                                Reply.json(LostWorker.class),
+                                call -> call.reply(
+                                        change(call, backend.operations(call)::declareLost, this::workerNames)))
+                        .forOperators(),
                 list(
                         "listSchedules",
                         "/schedules",
@@ -79,11 +94,12 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
                 schedule("resume", "Start jobs from a schedule again", Operations::resumeSchedule),
                 list("listGates", "/gates", "Closed gates", Gate.Closed[].class, () -> Gate.list(synced())),
                 Route.post(
-                        "openGate",
-                        "/gates/{name}/open",
-                        "Open a gate, whoever closed it",
-                        Reply.json(GateState.class),
-                        this::openGate),
+                                "openGate",
+                                "/gates/{name}/open",
+                                "Open a gate, whoever closed it",
+                                Reply.json(GateState.class),
+                                this::openGate)
+                        .forOperators(),
                 list("listLocks", "/locks", "Held locks", Locks.Held[].class, () -> new Locks(synced()).list()));
     }
 
@@ -96,13 +112,14 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
         return Route.get(name, path, summary, Reply.json(type), call -> call.reply(read.get()));
     }
 
-    private Route drain(String verb, String summary, Function<String, Drain> change) {
+    private Route drain(String verb, String summary, BiFunction<Call, String, Drain> change) {
         return Route.post(
-                verb,
-                "/workers/{name}/" + verb,
-                summary,
-                Reply.json(Drain.class),
-                call -> call.reply(change(call, change, this::workerNames)));
+                        verb,
+                        "/workers/{name}/" + verb,
+                        summary,
+                        Reply.json(Drain.class),
+                        call -> call.reply(change(call, worker -> change.apply(call, worker), this::workerNames)))
+                .forOperators();
     }
 
     private Stream<String> workerNames() {
@@ -111,21 +128,22 @@ record ClusterRoutes(Backend backend, StreamingReplies streams) {
 
     private Route schedule(String verb, String summary, BiConsumer<Operations, String> change) {
         return Route.post(
-                verb + "Schedule",
-                "/schedules/{name}/" + verb,
-                summary,
-                Reply.json(ScheduleView.class),
-                call -> call.reply(change(
-                        call,
-                        name -> {
-                            change.accept(backend.operations(), name);
-                            return backend.reads().schedule(name);
-                        },
-                        () -> backend.reads().schedules().stream().map(ScheduleView::name))));
+                        verb + "Schedule",
+                        "/schedules/{name}/" + verb,
+                        summary,
+                        Reply.json(ScheduleView.class),
+                        call -> call.reply(change(
+                                call,
+                                name -> {
+                                    change.accept(backend.operations(call), name);
+                                    return backend.reads().schedule(name);
+                                },
+                                () -> backend.reads().schedules().stream().map(ScheduleView::name))))
+                .forOperators();
     }
 
     /** The store refuses an unknown name and a wrong state with the same exception. This makes the first a 404. */
-    private static <T> T change(Call call, Function<String, T> change, Supplier<Stream<String>> names) {
+    static <T> T change(Call call, Function<String, T> change, Supplier<Stream<String>> names) {
         try {
             return change.apply(call.name());
         } catch (RefusedException e) {

@@ -2,6 +2,7 @@ package dev.lockstep.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.store.Tokens;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,13 +21,16 @@ final class DashboardHandler extends Handler.Abstract {
 
     DashboardHandler(Backend backend, Token token) {
         this.backend = backend;
-        this.access = new AccessControl(token);
-        StreamingReplies streams = new StreamingReplies();
+        this.access = new AccessControl(token, new Tokens(backend.tree()));
+        StreamingReplies streams = new StreamingReplies(backend.tree());
         List<Route> api = Stream.of(
                         new JobRoutes(backend, streams).routes(),
                         new TaskRoutes(backend, streams).routes(),
                         new ArtifactRoutes(backend, streams).routes(),
-                        new ClusterRoutes(backend, streams).routes())
+                        new ClusterRoutes(backend, streams).routes(),
+                        new SteeringRoutes(backend).routes(),
+                        new RecordRoutes(backend, streams).routes(),
+                        new TokenRoutes(backend).routes())
                 .flatMap(List::stream)
                 .toList();
         api.forEach(route -> router.add(route.method(), route.fullPath(), route::handle));
@@ -43,10 +47,10 @@ final class DashboardHandler extends Handler.Abstract {
         request.addIdleTimeoutListener(timeout -> false);
         Call call = new Call(request, response);
         try {
-            access.check(call);
+            Caller caller = access.check(call);
             requireWritable(call);
             Router.Match match = router.find(request.getMethod(), call.path());
-            call = call.withPathParameters(match.pathParameters());
+            call = call.routed(caller, match.pathParameters());
             match.action().run(call);
             done.succeeded();
         } catch (InterruptedException stopping) {

@@ -3,6 +3,7 @@ package dev.lockstep.dashboard;
 import com.google.common.net.UrlEscapers;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.internal.JobFilter;
 import dev.lockstep.client.internal.JobSummary;
 import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.RequestResult;
@@ -12,13 +13,13 @@ import dev.lockstep.dashboard.Route.Parameter;
 import dev.lockstep.dashboard.Route.Reply;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
+import dev.lockstep.store.Tokens;
 import dev.lockstep.value.Assignments;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.BiFunction;
 
 /** The routes that list, submit, watch and control jobs. */
@@ -32,6 +33,12 @@ record JobRoutes(Backend backend, StreamingReplies streams) {
     private static final Parameter FORCE =
             new Parameter("force", Boolean.class, "Also run tasks with 'on_lost: fail' again.");
 
+    private static final Parameter NAME =
+            new Parameter("name", String.class, "Only jobs whose name matches, with * and ?.");
+    private static final Parameter SINCE =
+            new Parameter("since", String.class, "Only jobs submitted since this time, date or duration ago.");
+    private static final Parameter BY = new Parameter("by", String.class, "Only jobs submitted by this user or token.");
+
     record Submitted(String id) {}
 
     List<Route> routes() {
@@ -43,6 +50,9 @@ record JobRoutes(Backend backend, StreamingReplies streams) {
                         Reply.json(JobSummary[].class),
                         this::list,
                         STATE,
+                        NAME,
+                        SINCE,
+                        BY,
                         OFFSET,
                         QueryParameters.LIMIT),
                 Route.post(
@@ -80,34 +90,43 @@ record JobRoutes(Backend backend, StreamingReplies streams) {
                 Route.post(
                                 "retry",
                                 "/jobs/{job}/retry",
-                                "Run what did not succeed; a body is the corrected job file",
+                                "Run what did not succeed; a body is the corrected job file, which only an admin may send",
                                 Reply.json(RequestResult.class),
                                 this::retry,
                                 FORCE,
                                 PARAM)
-                        .withJobFile());
+                        .withJobFile()
+                        .forOperators(),
+                Route.post(
+                                "rerun",
+                                "/jobs/{job}/rerun",
+                                "A new job from a stored one; only an admin may change parameters",
+                                new Reply(201, Call.JSON, Submitted.class),
+                                this::rerun,
+                                PARAM)
+                        .forOperators());
     }
 
     private Route control(
             String name, String path, String summary, BiFunction<Operations, String, RequestResult> request) {
         return Route.post(
-                name,
-                "/jobs/{job}" + path,
-                summary,
-                Reply.json(RequestResult.class),
-                call -> call.reply(request.apply(backend.operations(), call.job())));
+                        name,
+                        "/jobs/{job}" + path,
+                        summary,
+                        Reply.json(RequestResult.class),
+                        call -> call.reply(request.apply(backend.operations(call), call.job())))
+                .forOperators();
     }
 
     private void list(Call call) throws IOException {
-        List<JobState> all = List.of(JobState.values());
-        List<JobState> chosen = call.query().choices(STATE, all);
+        JobFilter filter = JobFilter.of(
+                call.query().choices(STATE, List.of(JobState.values())),
+                call.query().text(NAME),
+                call.query().text(SINCE),
+                call.query().text(BY));
         int offset = Objects.requireNonNullElse(call.query().number(OFFSET), 0);
         call.replyPage(
-                backend.reads()
-                        .jobs(
-                                Set.copyOf(chosen.isEmpty() ? all : chosen),
-                                offset,
-                                call.query().limit() + 1),
+                backend.reads().jobs(filter, offset, call.query().limit() + 1),
                 next -> Map.of(OFFSET, offset + call.query().limit()));
     }
 
@@ -116,7 +135,21 @@ record JobRoutes(Backend backend, StreamingReplies streams) {
         if (file.length == 0) {
             throw HttpStatusException.badRequest("send the job file, in YAML or JSON, as the request's body");
         }
-        String id = backend.operations().submit(read(file, call), call.query().text(ID));
+        replySubmitted(
+                call,
+                backend.operations(call).submit(read(file, call), call.query().text(ID)));
+    }
+
+    /** A parameter becomes a variable of a command, such as PATH or one that a script evaluates, so it can make new code run. */
+    private void rerun(Call call) throws IOException {
+        List<String> params = call.query().texts(PARAM);
+        if (!params.isEmpty()) {
+            call.caller().require(Tokens.Role.ADMIN, "a rerun with parameters");
+        }
+        replySubmitted(call, backend.operations(call).rerun(call.job(), Assignments.parse(PARAM.name(), params)));
+    }
+
+    static void replySubmitted(Call call, String id) throws IOException {
         call.setHeader(
                 "Location",
                 Route.PREFIX + "/jobs/" + UrlEscapers.urlPathSegmentEscaper().escape(id));
@@ -125,10 +158,13 @@ record JobRoutes(Backend backend, StreamingReplies streams) {
 
     private void retry(Call call) throws IOException {
         byte[] file = call.jobFile();
+        if (file.length > 0) {
+            call.caller().require(Tokens.Role.ADMIN, "a retry with a corrected file");
+        }
         if (file.length == 0 && !call.query().texts(PARAM).isEmpty()) {
             throw HttpStatusException.badRequest("param needs the job file as the request's body");
         }
-        call.reply(backend.operations()
+        call.reply(backend.operations(call)
                 .retry(
                         call.job(),
                         file.length == 0 ? null : read(file, call),

@@ -81,6 +81,7 @@ final class OpenApi {
         Map<String, Object> operation = new LinkedHashMap<>();
         operation.put("operationId", route.name());
         operation.put("summary", route.summary());
+        operation.put("x-role", Caller.nameOf(route.role()));
         operation.put("parameters", parameters);
         if (route.takesJobFile()) {
             operation.put(

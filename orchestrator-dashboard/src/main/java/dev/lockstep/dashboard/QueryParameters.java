@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +73,19 @@ final class QueryParameters {
     @Nullable
     String text(Parameter parameter) {
         return Iterables.getFirst(texts(parameter), null);
+    }
+
+    String required(Parameter parameter) {
+        return Optional.ofNullable(text(parameter))
+                .orElseThrow(() -> HttpStatusException.badRequest("this needs the parameter " + parameter.name()));
+    }
+
+    List<Integer> numbers(Parameter parameter) {
+        return texts(parameter).stream()
+                .map(text -> Optional.ofNullable(Ints.tryParse(text))
+                        .orElseThrow(() -> HttpStatusException.badRequest(
+                                parameter.name() + " takes a whole number, not " + quote(text))))
+                .toList();
     }
 
     List<String> texts(Parameter parameter) {

@@ -1,5 +1,6 @@
 package dev.lockstep.dashboard;
 
+import dev.lockstep.store.Tokens;
 import java.io.IOException;
 import java.util.List;
 import org.eclipse.jetty.http.HttpMethod;
@@ -9,6 +10,7 @@ import org.eclipse.jetty.http.HttpMethod;
  *
  * @param name its OpenAPI {@code operationId}
  * @param takesJobFile whether the request's body is read
+ * @param role the least that may call it. Unless that is lowered, only an admin may change anything.
  */
 record Route(
         String name,
@@ -18,7 +20,8 @@ record Route(
         List<Parameter> parameters,
         boolean takesJobFile,
         Reply reply,
-        Action action) {
+        Action action,
+        Tokens.Role role) {
     static final String PREFIX = "/api/v1";
 
     /** A query parameter. Its type is String, Integer, Boolean, an enum or an array of those, which may be repeated. */
@@ -40,19 +43,29 @@ record Route(
     }
 
     static Route get(String name, String path, String summary, Reply reply, Action action, Parameter... parameters) {
-        return new Route(name, HttpMethod.GET, path, summary, List.of(parameters), false, reply, action);
+        return new Route(
+                name, HttpMethod.GET, path, summary, List.of(parameters), false, reply, action, Tokens.Role.VIEWER);
     }
 
     static Route post(String name, String path, String summary, Reply reply, Action action, Parameter... parameters) {
-        return new Route(name, HttpMethod.POST, path, summary, List.of(parameters), false, reply, action);
+        return new Route(
+                name, HttpMethod.POST, path, summary, List.of(parameters), false, reply, action, Tokens.Role.ADMIN);
     }
 
     Route withJobFile() {
-        return new Route(name, method, path, summary, parameters, true, reply, action);
+        return new Route(name, method, path, summary, parameters, true, reply, action, role);
     }
 
     Route asDelete() {
-        return new Route(name, HttpMethod.DELETE, path, summary, parameters, takesJobFile, reply, action);
+        return new Route(name, HttpMethod.DELETE, path, summary, parameters, takesJobFile, reply, action, role);
+    }
+
+    Route forOperators() {
+        return needing(Tokens.Role.OPERATOR);
+    }
+
+    Route needing(Tokens.Role least) {
+        return new Route(name, method, path, summary, parameters, takesJobFile, reply, action, least);
     }
 
     String fullPath() {
@@ -60,6 +73,7 @@ record Route(
     }
 
     void handle(Call call) throws IOException, InterruptedException {
+        call.caller().require(role, "this");
         call.query().allowOnly(parameters);
         call.response().setStatus(reply.status());
         call.setContentType(reply.mediaType());

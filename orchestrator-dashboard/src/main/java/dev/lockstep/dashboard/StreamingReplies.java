@@ -3,11 +3,15 @@ package dev.lockstep.dashboard;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.client.internal.Json;
+import dev.lockstep.coordination.ChangedPaths;
+import dev.lockstep.store.Tokens;
+import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.Limits;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.io.Content;
@@ -27,6 +31,11 @@ final class StreamingReplies {
     private static final int BUFFER_BYTES = 32 * Limits.KIB;
 
     private final Semaphore open = new Semaphore(MAX_OPEN);
+    private final Tree tree;
+
+    StreamingReplies(Tree tree) {
+        this.tree = tree;
+    }
 
     interface Body {
         void writeTo(OutputStream out) throws IOException, InterruptedException;
@@ -38,9 +47,13 @@ final class StreamingReplies {
                     HttpStatus.TOO_MANY_REQUESTS_429,
                     "the dashboard already serves " + MAX_OPEN + " streams; close one, or start another dashboard");
         }
-        try {
+        String token = call.caller().token();
+        try (ChangedPaths changes =
+                new ChangedPaths(tree, List.of(Tokens.path(call.caller().name())))) {
             call.setHeader("X-Accel-Buffering", "no");
-            OutputStream out = new BufferedOutputStream(Content.Sink.asOutputStream(call.response()), BUFFER_BYTES);
+            OutputStream sink = Content.Sink.asOutputStream(call.response());
+            OutputStream out = new BufferedOutputStream(
+                    token == null ? sink : new RevocableStream(sink, new Tokens(tree), token, changes), BUFFER_BYTES);
             body.writeTo(out);
             // Not closed after a failure: closing tells the client that the body is complete.
             out.close();

@@ -89,7 +89,7 @@ public final class PhaseDownloads {
     }
 
     private StoredFiles shipped(String upload, String origin) throws TaskFailureException {
-        String bundle = context.job().bundle().token();
+        String bundle = new Bundles(tree).sentWith(context.job().bundle().token());
         FileSet files = new Bundles(tree)
                 .shipped(bundle, upload)
                 .orElseThrow(() -> new TaskFailureException(origin + " were not sent with the job"));

@@ -4,6 +4,7 @@ import com.google.inject.AbstractModule;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
 import dev.lockstep.coordinator.Candidate;
+import dev.lockstep.events.EventFiles;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -18,6 +19,11 @@ final class CoordinatorModule extends AbstractModule {
         // Registering proves that no other agent has this name. In a local run none can, so there is no need to wait.
         CompletableFuture<?> eligible =
                 settings.machine().local() ? CompletableFuture.completedFuture(null) : registration.first();
-        return Optional.of(new Candidate(settings.address(), settings.name(), settings.retention(), eligible));
+        return Optional.of(new Candidate(
+                settings.address(),
+                settings.name(),
+                settings.retention(),
+                new EventFiles(settings.machine().folder()),
+                eligible));
     }
 }

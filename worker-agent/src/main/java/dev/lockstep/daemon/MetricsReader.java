@@ -28,6 +28,7 @@ record MetricsReader(
                 load.isPresent(),
                 session.map(WorkerSession::leaseRemaining).orElse(Duration.ZERO),
                 load.orElse(Coordinator.Load.NONE).storedBytes(),
-                candidate.map(Candidate::stalledFor).orElse(Duration.ZERO));
+                candidate.map(Candidate::stalledFor).orElse(Duration.ZERO),
+                load.orElse(Coordinator.Load.NONE).jobs());
     }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.daemon;
 
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.store.Absences;
 import dev.lockstep.store.Mailboxes;
 import dev.lockstep.store.tree.Tree;
@@ -76,7 +77,8 @@ final class RegistrationFiles {
     private static boolean declareDead(String registration, Tree tree) {
         Absences absences = new Absences(tree);
         return absences.read(List.of(registration)).stream()
-                        .anyMatch(absence -> absence.dead() || absences.declareDead(absence))
+                        .anyMatch(absence ->
+                                absence.dead() || absences.declareDead(absence, MailboxOwner.End.REGISTERED_AGAIN))
                 || tree.read(Mailboxes.path(registration)).isEmpty();
     }
 }

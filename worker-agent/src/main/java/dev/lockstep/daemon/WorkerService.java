@@ -144,6 +144,7 @@ final class WorkerService extends AbstractExecutionThreadService {
             while (isRunning() || !mayUnregister(started, session)) {
                 wakeSignal.await(step(started, session));
             }
+            started.recordStop();
         } catch (FencedException | UnreachableException | AccessDeniedException e) {
             mayReturn = started.onSessionEnded();
             while (mayReturn && started.isKilling()) {

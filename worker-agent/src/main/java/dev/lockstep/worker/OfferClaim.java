@@ -9,6 +9,7 @@ import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Report;
+import dev.lockstep.job.protocol.TaskOrders;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Mailboxes;
 import dev.lockstep.store.Reservations;
@@ -194,6 +195,18 @@ final class OfferClaim {
 
     void stopAll(Outcome.Kind kind, String reason) {
         running.keySet().stream().filter(stopping::add).forEach(index -> host.stop(attempt(index), kind, reason));
+    }
+
+    /** Stops the attempts that a user has cancelled or restarted. Tasks that wait go back, for the coordinator to settle. */
+    void obey(TaskOrders orders) {
+        int attempt = stored.tries().attempt();
+        if (waiting.stream().anyMatch(index -> orders.stopReason(index, attempt).isPresent())) {
+            handBack();
+        }
+        running.keySet()
+                .forEach(index -> orders.stopReason(index, attempt)
+                        .filter(reason -> stopping.add(index))
+                        .ifPresent(reason -> host.stop(attempt(index), Outcome.Kind.STOPPED, reason)));
     }
 
     void onNotStarted(int index) {

@@ -76,6 +76,10 @@ final class Worker {
         return workerPhase.leftAt();
     }
 
+    WorkerInfo info() {
+        return stored;
+    }
+
     Set<PhaseId> phases() {
         return Set.copyOf(phases.keySet());
     }

@@ -120,6 +120,9 @@ final class WorkerPhase {
     void act(boolean available, long now) {
         Invitation current = invitation.value();
         for (OfferClaim claim : claims.values()) {
+            if (current.orders() != null) {
+                claim.obey(current.orders());
+            }
             // All members of a released gang start, even if the job was paused or the worker drained just afterwards.
             boolean released = claim.isReleasedBy(current.gang());
             if (!available

@@ -5,6 +5,7 @@ import dev.lockstep.coordination.Lease;
 import dev.lockstep.job.definition.Feature;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
@@ -360,6 +361,21 @@ public final class WorkerSession implements AutoCloseable {
 
     public Status status() {
         return ask(worker::status);
+    }
+
+    /** Tells the coordinator that this worker leaves and is not lost, if all its tasks have been reported and that can be stored. */
+    public void recordStop() {
+        WorkerInfo info = ask(worker::info);
+        if (!away
+                && unconfirmed == null
+                && status().allReported()
+                && !MailboxOwner.of(info).equals(MailboxOwner.UNNAMED)) {
+            try {
+                writer.commit(List.of(Workers.stop(info)));
+            } catch (ConflictException | UnreachableException | FencedException e) {
+                // It then shows as lost.
+            }
+        }
     }
 
     /** Whether any attempt is still with the host. One whose output waits to be stored is not. */

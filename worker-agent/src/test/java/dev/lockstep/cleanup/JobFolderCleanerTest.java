@@ -70,7 +70,8 @@ class JobFolderCleanerTest {
         long now = await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(1))
                 .until(System::currentTimeMillis, time -> time > start);
-        return new Jobs(cluster).submit(job, null, UUID.randomUUID().toString(), Shipper.NONE, now);
+        return new Jobs(cluster)
+                .submit(job, null, UUID.randomUUID().toString(), Shipper.NONE, new Jobs.Origin("test", now, null));
     }
 
     private JobFolders folders(String agent) {

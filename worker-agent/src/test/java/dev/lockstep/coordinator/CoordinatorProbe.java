@@ -16,7 +16,7 @@ public final class CoordinatorProbe {
     private CoordinatorProbe() {}
 
     public static Coordinator create(Tree tree, Archive archive, Fence fence, Consumer<String> lines, Runnable wake) {
-        return new Coordinator(tree, archive, fence, Retention.DEFAULT, lines, wake);
+        return new Coordinator(tree, archive, fence, Retention.DEFAULT, event -> lines.accept(event.text()), wake);
     }
 
     /**

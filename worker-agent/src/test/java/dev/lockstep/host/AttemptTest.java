@@ -52,7 +52,7 @@ class AttemptTest {
                             null,
                             UUID.randomUUID().toString(),
                             Shipper.NONE,
-                            1);
+                            new Jobs.Origin("test", 1, null));
             PhaseContext phase =
                     new PhaseContext(job, new PhaseId(1, 1), new RunId(1, 1), "p", 0, 1, Map.of(), "running", null);
             Host host = machine.open(tree, new ThrowingOnProgress());

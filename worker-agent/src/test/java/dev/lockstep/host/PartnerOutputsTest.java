@@ -91,7 +91,12 @@ class PartnerOutputsTest {
                   - {name: b, follows: a, run: 'cat "$LOCKSTEP_INPUTS/a" >> "$LOCKSTEP_OUTPUT"'}
                 """);
         JobHeader job = new Jobs(tree)
-                .submit(JobFile.read(file, Map.of()), null, UUID.randomUUID().toString(), Shipper.NONE, 1);
+                .submit(
+                        JobFile.read(file, Map.of()),
+                        null,
+                        UUID.randomUUID().toString(),
+                        Shipper.NONE,
+                        new Jobs.Origin("test", 1, null));
         follower =
                 new PhaseContext(job, new PhaseId(1, 2), new RunId(1, 2), "b", 0, 9_000, Map.of(), "running", FOLLOWED);
         tree.commit(List.of(Op.create(Mailboxes.path("w-1")), Op.create(Jobs.path(FOLLOWED), followedRun())));
@@ -247,7 +252,8 @@ class PartnerOutputsTest {
                 null,
                 new PhaseRun.Times(0, 0, 0, 0),
                 null,
-                List.of()));
+                List.of(),
+                null));
     }
 
     private OfferId offer() throws ConflictException {

@@ -35,6 +35,7 @@ final class JobGenerator {
 
     static final String GATE = "gate";
     static final String LOCK = "lock";
+    static final String POOL = "pool";
 
     private final World world;
     private final List<String> earlier = new ArrayList<>();
@@ -67,7 +68,7 @@ final class JobGenerator {
                 name,
                 "",
                 name,
-                null,
+                "http://" + name,
                 Map.of("zone", zone),
                 new Resources(new TreeMap<>(Map.of(Resources.SLOTS, slots, Resources.GPU, gpus))),
                 false);
@@ -211,7 +212,9 @@ final class JobGenerator {
 
     private String gang() {
         return "gang: true, "
-                + (world.chance(0.2) ? "each_worker: true, " : "count: " + (1 + world.random.nextInt(5)) + ", ");
+                + (world.chance(0.2)
+                        ? "each_worker: true, "
+                        : "count: " + (1 + world.random.nextInt(5)) + ", " + pool());
     }
 
     private String tasks() {
@@ -260,7 +263,11 @@ final class JobGenerator {
                 "resources: {gpu: 1}, ",
                 "per_worker: 1, "));
         where += world.isUpgraded() && world.chance(0.1) ? "exclusive: true, " : "";
-        return where + maybe(0.05, "wait_timeout: 3s");
+        return where + pool() + maybe(0.05, "wait_timeout: 3s");
+    }
+
+    private String pool() {
+        return world.isUpgraded() ? maybe(0.2, "pool: " + POOL) : "";
     }
 
     private String maybe(double probability, String key) {

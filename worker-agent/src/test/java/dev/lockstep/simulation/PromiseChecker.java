@@ -8,8 +8,6 @@ import dev.lockstep.coordination.DoubleBarrier;
 import dev.lockstep.coordinator.Coordinator;
 import dev.lockstep.coordinator.CoordinatorProbe;
 import dev.lockstep.job.definition.PhaseSpec;
-import dev.lockstep.job.definition.Placement;
-import dev.lockstep.job.definition.Resources;
 import dev.lockstep.job.protocol.AttemptId;
 import dev.lockstep.job.protocol.GangStart;
 import dev.lockstep.job.protocol.JobHeader;
@@ -18,16 +16,15 @@ import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.Report;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.RunId;
-import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
+import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.simulation.SimulatedHost.Process;
 import dev.lockstep.store.Bundles;
 import dev.lockstep.store.Codec;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
-import dev.lockstep.store.LockTicket;
 import dev.lockstep.store.Results;
 import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.tree.Fence;
@@ -57,7 +54,8 @@ final class PromiseChecker {
     private final ArtifactChecker artifacts;
     private final ResultChecker results;
     private final Set<Long> promised = new TreeSet<>();
-    private final Set<String> slots = new HashSet<>();
+    final LimitChecker limits;
+    final ScheduleChecker schedules;
     private final Set<Long> deletable = new HashSet<>();
     private final List<Process> alive = new ArrayList<>();
     private final List<Process> gangMembers = new ArrayList<>();
@@ -76,6 +74,8 @@ final class PromiseChecker {
         this.reader = world.store.open();
         this.archive = new StoredArchive(reader);
         this.artifacts = new ArtifactChecker(runs, new Results(reader));
+        this.limits = new LimitChecker(reader, runs, this::spec);
+        this.schedules = new ScheduleChecker(world);
         this.results = new ResultChecker(new Results(reader), artifacts);
     }
 
@@ -136,6 +136,8 @@ final class PromiseChecker {
     void onRequested(Request request) {
         if (request instanceof Request.Delete) {
             deletable.add(request.job());
+        } else if (request instanceof Request.Adjust adjust) {
+            limits.onAdjusted(adjust);
         }
     }
 
@@ -159,7 +161,7 @@ final class PromiseChecker {
         if (!process.excused) {
             checkOrder(process);
             alive.add(process);
-            checkLimits(process);
+            limits.check(process, others().toList());
         }
         if (gang != null) {
             gangMembers.add(process);
@@ -227,58 +229,6 @@ final class PromiseChecker {
                         new GraphChecker(job.number(), archive.spec(job.header().bundle()), runs, new Results(reader)));
     }
 
-    private void checkLimits(Process process) {
-        Placement rules = spec(process.phase).placement();
-        WorkerInfo worker = process.worker;
-        Resources left = others().filter(other -> other.worker == worker)
-                .reduce(
-                        worker.resources(),
-                        (rest, other) ->
-                                rest.minus(spec(other.phase).placement().resources(), 1),
-                        (one, two) -> one);
-        require(
-                left.amounts().values().stream().allMatch(amount -> amount >= 0),
-                6,
-                () -> worker.name() + " is overfull: " + left);
-        List<Process> onWorker =
-                others().filter(other -> other.worker == worker).toList();
-        require(
-                onWorker.size() == 1
-                        || onWorker.stream()
-                                .noneMatch(
-                                        other -> spec(other.phase).placement().exclusive()),
-                6,
-                () -> process.id + " shares " + worker.name() + " with an exclusive task");
-        List<Process> ofPhase = others().filter(other -> other.id.phase().equals(process.id.phase()))
-                .toList();
-        require(ofPhase.size() <= rules.parallel(), 6, () -> process.id + " exceeds parallel");
-        require(
-                ofPhase.stream().filter(other -> other.worker == worker).count() <= rules.perWorker(),
-                6,
-                () -> process.id + " exceeds per_worker");
-        require(
-                worker.labels().entrySet().containsAll(rules.labels().entrySet()),
-                6,
-                () -> process.id + " ignores labels");
-        List<String> roster =
-                runs.open(process.id.phase()).orElseThrow().backlog().roster();
-        require(
-                roster.isEmpty() || roster.get(process.id.index()).equals(worker.name()),
-                6,
-                () -> process.id + " has left its worker");
-        if (rules.lock() != null) {
-            require(
-                    LockTicket.readAll(reader).get(0).phase().equals(Optional.of(process.id.phase())),
-                    6,
-                    () -> process.id + " runs without its lock");
-            require(
-                    others().allMatch(other -> ofPhase.contains(other)
-                            || spec(other.phase).placement().lock() == null),
-                    6,
-                    () -> "two phases hold one lock");
-        }
-    }
-
     void onPassedBarrier(Process process) {
         long arrived = gangMembers.stream()
                 .filter(other ->
@@ -317,7 +267,11 @@ final class PromiseChecker {
             if (node.isPresent()) {
                 return onJob(Codec.decode(node.get(), JobRecord.class), operation instanceof Op.Create);
             }
-            jobs.remove(Long.parseLong(Layout.lastSegment(operation.path())));
+            long number = Long.parseLong(Layout.lastSegment(operation.path()));
+            Optional.ofNullable(jobs.get(number)).ifPresent(schedules::onDeleted);
+            jobs.remove(number);
+        } else if (folder.equals(Layout.SCHEDULES)) {
+            node.ifPresent(stored -> schedules.onSchedule(Codec.decode(stored, ScheduleRecord.class)));
         } else if (folder.equals(Layout.REPORTS) && operation instanceof Op.Create) {
             onReport(Codec.decode(node.orElseThrow(), Report.class));
         } else if (folder.startsWith(Layout.RUNS + "/") && Layout.parent(folder).equals(Layout.RUNS)) {
@@ -340,12 +294,9 @@ final class PromiseChecker {
             brokenBundles.add(job.header().bundle().token());
         }
         noteIfBroken(job);
-        JobHeader.Slot slot = job.header().slot();
-        // A clock that is wrong for long enough takes a schedule back.
-        require(
-                !created || slot == null || slots.add(slot.time()) || clockWasShifted,
-                3,
-                () -> "the slot " + slot + " fired twice");
+        if (created) {
+            schedules.onCreated(job);
+        }
         if (job.current() != null) {
             return onRun(job.current());
         }

@@ -1,6 +1,7 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.coordination.Lease;
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.store.Absences;
 import dev.lockstep.store.Workers;
@@ -174,7 +175,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
     void declareEndedDead() {
         new Absences(world.store.open()).read(List.copyOf(ended)).forEach(absence -> {
             world.trace("an operator declares " + absence + " dead");
-            new Absences(world.store.open()).declareDead(absence);
+            new Absences(world.store.open()).declareDead(absence, MailboxOwner.End.DECLARED_LOST);
         });
     }
 
@@ -186,7 +187,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
                 info.name(),
                 world.token(info.name()),
                 info.host(),
-                null,
+                info.logUrl(),
                 info.labels(),
                 info.resources(),
                 info.candidate());
@@ -203,7 +204,8 @@ final class SimulatedAgent implements World.Actor, Clocks {
         // An agent whose disk is lost does not know its earlier registrations.
         if (world.chance(0.7)) {
             Absences absences = new Absences(opened);
-            absences.read(List.copyOf(ended)).forEach(absences::declareDead);
+            absences.read(List.copyOf(ended))
+                    .forEach(absence -> absences.declareDead(absence, MailboxOwner.End.REGISTERED_AGAIN));
         }
         ended.clear();
         opened.writesUnder(Workers.lease(fresh.registration()));
@@ -225,6 +227,7 @@ final class SimulatedAgent implements World.Actor, Clocks {
         }
         if (retiring && working.status().allReported()) {
             working.beginShutdown();
+            working.recordStop();
             leave(downMillis);
         }
     }

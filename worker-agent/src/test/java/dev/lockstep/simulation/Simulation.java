@@ -58,9 +58,12 @@ final class Simulation implements World.Actor {
         world.actors.addAll(world.candidates);
         if (world.scenario == Scenario.RANDOM && world.chance(0.2)) {
             world.oldPrograms = 0.5;
+            world.checker.schedules.onOldFormat();
             Users.commitAsOperator(
                     world, Op.update(ClusterFormat.PATH, Bytes.of(Integer.toString(Feature.FIRST_FORMAT))));
+            Layout.ADDED_IN_FORMAT_2.forEach(folder -> Users.commitAsOperator(world, Op.delete(folder)));
         }
+        users.steering.setPool();
         long large = world.scenario.jobFile().map(users::submit).orElse(0L);
         users.submit();
         users.submit();
@@ -125,12 +128,14 @@ final class Simulation implements World.Actor {
 
     private void finishJobs(Predicate<JobRecord> wanted) {
         long deadline = world.now() + CALM_MILLIS;
-        BooleanSupplier answered = () -> world.store.children(Layout.INBOX).isEmpty();
+        BooleanSupplier paused =
+                () -> world.checker.jobs().stream().anyMatch(job -> job.state() == StoredJobState.PAUSED);
+        BooleanSupplier answered =
+                () -> world.store.children(Layout.INBOX).isEmpty() && (paused.getAsBoolean() || !users.hasRunsDue());
         BooleanSupplier finished = () -> world.checker.jobs().stream()
                 .filter(wanted)
                 .allMatch(job -> job.state().finished());
-        BooleanSupplier paused =
-                () -> world.checker.jobs().stream().anyMatch(job -> job.state() == StoredJobState.PAUSED);
+
         do {
             users.resumePaused();
             boolean moved = world.runUntil(
@@ -146,6 +151,8 @@ final class Simulation implements World.Actor {
     }
 
     private void clearUp() {
+        world.checker.schedules.requireAllStarted();
+        users.removeAllSchedules();
         users.deleteAll();
         world.agents.forEach(agent -> agent.terminate(2 * CALM_MILLIS));
         Supplier<List<String>> leftovers = () -> Layout.TOP_LEVEL.stream()
@@ -158,5 +165,6 @@ final class Simulation implements World.Actor {
             world.agents.stream().filter(SimulatedAgent::isUp).forEach(agent -> agent.terminate(2 * CALM_MILLIS));
             world.runUntil(() -> false, world.now() + 1_000);
         }
+        world.checker.schedules.requireHistory();
     }
 }

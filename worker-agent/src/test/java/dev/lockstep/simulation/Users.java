@@ -1,11 +1,11 @@
 package dev.lockstep.simulation;
 
 import dev.lockstep.connection.MemorySession;
-import dev.lockstep.job.definition.Feature;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RequestToken;
 import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.store.Bundles;
@@ -19,7 +19,6 @@ import dev.lockstep.store.Shipper;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.UnreachableException;
-import dev.lockstep.value.Bytes;
 import java.util.List;
 import java.util.Optional;
 
@@ -30,19 +29,22 @@ final class Users {
     private final World world;
     private final MemorySession session;
     private final Jobs jobs;
+    private boolean backfilled;
     final Revoker revoker;
+    final Steering steering;
 
     Users(World world) {
         this.world = world;
         this.session = world.store.open();
         this.jobs = new Jobs(session);
         this.revoker = new Revoker(world, this);
+        this.steering = new Steering(world, this);
     }
 
-    static void commitAsOperator(World world, Op operation) {
+    static void commitAsOperator(World world, Op... operations) {
         MemorySession operator = world.store.open();
         try {
-            operator.commit(List.of(operation));
+            operator.commit(List.of(operations));
         } catch (ConflictException e) {
             throw new IllegalStateException(e);
         }
@@ -55,8 +57,13 @@ final class Users {
         SimulatedConnection link = new SimulatedConnection(world, () -> {});
         world.actors.add(new Saboteur(link, world.chance(0.1) ? world.now() : Long.MAX_VALUE));
         try {
-            world.checker.onSubmitted(
-                    new Jobs(link).submit(submission, null, world.token("bundle"), Shipper.NONE, world.now()));
+            world.checker.onSubmitted(new Jobs(link)
+                    .submit(
+                            submission,
+                            null,
+                            world.token("bundle"),
+                            Shipper.NONE,
+                            new Jobs.Origin("test", world.now(), null)));
         } catch (SimulatedConnection.Killed | UnreachableException e) {
             world.trace("a submit dies half-way");
         } finally {
@@ -75,7 +82,7 @@ final class Users {
     void interfere() {
         List<Long> numbers = jobs.numbers();
         long job = numbers.isEmpty() ? 1 : world.oneOf(numbers);
-        switch (world.random.nextInt(14)) {
+        switch (world.random.nextInt(18)) {
             case 0 -> send(new Request.Cancel(job));
             case 1 -> send(new Request.Pause(job));
             case 2, 3 -> send(new Request.Resume(job));
@@ -89,6 +96,7 @@ final class Users {
             case 10 -> schedule();
             case 11 -> upgrade();
             case 12 -> revoker.revokeCarelessly(job);
+            case 13, 14, 15, 16 -> steering.interfere();
             default -> submit();
         }
     }
@@ -116,24 +124,36 @@ final class Users {
         if (!oldCandidate && world.oldPrograms > 0) {
             world.trace("the cluster is upgraded");
             world.oldPrograms = 0;
-            commitAsOperator(world, Op.update(ClusterFormat.PATH, Bytes.of(Integer.toString(Feature.NEWEST_FORMAT))));
+            commitAsOperator(
+                    world,
+                    new ClusterFormat(session)
+                            .upgrading(session.read(ClusterFormat.PATH).orElseThrow())
+                            .toArray(Op[]::new));
         }
     }
 
     long submit(String file) {
-        JobHeader job = jobs.submit(JobGenerator.parse(file), null, world.token("bundle"), Shipper.NONE, world.now());
+        JobHeader job = jobs.submit(
+                JobGenerator.parse(file),
+                null,
+                world.token("bundle"),
+                Shipper.NONE,
+                new Jobs.Origin("test", world.now(), null));
         world.checker.onSubmitted(job);
         return job.number();
     }
 
     Optional<ScheduleRecord> storedSchedule() {
-        return new Schedules(session).list().stream().findFirst();
+        return new Schedules(session)
+                .list().stream()
+                        .filter(schedule -> schedule.name().equals(SCHEDULE))
+                        .findFirst();
     }
 
     void send(Request request) {
         world.trace("a user asks: " + request);
         world.checker.onRequested(request);
-        new Inbox(session).send(request, world.token("request"));
+        new Inbox(session).send(request, RequestToken.of(world.token("request"), "user"));
     }
 
     private void toggle(String path) {
@@ -160,6 +180,19 @@ final class Users {
         String overlap = world.oneOf(List.of("skip", "queue", "allow"));
         String keys = "name: " + SCHEDULE + ", schedule: {cron: '*/4 * * * * *', overlap: " + overlap + "}, ";
         new Schedules(session).add(JobGenerator.job(world, keys), world.token("bundle"), Shipper.NONE, world.now());
+        if (world.isUpgraded() && world.chance(0.5)) {
+            Submission next = JobGenerator.parse("{name: " + ScheduleChecker.AFTER + ", schedule: {after: " + SCHEDULE
+                    + "}, phases: [{name: a, run: work}]}");
+            new Schedules(session).add(next, world.token("bundle"), Shipper.NONE, world.now());
+        }
+        if (world.isUpgraded() && !backfilled && world.chance(0.5)) {
+            backfilled = true;
+            new Schedules(session)
+                    .update(
+                            SCHEDULE,
+                            schedule -> schedule.withBackfill(new ScheduleRecord.Backfill(
+                                    World.EPOCH - 400_000, 3, 1, ScheduleChecker.BACKFILLER)));
+        }
     }
 
     /** Takes away every obstacle that a user has put up. */
@@ -168,6 +201,7 @@ final class Users {
             Layout.below(folder, world.store.children(folder)).forEach(this::toggle);
         }
         scriptTicket().ifPresent(ticket -> toggleLock());
+        steering.widenPool();
         world.oldPrograms = 0;
         world.agents.stream()
                 .filter(agent -> agent.link().filter(link -> link.old).isPresent())
@@ -178,6 +212,16 @@ final class Users {
         if (storedSchedule().isPresent()) {
             new Schedules(session).remove(SCHEDULE);
         }
+    }
+
+    /** Whether a schedule has a success or a past slot for which it has yet to start a job. */
+    boolean hasRunsDue() {
+        return new Schedules(session)
+                .list().stream().anyMatch(schedule -> !schedule.due().isEmpty() || schedule.backfill() != null);
+    }
+
+    void removeAllSchedules() {
+        new Schedules(session).list().forEach(schedule -> new Schedules(session).remove(schedule.name()));
     }
 
     void resumePaused() {

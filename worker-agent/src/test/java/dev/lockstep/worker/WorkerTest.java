@@ -46,7 +46,8 @@ class WorkerTest {
     void offerTasks() {
         JobHeader job = new JobHeader(1, "job-1", "job", new JobHeader.Bundle("b", 0), 0, null);
         PhaseContext phase = new PhaseContext(job, PHASE, new RunId(1, 1), "p", 0, 100, Map.of(), "running", null);
-        worker.onInvitation(new Versioned<>(new Invitation(phase, 1, null, false, false, false, null, null), 0), 0);
+        worker.onInvitation(
+                new Versioned<>(new Invitation(phase, 1, null, false, false, false, null, null, null), 0), 0);
         worker.onOffer(
                 new Offer(
                         new OfferId("w-1", PHASE, 1),

@@ -1,7 +1,6 @@
 package dev.lockstep.cli.agent;
 
 import dev.lockstep.cli.common.ExitCode;
-import dev.lockstep.cli.common.HostName;
 import dev.lockstep.cli.common.ListenAddress;
 import dev.lockstep.cli.common.Logging;
 import dev.lockstep.cli.common.Subcommand;
@@ -13,6 +12,7 @@ import dev.lockstep.host.MachineSettings;
 import dev.lockstep.logs.JobLog;
 import dev.lockstep.process.os.KernelLimits;
 import dev.lockstep.scheduler.state.Retention;
+import dev.lockstep.value.HostName;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;

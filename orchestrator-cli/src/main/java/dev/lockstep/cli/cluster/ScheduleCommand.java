@@ -12,9 +12,11 @@ import dev.lockstep.client.internal.ScheduleView;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.value.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -22,13 +24,15 @@ import picocli.CommandLine.Parameters;
 /** {@code lockstep schedule}. */
 @Command(
         name = "schedule",
-        description = "Run jobs by the cron expression in their files.",
+        description = "Run jobs by the cron expression in their files, or after other jobs.",
         synopsisSubcommandLabel = "COMMAND",
         abbreviateSynopsis = true,
         sortOptions = false,
         subcommands = {
             ScheduleCommand.Add.class,
             ScheduleCommand.ListAll.class,
+            ScheduleRunCommands.Run.class,
+            ScheduleRunCommands.Backfill.class,
             ScheduleCommand.Pause.class,
             ScheduleCommand.Resume.class,
             ScheduleCommand.Remove.class
@@ -38,8 +42,10 @@ public final class ScheduleCommand {
         if (schedule.problem() != null) {
             return Text.printable(schedule.name() + " cannot run: " + schedule.problem());
         }
-        return Text.printable(schedule.name())
-                + (schedule.paused() ? " is paused" : " runs next at " + StatusText.time(schedule.nextRun()));
+        String next = schedule.after() == null
+                ? " runs next at " + StatusText.time(schedule.nextRun())
+                : " runs after each success of " + schedule.after();
+        return Text.printable(schedule.name() + (schedule.paused() ? " is paused" : next));
     }
 
     private static String state(ScheduleView schedule) {
@@ -47,6 +53,18 @@ public final class ScheduleCommand {
             return "broken: " + schedule.problem();
         }
         return schedule.paused() ? "paused" : "active";
+    }
+
+    private static @Nullable String note(ScheduleView schedule) {
+        List<String> parts = new ArrayList<>();
+        ScheduleView.Skipping skipping = schedule.skipping();
+        if (skipping != null) {
+            parts.add("skipped " + Text.count(skipping.slots(), "slot") + ": " + skipping.reason());
+        }
+        if (schedule.backfillLeft() > 0) {
+            parts.add("a backfill has " + Text.count(schedule.backfillLeft(), "run") + " left");
+        }
+        return parts.isEmpty() ? null : String.join("; ", parts);
     }
 
     @Command(name = "add", description = "Store a copy of a job file, replacing the schedule of its name.")
@@ -86,16 +104,19 @@ public final class ScheduleCommand {
         }
 
         private void print(List<ScheduleView> schedules) {
-            Table table = new Table("NAME", "CRON", "TIMEZONE", "STATE", "NEXT RUN", "LAST RUN", "LAST JOB");
+            Table table = new Table(
+                    "NAME", "CRON", "TIMEZONE", "STATE", "NEXT RUN", "LAST RUN", "LAST JOB", "LAST STATE", "NOTE");
             for (ScheduleView schedule : schedules) {
                 table.add(
                         schedule.name(),
-                        schedule.cron(),
+                        schedule.after() == null ? schedule.cron() : "after " + schedule.after(),
                         schedule.timezone(),
                         state(schedule),
                         StatusText.time(schedule.nextRun()),
                         StatusText.time(schedule.lastRun()),
-                        schedule.lastJob());
+                        schedule.lastJob(),
+                        schedule.lastState() == null ? null : StatusText.of(schedule.lastState()),
+                        note(schedule));
             }
             table.printTo(terminal());
         }

@@ -29,6 +29,11 @@ public final class WorkersCommand extends Subcommand {
     @Option(names = "--watch", description = "Print workers as they come and go; with -o json, an object a line.")
     private boolean watches;
 
+    @Option(
+            names = "--all",
+            description = "Also list those that are silent, or left or were lost in the last day, with when and why.")
+    private boolean all;
+
     /** A line of {@code --watch}. */
     record Event(Instant time, String event, String name, String address) {}
 
@@ -38,7 +43,9 @@ public final class WorkersCommand extends Subcommand {
             if (watches) {
                 watch(connection);
             } else {
-                List<WorkerView> workers = connection.reads().workers();
+                List<WorkerView> workers = all
+                        ? connection.reads().allWorkers()
+                        : connection.reads().workers();
                 report(workers, () -> {
                     print(workers, new ClusterFormat(connection.tree()).read());
                     new Absences(connection.tree()).silent().forEach(this::noteSilent);
@@ -64,7 +71,7 @@ public final class WorkersCommand extends Subcommand {
                 worker.name(),
                 worker.address(),
                 worker.coordinator() ? "coordinator" : "worker",
-                worker.slots(),
+                worker.reason() == null ? worker.slots() : null,
                 worker.running(),
                 state(worker),
                 worker.limits(),
@@ -93,6 +100,11 @@ public final class WorkersCommand extends Subcommand {
     }
 
     private static String state(WorkerView worker) {
+        if (worker.reason() != null) {
+            return StatusText.of(worker.presence())
+                    + (worker.leftAt() == null ? "" : " at " + StatusText.time(worker.leftAt())) + ": "
+                    + worker.reason();
+        }
         if (worker.drained()) {
             return worker.running() > 0 ? "draining" : "drained";
         }

@@ -18,6 +18,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * An appender that never blocks the thread that logs. A background thread writes the lines in batches. When the
@@ -88,11 +89,22 @@ final class LogWriter extends UnsynchronizedAppenderBase<ILoggingEvent> {
         }
     }
 
+    /** A line may carry the time of what it tells of. */
+    private static Instant timeOf(ILoggingEvent event) {
+        return Stream.ofNullable(event.getKeyValuePairs())
+                .flatMap(List::stream)
+                .map(pair -> pair.value)
+                .filter(Instant.class::isInstance)
+                .map(Instant.class::cast)
+                .findFirst()
+                .orElse(event.getInstant());
+    }
+
     private static String format(ILoggingEvent event) {
         String level = event.getLevel().equals(Level.ERROR)
                 ? "error: "
                 : event.getLevel().equals(Level.WARN) ? "warning: " : "";
-        String line = TIME.format(event.getInstant()) + level + Text.printable(event.getFormattedMessage());
+        String line = TIME.format(timeOf(event)) + level + Text.printable(event.getFormattedMessage());
         return event.getThrowableProxy() == null
                 ? line
                 : line + "\n"

@@ -1,6 +1,6 @@
 package dev.lockstep.cli.coordination;
 
-import dev.lockstep.cli.common.HostName;
+import dev.lockstep.value.HostName;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.util.List;

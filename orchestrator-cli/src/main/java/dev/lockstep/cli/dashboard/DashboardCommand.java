@@ -3,18 +3,19 @@ package dev.lockstep.cli.dashboard;
 import com.google.common.net.HostAndPort;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
-import dev.lockstep.cli.common.HostName;
 import dev.lockstep.cli.common.ListenAddress;
 import dev.lockstep.cli.common.Logging;
 import dev.lockstep.cli.common.Signals;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.logs.LogsCommand;
+import dev.lockstep.client.internal.EventLog;
 import dev.lockstep.client.internal.Json;
 import dev.lockstep.connection.Tls;
 import dev.lockstep.dashboard.Backend;
 import dev.lockstep.dashboard.DashboardServer;
 import dev.lockstep.dashboard.Token;
 import dev.lockstep.logs.Logs;
+import dev.lockstep.value.HostName;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -29,7 +30,7 @@ import picocli.CommandLine.Option;
         name = "dashboard",
         description = {
             "Serve web pages and the HTTP API, and print a link to them.",
-            "Whoever has the link's token can submit jobs, and so run commands on every worker."
+            "Whoever has the link's token can submit jobs, and so run commands on every worker. For less, see 'lockstep token'."
         })
 public final class DashboardCommand extends Subcommand {
     @Option(
@@ -77,6 +78,7 @@ public final class DashboardCommand extends Subcommand {
                 connection.session(),
                 connection.reads(),
                 logs,
+                new EventLog(connection.tree(), LogsCommand.access(options())),
                 connection.files(),
                 connection::isLocalWithoutRun);
     }

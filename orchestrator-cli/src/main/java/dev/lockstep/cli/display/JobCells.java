@@ -1,5 +1,6 @@
 package dev.lockstep.cli.display;
 
+import com.google.common.base.Strings;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.lockstep.cli.common.Hints;
@@ -26,7 +27,7 @@ public final class JobCells {
                 + StatusText.outOf(job.graph().ended(), job.phases()) + " ended)";
     }
 
-    /** How many tasks of those phases have succeeded. */
+    /** How many tasks of those phases have succeeded, and how many of the whole job have failed. */
     public static @Nullable String tasks(JobSummary job) {
         List<PhaseSummary> open = openPhases(job);
         long succeeded = open.isEmpty()
@@ -35,7 +36,11 @@ public final class JobCells {
         long total = open.isEmpty()
                 ? job.total()
                 : open.stream().mapToLong(PhaseSummary::total).sum();
-        return total == 0 ? null : StatusText.outOf(succeeded, total);
+        String text = StatusText.join(
+                ", ",
+                total == 0 ? null : StatusText.outOf(succeeded, total),
+                job.failedTasks() == 0 ? null : job.failedTasks() + " failed");
+        return Strings.emptyToNull(text);
     }
 
     /** Why the whole job waits, or else why the first of its phases do. */

@@ -4,6 +4,7 @@ import com.google.common.base.Strings;
 import dev.lockstep.cli.common.Hints;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
+import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.PhaseUsage;
 import dev.lockstep.client.TaskState;
@@ -100,15 +101,21 @@ public final class StatusReport {
         return lines;
     }
 
+    /** Those that a phase has tolerated come last. */
     private List<String> failures() {
         List<String> lines = new ArrayList<>();
-        List<PhaseStatus> failed =
-                job.phases().stream().filter(phase -> phase.failed() > 0).toList();
+        List<PhaseStatus> failed = job.phases().stream()
+                .filter(phase -> phase.failed() > 0)
+                .sorted(Comparator.comparing(phase -> phase.state() == PhaseState.SUCCEEDED))
+                .toList();
         int shown = job.graph() ? Math.min(failed.size(), MAX_FAILED_PHASES) : failed.size();
         for (PhaseStatus phase : failed.subList(0, shown)) {
             for (TaskStatus task : phase.failures()) {
                 lines.add("");
-                lines.add(style.of(TaskState.FAILED, StatusText.failure(task)));
+                lines.add(style.of(
+                        TaskState.FAILED,
+                        StatusText.failure(task)
+                                + (phase.state() == PhaseState.SUCCEEDED ? " (within allow_failures)" : "")));
                 List<String> log = Strings.nullToEmpty(task.lastLines()).lines().toList();
                 for (String line : log.subList(Math.max(0, log.size() - MAX_LOG_LINES), log.size())) {
                     lines.add(style.faint("  │ ") + Text.printable(line.replace("\t", "    ")));

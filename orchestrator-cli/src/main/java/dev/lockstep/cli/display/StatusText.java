@@ -59,7 +59,7 @@ public final class StatusText {
             default -> "after ";
         };
         String state = join(" ", of(job.state()), elapsed == null ? null : preposition + elapsed);
-        return Text.printable(join(": ", state, job.reason()));
+        return Text.printable(join(": ", state + (job.cancelling() ? ", and being cancelled" : ""), job.reason()));
     }
 
     /** "8 running, 2 failed, ETA 12s". */
@@ -68,7 +68,8 @@ public final class StatusText {
                 ", ",
                 phase.running() == 0 ? null : number(phase.running()) + " running",
                 phase.failed() == 0 ? null : number(phase.failed()) + " failed",
-                phase.skipped() == 0 ? null : number(phase.skipped()) + " skipped",
+                phase.cancelled() == 0 ? null : number(phase.cancelled()) + " cancelled",
+                phase.skipped() == phase.cancelled() ? null : number(phase.skipped() - phase.cancelled()) + " skipped",
                 phase.artifacts() == null || phase.artifacts().files() == 0
                         ? null
                         : Text.count(phase.artifacts().files(), "file") + " ("
@@ -113,7 +114,8 @@ public final class StatusText {
 
     /** "count[17] docs/a.md failed on host-1, attempt 3: exit 1". */
     static String failure(TaskStatus task) {
-        String where = " failed on " + task.worker() + (task.attempt() > 1 ? ", attempt " + task.attempt() : "");
+        String where = " failed" + (task.worker() == null ? "" : " on " + task.worker())
+                + (task.attempt() > 1 ? ", attempt " + task.attempt() : "");
         return name(task) + Text.printable(join(": ", where, task.reason()));
     }
 

@@ -12,7 +12,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** A command that sends the coordinator a request about a job: cancel, pause, resume, retry or delete. */
+/** A command that sends the coordinator a request about a job, such as a cancel or a retry. */
 public abstract class JobControlCommand extends JobCommand {
     private final String confirmation;
 
@@ -21,6 +21,10 @@ public abstract class JobControlCommand extends JobCommand {
     }
 
     abstract RequestResult send(Operations operations);
+
+    String subject(String id) {
+        return id;
+    }
 
     Connection connect() {
         return Connection.toLive(options());
@@ -38,7 +42,7 @@ public abstract class JobControlCommand extends JobCommand {
                     () -> terminal()
                             .println(
                                     result.applied()
-                                            ? confirmation + " " + result.id()
+                                            ? confirmation + " " + subject(result.id())
                                             : "the request about " + result.id()
                                                     + " is stored, and takes effect when a coordinator reads it"));
             return ExitCode.SUCCESS;

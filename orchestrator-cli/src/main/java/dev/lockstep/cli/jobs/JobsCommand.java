@@ -7,10 +7,10 @@ import dev.lockstep.cli.common.Table;
 import dev.lockstep.cli.display.JobCells;
 import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.JobState;
+import dev.lockstep.client.internal.JobFilter;
 import dev.lockstep.client.internal.JobSummary;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,12 +24,23 @@ public final class JobsCommand extends Subcommand {
             description = "Only those that are pending, running, paused, succeeded, failed or cancelled.")
     private @Nullable JobState state;
 
+    @Option(names = "--name", paramLabel = "GLOB", description = "Only those whose name matches, with * and ?.")
+    private @Nullable String name;
+
+    @Option(
+            names = "--since",
+            paramLabel = "T",
+            description = "Only those submitted since this time, date or duration ago.")
+    private @Nullable String since;
+
+    @Option(names = "--by", paramLabel = "USER", description = "Only those submitted by this user, user@host or token.")
+    private @Nullable String by;
+
     @Override
     protected int execute() {
+        JobFilter filter = JobFilter.of(state == null ? List.of() : List.of(state), name, since, by);
         try (Connection connection = Connection.toInspect(options())) {
-            List<JobSummary> jobs = state == null
-                    ? connection.reads().jobs()
-                    : connection.reads().jobs(Set.of(state), 0, Integer.MAX_VALUE);
+            List<JobSummary> jobs = connection.reads().jobs(filter, 0, Integer.MAX_VALUE);
             report(jobs, () -> print(jobs));
             return ExitCode.SUCCESS;
         }
@@ -42,7 +53,7 @@ public final class JobsCommand extends Subcommand {
 
             table.add(
                     job.id(),
-                    StatusText.of(job.state()),
+                    job.cancelling() ? "cancelling" : StatusText.of(job.state()),
                     JobCells.phases(job),
                     JobCells.tasks(job),
                     job.submittedAt().equals(Instant.EPOCH) ? null : StatusText.time(job.submittedAt()),

@@ -1,16 +1,10 @@
 package dev.lockstep.cli.jobs;
 
 import dev.lockstep.cli.common.Connection;
-import dev.lockstep.cli.common.ExitCode;
-import dev.lockstep.cli.common.Subcommand;
-import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.display.TransferBar;
-import dev.lockstep.client.JobStatus;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.store.Jobs;
-import java.time.Instant;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +13,7 @@ import picocli.CommandLine.Parameters;
 
 /** {@code lockstep submit}. */
 @Command(name = "submit", description = "Store a job on the cluster, and print its id.")
-public final class SubmitCommand extends Subcommand {
+public final class SubmitCommand extends SubmittingCommand {
     @Parameters(paramLabel = "FILE", description = "The job file, or - for standard input.")
     private String file;
 
@@ -28,9 +22,6 @@ public final class SubmitCommand extends Subcommand {
 
     @Option(names = "--id", paramLabel = "ID", description = "The job's id. The same id twice is one job.")
     private @Nullable String id;
-
-    @Option(names = "--wait", description = "Then show its progress until it ends, and exit 1 unless it succeeds.")
-    private boolean waits;
 
     @Override
     protected int execute() throws InterruptedException {
@@ -45,22 +36,7 @@ public final class SubmitCommand extends Subcommand {
             try (TransferBar bar = new TransferBar(terminal())) {
                 job = connection.operations(bar, bar::note).submit(submission, id);
             }
-            if (!waits) {
-                report(Map.of("id", job), () -> terminal().println(job));
-                return ExitCode.SUCCESS;
-            }
-            if (options().json()) {
-                terminal().note("submitted " + job);
-            } else {
-                terminal().println(job);
-            }
-            try (Display display = Display.on(terminal(), options().hints())) {
-                JobStatus end = JobFollower.follow(connection, job, display);
-                display.showResult(end, Instant.now());
-                JobFollower.suggestFetch(end, display, options().hints());
-                report(end, () -> {});
-                return JobFollower.exitCode(end);
-            }
+            return onSubmitted(connection, job);
         }
     }
 }

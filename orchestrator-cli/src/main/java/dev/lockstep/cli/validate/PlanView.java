@@ -65,7 +65,9 @@ record PlanView(
                 plan.params(),
                 plan.unset(),
                 PlanWords.notes(plan.submission()),
-                job.schedule() == null ? List.of() : nextRuns(Cron.of(job.schedule()), now),
+                job.schedule() == null || job.schedule().after() != null
+                        ? List.of()
+                        : nextRuns(Cron.of(job.schedule()), now),
                 IntStream.range(0, job.phases().size())
                         .mapToObj(position -> phase(plan, position, needs))
                         .toList(),

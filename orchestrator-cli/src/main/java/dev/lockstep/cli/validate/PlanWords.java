@@ -38,7 +38,9 @@ final class PlanWords {
         notes.addIf(!submission.uploads().isEmpty(), "sends " + Text.size(uploaded) + " of files to agents");
         notes.addIf(job.priority() != 0, "priority " + job.priority());
         notes.addTime("timeout ", job.timeout());
-        if (job.schedule() != null) {
+        if (job.schedule() != null && job.schedule().after() != null) {
+            notes.words.add("runs after each success of " + job.schedule().after());
+        } else if (job.schedule() != null) {
             notes.words.add("schedule " + job.schedule().cron() + " in "
                     + job.schedule().timezone());
         }
@@ -85,6 +87,7 @@ final class PlanWords {
         addIf(placement.pauseBefore(), "pauses first");
         addIf(placement.gate() != null, "gate " + placement.gate());
         addIf(placement.lock() != null, "lock " + placement.lock());
+        addIf(placement.pool() != null, "pool " + placement.pool());
         addIf(placement.gang(), "gang");
         addIf(placement.minWorkers() > 1, "needs " + placement.minWorkers() + " workers");
         addIf(placement.parallel() != Placement.UNLIMITED, placement.parallel() + " at once");
@@ -116,10 +119,7 @@ final class PlanWords {
         addTime("linger ", failure.linger());
         addTime("lost after ", failure.lostAfter());
         FailurePolicy.Allowance allowed = failure.allowFailures();
-        addIf(allowed.count() > 0, allowed.count() + " may fail");
-        String percent =
-                BigDecimal.valueOf(allowed.millionths(), 4).stripTrailingZeros().toPlainString();
-        addIf(allowed.millionths() > 0, percent + "% may fail");
+        addIf(!allowed.equals(FailurePolicy.Allowance.NONE), allowed.describe() + " may fail");
         addIf(!failure.failFast(), "goes on after failures");
         addIf(failure.atMostOnce(), "at most once");
     }

@@ -44,7 +44,9 @@ final class Followers {
         Step step = Step.NONE;
         for (OpenPhase follower : followers) {
             PhaseRun run = follower.run();
-            if (run.stage() == Stage.RELEASED && run.halt() == null) {
+            // A user may lift a halt that lets tasks finish, and a success that was passed over would never be queued.
+            if (run.stage() == Stage.RELEASED
+                    && (run.halt() == null || !run.halt().stopsTasks())) {
                 boolean keepsUp = follower.dueTasks() == 0 && run.backlog().ranges() <= MOST_RANGES;
                 step = step.plus(enqueue(
                         follower, successes.stream(), Math.max(run.backlog().queued(), keepsUp ? end : 0)));

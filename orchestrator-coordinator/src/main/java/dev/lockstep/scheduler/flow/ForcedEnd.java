@@ -8,6 +8,7 @@ import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
 import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.scheduler.maintenance.Keeping;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.InFlight;
@@ -111,10 +112,11 @@ public final class ForcedEnd {
         job.open().all().forEach(phase -> changes.add(new Change.EndPhase(PhaseClosing.ended(phase.run(), at.now()))));
         long startedAt = record.status().startedAt();
         changes.add(job.note("failed: " + requireNonNull(record.abort()).failure()));
-        changes.add(new Change.SaveJob(record.betweenPhases(
+        JobRecord ended = record.betweenPhases(
                         record.storedBytes() - record.header().bundle().bytes())
                 .withStatus(new JobRecord.Status(
-                        StoredJobState.FAILED, startedAt == 0 ? at.now() : startedAt, at.now(), null))));
-        return Step.of(changes);
+                        StoredJobState.FAILED, startedAt == 0 ? at.now() : startedAt, at.now(), null));
+        changes.add(new Change.SaveJob(ended));
+        return Step.of(changes).plus(Keeping.onEnded(ended, at));
     }
 }

@@ -61,7 +61,7 @@ final class GraphFlow {
         }
         GraphState state = at.graphState(job);
         if (state.ended()) {
-            return JobFlow.finish(withFailure(job, state), at.now());
+            return JobFlow.finish(job, withFailure(job, state), at);
         }
         return state.ready().isEmpty()
                 ? Step.NONE
@@ -77,7 +77,7 @@ final class GraphFlow {
                         spec.loops().stream().map(Loop::name))
                 .filter(name -> !state.waitsFor(name).isEmpty())
                 .limit(NEEDS_LOGGED)
-                .map(name -> new Change.Note(job.id() + " " + name, "waits for " + Text.some(state.waitsFor(name))))
+                .map(name -> Change.Note.of(job.id(), name, "waits for " + Text.some(state.waitsFor(name))))
                 .toList());
     }
 
@@ -236,7 +236,7 @@ final class GraphFlow {
     private void hold(Ready ready, PhaseSpec phase) {
         if (!graph.held().contains(ready.position())) {
             graph = graph.withHeld(graph.held().plus(IndexSet.of(ready.position())));
-            changes.add(new Change.Note(job.id() + " " + phase.name(), "waits at its pause_before"));
+            changes.add(Change.Note.of(job.id(), phase.name(), "waits at its pause_before"));
             names++;
         }
     }

@@ -7,9 +7,11 @@ import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.state.GraphRecord;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.JobRecord.JobAbort;
+import dev.lockstep.job.state.JobTotals;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
 import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.scheduler.maintenance.Keeping;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.LiveJob;
@@ -44,7 +46,10 @@ public final class JobFlow {
         }
         JobSpec spec = at.spec(job);
         JobRecord started = record.withStatus(new JobRecord.Status(record.state(), at.now(), 0, null));
-        Step accepted = Step.of(job.note("accepted: " + Text.count(spec.phases().size(), "phase")));
+        Step accepted = Step.of(job.note("accepted: " + Text.count(spec.phases().size(), "phase")
+                + (record.auditOrNone().submittedBy() == null
+                        ? ""
+                        : ", from " + record.auditOrNone().submittedBy())));
         return spec.isGraph()
                 ? accepted.plus(job.save(started.withGraph(GraphRecord.startingAt(at.now()))))
                         .plus(GraphFlow.describeNeeds(job, at))
@@ -112,7 +117,8 @@ public final class JobFlow {
         return record.abort() != null && record.abort().cancels() > 0;
     }
 
-    static Step finish(JobRecord record, long now) {
+    static Step finish(LiveJob job, JobRecord record, DecisionContext at) {
+        long now = at.now();
         JobAbort abort = record.abort();
         StoredJobState end = abort == null ? StoredJobState.SUCCEEDED : abort.endState();
         long startedAt = record.status().startedAt();
@@ -121,8 +127,10 @@ public final class JobFlow {
                         end.name().toLowerCase(Locale.ROOT),
                         Text.duration(Duration.ofMillis(now - startedAt)),
                         abort == null || abort.failure() == null ? "" : ": " + abort.failure());
-        return Step.of(
-                new Change.Note(record.id(), line),
-                new Change.SaveJob(record.withStatus(new JobRecord.Status(end, startedAt, now, null))));
+        JobRecord ended = record.withStatus(new JobRecord.Status(end, startedAt, now, null))
+                .withTotals(JobTotals.of(job.ended().all()));
+        return Step.of(new Change.Note(record.id(), line), new Change.SaveJob(ended))
+                .plus(Keeping.onEnded(ended, at))
+                .plus(CronScheduler.onEnded(ended, at));
     }
 }

@@ -96,6 +96,9 @@ final class JobRetry {
                 null,
                 null,
                 counted.mapToLong(run -> run.counts().storedBytes()).sum(),
+                null,
+                record.auditOrNone().withFirstStartedAt(record.firstStartedAt()),
+                terms.header().bundle().equals(record.header().bundle()) ? record.overrides() : null,
                 null);
     }
 }

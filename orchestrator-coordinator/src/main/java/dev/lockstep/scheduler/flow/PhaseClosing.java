@@ -1,5 +1,7 @@
 package dev.lockstep.scheduler.flow;
 
+import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.JobTotals;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
@@ -9,6 +11,7 @@ import dev.lockstep.scheduler.state.LiveJob;
 import dev.lockstep.scheduler.state.OpenPhase;
 import dev.lockstep.scheduler.state.Step;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Ends a phase that is over. Its barrier goes in the same transaction, which fails if a worker is still inside. */
 final class PhaseClosing {
@@ -34,7 +37,13 @@ final class PhaseClosing {
         long resultBytes = job.ended().storedBytes()
                 + closed.counts().storedBytes()
                 - outdated.stream().mapToLong(old -> old.counts().storedBytes()).sum();
-        return step.plus(new Change.SaveJob(SequenceFlow.advanced(job, closed, resultBytes, at.spec(job))));
+        JobRecord advanced = SequenceFlow.advanced(job, closed, resultBytes, at.spec(job));
+        if (closed.counts().failed() > 0) {
+            advanced = advanced.withTotals(JobTotals.of(
+                    Stream.concat(job.ended().all().stream().filter(old -> !outdated.contains(old)), Stream.of(closed))
+                            .toList()));
+        }
+        return step.plus(new Change.SaveJob(advanced));
     }
 
     /** An empty barrier is not enough, since it may mean that everyone died: no task may be with a worker, or left to run. */

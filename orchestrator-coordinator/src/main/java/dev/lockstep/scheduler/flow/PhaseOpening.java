@@ -75,13 +75,13 @@ record PhaseOpening(
                 spec.placement().gang() ? Gang.forming(AttemptCounts.first(backlog.firstAttempt()), 0) : null,
                 new PhaseRun.Times(now, now, 0, 0),
                 null,
-                List.of());
+                List.of(),
+                null);
         String size = spec.onEachWorker() && tasks == 0 ? "a task on each worker" : Text.count(run.unsettled(), "task");
         return Step.of(
                 new Change.StartPhase(run, PhaseRules.of(jobSpec, position)),
-                new Change.Note(
-                        context.subject(),
-                        "opened: " + size + (followed == null ? "" : ", following " + followed.phase())));
+                Change.Note.of(
+                        context, "opened: " + size + (followed == null ? "" : ", following " + followed.phase())));
     }
 
     /** Ends the phase without opening it. */
@@ -95,11 +95,12 @@ record PhaseOpening(
                 null,
                 new PhaseRun.Times(now, now, 0, now),
                 null,
-                List.of());
+                List.of(),
+                null);
         List<PhaseRun> outdated = ended.outdatedBy(run);
         return Step.of(
                         new Change.SkipPhase(PhaseClosing.replacing(run, outdated)),
-                        new Change.Note(run.context().subject(), "skipped: " + reason))
+                        Change.Note.of(run.context(), "skipped: " + reason))
                 .plus(PhaseClosing.drop(outdated));
     }
 

@@ -6,11 +6,13 @@ import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.protocol.AttemptCounts;
 import dev.lockstep.job.protocol.Gang;
 import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.OfferId;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Outcome.Failure;
 import dev.lockstep.job.protocol.Outcome.Kind;
 import dev.lockstep.job.protocol.Report;
 import dev.lockstep.job.protocol.RunningTask;
+import dev.lockstep.job.protocol.TaskOrders;
 import dev.lockstep.job.state.Batch;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
@@ -25,8 +27,10 @@ import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import dev.lockstep.value.Versioned;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -35,18 +39,47 @@ public final class ReportProcessor {
     /** Only so many of a phase's attempts keep their last lines, so that a million failures do not fill the store. */
     private static final int FAILURES_WITH_LAST_LINES = 1_000;
 
+    private static final int CANCELLED_AT_ONCE = 50;
+
     private ReportProcessor() {}
 
-    /** Takes one report, or else one offer of a worker that has gone and whose grace is over. */
+    /** Takes one report, or else one offer of a worker that has gone and whose grace is over, or else cancelled tasks. */
     public static Step next(OpenPhase phase, DecisionContext at) {
         Report report = phase.inFlight().nextReport().orElse(null);
         if (report != null) {
-            return Step.of(new Change.TakeReport(report)).plus(receive(phase, report, report.tries(), at));
+            return Step.of(new Change.TakeReport(report)).plus(receive(phase, phase.run(), report, report.tries(), at));
         }
         for (Versioned<Offer> offer : phase.inFlight().versionedOffers()) {
             Step withdrawal = at.withdrawIfLost(offer);
             if (!withdrawal.isNone()) {
                 return withdrawal.plus(declareLost(phase, offer.value(), at));
+            }
+        }
+        return phase.run().orders() == null ? Step.NONE : failCancelled(phase, at);
+    }
+
+    /** Fails some cancelled tasks of the backlog, all in one bucket, as if a worker had reported them. */
+    private static Step failCancelled(OpenPhase phase, DecisionContext at) {
+        PhaseRun run = phase.run();
+        for (Batch batch : run.backlog().batches()) {
+            IndexSet cancelled = batch.tasks().within(run.ordersOrNone().cancelled());
+            if (!cancelled.isEmpty()) {
+                int bucketEnd = (cancelled.first() / TaskResult.BUCKET_TASKS + 1) * TaskResult.BUCKET_TASKS;
+                IndexSet tasks = cancelled.within(IndexSet.range(0, bucketEnd)).lowest(CANCELLED_AT_ONCE);
+                Failure failure = new Failure(null, TaskOrders.CANCELLED_UNSTARTED, null);
+                List<Outcome> outcomes = tasks.stream()
+                        .mapToObj(index -> new RunningTask(index, batch.tries().attempt(), null, at.now(), null))
+                        .map(task -> new Outcome(task, Kind.FAILED, at.now(), failure, null))
+                        .toList();
+                Report report = new Report(
+                        new OfferId("", run.id(), 0),
+                        0,
+                        Objects.requireNonNullElse(batch.pinnedTo(), ""),
+                        batch.tries(),
+                        outcomes,
+                        IndexSet.EMPTY);
+                return receive(
+                        phase, run.withBacklog(run.backlog().offer(batch.withTasks(tasks))), report, batch.tries(), at);
             }
         }
         return Step.NONE;
@@ -63,7 +96,7 @@ public final class ReportProcessor {
         boolean started = claim != null && (gang == null || gang.start() != null);
         if (!started && !(offer.preparing() && RetryPolicy.isLastChance(tries))) {
             Report untouched = new Report(offer.id(), 0, offer.worker(), tries, List.of(), offer.tasks());
-            return receive(phase, untouched, offer.preparing() ? tries.afterLossBeforeStart() : tries, at);
+            return receive(phase, phase.run(), untouched, offer.preparing() ? tries.afterLossBeforeStart() : tries, at);
         }
         IndexSet running = offer.lowestTasks();
         Failure failure = new Failure(
@@ -75,19 +108,22 @@ public final class ReportProcessor {
                 .toList();
         Report report = new Report(
                 offer.id(), 0, offer.worker(), tries, lost, offer.tasks().minus(running));
-        return receive(phase, report, tries.afterLoss(), at);
+        return receive(phase, phase.run(), report, tries.afterLoss(), at);
     }
 
     /** {@code returnedTries} are the attempt counts with which the tasks that have no outcome are queued again. */
-    private static Step receive(OpenPhase phase, Report report, AttemptCounts returnedTries, DecisionContext at) {
+    private static Step receive(
+            OpenPhase phase, PhaseRun before, Report report, AttemptCounts returnedTries, DecisionContext at) {
         FailurePolicy policy = phase.failure();
-        PhaseRun run = phase.run().servedAt(at.now());
+        TaskOrders orders = before.ordersOrNone();
+        PhaseRun run = before.servedAt(at.now()).withOrders(before.orders() == null ? null : orders.after(report));
         Gang gang = run.gang();
         List<Batch> again = new ArrayList<>(List.of(Batch.ready(report.returned(), returnedTries, null)));
         List<TaskResult> results = new ArrayList<>();
         TaskCounts counts = run.counts();
         for (Outcome reported : report.outcomes()) {
-            Outcome outcome = RetryPolicy.explained(reported, report.tries(), policy);
+            Outcome outcome = asOrdered(reported, orders)
+                    .orElseGet(() -> RetryPolicy.explained(reported, report.tries(), policy));
             if (outcome.output() != null
                     && counts.output().bytes() + outcome.output().bytes() > Limits.PHASE_DATA_BYTES) {
                 String reason = "the phase's output passes the limit of " + Text.size(Limits.PHASE_DATA_BYTES);
@@ -96,7 +132,7 @@ public final class ReportProcessor {
             }
             // A halted phase starts nothing more, but a lost task that could run again has not failed.
             Optional<RetryPolicy.NextAttempt> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
-                    ? RetryPolicy.nextAttempt(outcome, report.tries(), policy)
+                    ? nextAttempt(outcome, report.tries(), policy, orders)
                     : Optional.empty();
             if (next.isPresent()) {
                 again.add(retry(outcome, next.get(), report, at));
@@ -121,8 +157,31 @@ public final class ReportProcessor {
                 .plus(Followers.onResults(phase, results));
     }
 
+    /** The outcome of an attempt that a user's order applies to. A cancelled one is a failure, however it ended. */
+    private static Optional<Outcome> asOrdered(Outcome outcome, TaskOrders orders) {
+        Failure failure = outcome.failure();
+        if (failure == null
+                || orders.stopReason(outcome.index(), outcome.task().attempt()).isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                orders.cancelled().contains(outcome.index()) && outcome.kind() != Kind.FAILED
+                        ? outcome.failedBy(Kind.FAILED, new Failure(null, TaskOrders.CANCELLED, failure.lastLines()))
+                        : outcome);
+    }
+
+    private static Optional<RetryPolicy.NextAttempt> nextAttempt(
+            Outcome outcome, AttemptCounts tries, FailurePolicy policy, TaskOrders orders) {
+        if (outcome.failure() == null || orders.cancelled().contains(outcome.index())) {
+            return Optional.empty();
+        }
+        return orders.restarts(outcome.index(), tries.attempt())
+                ? Optional.of(new RetryPolicy.NextAttempt(tries.withAttempt(tries.attempt() + 1), Duration.ZERO))
+                : RetryPolicy.nextAttempt(outcome, tries, policy);
+    }
+
     /** Pins the returned tasks that must run on one particular worker to the worker that they came from. */
-    private static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, DecisionContext at) {
+    static List<Batch> pinned(List<Batch> batches, String worker, OpenPhase phase, DecisionContext at) {
         if (phase.rules().eachWorker()
                 || (phase.followed().isPresent() && phase.placement().sameWorkerAs() != null)) {
             return batches.stream().map(batch -> batch.pinnedTo(worker)).toList();

@@ -1,15 +1,18 @@
 package dev.lockstep.scheduler.flow;
 
 import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RequestToken;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.JobRecord.JobAbort;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.RequestRefusal;
 import dev.lockstep.job.state.StoredJobState;
+import dev.lockstep.scheduler.maintenance.Keeping;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.LiveJob;
 import dev.lockstep.scheduler.state.Step;
+import dev.lockstep.value.RefusedException;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +37,16 @@ public final class Requests {
         if (refusal.isPresent()) {
             return refuse(token, request, job.id(), refusal.get());
         }
-        Step step = request.accept(new Execution(job, at));
-        return step.endsTurn() ? step : step.plus(new Change.AnswerRequest(token, request, null));
+        Step step;
+        try {
+            step = request.accept(new Execution(job, at));
+        } catch (RefusedException e) {
+            return refuse(token, request, job.id(), String.valueOf(e.getMessage()));
+        }
+        return step.endsTurn()
+                ? step
+                : Actions.recorded(step, request, RequestToken.senderOf(token), job, at.now())
+                        .plus(new Change.AnswerRequest(token, request, null));
     }
 
     /** A job that is being ended by force needs no cancel, and can be deleted as soon as its tasks have stopped. */
@@ -88,7 +99,8 @@ public final class Requests {
 
         @Override
         public Step on(Request.Delete request) {
-            return Step.of(new Change.Note(job.id(), "deleted"), new Change.DeleteJob(job.header()));
+            return Step.of(new Change.Note(job.id(), "deleted"), new Change.DeleteJob(job.header()))
+                    .plus(Keeping.onDeleted(job, at));
         }
 
         @Override
@@ -99,6 +111,21 @@ public final class Requests {
         @Override
         public Step on(Request.Revoke request) {
             return Revocation.next(request, job, at);
+        }
+
+        @Override
+        public Step on(Request.CancelTasks request) {
+            return new TaskSteering(live(), request.phase(), request.tasks(), at).cancel();
+        }
+
+        @Override
+        public Step on(Request.RestartTasks request) {
+            return new TaskSteering(live(), request.phase(), request.tasks(), at).restart();
+        }
+
+        @Override
+        public Step on(Request.Adjust request) {
+            return TaskSteering.adjust(live(), request);
         }
 
         private Step cancel(int cancels, String reason) {

@@ -56,9 +56,8 @@ final class Revocation {
         }
         long added = counts.storedBytes() - run.counts().storedBytes();
         return Step.of(
-                        new Change.Note(
-                                run.context().subject(),
-                                Text.count(failures.size(), "task") + " must run again: " + reason),
+                        Change.Note.of(
+                                run.context(), Text.count(failures.size(), "task") + " must run again: " + reason),
                         new Change.RevokeResults(
                                 run.withCounts(counts).withBacklog(run.backlog().withTopAttempt(attempt)), failures),
                         new Change.SaveJob(job.withResultBytes(job.resultBytes() + added)))

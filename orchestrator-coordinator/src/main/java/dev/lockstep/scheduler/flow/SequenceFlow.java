@@ -36,7 +36,7 @@ final class SequenceFlow {
         JobRecord record = job.record();
         Cursor cursor = record.cursor();
         if (cursor.position() >= spec.phases().size()) {
-            return JobFlow.finish(record, at.now());
+            return JobFlow.finish(job, record, at);
         }
         Optional<Loop> exhausted = spec.loopAt(cursor.position()).filter(loop -> cursor.round() >= loop.repeat());
         if (exhausted.isPresent()) {

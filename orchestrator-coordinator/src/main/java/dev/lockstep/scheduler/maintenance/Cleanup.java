@@ -4,12 +4,14 @@ import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.ClusterState;
+import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.InFlight;
 import dev.lockstep.scheduler.state.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Finds what closed phases and departed workers have left. It looks at the store's contents, so no crash can make it
@@ -43,23 +45,27 @@ public final class Cleanup {
         return changes;
     }
 
-    /** A departed worker's invitations and mailbox go once its offers have been withdrawn, which {@code ReportProcessor} does. */
-    public static List<Step> ofWorkers(ClusterState state) {
+    /** A departed worker's invitations and mailbox go once its offers have been withdrawn, which {@code ReportProcessor} does. Each worker's steps are made when the stream reaches it, from the state as it is then. */
+    public static Stream<Step> ofWorkers(DecisionContext at) {
+        return List.copyOf(at.workers().absences()).stream().flatMap(absence -> ofWorker(absence, at).stream());
+    }
+
+    private static List<Step> ofWorker(Absence absence, DecisionContext at) {
+        ClusterState state = at.state();
         List<Step> steps = new ArrayList<>();
-        for (Absence absence : state.workers().absences()) {
-            String worker = absence.registration();
-            Step stillAbsent = Step.of(new Change.RequireAbsence(absence));
-            boolean empty = state.damagedNodes().keySet().stream().noneMatch(path -> path.contains(worker));
-            for (InFlight phase : state.inFlight().values()) {
-                if (phase.hasOffersTo(worker)) {
-                    empty = false;
-                } else if (phase.invitations().containsKey(worker)) {
-                    steps.add(stillAbsent.plus(new Change.Uninvite(worker, phase.phase())));
-                }
+
+        String worker = absence.registration();
+        Step stillAbsent = Step.of(new Change.RequireAbsence(absence));
+        boolean empty = state.damagedNodes().keySet().stream().noneMatch(path -> path.contains(worker));
+        for (InFlight phase : state.inFlight().values()) {
+            if (phase.hasOffersTo(worker)) {
+                empty = false;
+            } else if (phase.invitations().containsKey(worker)) {
+                steps.add(stillAbsent.plus(new Change.Uninvite(worker, phase.phase())));
             }
-            if (empty) {
-                steps.add(stillAbsent.plus(new Change.RemoveMailbox(worker)));
-            }
+        }
+        if (empty) {
+            steps.add(stillAbsent.plus(new Change.RemoveMailbox(worker)).plus(Keeping.onDeparted(absence, at)));
         }
         return steps;
     }

@@ -77,7 +77,7 @@ public final class JobExpiry {
     private boolean isOverLimit() {
         int kept = jobs.finished().size();
         return kept > MOST_JOBS
-                || (kept > 1 && jobs.storedBytes() > at.retention().budget());
+                || (kept > 1 && at.state().storedBytes() > at.retention().budget());
     }
 
     /**
@@ -109,7 +109,8 @@ public final class JobExpiry {
                         .max(Comparator.comparingLong(JobRecord::storedBytes));
     }
 
-    private static Step delete(JobRecord job, String why) {
-        return Step.of(new Change.Note(job.id(), "deleted: " + why), new Change.DeleteJob(job.header()));
+    private Step delete(JobRecord job, String why) {
+        return Step.of(new Change.Note(job.id(), "deleted: " + why), new Change.DeleteJob(job.header()))
+                .plus(Keeping.onDeleted(job, at));
     }
 }

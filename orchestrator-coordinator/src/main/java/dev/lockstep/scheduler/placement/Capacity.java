@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.scheduler.state.ClusterState;
 import dev.lockstep.scheduler.state.OpenPhase;
@@ -13,12 +14,16 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The free resources of each worker during one decision. An offer holds its share until its deletion is read. */
 final class Capacity {
     private final Map<String, Resources> free;
     private final Set<String> reserved;
     private int freeSlots;
+
+    /** The free places of each pool; null if pools are left out of account. */
+    private @Nullable Map<String, Integer> poolRoom;
 
     private Capacity(Map<String, Resources> free, Set<String> reserved) {
         this.free = free;
@@ -61,11 +66,42 @@ final class Capacity {
                     .flatMap(registration -> state.workers().registered(registration).stream())
                     .forEach(worker -> capacity.take(worker.registration(), worker.resources(), 1));
         }
+        capacity.poolRoom = roomInPools(state);
         return capacity;
     }
 
+    /** The tasks of a silent worker keep their places. A pool that was lowered may have less than none. */
+    static Map<String, Integer> roomInPools(ClusterState state) {
+        Map<String, Integer> room = new HashMap<>(state.pools());
+        if (!room.isEmpty()) {
+            state.jobs().working().stream()
+                    .flatMap(job -> job.open().working().stream())
+                    .filter(phase -> phase.hasRules() && phase.placement().pool() != null)
+                    .forEach(phase -> room.merge(
+                            phase.placement().pool(),
+                            -phase.inFlight().offers().stream()
+                                    .mapToInt(Offer::places)
+                                    .sum(),
+                            Integer::sum));
+        }
+        return room;
+    }
+
+    boolean poolHasRoom(Placement rules, int tasks) {
+        return rules.pool() == null || poolRoom == null || poolRoom.getOrDefault(rules.pool(), 0) >= tasks;
+    }
+
+    /** Takes places in a phase's pool. If too few are free, that keeps them from the phases that are served later. */
+    void takeFromPool(Placement rules, int tasks) {
+        if (rules.pool() != null && poolRoom != null) {
+            poolRoom.merge(rules.pool(), -tasks, Integer::sum);
+        }
+    }
+
     Capacity copy() {
-        return new Capacity(new HashMap<>(free), new HashSet<>(reserved));
+        Capacity copy = new Capacity(new HashMap<>(free), new HashSet<>(reserved));
+        copy.poolRoom = poolRoom == null ? null : new HashMap<>(poolRoom);
+        return copy;
     }
 
     boolean exhausted() {
@@ -86,6 +122,7 @@ final class Capacity {
 
     void take(WorkerInfo worker, Placement rules, int tasks) {
         take(worker.registration(), rules.heldOn(worker.resources()), tasks);
+        takeFromPool(rules, tasks);
     }
 
     private void take(String registration, Resources need, int tasks) {

@@ -107,6 +107,10 @@ final class Demand {
 
     /** Takes one more place if there is one, for the lowest task that can use it, but last for one that prefers another. */
     boolean placeOne(Capacity capacity) {
+        return capacity.poolHasRoom(rules, 1) && (placeReady(capacity) || placeDisplaced(capacity));
+    }
+
+    private boolean placeReady(Capacity capacity) {
         for (; !ready.isEmpty() && places < rules.parallel(); ready.remove()) {
             Ready next = ready.element();
             String preferred = next.batch.prefers();
@@ -123,6 +127,10 @@ final class Demand {
                 displaced.add(next);
             }
         }
+        return false;
+    }
+
+    private boolean placeDisplaced(Capacity capacity) {
         for (; !displaced.isEmpty() && places < rules.parallel(); displaced.remove()) {
             if (wantsPlace(displaced.element()) && placeAnywhere(displaced.element(), capacity)) {
                 return true;

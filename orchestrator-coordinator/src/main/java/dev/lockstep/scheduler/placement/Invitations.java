@@ -65,7 +65,8 @@ public final class Invitations {
                 halt != null || allOffered || drained,
                 policy.failFast() && policy.allowFailures().outOf(phase.total()) < MANY_ALLOWED_FAILURES,
                 phase.gang(),
-                policy.lostAfter());
+                policy.lostAfter(),
+                phase.ordersOrNone().forWorkers());
     }
 
     private static boolean hasOfferedAll(OpenPhase phase) {

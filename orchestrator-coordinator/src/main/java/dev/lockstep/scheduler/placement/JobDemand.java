@@ -140,6 +140,12 @@ final class JobDemand {
 
     /** All or nothing. A gang that would fit once others have finished reserves the places where it would. */
     private int placeGang(Demand demand, Capacity capacity) {
+        Placement rules = demand.phase().placement();
+        int members = demand.phase().run().total();
+        if (!capacity.poolHasRoom(rules, members)) {
+            capacity.takeFromPool(rules, at.state().pools().getOrDefault(rules.pool(), 0) >= members ? members : 0);
+            return 0;
+        }
         if (new Demand(demand.phase(), at).placeAll(capacity.copy())) {
             return demand.placeAll(capacity) ? demand.phase().run().total() : 0;
         }

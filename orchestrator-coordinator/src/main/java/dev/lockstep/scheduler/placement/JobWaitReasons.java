@@ -30,7 +30,9 @@ public final class JobWaitReasons {
         }
         PhaseRun open = job.record().current();
         return step.plus(
-                new Change.Note(open == null ? job.id() : open.context().subject(), "waiting: " + own.get()));
+                open == null
+                        ? job.note("waiting: " + own.get())
+                        : Change.Note.of(open.context(), "waiting: " + own.get()));
     }
 
     private static Optional<String> pause(LiveJob job, DecisionContext at) {

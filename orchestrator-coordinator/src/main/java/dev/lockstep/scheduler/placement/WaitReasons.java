@@ -141,14 +141,57 @@ public final class WaitReasons {
                 .or(() -> shortage(rules, workers))
                 .or(() -> rules.gang() ? gangShortage(phase, at) : Optional.empty())
                 .flatMap(WaitReasons::blocked)
+                .or(() -> forPool(phase, at.state()))
                 .or(() -> unresponsive(rules, workers).flatMap(WaitReasons::notBlocked))
-                .or(() -> notBlocked(
-                        rules.gang()
-                                ? "the gang needs " + Text.count(phase.run().total(), "place")
-                                        + " at once; other tasks have some"
-                                : rules.exclusive()
-                                        ? "it is exclusive, and waits for a worker to finish its other tasks"
-                                        : "all suitable workers are busy"));
+                .or(() -> forRoom(phase, first, at).flatMap(WaitReasons::notBlocked));
+    }
+
+    private static Optional<Wait> forPool(OpenPhase phase, ClusterState state) {
+        String pool = phase.placement().pool();
+        if (pool == null) {
+            return Optional.empty();
+        }
+        Integer size = state.pools().get(pool);
+        int needed = phase.placement().gang() ? phase.run().total() : 1;
+        if (size == null) {
+            return blocked("pool " + pool + " does not exist; make it with 'lockstep pool set " + Text.shellWord(pool)
+                    + " N'");
+        }
+        if (size < needed) {
+            return blocked("needs " + Text.count(needed, "place") + " in pool " + pool + ", whose size is " + size);
+        }
+        return Capacity.roomInPools(state).getOrDefault(pool, 0) < needed
+                ? notBlocked("pool " + pool + " is full")
+                : Optional.empty();
+    }
+
+    /** On a cluster that runs nothing, a task that could start is about to be offered, and so has no reason to wait. */
+    private static Optional<String> forRoom(OpenPhase phase, Batch first, DecisionContext at) {
+        Placement rules = phase.placement();
+        if (at.now() < Deadlines.ofAvoidance(phase, first, at.now())
+                && at.workers().suiting(rules).size() > 1) {
+            return Optional.of("task " + first.tasks().first() + " waits a moment for another worker than "
+                    + first.failedOn() + ", where it failed");
+        }
+        Optional<String> away = at.workers().suiting(rules).stream()
+                .filter(worker -> at.workers().isUnresponsive(worker)
+                        && (rules.gang() || worker.name().equals(first.pinnedTo())))
+                .findFirst()
+                .map(worker -> "worker " + worker.name() + " does not answer");
+        if (away.isPresent() || at.state().jobs().working().isEmpty()) {
+            return away;
+        }
+        if (rules.gang()) {
+            return Optional.of(
+                    "the gang needs " + Text.count(phase.run().total(), "place") + " at once; other tasks have some");
+        }
+        if (rules.exclusive()) {
+            return Optional.of("it is exclusive, and waits for a worker to finish its other tasks");
+        }
+        return Optional.of(
+                first.pinnedTo() == null
+                        ? "all suitable workers are busy"
+                        : "task " + first.tasks().first() + " needs worker " + first.pinnedTo() + ", which is busy");
     }
 
     private static Optional<String> unresponsive(Placement rules, WorkerRegistry workers) {

@@ -5,11 +5,13 @@ import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.OfferId;
+import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Report;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.Kept;
 import dev.lockstep.job.state.Ledger;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.ScheduleRecord;
@@ -76,10 +78,41 @@ public sealed interface Change {
         void on(SaveSchedule change);
 
         void on(SaveLedger change);
+
+        void on(Keep change);
+
+        void on(Forget change);
     }
 
-    /** A line for the coordinator's log. */
-    record Note(String subject, String text) implements Change {
+    /**
+     * A line for the coordinator's log.
+     *
+     * @param subject what the line starts with
+     * @param job the id of the job that it is about, if it is about one; and likewise the phase
+     */
+    record Note(
+            String subject,
+            String text,
+            @Nullable String job,
+            @Nullable String phase) implements Change {
+        /** About a job. */
+        public Note(String job, String text) {
+            this(job, text, job, null);
+        }
+
+        public static Note of(PhaseContext phase, String text) {
+            return new Note(phase.subject(), text, phase.job().id(), phase.phase());
+        }
+
+        /** About a phase that has not opened. */
+        public static Note of(String job, String phase, String text) {
+            return new Note(job + " " + phase, text, job, phase);
+        }
+
+        public static Note ofSchedule(String name, String text) {
+            return new Note("schedule " + name, text, null, null);
+        }
+
         @Override
         public void accept(Handler handler) {
             handler.on(this);
@@ -296,6 +329,22 @@ public sealed interface Change {
 
     /** Replaces the ledger, unless a job was submitted since it was read at this version. */
     record SaveLedger(Ledger ledger, int version) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /** Writes a record that outlasts its subject. It is new unless it replaces one. */
+    record Keep(Kept record, boolean replaces) implements Change {
+        @Override
+        public void accept(Handler handler) {
+            handler.on(this);
+        }
+    }
+
+    /** Deletes such a record. */
+    record Forget(Kept.Key key) implements Change {
         @Override
         public void accept(Handler handler) {
             handler.on(this);

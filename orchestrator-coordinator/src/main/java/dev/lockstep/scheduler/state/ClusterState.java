@@ -41,6 +41,8 @@ public final class ClusterState {
     private final StateUpdater updater = new StateUpdater(this);
     private boolean workersChanged;
     private Set<String> closedGates = Set.of();
+    private Map<String, Integer> pools = Map.of();
+    private final KeptRecords kept = new KeptRecords();
     private Versioned<Ledger> ledger = new Versioned<>(Ledger.EMPTY, 0);
 
     public void apply(Change change) {
@@ -149,6 +151,20 @@ public final class ClusterState {
         revisit(phase -> phase.run().stage() == PhaseRun.Stage.AT_GATE);
     }
 
+    /** The sizes of all pools. */
+    public void onPools(Map<String, Integer> sizes) {
+        pools = Map.copyOf(sizes);
+        revisit(phase -> phase.hasRules() && phase.placement().pool() != null);
+    }
+
+    public Map<String, Integer> pools() {
+        return pools;
+    }
+
+    public KeptRecords kept() {
+        return kept;
+    }
+
     /** Throws if this program cannot run the schedule, which is then left out. */
     public void onSchedule(Versioned<ScheduleRecord> schedule) {
         schedules.put(schedule);
@@ -181,7 +197,7 @@ public final class ClusterState {
     }
 
     public long storedBytes() {
-        return jobs.storedBytes();
+        return jobs.storedBytes() + kept.historyBytes();
     }
 
     public JobTable jobs() {

@@ -43,7 +43,7 @@ public final class EndedRuns {
         return Optional.ofNullable(byId.get(id));
     }
 
-    Collection<PhaseRun> all() {
+    public Collection<PhaseRun> all() {
         return Collections.unmodifiableCollection(byId.values());
     }
 

@@ -103,7 +103,11 @@ public final class LiveJob {
         if (!Objects.equals(changed.abort(), record.abort())) {
             graphState = null;
         }
+        boolean adjusted = !Objects.equals(changed.overrides(), record.overrides());
         record = isGraph() ? changed.withResultBytes(record.resultBytes()) : changed.withCurrent(record.current());
+        if (adjusted) {
+            open.all().forEach(OpenPhase::onOverrides);
+        }
     }
 
     void onOpened(OpenPhase phase) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.protocol.PhaseId;
+import dev.lockstep.job.state.Overrides;
 import dev.lockstep.job.state.PhaseRun;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A phase that has opened and not yet ended: its stored state, its rules, and its offers, members and reports. */
 public final class OpenPhase {
     private final LiveJob job;
-    private final @Nullable PhaseRules rules;
+    private @Nullable PhaseRules rules;
     private final InFlight inFlight;
     private PhaseRun run;
 
@@ -22,6 +23,13 @@ public final class OpenPhase {
         this.run = run;
         this.rules = rules;
         this.inFlight = inFlight;
+        onOverrides();
+    }
+
+    /** Settings are only ever added or replaced, so they can be applied on top of earlier ones. */
+    void onOverrides() {
+        Overrides overrides = job.record().overrides();
+        rules = rules == null || overrides == null ? rules : rules.with(overrides.of(run.phase()));
     }
 
     public LiveJob job() {
@@ -103,7 +111,7 @@ public final class OpenPhase {
     }
 
     public Change note(String text) {
-        return new Change.Note(run.context().subject(), text);
+        return Change.Note.of(run.context(), text);
     }
 
     void update(PhaseRun run) {

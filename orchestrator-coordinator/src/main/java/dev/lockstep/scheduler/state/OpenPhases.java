@@ -40,7 +40,7 @@ public final class OpenPhases {
         return Optional.ofNullable(byId.get(id));
     }
 
-    Optional<OpenPhase> named(String phase) {
+    public Optional<OpenPhase> named(String phase) {
         return Optional.ofNullable(byName.get(phase));
     }
 

@@ -1,10 +1,13 @@
 package dev.lockstep.scheduler.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.definition.Settings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,21 @@ public record PhaseRules(
      * @param followed the last of them
      */
     public record Chain(String first, int depth, @Nullable String followed) {}
+
+    /** These rules with what {@code lockstep set} has changed. A gang starts and fails as a whole, so it takes only a priority. */
+    public PhaseRules with(Settings changed) {
+        Settings settings = placement.gang() ? new Settings(changed.priority(), null, null, null) : changed;
+        return new PhaseRules(
+                requireNonNullElse(settings.priority(), priority),
+                placement
+                        .withParallel(requireNonNullElse(settings.parallel(), placement.parallel()))
+                        .withPerWorker(requireNonNullElse(settings.perWorker(), placement.perWorker())),
+                failure.withAllowFailures(requireNonNullElse(settings.allowFailures(), failure.allowFailures())),
+                when,
+                eachWorker,
+                itemsAreArtifacts,
+                chain);
+    }
 
     public static PhaseRules of(JobSpec job, int position) {
         PhaseSpec phase = job.phases().get(position);

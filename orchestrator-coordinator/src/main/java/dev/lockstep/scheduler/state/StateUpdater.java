@@ -1,5 +1,6 @@
 package dev.lockstep.scheduler.state;
 
+import dev.lockstep.job.protocol.Gang;
 import dev.lockstep.job.protocol.Invitation;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.state.JobRecord;
@@ -8,6 +9,7 @@ import dev.lockstep.job.state.StoredJobState;
 import dev.lockstep.value.Versioned;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What each change does to the state in memory. The coordinator's {@code TransactionBuilder} does it to the store. */
 final class StateUpdater implements Change.Handler {
@@ -33,7 +35,8 @@ final class StateUpdater implements Change.Handler {
         } else {
             state.jobs().change(record.number(), job -> {
                 if (job.paused() != (record.state() == StoredJobState.PAUSED)
-                        || !Objects.equals(job.record().abort(), record.abort())) {
+                        || !Objects.equals(job.record().abort(), record.abort())
+                        || !Objects.equals(job.record().overrides(), record.overrides())) {
                     state.agenda().toAdvance().addAll(job.open().all());
                 }
                 job.update(record);
@@ -65,7 +68,10 @@ final class StateUpdater implements Change.Handler {
     public void on(Change.SavePhase change) {
         PhaseRun run = change.run();
         state.jobs().change(run.id().job(), job -> {
-            if (!Objects.equals(job.onSaved(run).halt(), run.halt())) {
+            PhaseRun before = job.onSaved(run);
+            if (!Objects.equals(before.halt(), run.halt())
+                    || !Objects.equals(before.orders(), run.orders())
+                    || !Objects.equals(restartCauseOf(before), restartCauseOf(run))) {
                 state.agenda().toAdvance().add(run.id());
             }
         });
@@ -173,8 +179,22 @@ final class StateUpdater implements Change.Handler {
     }
 
     @Override
+    public void on(Change.Keep change) {
+        state.kept().put(change.record());
+    }
+
+    @Override
+    public void on(Change.Forget change) {
+        state.kept().remove(change.key());
+    }
+
+    @Override
     public void on(Change.SaveLedger change) {
         state.onLedger(new Versioned<>(change.ledger(), change.version() + 1));
+    }
+
+    private static Gang.@Nullable RestartCause restartCauseOf(PhaseRun run) {
+        return run.gang() == null ? null : run.gang().restartCause();
     }
 
     private void finish(JobRecord record) {

@@ -100,10 +100,10 @@ public final class LostArtifacts {
     }
 
     private boolean lacksUploads(JobRecord job, List<PhaseRun> runs, List<Request.Revoke> revocations) {
-        String bundle = job.header().bundle().token();
         Bundles bundles = new Bundles(tree);
+        String bundle = bundles.sentWith(job.header().bundle().token());
         Set<RunId> revoked = revocations.stream().map(Request.Revoke::run).collect(Collectors.toSet());
-        for (String upload : uploadsNeeded(bundles.spec(bundle), runs, revoked)) {
+        for (String upload : uploadsNeeded(bundles.spec(job.header().bundle().token()), runs, revoked)) {
             Optional<StoredFiles> sent = bundles.shipped(bundle, upload)
                     .map(files -> new StoredFiles(Owners.of(tree).ofUpload(bundle, upload), files, upload));
             if (sent.isPresent()

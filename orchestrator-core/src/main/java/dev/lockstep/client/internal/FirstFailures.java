@@ -10,7 +10,7 @@ import dev.lockstep.store.Results;
 import dev.lockstep.store.tree.Tree;
 import java.util.List;
 
-/** Caches the first failed tasks of each phase, which never change and are costly to read for every status. */
+/** Caches the first failed tasks of each phase, which change only when they are restarted, and are costly to read for every status. */
 final class FirstFailures {
     private static final int CACHE_SIZE = 2_000;
 
@@ -18,7 +18,7 @@ final class FirstFailures {
     private final Cache<Key, List<TaskStatus>> cache =
             CacheBuilder.newBuilder().maximumSize(CACHE_SIZE).softValues().build();
 
-    private record Key(PhaseContext phase, int firstAttempt, List<Integer> indices) {}
+    private record Key(PhaseContext phase, int firstAttempt, int revivals, List<Integer> indices) {}
 
     FirstFailures(Tree tree) {
         this.results = new Results(tree);
@@ -30,7 +30,11 @@ final class FirstFailures {
                 ? List.of()
                 : cache.asMap()
                         .computeIfAbsent(
-                                new Key(run.context(), run.backlog().firstAttempt(), indices),
+                                new Key(
+                                        run.context(),
+                                        run.backlog().firstAttempt(),
+                                        run.ordersOrNone().revivals(),
+                                        indices),
                                 key -> read(run, indices));
     }
 

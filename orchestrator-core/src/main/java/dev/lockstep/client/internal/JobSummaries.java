@@ -7,6 +7,7 @@ import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.JobTotals;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.StoredJobState;
 import java.time.Instant;
@@ -44,7 +45,10 @@ final class JobSummaries {
                 job.startedAt(),
                 job.endedAt(),
                 problem,
-                null);
+                null,
+                0,
+                false,
+                record.auditOrNone().submittedBy());
     }
 
     private static JobSummary ofSequence(StoredJob job, long now) {
@@ -133,9 +137,24 @@ final class JobSummaries {
                 fraction,
                 phase == null ? null : phase.etaSeconds(),
                 Instant.ofEpochMilli(record.header().submittedAt()),
-                Views.time(record.status().startedAt()),
+                Views.time(record.firstStartedAt()),
                 Views.time(record.status().endedAt()),
                 null,
-                graph);
+                graph,
+                failedTasks(job),
+                Views.isCancelling(record),
+                record.auditOrNone().submittedBy());
+    }
+
+    /** The record has the sum over a finished job's phases, and over the ended ones of a sequence. */
+    private static long failedTasks(StoredJob job) {
+        JobRecord record = job.record();
+        long summed = record.totals() == null
+                ? 0
+                : record.totals().failed()
+                        + (record.current() == null
+                                ? 0
+                                : record.current().counts().failed());
+        return Math.max(summed, JobTotals.of(job.runs()).failed());
     }
 }

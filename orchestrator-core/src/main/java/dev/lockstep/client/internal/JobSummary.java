@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param etaSeconds the time left in that phase
  * @param problem why its stored data cannot be read, if so; it then has no phases
  * @param graph null unless it uses {@code needs}, {@code follows} or {@code if}
+ * @param failedTasks in all its phases, those that {@code allow_failures} tolerated included
  */
 public record JobSummary(
         String id,
@@ -33,7 +34,10 @@ public record JobSummary(
         @Nullable Instant startedAt,
         @Nullable Instant endedAt,
         @Nullable String problem,
-        @Nullable GraphSummary graph) {
+        @Nullable GraphSummary graph,
+        long failedTasks,
+        boolean cancelling,
+        @Nullable String submittedBy) {
     /**
      * Where a job stands that can have several phases open. The lists are in the order of the file.
      *

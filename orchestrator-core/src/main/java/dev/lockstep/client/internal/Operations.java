@@ -1,14 +1,21 @@
 package dev.lockstep.client.internal;
 
-import com.google.common.collect.Maps;
 import dev.lockstep.client.artifacts.FileAccess;
 import dev.lockstep.client.artifacts.LostArtifacts;
 import dev.lockstep.files.Transfer;
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.Settings;
 import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.Request;
+import dev.lockstep.job.protocol.RequestToken;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.RequestRefusal;
+import dev.lockstep.job.state.TaskResult;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.spec.SettingsReader;
 import dev.lockstep.store.Bundles;
+import dev.lockstep.store.ClusterFormat;
 import dev.lockstep.store.Inbox;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
@@ -18,16 +25,24 @@ import dev.lockstep.store.StoredArchive;
 import dev.lockstep.store.Workers;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.HostName;
+import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Submits jobs, and changes jobs, workers and schedules. Safe for use by many threads. */
@@ -35,30 +50,40 @@ public final class Operations {
     /** Long enough for a coordinator that was killed to be replaced. */
     private static final Duration COORDINATOR_TIMEOUT = Duration.ofSeconds(15);
 
+    private static final int MOST_TASKS_NAMED = 1_000;
+
     private final Tree tree;
     private final Shipper shipper;
     private final Function<JobRecord, LostArtifacts.Found> lostArtifacts;
     private final Consumer<String> notes;
+    private final Supplier<String> by;
 
     /** For callers that send no files to agents, and do not look for lost artifacts. */
     public Operations(Tree tree) {
-        this(tree, Shipper.NONE, job -> LostArtifacts.Found.NONE, note -> {});
+        this(tree, Shipper.NONE, job -> LostArtifacts.Found.NONE, note -> {}, HostName::withUser);
     }
 
     /** {@code notes} takes what the user should know about a job's files. */
     public Operations(Tree tree, FileAccess files, Transfer.Observer upload, Consumer<String> notes) {
-        this(tree, files.shipper(upload, notes), job -> files.lostArtifacts().of(job), notes);
+        this(tree, files.shipper(upload, notes), job -> files.lostArtifacts().of(job), notes, HostName::withUser);
     }
 
     private Operations(
             Tree tree,
             Shipper shipper,
             Function<JobRecord, LostArtifacts.Found> lostArtifacts,
-            Consumer<String> notes) {
+            Consumer<String> notes,
+            Supplier<String> by) {
+        this.by = by;
         this.tree = tree;
         this.shipper = shipper;
         this.lostArtifacts = lostArtifacts;
         this.notes = notes;
+    }
+
+    /** The same, with this name in the records of jobs in place of {@code user@host}. */
+    public Operations as(String name) {
+        return new Operations(tree, shipper, lostArtifacts, notes, () -> name);
     }
 
     /** Stores a job and returns its id. If a job has the given id already, nothing is stored. */
@@ -74,8 +99,82 @@ public final class Operations {
         }
         tree.sync();
         return new Jobs(tree)
-                .submit(submission, id, newBundleToken(), shipper, System.currentTimeMillis())
+                .submit(submission, id, newBundleToken(), shipper, origin(null))
                 .id();
+    }
+
+    /** Stores a new job with a stored one's file, files and slot, and returns its id. {@code params} replace its own. */
+    public String rerun(String job, Map<String, String> params) {
+        JobRecord earlier = find(job);
+        if (earlier.isStandIn()) {
+            throw new RefusedException(
+                    "job " + earlier.id() + " lost its record, so it cannot be run again; submit it anew");
+        }
+        JobHeader header = earlier.header();
+        Jobs.Origin origin = origin(
+                header.slot() == null ? null : new JobHeader.Slot(header.slot().time(), false));
+        if (params.isEmpty()) {
+            return new Jobs(tree).submit(header.name(), header.bundle(), origin).id();
+        }
+        new ClusterFormat(tree).requireUpgraded("a rerun with -p");
+        Bundles bundles = new Bundles(tree);
+        String token = header.bundle().token();
+        Bytes source = bundles.source(token);
+        if (source.isEmpty()) {
+            throw new RefusedException("job " + earlier.id()
+                    + " was stored without its file, by an older Lockstep, so its parameters cannot be changed");
+        }
+        Submission again =
+                JobFile.reread(new JobFile.Stored(bundles.spec(token), source, bundles.sentWith(token)), params);
+        return new Jobs(tree)
+                .submit(again, null, newBundleToken(), shipper, origin)
+                .id();
+    }
+
+    private Jobs.Origin origin(JobHeader.@Nullable Slot slot) {
+        return new Jobs.Origin(by.get(), System.currentTimeMillis(), slot);
+    }
+
+    public RequestResult cancelTasks(String job, String phase, Collection<Integer> indices) {
+        return sendByBucket(job, indices, (number, tasks) -> new Request.CancelTasks(number, phase, tasks));
+    }
+
+    public RequestResult restartTasks(String job, String phase, Collection<Integer> indices, boolean force) {
+        return sendByBucket(job, indices, (number, tasks) -> new Request.RestartTasks(number, phase, tasks, force));
+    }
+
+    /** The highest bucket goes first, so that an index beyond the phase is refused before anything has changed. */
+    private RequestResult sendByBucket(
+            String job, Collection<Integer> indices, BiFunction<Long, IndexSet, Request> request) {
+        JobRecord record = find(job);
+        new ClusterFormat(tree).requireUpgraded("steering single tasks");
+        if (indices.isEmpty()
+                || indices.size() > MOST_TASKS_NAMED
+                || indices.stream().anyMatch(index -> index < 0 || index >= Limits.TASKS)) {
+            throw new RefusedException(
+                    "name 1 to " + Text.count(MOST_TASKS_NAMED, "task") + " by their indices, which count from 0");
+        }
+        boolean applied = true;
+        for (List<Integer> some : indices.stream()
+                .collect(Collectors.groupingBy(
+                        index -> -(index / TaskResult.BUCKET_TASKS), TreeMap::new, Collectors.toList()))
+                .values()) {
+            applied &= send(record, request.apply(record.number(), IndexSet.of(some)))
+                    .applied();
+        }
+        return new RequestResult(record.id(), applied);
+    }
+
+    /** Changes keys of a live job, in one phase or else in all. */
+    public RequestResult set(String job, @Nullable String phase, Map<String, String> keys) {
+        Settings settings = SettingsReader.read(keys);
+        JobRecord record = find(job);
+        new ClusterFormat(tree).requireUpgraded("changing a live job");
+        return send(record, new Request.Adjust(record.number(), phase, settings));
+    }
+
+    public ScheduleRuns scheduleRuns() {
+        return new ScheduleRuns(tree, by.get());
     }
 
     public RequestResult cancel(String job) {
@@ -144,7 +243,7 @@ public final class Operations {
         return new Jobs(tree)
                 .find(job)
                 .map(record -> new Bundles(tree).spec(record.header().bundle().token()))
-                .map(spec -> Maps.filterKeys(spec.env(), spec.given()::contains))
+                .map(JobSpec::givenParams)
                 .orElse(Map.of());
     }
 
@@ -164,7 +263,8 @@ public final class Operations {
         new Jobs(tree)
                 .newestFirst()
                 .filter(job -> !job.state().finished())
-                .forEach(job -> new Inbox(tree).send(request.apply(job.number()), newToken()));
+                .forEach(job ->
+                        new Inbox(tree).send(request.apply(job.number()), RequestToken.of(newToken(), by.get())));
     }
 
     /** Waits until a coordinator has carried out every request. */
@@ -231,7 +331,7 @@ public final class Operations {
             throw new RefusedException(refusal.get());
         }
         Inbox inbox = new Inbox(tree);
-        String token = newToken();
+        String token = RequestToken.of(newToken(), by.get());
         try {
             return resultOf(job, awaitRemoval(inbox.sendExpectingReply(request, token)), token);
         } finally {

@@ -82,7 +82,8 @@ final class PhaseViews {
                 skip != null ? reason(skip) : past && job.isGraph() ? "the job ended before it" : null,
                 artifacts(phase, TaskCounts.ZERO),
                 List.of(),
-                null);
+                null,
+                0);
     }
 
     private PhaseStatus opened(int position, PhaseSpec phase, PhaseRun run) {
@@ -131,7 +132,8 @@ final class PhaseViews {
                 job.isGraph() ? reasonOfEnd(position, run) : null,
                 artifacts(phase, run.counts()),
                 Views.silentIn(run),
-                UsageViews.of(run.counts().usage(), runningTasks, now));
+                UsageViews.of(run.counts().usage(), runningTasks, now),
+                run.counts().stopped());
     }
 
     private static PhaseStatus.@Nullable Artifacts artifacts(PhaseSpec phase, TaskCounts counts) {

@@ -1,7 +1,9 @@
 package dev.lockstep.client.internal;
 
 import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Multiset;
 import com.google.common.collect.Streams;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
@@ -9,10 +11,15 @@ import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.TaskStatus;
 import dev.lockstep.coordination.ChangedPaths;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.Placement;
+import dev.lockstep.job.protocol.Offer;
+import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Layout;
+import dev.lockstep.store.Mailboxes;
+import dev.lockstep.store.Pools;
 import dev.lockstep.store.RunCache;
 import dev.lockstep.store.Schedules;
 import dev.lockstep.store.tree.Tree;
@@ -24,6 +31,7 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -74,14 +82,16 @@ public final class ReadModel {
         return jobs(Set.of(JobState.values()), 0, Integer.MAX_VALUE);
     }
 
-    /** A page of the jobs in these states, newest first. */
     public List<JobSummary> jobs(Set<JobState> states, int offset, int limit) {
+        return jobs(JobFilter.inStates(states), offset, limit);
+    }
+
+    /** A page of the jobs that a filter lets pass, newest first. */
+    public List<JobSummary> jobs(JobFilter filter, int offset, int limit) {
         tree.sync();
         Optional<String> clusterWaitReason = reader.clusterWaitReason();
         List<JobSummary> summaries = new ArrayList<>();
-        Stream<JobRecord> wanted = jobs.newestFirst()
-                .filter(record ->
-                        states.contains(JobState.valueOf(record.state().name())));
+        Stream<JobRecord> wanted = jobs.newestFirst().filter(filter::matches);
         wanted.skip(offset).limit(limit).forEach(record -> {
             try {
                 summaries.add(reader.summary(record, clusterWaitReason));
@@ -215,8 +225,40 @@ public final class ReadModel {
         tree.sync();
         return interrupted.getAsBoolean()
                 ? List.of()
-                : List.copyOf(
-                        new WorkerViews(tree).withLoad(reader::slotsPerTask).values());
+                : List.copyOf(new WorkerViews(tree).withLoad(reader::placement).values());
+    }
+
+    /** Those that are registered, and then those that are silent or have gone in the last day. */
+    public List<WorkerView> allWorkers() {
+        List<WorkerView> registered = workers();
+        return Stream.concat(
+                        registered.stream(),
+                        new WorkerViews(tree).absent(registered, System.currentTimeMillis()).stream())
+                .toList();
+    }
+
+    /** By name. */
+    public List<PoolView> pools() {
+        tree.sync();
+        Multiset<String> held = HashMultiset.create();
+        Map<PhaseId, Optional<Placement>> placements = new HashMap<>();
+        for (Offer offer : Mailboxes.allOffers(tree)) {
+            placements
+                    .computeIfAbsent(offer.id().phase(), reader::placement)
+                    .map(Placement::pool)
+                    .ifPresent(pool -> held.add(pool, offer.places()));
+        }
+        return new Pools(tree)
+                .read().entrySet().stream()
+                        .map(pool -> new PoolView(pool.getKey(), pool.getValue(), held.count(pool.getKey())))
+                        .toList();
+    }
+
+    public PoolView pool(String name) {
+        return pools().stream()
+                .filter(pool -> pool.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new RefusedException("no pool is named " + Text.printable(name)));
     }
 
     /**
@@ -232,7 +274,12 @@ public final class ReadModel {
         tree.sync();
         long now = System.currentTimeMillis();
         return new Schedules(tree)
-                .list().stream().map(schedule -> Views.schedule(schedule, now)).toList();
+                .list().stream()
+                        .map(schedule -> ScheduleView.of(
+                                schedule,
+                                Optional.ofNullable(schedule.lastJob()).flatMap(jobs::withId),
+                                now))
+                        .toList();
     }
 
     public ScheduleView schedule(String name) {
@@ -252,6 +299,7 @@ public final class ReadModel {
                 Layout.DRAINED,
                 Layout.SCHEDULES,
                 Layout.GATES,
+                Layout.POOLS,
                 Layout.LOCKS);
         return new ChangedPaths(tree, roots, (path, change) -> true, listener).start();
     }

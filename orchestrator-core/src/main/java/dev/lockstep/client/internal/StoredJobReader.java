@@ -5,7 +5,7 @@ import com.google.common.cache.CacheBuilder;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
-import dev.lockstep.job.definition.Resources;
+import dev.lockstep.job.definition.Placement;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.Request;
@@ -28,7 +28,6 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.ToIntFunction;
 
 /** Reads what belongs to a job's record, and caches what is costly to read again. Safe for use by many threads. */
 final class StoredJobReader {
@@ -55,23 +54,20 @@ final class StoredJobReader {
         this.failures = failures;
     }
 
-    /** How many slots a task of an open phase holds on a worker that has these resources. */
-    ToIntFunction<Resources> slotsPerTask(PhaseId phase) {
-        ToIntFunction<Resources> one = worker -> 1;
+    /** That of an open phase, unless it has closed or cannot be read. */
+    Optional<Placement> placement(PhaseId phase) {
         try {
             return jobs.read(phase.job())
-                    .map(record -> readOrFallback(
-                            record, job -> slotsPerTask(job, phase).orElse(one), (job, problem) -> one))
-                    .orElse(one);
+                    .flatMap(record ->
+                            readOrFallback(record, job -> placement(job, phase), (job, problem) -> Optional.empty()));
         } catch (NoSuchJobException deletedMeanwhile) {
-            return one;
+            return Optional.empty();
         }
     }
 
-    private Optional<ToIntFunction<Resources>> slotsPerTask(JobRecord job, PhaseId phase) {
+    private Optional<Placement> placement(JobRecord job, PhaseId phase) {
         return (job.graph() == null ? Optional.ofNullable(job.current()) : openRun(job, phase))
-                .map(run -> spec(job).phase(run.phase()).placement())
-                .map(rules -> worker -> rules.heldOn(worker).slots());
+                .map(run -> spec(job).phase(run.phase()).placement());
     }
 
     /** A graph's open run is stored under its opening, unless a retry has reopened it. */
@@ -154,7 +150,9 @@ final class StoredJobReader {
     private JobRecord shown(JobRecord stored) {
         JobRecord record = stored;
         if (record.state().finished() && awaitsRetry(record)) {
-            record = record.withStatus(new JobRecord.Status(StoredJobState.PENDING, 0, 0, null));
+            record = record.withStatus(new JobRecord.Status(
+                            StoredJobState.PENDING, record.status().startedAt(), 0, null))
+                    .withAbort(record.abort() == null ? null : record.abort().withoutCancels());
         }
         if (!record.state().finished()) {
             record = clusterWaitReason().map(record::waitingFor).orElse(record);

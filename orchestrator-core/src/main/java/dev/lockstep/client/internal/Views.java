@@ -1,13 +1,12 @@
 package dev.lockstep.client.internal;
 
+import com.google.common.base.Strings;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.client.PhaseStatus;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.cron.Cron;
-import dev.lockstep.job.definition.ScheduleSpec;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Progress;
@@ -15,7 +14,6 @@ import dev.lockstep.job.protocol.RunningTask;
 import dev.lockstep.job.state.FollowedRuns;
 import dev.lockstep.job.state.JobRecord;
 import dev.lockstep.job.state.PhaseRun;
-import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.job.state.Silence;
 import dev.lockstep.job.state.StoredTaskState;
 import dev.lockstep.job.state.TaskResult;
@@ -52,10 +50,16 @@ final class Views {
                 record.status().waitingFor(),
                 abort == null ? null : abort.failure(),
                 Instant.ofEpochMilli(record.header().submittedAt()),
-                time(record.status().startedAt()),
+                time(record.firstStartedAt()),
                 time(record.status().endedAt()),
                 new PhaseViews(job, failures, now).all(),
-                job.isGraph());
+                job.isGraph(),
+                isCancelling(record),
+                record.auditOrNone().submittedBy());
+    }
+
+    static boolean isCancelling(JobRecord job) {
+        return job.abort() != null && job.abort().cancels() > 0 && !job.state().finished();
     }
 
     /** A job of which only the record can be read. It has no phases, and its reason names the problem. */
@@ -71,7 +75,7 @@ final class Views {
                         ? problem
                         : abort.failure() + "; " + problem,
                 Instant.ofEpochMilli(record.header().submittedAt()),
-                time(record.status().startedAt()),
+                time(record.firstStartedAt()),
                 time(record.status().endedAt()),
                 List.of());
     }
@@ -161,7 +165,7 @@ final class Views {
                 outcome.index(),
                 outcome.task().label(),
                 state,
-                result.worker(),
+                Strings.emptyToNull(result.worker()),
                 outcome.task().attempt(),
                 failure == null ? Integer.valueOf(0) : failure.exitCode(),
                 time(outcome.task().startedAt()),
@@ -225,29 +229,6 @@ final class Views {
                 task.warnings(),
                 task.cpuSeconds(),
                 task.peakMemoryBytes());
-    }
-
-    static ScheduleView schedule(ScheduleRecord schedule, long now) {
-        ScheduleSpec spec = schedule.spec();
-        Instant after = Instant.ofEpochMilli(Math.max(now, schedule.handledUntil()));
-        Instant next = null;
-        String problem = null;
-        try {
-            next = Cron.of(spec).next(after).orElse(null);
-        } catch (RuntimeException e) {
-            problem = "its cron line or time zone cannot be used here: " + describe(e);
-        }
-        return new ScheduleView(
-                schedule.name(),
-                spec.cron(),
-                spec.timezone(),
-                spec.overlap().name().toLowerCase(Locale.ROOT),
-                spec.catchUp().name().toLowerCase(Locale.ROOT),
-                schedule.paused(),
-                schedule.paused() ? null : next,
-                schedule.lastSlot() == null ? null : Instant.parse(schedule.lastSlot()),
-                schedule.lastJob(),
-                problem);
     }
 
     private static TaskStatus.Progress progress(RunningTask task) {

@@ -1,6 +1,8 @@
 package dev.lockstep.job.definition;
 
 import dev.lockstep.value.Since;
+import dev.lockstep.value.Withers;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param linger null unless the job file sets it; see {@link #lingerOrDefault}
  * @param lostAfter null if the job file does not set it; it then follows from an attempt's age
  */
+@Withers
 public record FailurePolicy(
         int retries,
         Duration retryDelay,
@@ -24,7 +27,8 @@ public record FailurePolicy(
         boolean failFast,
         boolean atMostOnce,
         @Since(2) @Nullable Duration linger,
-        @Since(2) @Nullable Duration lostAfter) {
+        @Since(2) @Nullable Duration lostAfter)
+        implements FailurePolicyBuilder.With {
 
     public static final FailurePolicy DEFAULT = new FailurePolicy(
             0,
@@ -49,6 +53,13 @@ public record FailurePolicy(
     /** How many tasks may fail: a count, or millionths of all tasks, so that percentages round exactly. */
     public record Allowance(int count, int millionths) {
         public static final Allowance NONE = new Allowance(0, 0);
+
+        /** As it is written in a job file. */
+        public String describe() {
+            return millionths == 0
+                    ? Integer.toString(count)
+                    : BigDecimal.valueOf(millionths, 4).stripTrailingZeros().toPlainString() + "%";
+        }
 
         public int outOf(int tasks) {
             return count + (int) ((long) tasks * millionths / 1_000_000);

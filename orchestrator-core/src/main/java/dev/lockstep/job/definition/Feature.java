@@ -15,6 +15,7 @@ public enum Feature {
             2,
             "a cron line with ?, L, W, #, a full name, a range that wraps or a step as long as its field",
             job -> job.schedule() != null
+                    && job.schedule().after() == null
                     && !FirstFormatCron.reads(job.schedule().cron())),
     GRAPH(2, "a job with the key 'needs', 'follows' or 'if'", JobSpec::isGraph),
     FILES(
@@ -30,7 +31,15 @@ public enum Feature {
             2,
             "the key 'lost_after'",
             job -> job.phases().stream().anyMatch(phase -> phase.failure().lostAfter() != null)),
-    LIMITS(2, "the key 'limits'", job -> job.phases().stream().anyMatch(phase -> phase.limits() != null));
+    LIMITS(2, "the key 'limits'", job -> job.phases().stream().anyMatch(phase -> phase.limits() != null)),
+    POOL(
+            2,
+            "the key 'pool'",
+            job -> job.phases().stream().anyMatch(phase -> phase.placement().pool() != null)),
+    AFTER(
+            2,
+            "a schedule with 'after'",
+            job -> job.schedule() != null && job.schedule().after() != null);
 
     /** The format of the first release. An agent that names no format knows only this one. */
     public static final int FIRST_FORMAT = 1;
@@ -56,6 +65,11 @@ public enum Feature {
 
     /** Refuses unless a cluster in this format has the feature. */
     public void requireIn(int clusterFormat) {
+        require(format, clusterFormat, description);
+    }
+
+    /** The same for something that is no part of a job file. */
+    public static void require(int format, int clusterFormat, String description) {
         if (clusterFormat < format) {
             throw new RefusedException(description + " needs format " + format + ", and this cluster is in format "
                     + clusterFormat + "; once every agent runs this version of Lockstep, run: lockstep upgrade");

@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param shipsFiles whether it has {@code files} or {@code each_file}
  * @param largeFiles whether its {@code files} are too large for ZooKeeper, and so are stored as artifacts are
  * @param phases all phases in order, those of loops included
+ * @param params the names of those of {@code env} that are parameters
  */
 @Withers
 public record JobSpec(
@@ -31,7 +34,8 @@ public record JobSpec(
         @Nullable ScheduleSpec schedule,
         List<PhaseSpec> phases,
         List<Loop> loops,
-        @Since(2) boolean largeFiles)
+        @Since(2) boolean largeFiles,
+        @Since(2) List<String> params)
         implements JobSpecBuilder.With {
 
     /** The place of the named phase in {@link #phases}, or -1. */
@@ -42,6 +46,13 @@ public record JobSpec(
             }
         }
         return -1;
+    }
+
+    /** The parameters that were set with {@code -p}. */
+    public Map<String, String> givenParams() {
+        return given.stream()
+                .filter(env::containsKey)
+                .collect(Collectors.toMap(name -> name, env::get, (one, two) -> one, TreeMap::new));
     }
 
     public PhaseSpec phase(String phase) {

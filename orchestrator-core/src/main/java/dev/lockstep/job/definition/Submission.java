@@ -2,6 +2,7 @@ package dev.lockstep.job.definition;
 
 import dev.lockstep.value.Bytes;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that is stored for a job before it starts.
@@ -10,8 +11,16 @@ import java.util.Map;
  * @param files a tar.gz archive of the job's {@code files}, or empty if it has none or they are large
  * @param uploads the files in the job's folder that go to agents rather than to ZooKeeper, under the name {@link
  *     #LARGE_FILES} or {@link #eachFileOf}
+ * @param source the job file's text, in UTF-8
+ * @param base the token of a stored bundle that has the files and the items which this lacks
  */
-public record Submission(JobSpec spec, Map<String, Bytes> items, Bytes files, Map<String, Upload> uploads) {
+public record Submission(
+        JobSpec spec,
+        Map<String, Bytes> items,
+        Bytes files,
+        Map<String, Upload> uploads,
+        Bytes source,
+        @Nullable String base) {
     public static final String LARGE_FILES = "files";
 
     /**

@@ -5,6 +5,11 @@ package dev.lockstep.job.protocol;
  * mailbox's version.
  *
  * @param version of the mailbox, as it was read before the session was seen to have ended
- * @param dead whether its processes are known to be dead, so that no grace is waited for and it cannot return
+ *
  */
-public record Absence(String registration, int version, boolean dead) {}
+public record Absence(String registration, int version, MailboxOwner owner) {
+    /** Whether its processes are known to be dead, so that no grace is waited for and it cannot return. */
+    public boolean dead() {
+        return owner.end() != null;
+    }
+}

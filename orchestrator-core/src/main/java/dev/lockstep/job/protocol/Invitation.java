@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param cautious whether a failure may end the phase, so that after one the worker hands back what has not started
  * @param gang null unless the phase is a gang
  * @param lostAfter the phase's {@code lost_after}, if it has one
+ * @param orders the single tasks that must be stopped, if there are any
  */
 @Withers
 public record Invitation(
@@ -25,7 +26,8 @@ public record Invitation(
         boolean draining,
         boolean cautious,
         @Nullable Gang gang,
-        @Since(2) @Nullable Duration lostAfter)
+        @Since(2) @Nullable Duration lostAfter,
+        @Since(2) @Nullable TaskOrders orders)
         implements InvitationBuilder.With {
 
     /** The same, with the order to stop everything and leave. */

@@ -73,6 +73,11 @@ public record Outcome(
         return failure == null ? "exit 0" : failure.reason();
     }
 
+    /** Whether it only records that a task was cancelled while it waited. */
+    public boolean wasNeverStarted() {
+        return failure != null && failure.reason().equals(TaskOrders.CANCELLED_UNSTARTED);
+    }
+
     /** The same attempt, ended otherwise. */
     public Outcome failedBy(Kind kind, Failure failure) {
         return withKind(kind).withFailure(failure).withOutput(null).withArtifacts(null);

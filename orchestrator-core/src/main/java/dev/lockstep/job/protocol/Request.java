@@ -1,5 +1,6 @@
 package dev.lockstep.job.protocol;
 
+import dev.lockstep.job.definition.Settings;
 import dev.lockstep.value.IndexSet;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,12 @@ public sealed interface Request {
         R on(Retry request);
 
         R on(Revoke request);
+
+        R on(CancelTasks request);
+
+        R on(RestartTasks request);
+
+        R on(Adjust request);
     }
 
     /** Stops the job; a second one also stops its {@code when: always} phases. */
@@ -93,6 +100,34 @@ public sealed interface Request {
             return new RunId(job, opening);
         }
 
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /** Stops tasks of an open phase, which then count as failed. They are all in one bucket of results. */
+    record CancelTasks(long job, String phase, IndexSet tasks) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /**
+     * Runs tasks of an open phase again that are running or have failed. They are all in one bucket of results.
+     *
+     * @param force whether tasks with {@code on_lost: fail} may run again
+     */
+    record RestartTasks(long job, String phase, IndexSet tasks, boolean force) implements Request {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.on(this);
+        }
+    }
+
+    /** Changes keys of a live job: those of one phase, or with none of all. */
+    record Adjust(long job, @Nullable String phase, Settings settings) implements Request {
         @Override
         public <R> R accept(Visitor<R> visitor) {
             return visitor.on(this);

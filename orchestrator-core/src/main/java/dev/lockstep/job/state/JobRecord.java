@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param resultBytes roughly what the results of its phases other than {@code current} take in the store
  * @param graph set from its start if the job is a graph. Its open phases are then in nodes of their own too, and of
  *     the cursor only the openings and attempts count.
+ * @param totals set at its end, and before that whenever a phase of a sequence ends with failed tasks
  */
 @Withers
 public record JobRecord(
@@ -25,7 +26,10 @@ public record JobRecord(
         @Nullable PhaseRun current,
         @StoredAs("setback") @Nullable JobAbort abort,
         long resultBytes,
-        @Since(2) @Nullable GraphRecord graph)
+        @Since(2) @Nullable GraphRecord graph,
+        @Since(2) @Nullable Audit audit,
+        @Since(2) @Nullable Overrides overrides,
+        @Since(2) @Nullable JobTotals totals)
         implements JobRecordBuilder.With {
 
     /**
@@ -114,6 +118,10 @@ public record JobRecord(
             return new JobAbort(failure, cancels, cursor.position(), cursor.round());
         }
 
+        public JobAbort withoutCancels() {
+            return new JobAbort(failure, 0, position, round);
+        }
+
         public StoredJobState endState() {
             return failure == null ? StoredJobState.CANCELLED : StoredJobState.FAILED;
         }
@@ -127,7 +135,29 @@ public record JobRecord(
                 null,
                 null,
                 0,
+                null,
+                null,
+                null,
                 null);
+    }
+
+    public static JobRecord submitted(JobHeader header, String by) {
+        return submitted(header).withAudit(Audit.NONE.withSubmittedBy(by));
+    }
+
+    public Audit auditOrNone() {
+        return audit == null ? Audit.NONE : audit;
+    }
+
+    public Overrides overridesOrNone() {
+        return overrides == null ? Overrides.NONE : overrides;
+    }
+
+    /** When it first started, which a retry does not change; zero before. */
+    public long firstStartedAt() {
+        return auditOrNone().firstStartedAt() == 0
+                ? status.startedAt()
+                : auditOrNone().firstStartedAt();
     }
 
     /**

@@ -5,6 +5,7 @@ import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.PhaseContext;
 import dev.lockstep.job.protocol.PhaseId;
 import dev.lockstep.job.protocol.RunId;
+import dev.lockstep.job.protocol.TaskOrders;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.StoredAs;
 import dev.lockstep.value.Withers;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param gang null unless the phase is a gang
  * @param waitingFor in a graph, why it is not moving. Other jobs have one open phase, and say so in their status.
  * @param silences those that end first, if there are many
+ * @param orders null until a user has asked something of single tasks
  */
 @Withers
 public record PhaseRun(
@@ -29,7 +31,8 @@ public record PhaseRun(
         @Nullable Gang gang,
         Times times,
         @Since(2) @Nullable String waitingFor,
-        @Since(2) List<Silence> silences)
+        @Since(2) List<Silence> silences,
+        @Since(2) @Nullable TaskOrders orders)
         implements PhaseRunBuilder.With {
 
     /** A phase passes the first four in order, and ends in one of the others. */
@@ -87,6 +90,10 @@ public record PhaseRun(
         return context.count();
     }
 
+    public TaskOrders ordersOrNone() {
+        return orders == null ? TaskOrders.NONE : orders;
+    }
+
     /** The tasks that have no final outcome yet. */
     public int unsettled() {
         return total() - counts.succeeded() - counts.failed() - counts.stopped();
@@ -108,8 +115,8 @@ public record PhaseRun(
         if (outcome.kind() == Outcome.Kind.SUCCEEDED && gang == null) {
             return StoredTaskState.SUCCEEDED;
         }
-        if (superseded || latest.retried()) {
-            return stage.ended() ? StoredTaskState.CANCELLED : StoredTaskState.PENDING;
+        if (superseded || latest.retried() || ordersOrNone().revived().contains(outcome.index())) {
+            return unsettled;
         }
         return switch (outcome.kind()) {
             // A gang's outcomes are accepted as a whole.

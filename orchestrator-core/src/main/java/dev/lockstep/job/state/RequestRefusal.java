@@ -1,6 +1,10 @@
 package dev.lockstep.job.state;
 
+import dev.lockstep.job.definition.JobSpec;
+import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.protocol.Request;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -56,6 +60,59 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
         return unlessRetryable();
     }
 
+    @Override
+    public Optional<String> on(Request.CancelTasks request) {
+        return unlessLive().or(() -> unlessKnown(request.phase()));
+    }
+
+    @Override
+    public Optional<String> on(Request.RestartTasks request) {
+        return unlessLive()
+                .map(refusal -> refusal + "; to run its failed tasks again, use 'lockstep retry'")
+                .or(() -> unlessKnown(request.phase()))
+                .or(() -> when(
+                        !request.force()
+                                && spec().phase(request.phase()).failure().atMostOnce(),
+                        "has 'on_lost: fail' in phase " + request.phase()
+                                + ", whose tasks run at most once; add --force to run them again"));
+    }
+
+    @Override
+    public Optional<String> on(Request.Adjust request) {
+        String phase = request.phase();
+        if (phase == null) {
+            return unlessLive();
+        }
+        return unlessLive()
+                .or(() -> unlessKnown(phase))
+                .or(() -> when(
+                        request.settings().priority() != null,
+                        "has one priority for all its phases; set it without a phase"))
+                .or(() -> when(
+                        spec().phase(phase).placement().gang(),
+                        "has a gang in phase " + phase + ", which starts and fails as a whole"))
+                .or(() -> when(
+                        job.overridesOrNone()
+                                        .with(phase, request.settings())
+                                        .ofPhases()
+                                        .size()
+                                > Overrides.MOST_PHASES,
+                        "has settings for " + Text.count(Overrides.MOST_PHASES, "phase")
+                                + " already, which is the limit"));
+    }
+
+    private JobSpec spec() {
+        return archive.spec(job.header().bundle());
+    }
+
+    private Optional<String> unlessKnown(String phase) {
+        return when(
+                spec().positionOf(phase) < 0,
+                "has no phase '" + Text.printable(Text.abbreviate(phase, Limits.NAME_CHARACTERS)) + "'; it has "
+                        + Text.some(
+                                spec().phases().stream().map(PhaseSpec::name).toList()));
+    }
+
     /** Why a retry would be refused once these revocations have been carried out. */
     public static Optional<String> afterRevoking(
             List<Request.Revoke> revocations, Request.Retry request, JobRecord job, Archive archive) {
@@ -72,7 +129,8 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
     }
 
     private Optional<String> unlessFinished() {
-        return when(!job.state().finished(), "is still " + state() + "; wait for it, or cancel it first");
+        String remedy = job.state() == StoredJobState.PAUSED ? "resume it" : "wait for it";
+        return when(!job.state().finished(), "is still " + state() + "; " + remedy + ", or cancel it first");
     }
 
     private Optional<String> unlessRetryable() {

@@ -4,6 +4,7 @@ import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Outcome;
 import dev.lockstep.job.protocol.Output;
 import dev.lockstep.job.protocol.Progress;
+import dev.lockstep.value.IndexSet;
 import dev.lockstep.value.Since;
 import dev.lockstep.value.StoredAs;
 import dev.lockstep.value.Text;
@@ -87,7 +88,7 @@ public record TaskCounts(
     public TaskCounts plus(TaskResult result) {
         Outcome outcome = result.outcome();
         boolean success = outcome.kind() == Outcome.Kind.SUCCEEDED;
-        boolean stop = outcome.kind() == Outcome.Kind.STOPPED;
+        boolean stop = outcome.kind() == Outcome.Kind.STOPPED && !result.retried();
         boolean failure = !success && !stop && !result.retried();
         List<Integer> shown = failure && firstFailures.size() < FAILURES_SHOWN
                 ? Stream.concat(firstFailures.stream(), Stream.of(outcome.index()))
@@ -115,6 +116,14 @@ public record TaskCounts(
                         success.artifacts() == null
                                 ? artifacts
                                 : artifactsOrNone().minus(success.artifacts()));
+    }
+
+    /** Takes back the failures of tasks that will run again. */
+    public TaskCounts withoutFailures(IndexSet tasks) {
+        return withFailed(failed - tasks.size())
+                .withFirstFailures(firstFailures.stream()
+                        .filter(index -> !tasks.contains(index))
+                        .toList());
     }
 
     /** The numbers of tasks after so many successes have become failures. */
@@ -164,7 +173,9 @@ public record TaskCounts(
     }
 
     private double meanWith(Outcome outcome) {
-        if (outcome.kind() == Outcome.Kind.LOST || outcome.kind() == Outcome.Kind.STOPPED) {
+        if (outcome.kind() == Outcome.Kind.LOST
+                || outcome.kind() == Outcome.Kind.STOPPED
+                || outcome.wasNeverStarted()) {
             return meanMillis;
         }
         double took = Math.max(1, outcome.endedAt() - outcome.task().startedAt());

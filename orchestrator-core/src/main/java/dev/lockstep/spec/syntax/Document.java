@@ -42,6 +42,8 @@ public final class Document {
     private final Problems problems;
     private final IdentityHashMap<Node, Long> anchoredSizes = new IdentityHashMap<>();
 
+    private String text = "";
+
     public Document(Problems problems) {
         this.problems = problems;
     }
@@ -51,13 +53,18 @@ public final class Document {
         if (bytes.length > Limits.JOB_FILE_BYTES) {
             throw problems.fatal(1, 1, TOO_LARGE);
         }
-        String text = decode(bytes);
+        text = decode(bytes);
         Node root = MAYBE_JSON.matcher(text).lookingAt() ? composeJsonOrYaml(text) : composeYaml(text);
         if (root == null) {
             throw problems.fatal(1, 1, "the job file is empty; it needs 'phases'");
         }
         expandedSize(root);
         return root;
+    }
+
+    /** What was read. */
+    public String text() {
+        return text;
     }
 
     private String decode(byte[] bytes) throws IOException {

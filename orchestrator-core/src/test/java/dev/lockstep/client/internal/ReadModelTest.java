@@ -259,7 +259,8 @@ class ReadModelTest {
                 null,
                 new PhaseRun.Times(1, 0, 0, 0),
                 null,
-                List.of());
+                List.of(),
+                null);
         tree.commit(List.of(Op.create(Jobs.path(run.runId())), new DoubleBarrier(run.id()).open()));
         tree.commit(new ResultWriter(tree).append(run.runId(), results));
         store(job.withState(StoredJobState.RUNNING).withCurrent(run));

@@ -1,5 +1,6 @@
 package dev.lockstep.daemon.http;
 
+import dev.lockstep.coordinator.JobHealth;
 import dev.lockstep.job.protocol.Outcome;
 import java.time.Duration;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param barrierWaits how often it has waited at a phase's barrier
  * @param storeBytes the size of all jobs in ZooKeeper; zero unless it is the coordinator
  * @param stalledFor how long it has tried to coordinate without completing a step; normally zero
+ * @param jobs empty unless it is the coordinator
  */
 public record AgentMetrics(
         boolean registered,
@@ -28,7 +30,8 @@ public record AgentMetrics(
         boolean leader,
         Duration leaseRemaining,
         long storeBytes,
-        Duration stalledFor) {
+        Duration stalledFor,
+        JobHealth jobs) {
 
     /** Why the agent is unhealthy, or nothing if it is healthy. */
     Optional<String> unhealthyReason() {

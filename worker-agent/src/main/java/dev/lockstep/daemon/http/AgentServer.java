@@ -11,6 +11,7 @@ import dev.lockstep.artifacts.AgentStores;
 import dev.lockstep.blobs.BlobRequest;
 import dev.lockstep.connection.ClusterKey;
 import dev.lockstep.connection.RequestSignature;
+import dev.lockstep.events.EventFiles;
 import dev.lockstep.host.ThreadPools;
 import dev.lockstep.logs.LogProtocol;
 import java.io.BufferedOutputStream;
@@ -27,7 +28,7 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** An agent's HTTP server. Requests for logs and blobs must be signed with the cluster's key; metrics and health are open. */
+/** An agent's HTTP server. Requests for logs, events and blobs must be signed with the cluster's key; metrics and health are open. */
 public final class AgentServer implements AutoCloseable {
     static final String TEXT = "text/plain; charset=utf-8";
     private static final int THREADS = 96 + BlobHandler.MOST_REQUESTS;
@@ -45,6 +46,10 @@ public final class AgentServer implements AutoCloseable {
     private final HttpServer server;
     private final ExecutorService threads = ThreadPools.bounded("http", THREADS);
     private final Semaphore logReaders = new Semaphore(LOG_READERS);
+
+    /** Each holds a few MiB while it reads a page. */
+    private final Semaphore eventReaders = new Semaphore(4, true);
+
     private final Path agentFolder;
     private final BlobHandler blobs;
     private final ClusterKey key;
@@ -98,6 +103,7 @@ public final class AgentServer implements AutoCloseable {
         try (exchange) {
             switch (exchange.getRequestURI().getPath()) {
                 case LogProtocol.PATH -> serveLogs(exchange);
+                case EventFiles.PATH -> serveEvents(exchange);
                 case BlobRequest.PATH -> blobs.serve(exchange);
                 case "/metrics" ->
                     reply(
@@ -132,6 +138,28 @@ public final class AgentServer implements AutoCloseable {
             } finally {
                 logReaders.release();
             }
+        }
+    }
+
+    private void serveEvents(HttpExchange exchange) throws IOException {
+        String signature = exchange.getRequestHeaders().getFirst(RequestSignature.HEADER);
+        byte[] query = exchange.getRequestBody().readNBytes(EventFiles.REQUEST_BYTES);
+        if (!RequestSignature.isValid(key, EventFiles.SERVICE, query, signature, Instant.now())) {
+            reply(
+                    exchange,
+                    HttpURLConnection.HTTP_FORBIDDEN,
+                    TEXT,
+                    "events need the cluster's key: use lockstep events\n");
+        } else {
+            byte[] page;
+            eventReaders.acquireUninterruptibly();
+            try {
+                page = new EventFiles(agentFolder).answer(query).array();
+            } finally {
+                eventReaders.release();
+            }
+            exchange.sendResponseHeaders(HttpURLConnection.HTTP_OK, page.length);
+            exchange.getResponseBody().write(page);
         }
     }
 

@@ -1,12 +1,17 @@
 package dev.lockstep.daemon.http;
 
+import dev.lockstep.coordinator.JobHealth;
 import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.state.Kept;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
+import java.util.SortedMap;
 
-/** Writes an agent's metrics in Prometheus's text format. Names, labels and help texts need no escaping. */
+/** Writes an agent's metrics in Prometheus's text format. Only the names of jobs need escaping. */
 final class MetricsPage {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -25,6 +30,7 @@ final class MetricsPage {
                 "lockstep_healthy",
                 "1 if it is registered and can run tasks",
                 metrics.unhealthyReason().isEmpty() ? 1 : 0);
+        page.jobs(metrics.jobs());
         page.gauge("lockstep_leader", "1 if it is the coordinator", metrics.leader() ? 1 : 0);
         page.gauge(
                 "lockstep_lease_remaining_seconds",
@@ -53,6 +59,46 @@ final class MetricsPage {
                     long count = metrics.ended().getOrDefault(kind, 0L);
                     sample("lockstep_tasks_total{outcome=\"" + outcome + "\"}", (double) count);
                 });
+    }
+
+    private void jobs(JobHealth jobs) {
+        SortedMap<String, Instant> due = jobs.dueSlots();
+        if (!due.isEmpty()) {
+            header(
+                    "lockstep_job_due_timestamp_seconds",
+                    "gauge",
+                    "A schedule's first slot since its last success, on the coordinator");
+            due.forEach((name, slot) ->
+                    sample("lockstep_job_due_timestamp_seconds{" + label(name) + "}", slot.getEpochSecond()));
+        }
+        List<Kept.NameOutcomes> names = jobs.outcomes();
+        if (names.isEmpty()) {
+            return;
+        }
+        header(
+                "lockstep_job_last_duration_seconds",
+                "gauge",
+                "How long the last job of a name took, on the coordinator");
+        names.forEach(name ->
+                sample("lockstep_job_last_duration_seconds{" + label(name.name()) + "}", name.lastMillis() / 1e3));
+        header(
+                "lockstep_job_last_success_timestamp_seconds",
+                "gauge",
+                "When a job of a name last succeeded, or 0, on the coordinator");
+        names.forEach(name -> sample(
+                "lockstep_job_last_success_timestamp_seconds{" + label(name.name()) + "}",
+                name.lastSuccessAt() / 1_000));
+        header("lockstep_jobs_total", "counter", "Jobs of a name that have ended, on the coordinator");
+        for (Kept.NameOutcomes name : names) {
+            String series = "lockstep_jobs_total{" + label(name.name()) + ",outcome=";
+            sample(series + "\"cancelled\"}", name.cancelled());
+            sample(series + "\"failed\"}", name.failed());
+            sample(series + "\"succeeded\"}", name.succeeded());
+        }
+    }
+
+    private static String label(String name) {
+        return "name=\"" + name.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"";
     }
 
     private void gauge(String name, String help, Number value) {

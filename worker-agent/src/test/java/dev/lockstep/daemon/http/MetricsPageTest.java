@@ -2,8 +2,11 @@ package dev.lockstep.daemon.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.coordinator.JobHealth;
 import dev.lockstep.job.protocol.Outcome;
+import dev.lockstep.job.state.Kept;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -22,7 +25,8 @@ class MetricsPageTest {
                 true,
                 Duration.ofMillis(20_500),
                 260_000_000,
-                Duration.ofSeconds(61));
+                Duration.ofSeconds(61),
+                new JobHealth(List.of(new Kept.NameOutcomes("a\"b", 3, 2, 1, 9_000, 8_000, 9_000, 1_500)), List.of()));
 
         assertThat(MetricsPage.render(metrics)).endsWith("\n");
         assertThat(MetricsPage.render(metrics).lines().filter(line -> !line.startsWith("# HELP ")))
@@ -34,7 +38,15 @@ class MetricsPageTest {
                     lockstep_coordinator_stalled_seconds 61.0
                     # TYPE lockstep_healthy gauge
                     lockstep_healthy 1.0
-                    # TYPE lockstep_leader gauge
+                                            # TYPE lockstep_job_last_duration_seconds gauge
+                        lockstep_job_last_duration_seconds{name="a\\"b"} 1.5
+                        # TYPE lockstep_job_last_success_timestamp_seconds gauge
+                        lockstep_job_last_success_timestamp_seconds{name="a\\"b"} 9
+                        # TYPE lockstep_jobs_total counter
+                        lockstep_jobs_total{name="a\\"b",outcome="cancelled"} 1
+                        lockstep_jobs_total{name="a\\"b",outcome="failed"} 2
+                        lockstep_jobs_total{name="a\\"b",outcome="succeeded"} 3
+                        # TYPE lockstep_leader gauge
                     lockstep_leader 1.0
                     # TYPE lockstep_lease_remaining_seconds gauge
                     lockstep_lease_remaining_seconds 20.5

@@ -51,6 +51,13 @@ public final class StateDump {
         facts.put("absences", List.copyOf(state.workers().absences()));
         facts.put("tickets", List.copyOf(state.locks().all()));
         facts.put("requests", Map.copyOf(state.requests()));
+        facts.put("pools", state.pools());
+        facts.put(
+                "kept",
+                List.of(
+                        List.copyOf(state.kept().history()),
+                        state.kept().outcomes(),
+                        List.copyOf(state.kept().departures())));
         facts.put("ledger", state.ledger());
         facts.put(
                 "sums",
