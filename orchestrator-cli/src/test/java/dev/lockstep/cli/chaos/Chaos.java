@@ -97,9 +97,14 @@ public final class Chaos implements Callable<Integer> {
     }
 
     private ChaosReport run(Cluster cluster, Testbed testbed, Journal journal, Fetcher fetcher, Instant until) {
+        Outages outages = new Outages(cluster, testbed, journal, new Random(seed));
         LoadGenerator load = new LoadGenerator(testbed.operator(), fetcher, new Random(seed));
         FaultSchedule schedule = new FaultSchedule(
-                testbed, kinds, new Random(seed), line -> System.out.printf("%tT %s%n", LocalTime.now(), line));
+                testbed,
+                outages,
+                kinds,
+                new Random(seed),
+                line -> System.out.printf("%tT %s%n", LocalTime.now(), line));
         List<String> errors = new ArrayList<>();
         try {
             while ((schedule.fired().size() < faults || Instant.now().isBefore(until)) && !load.hasFailed()) {
@@ -119,7 +124,8 @@ public final class Chaos implements Callable<Integer> {
                 load.successes(),
                 Checksum.parse(cluster.read(Checksum.FILE)),
                 load.unprotected(),
-                leftovers);
+                leftovers,
+                outages.sessionEnds());
         return new ChaosReport(kinds, schedule.fired(), history, Checker.check(history), errors);
     }
 }

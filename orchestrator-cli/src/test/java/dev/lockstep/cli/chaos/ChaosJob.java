@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A kind of job that the load generator submits. Both the job file and the checker derive from this description, so the
@@ -61,7 +62,15 @@ enum ChaosJob {
     ROUNDS(
             3,
             new Phase("map", 3, 3, Rule.NONE).making(Artifacts.TREE),
-            new Phase("reduce", 1, 2, Rule.NONE).reading("map").making(Artifacts.FILE));
+            new Phase("reduce", 1, 2, Rule.NONE).reading("map").making(Artifacts.FILE)),
+    /** In this and the next three, tasks that outlast a session have a grace, and so may survive its end. */
+    GRACE_PLAIN(1, new Phase("slow", 3, 70, Rule.TWO_AT_ONCE).withGrace(), new Phase("last", 1, 1, Rule.NONE)),
+    GRACE_GANG(1, new Phase("together", 2, 70, Rule.GANG).withGrace(), new Phase("last", 1, 1, Rule.NONE)),
+    GRACE_ONCE(1, new Phase("publish", 2, 70, Rule.AT_MOST_ONCE).withGrace()),
+    GRACE_FILES(
+            1,
+            new Phase("make", 2, 70, Rule.LOCK).making(Artifacts.FILE).withGrace(),
+            new Phase("gather", 1, 2, Rule.NONE).reading("make"));
 
     /** The exit code of the task that fails on purpose. */
     static final int PLANNED_EXIT = 42;
@@ -140,10 +149,21 @@ enum ChaosJob {
         TREE
     }
 
-    /** Each task reads the artifacts of its {@code inputs}, makes its own, and works for {@code tenths} of a second. */
-    record Phase(String name, int count, int tenths, Rule rule, Order order, List<String> inputs, Artifacts artifacts) {
+    /**
+     * Each task reads the artifacts of its {@code inputs}, makes its own, and works for {@code tenths} of a second. One that
+     * has a grace then goes on for as long as {@link Outages} holds it.
+     */
+    record Phase(
+            String name,
+            int count,
+            int tenths,
+            Rule rule,
+            Order order,
+            List<String> inputs,
+            Artifacts artifacts,
+            boolean hasGrace) {
         Phase(String name, int count, int tenths, Rule rule, Order order) {
-            this(name, count, tenths, rule, order, List.of(), Artifacts.NONE);
+            this(name, count, tenths, rule, order, List.of(), Artifacts.NONE, false);
         }
 
         Phase(String name, int count, int tenths, Rule rule) {
@@ -151,11 +171,15 @@ enum ChaosJob {
         }
 
         Phase reading(String... phases) {
-            return new Phase(name, count, tenths, rule, order, List.of(phases), artifacts);
+            return new Phase(name, count, tenths, rule, order, List.of(phases), artifacts, hasGrace);
         }
 
         Phase making(Artifacts made) {
-            return new Phase(name, count, tenths, rule, order, inputs, made);
+            return new Phase(name, count, tenths, rule, order, inputs, made, hasGrace);
+        }
+
+        Phase withGrace() {
+            return new Phase(name, count, tenths, rule, order, inputs, artifacts, true);
         }
 
         boolean isSkipped() {
@@ -174,8 +198,10 @@ enum ChaosJob {
                     + (artifacts == Artifacts.NONE ? "" : ", artifacts: true");
             List<String> steps = fileSteps(job);
             String first = steps.isEmpty() ? "" : "bash, files.sh, '" + String.join("', '", steps) + "', --, ";
-            return "{name: %s%s%s%s, run: [%sbash, task.sh, %d%s]%s}"
-                    .formatted(name, fanOut, order.keys(), files, first, tenths, then, rule.keys);
+            String held = hasGrace ? ", bash, " + Outages.HOLD_SCRIPT : "";
+            String grace = hasGrace ? ", lost_after: " + Outages.GRACE.toSeconds() + "s" : "";
+            return "{name: %s%s%s%s, run: [%sbash, task.sh, %d%s%s]%s%s}"
+                    .formatted(name, fanOut, order.keys(), files, first, tenths, held, then, rule.keys, grace);
         }
 
         private List<String> fileSteps(ChaosJob job) {
@@ -228,6 +254,13 @@ enum ChaosJob {
 
     static Rule ruleOf(Journal.Task task) {
         return of(task.job()).phase(task.phase()).rule();
+    }
+
+    /** The kinds that have a phase with a grace. */
+    static List<ChaosJob> withGrace() {
+        return Stream.of(values())
+                .filter(kind -> kind.phases.stream().anyMatch(Phase::hasGrace))
+                .toList();
     }
 
     private Phase phase(String name) {

@@ -19,13 +19,23 @@ record ChaosReport(
         List<Fault> kinds, Multiset<Fault> fired, RunHistory history, List<Violation> violations, List<String> errors) {
     private static final int EXAMPLES = 5;
 
-    /** A run also fails if a kind of fault never fired, no job succeeded or no artifact was read, because it then proves nothing. */
+    /**
+     * A run also fails if a kind of fault never fired, no job succeeded, no artifact was read or no grace saved an attempt,
+     * because it then proves nothing.
+     */
     boolean passed() {
         return violations.isEmpty()
                 && errors.isEmpty()
                 && fired.containsAll(kinds)
                 && count(JobOutcome.Kind.SUCCEEDED) > 0
-                && count(Checksum.Event.READ) > 0;
+                && count(Checksum.Event.READ) > 0
+                && !lacksSurvivors();
+    }
+
+    /** Only a run with outages that end within the grace must have some. */
+    private boolean lacksSurvivors() {
+        return kinds.stream().anyMatch(kind -> kind.length() == Fault.Length.PAST_SESSION)
+                && history.acceptedSurvivors().isEmpty();
     }
 
     String text() {
@@ -55,6 +65,7 @@ record ChaosReport(
                 .count();
         lines.add("%d attempts of %d tasks, %d of them cut short"
                 .formatted(history.attempts().size(), tasks, interrupted));
+        lines.addAll(survivorLines());
         lines.add("artifacts were made %d times, read %d times and fetched %d times"
                 .formatted(count(Checksum.Event.MADE), count(Checksum.Event.READ), count(Checksum.Event.FETCHED)));
         lines.add("  %s had one copy only, on %s, and so no promise; %s failed for lost files"
@@ -72,6 +83,25 @@ record ChaosReport(
         errors.forEach(error -> lines.add("ERROR   " + error));
         lines.add(passed() ? "passed" : "FAILED");
         return String.join("\n", lines);
+    }
+
+    private List<String> survivorLines() {
+        List<Journal.Attempt> survivors = history.survivors();
+        List<Journal.Attempt> accepted = history.acceptedSurvivors();
+        List<String> lines = new ArrayList<>();
+        lines.add("%s outlived their worker's session, and %s of them were then accepted"
+                .formatted(Text.count(survivors.size(), "attempt"), lacksSurvivors() ? "NONE" : accepted.size()));
+        for (ChaosJob kind : ChaosJob.withGrace()) {
+            lines.add("  %-28s %d of %d accepted"
+                    .formatted(kind.name().toLowerCase(Locale.ROOT), count(accepted, kind), count(survivors, kind)));
+        }
+        return lines;
+    }
+
+    private static long count(List<Journal.Attempt> attempts, ChaosJob kind) {
+        return attempts.stream()
+                .filter(attempt -> ChaosJob.of(attempt.task().job()) == kind)
+                .count();
     }
 
     private long count(Checksum.Event event) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.HashMultiset;
 import dev.lockstep.cli.chaos.Promise.Violation;
 import dev.lockstep.cli.chaos.RunHistory.JobOutcome;
+import dev.lockstep.cli.chaos.RunHistory.SessionEnd;
 import dev.lockstep.cli.chaos.RunHistory.Success;
 import dev.lockstep.cli.harness.Journal;
 import java.util.ArrayList;
@@ -25,6 +26,7 @@ class CheckerTest {
     private final List<String> checksums = new ArrayList<>();
     private final Set<Journal.Task> unprotected = new HashSet<>();
     private final List<String> leftovers = new ArrayList<>();
+    private final List<SessionEnd> sessionEnds = new ArrayList<>();
 
     @Test
     void aJobMustBeThereAndHaveEndedForAGoodReason() {
@@ -192,6 +194,35 @@ class CheckerTest {
                 .endsWith("FAILED");
     }
 
+    @Test
+    void aRunWithOutagesWithinTheGraceFailsUnlessAnAttemptOutlivedItsSessionAndWasAccepted() {
+        jobs.put("gpu-1", new JobOutcome(JobOutcome.Kind.SUCCEEDED, ""));
+        checksums.add("read files-1 0 make 0 sum gather");
+        Journal.Task task = new Journal.Task("grace_plain-1", 0, "slow", 0);
+        successes.add(new Success(task, 1));
+
+        assertThat(reportAfter(new SessionEnd("a", 1)))
+                .contains("and 1 of them were then accepted")
+                .containsPattern("grace_plain +1 of 1 accepted")
+                .endsWith("passed");
+        for (SessionEnd missed : List.of(new SessionEnd("a", 0), new SessionEnd("a", 2), new SessionEnd("b", 1))) {
+            assertThat(reportAfter(missed)).contains("NONE of them").endsWith("FAILED");
+        }
+        successes.clear();
+        successes.add(new Success(task, 2));
+        assertThat(reportAfter(new SessionEnd("a", 1)))
+                .containsPattern("grace_plain +0 of 1 accepted")
+                .endsWith("FAILED");
+    }
+
+    private String reportAfter(SessionEnd end) {
+        sessionEnds.clear();
+        sessionEnds.add(end);
+        List<Fault> kinds = List.of(Fault.CUT_OFF_PAST_SESSION);
+        RunHistory history = history("start grace_plain-1 0 slow 0 1 a 1\nend grace_plain-1 0 slow 0 1 a 1\n");
+        return new ChaosReport(kinds, HashMultiset.create(kinds), history, List.of(), List.of()).text();
+    }
+
     private void assertLimit(String attempt, int max) {
         assertThat(broken(atOnce(attempt, max))).isEmpty();
         assertThat(broken(atOnce(attempt, max + 1))).containsOnly(Promise.LIMITS_HOLD);
@@ -210,7 +241,8 @@ class CheckerTest {
                 successes,
                 Checksum.parse(String.join("\n", checksums)),
                 unprotected,
-                leftovers);
+                leftovers,
+                sessionEnds);
     }
 
     /** Each line is an event, a job, a phase, an index, an attempt and a worker. */

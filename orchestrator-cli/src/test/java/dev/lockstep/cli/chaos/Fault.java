@@ -36,8 +36,14 @@ enum Fault {
     KILL_ZOOKEEPER_FOLLOWER(Target.FOLLOWER),
     FREEZE_ZOOKEEPER_LEADER(Target.LEADER),
     FREEZE_ZOOKEEPER_FOLLOWER(Target.FOLLOWER),
-    LOSE_QUORUM(Target.FOLLOWER),
+    LOSE_QUORUM(Target.QUORUM),
     KILL_EVERYTHING(Target.EVERYTHING),
+    FREEZE_PAST_SESSION(Target.AGENT, Length.PAST_SESSION),
+    FREEZE_PAST_GRACE(Target.AGENT, Length.PAST_GRACE),
+    CUT_OFF_PAST_SESSION(Target.AGENT, Length.PAST_SESSION),
+    CUT_OFF_PAST_GRACE(Target.AGENT, Length.PAST_GRACE),
+    LOSE_QUORUM_PAST_SESSION(Target.QUORUM, Length.PAST_SESSION),
+    LOSE_QUORUM_PAST_GRACE(Target.QUORUM, Length.PAST_GRACE),
     /** The promises exclude this fault, so it is injected only on request, to show that the checker can fail. */
     KILL_AGENT_WITH_WATCHDOG(Target.AGENT);
 
@@ -47,16 +53,34 @@ enum Fault {
         DISK,
         LEADER,
         FOLLOWER,
+        QUORUM,
         EVERYTHING
+    }
+
+    /** How long a fault lasts. {@link Outages} times those that must outlast something. */
+    enum Length {
+        RANDOM,
+        PAST_SESSION,
+        PAST_GRACE
     }
 
     /** An injected fault, and how to end it. */
     record ActiveFault(String victim, Runnable heal) {}
 
     private final Target target;
+    private final Length length;
 
     Fault(Target target) {
+        this(target, Length.RANDOM);
+    }
+
+    Fault(Target target, Length length) {
         this.target = target;
+        this.length = length;
+    }
+
+    Length length() {
+        return length;
     }
 
     static List<Fault> survivable() {
@@ -65,10 +89,13 @@ enum Fault {
 
     /** An agent's fault may overlap with a server's, because neither prevents injecting or healing the other. */
     boolean canOverlapWith(Fault next) {
-        return targetsAgent() && (next.target == Target.LEADER || next.target == Target.FOLLOWER);
+        return targetsAgent()
+                && EnumSet.of(Target.LEADER, Target.FOLLOWER, Target.QUORUM).contains(next.target)
+                && length == Length.RANDOM
+                && next.length == Length.RANDOM;
     }
 
-    private boolean targetsAgent() {
+    boolean targetsAgent() {
         return target == Target.AGENT || target == Target.COORDINATOR || target == Target.DISK;
     }
 
@@ -107,8 +134,10 @@ enum Fault {
                     restart.run();
                 });
             }
-            case FREEZE_WORKER, FREEZE_COORDINATOR -> Optional.of(freeze(agent));
-            case CUT_OFF_WORKER, CUT_OFF_COORDINATOR -> Optional.of(disturb(network, TcpProxy::blackHole));
+            case FREEZE_WORKER, FREEZE_COORDINATOR, FREEZE_PAST_SESSION, FREEZE_PAST_GRACE ->
+                Optional.of(freeze(agent));
+            case CUT_OFF_WORKER, CUT_OFF_COORDINATOR, CUT_OFF_PAST_SESSION, CUT_OFF_PAST_GRACE ->
+                Optional.of(disturb(network, TcpProxy::blackHole));
             case RESET_CONNECTIONS -> Optional.of(disturb(network, TcpProxy::cut));
             case LOSE_WORKERS_REPLIES, LOSE_COORDINATORS_REPLIES ->
                 Optional.of(disturb(network, TcpProxy::dropReplies));
@@ -146,7 +175,7 @@ enum Fault {
             return freeze(servers.server(id));
         }
         servers.server(id).kill();
-        if (this == LOSE_QUORUM) {
+        if (target == Target.QUORUM) {
             servers.server(id % 3 + 1).kill();
         }
         return servers::startStoppedServers;

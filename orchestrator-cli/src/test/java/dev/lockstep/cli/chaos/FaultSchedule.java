@@ -9,20 +9,23 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Consumer;
 
 /** Decides which fault comes when. The kinds are shuffled, and each is injected once before any is repeated. */
 final class FaultSchedule {
     private final Testbed testbed;
+    private final Outages outages;
     private final List<Fault> kinds;
     private final Random random;
     private final Consumer<String> log;
     private final List<Fault> remaining = new ArrayList<>();
     private final Multiset<Fault> fired = EnumMultiset.create(Fault.class);
 
-    FaultSchedule(Testbed testbed, List<Fault> kinds, Random random, Consumer<String> log) {
+    FaultSchedule(Testbed testbed, Outages outages, List<Fault> kinds, Random random, Consumer<String> log) {
         this.testbed = testbed;
+        this.outages = outages;
         this.kinds = kinds;
         this.random = random;
         this.log = log;
@@ -48,6 +51,16 @@ final class FaultSchedule {
                     faults.add(second);
                 });
 
+        if (faults.get(0).length() == Fault.Length.RANDOM) {
+            injectForRandomTime(faults);
+        } else {
+            outages.run(faults.get(0), victims -> inject(faults.get(0), victims).orElseThrow());
+        }
+        testbed.awaitAgents();
+        Uninterruptibles.sleepUninterruptibly(upTo(Duration.ofSeconds(1)));
+    }
+
+    private void injectForRandomTime(List<Fault> faults) {
         // Half end within the lease, if the machine is quick. The others end around the session's end, or after it.
         Duration length = random.nextBoolean()
                 ? upTo(Duration.ofSeconds(2))
@@ -55,16 +68,19 @@ final class FaultSchedule {
         List<String> busy = testbed.awaitBusyAgents();
         Deque<Fault.ActiveFault> active = new ArrayDeque<>();
         for (Fault fault : faults) {
-            fault.inject(testbed, busy, random).ifPresent(injected -> {
-                fired.add(fault);
-                active.push(injected);
-                log.accept("%4d  %s: %s".formatted(fired.size(), fault, injected.victim()));
-            });
+            inject(fault, busy).ifPresent(active::push);
             Uninterruptibles.sleepUninterruptibly(length.dividedBy(faults.size()));
         }
         active.forEach(injected -> injected.heal().run());
-        testbed.awaitAgents();
-        Uninterruptibles.sleepUninterruptibly(upTo(Duration.ofSeconds(1)));
+    }
+
+    private Optional<Fault.ActiveFault> inject(Fault fault, List<String> busy) {
+        Optional<Fault.ActiveFault> active = fault.inject(testbed, busy, random);
+        active.ifPresent(injected -> {
+            fired.add(fault);
+            log.accept("%4d  %s: %s".formatted(fired.size(), fault, injected.victim()));
+        });
+        return active;
     }
 
     private Duration upTo(Duration longest) {

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.chaos;
 
+import com.google.common.collect.Iterators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.lockstep.cli.chaos.RunHistory.JobOutcome;
 import dev.lockstep.cli.chaos.RunHistory.Success;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,6 +48,7 @@ final class LoadGenerator {
     private final Set<Task> unprotected = new HashSet<>();
     private final List<String> unfetched = new ArrayList<>();
     private final Set<String> retried = new HashSet<>();
+    private final Iterator<ChaosJob> kindsWithGrace = Iterators.cycle(ChaosJob.withGrace());
     private final CompletableFuture<Void> submitting;
     private volatile boolean stopping;
 
@@ -73,8 +76,11 @@ final class LoadGenerator {
         }
     }
 
-    /** One job with artifacts is always open, so that every fault may meet a transfer. */
+    /** One job with artifacts and one with a grace are always open, so that every fault may meet a transfer and a grace. */
     private ChaosJob nextKind() {
+        if (open.stream().map(ChaosJob::of).noneMatch(ChaosJob.withGrace()::contains)) {
+            return kindsWithGrace.next();
+        }
         if (open.stream().allMatch(job -> ChaosJob.stepsToFetch(job).isEmpty())) {
             return random.nextBoolean() ? ChaosJob.FILES : ChaosJob.ROUNDS;
         }
