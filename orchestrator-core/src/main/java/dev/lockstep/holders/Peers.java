@@ -32,6 +32,7 @@ public final class Peers {
             CacheBuilder.newBuilder().expireAfterWrite(AVOIDED_FOR).build();
     private @Nullable List<Peer> latest;
     private long readAt;
+    private boolean stale;
 
     public Peers(Tree tree, AgentClient client) {
         this.tree = tree;
@@ -54,13 +55,20 @@ public final class Peers {
                     .filter(worker -> worker.logUrl() != null)
                     .map(worker -> new Peer(worker, drained.contains(worker.name()), client))
                     .toList();
+            stale = false;
         } catch (UnreachableException | FencedException e) {
+            stale = true;
             if (latest == null) {
                 throw e;
             }
         }
         readAt = System.nanoTime();
         return latest;
+    }
+
+    /** Whether the last try to read them has failed, so that others may have joined. */
+    public synchronized boolean isStale() {
+        return stale;
     }
 
     public Optional<Peer> named(String name) {

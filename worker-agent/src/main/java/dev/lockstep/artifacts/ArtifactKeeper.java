@@ -177,6 +177,10 @@ public final class ArtifactKeeper {
         Replication.Result copy = new Replication(mover.peers(), transfer).copy(set, source, agent, Set.of());
         problems.addAll(copy.problems());
         allFull = copy.allFull();
+        if (copy.holder().isEmpty() && problems.isEmpty() && mover.peers().isStale()) {
+            problems.add("it cannot ask ZooKeeper for other agents");
+            allFull = false;
+        }
         return copy.holder()
                 .map(second -> List.of(agent, second))
                 .or(() -> problems.isEmpty() ? Optional.of(List.of(agent)) : Optional.empty());

@@ -47,6 +47,7 @@ public final class BlobCleaner implements AutoCloseable {
     private static final Duration DELAY = Duration.ofMillis(500);
 
     private static final Duration DELAY_AFTER_FAILURE = Duration.ofMinutes(1);
+    private static final Duration DELAY_IN_OUTAGE = Duration.ofSeconds(2);
 
     /** Of the agents that share an artifact store, the first so many by name clean it. */
     private static final int SHARED_STORE_CLEANERS = 3;
@@ -111,17 +112,16 @@ public final class BlobCleaner implements AutoCloseable {
             if (watching) {
                 cleanUp();
             }
-        } catch (FencedException e) {
-            LOG.debug("the clean-up waits for the next registration", e);
-        } catch (IOException | UnreachableException | RefusedException e) {
+        } catch (IOException | UnreachableException | FencedException | RefusedException e) {
             if (e instanceof IOException failure && !Thread.currentThread().isInterrupted()) {
                 LOG.warn(
                         "cannot delete the files of deleted jobs, and will try again: {}",
                         FileErrors.describe(failure));
             }
             marks.invalidate();
-            threads.timer()
-                    .schedule(() -> schedule(Duration.ZERO), DELAY_AFTER_FAILURE.toMillis(), TimeUnit.MILLISECONDS);
+            Duration delay =
+                    e instanceof IOException || e instanceof RefusedException ? DELAY_AFTER_FAILURE : DELAY_IN_OUTAGE;
+            threads.timer().schedule(() -> schedule(Duration.ZERO), delay.toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 

@@ -74,7 +74,7 @@ final class Registrar {
         WorkerSession away = registration.session().orElse(null);
         if (away != null) {
             if (away.returnWith(info, session.tree(), lease)) {
-                LOG.info("registered again, and kept the tasks that had not been replaced");
+                LOG.info("registered again; tasks whose grace has not ended go on");
                 return away;
             }
             LOG.warn("the tasks that ran on have been declared lost meanwhile, so any that are left are killed");

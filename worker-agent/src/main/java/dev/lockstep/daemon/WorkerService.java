@@ -22,6 +22,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,7 +67,7 @@ final class WorkerService extends AbstractExecutionThreadService {
     protected void run() {
         try {
             while (isRunning()) {
-                runOneSession();
+                runOneSession(this::isRunning);
             }
             registration.session().ifPresent(this::stopWhileAway);
         } finally {
@@ -79,17 +81,20 @@ final class WorkerService extends AbstractExecutionThreadService {
         wakeSignal.signal();
     }
 
+    /** It makes one try to return, so that its tasks are reported and need not be waited for. */
     private void stopWhileAway(WorkerSession away) {
+        AtomicBoolean triedOnce = new AtomicBoolean();
         away.beginShutdown();
         while (away.hasAttemptsOnHost()) {
             wakeSignal.await(POLL);
         }
+        runOneSession(() -> !triedOnce.getAndSet(true));
     }
 
-    private void runOneSession() {
+    private void runOneSession(BooleanSupplier keepsTrying) {
         try (Session session = Session.pinned(settings.address())) {
             session.listen(event -> wakeSignal.signal());
-            register(session).ifPresent(started -> work(started, session));
+            register(session, keepsTrying).ifPresent(started -> work(started, session));
         } catch (UnreachableException e) {
             warn(e.getMessage() + "; still trying");
             wakeSignal.await(RETRY_PAUSE);
@@ -114,12 +119,12 @@ final class WorkerService extends AbstractExecutionThreadService {
     /**
      * Registers, waiting while another worker has the same name. Returns nothing if the service is stopped meanwhile.
      */
-    private Optional<WorkerSession> register(Session session) {
+    private Optional<WorkerSession> register(Session session, BooleanSupplier keepsTrying) {
         registrar.onConnected(session);
         String path = Workers.path(settings.name());
         try (ChangedPaths name =
                 new ChangedPaths(session.tree(), List.of(path), (changed, change) -> true, wakeSignal::signal)) {
-            while (isRunning()) {
+            while (keepsTrying.getAsBoolean()) {
                 name.take();
                 try {
                     return Optional.of(registrar.register(session, wakeSignal::signal));
@@ -130,7 +135,7 @@ final class WorkerService extends AbstractExecutionThreadService {
                                 + " self, that takes one session timeout; if it is another, choose a different"
                                 + " --name");
                     }
-                    wakeSignal.await(e.path().equals(path) ? WARNING_INTERVAL : RETRY_PAUSE);
+                    wakeSignal.await(e.path().equals(path) && isRunning() ? WARNING_INTERVAL : RETRY_PAUSE);
                 }
             }
         }

@@ -86,12 +86,14 @@ final class WatchdogLease {
 
         /** Its processes have ended. */
         void release() {
-            if (rootPids.remove(rootPid)) {
-                watchdog.drop(rootPid);
-            }
-            heldIn = -1;
-            if (withGrace.remove(number) != null) {
-                watchdog.forget(number);
+            synchronized (WatchdogLease.this) {
+                heldIn = -1;
+                if (rootPids.remove(rootPid)) {
+                    watchdog.drop(rootPid);
+                }
+                if (withGrace.remove(number) != null) {
+                    watchdog.forget(number);
+                }
             }
         }
     }

@@ -63,6 +63,7 @@ final class SessionTree implements Tree {
         private final String path;
         private final Watcher watcher;
         private volatile Watch running = () -> {};
+        private volatile boolean closed;
 
         Subscription(String path, Watcher watcher) {
             this.path = path;
@@ -71,10 +72,14 @@ final class SessionTree implements Tree {
 
         void start() {
             running = current.watch(path, watcher);
+            if (closed) {
+                running.close();
+            }
         }
 
         @Override
         public void close() {
+            closed = true;
             subscriptions.remove(this);
             running.close();
         }

@@ -225,7 +225,9 @@ public final class StatusReport {
                         phase.members().stream().map(PhaseStatus.Member::worker),
                         phase.silent().stream().map(silent -> StatusText.silent(silent, now)))
                 .collect(Collectors.joining(", "));
-        lines.add("    " + style.faint("in the barrier: " + Text.printable(Text.abbreviate(workers, 200))));
+        lines.add("    "
+                + style.faint((phase.silent().isEmpty() ? "in the barrier: " : "workers: ")
+                        + Text.printable(Text.abbreviate(workers, 200))));
         List<TaskStatus> running = phase.runningTasks();
         for (TaskStatus task : running.subList(0, Math.min(running.size(), maxLines - 2))) {
             String where = StatusText.join(

@@ -78,7 +78,8 @@ class WorkerFaultsIT extends AgentFaultsFixture {
             Map<String, String> keys = Map.of(
                     "kept", "on_lost: fail, run: [bash, task.sh, go-kept]",
                     "gang", "gang: true, count: 2, run: [bash, task.sh, go-kept, lockstep, barrier]",
-                    "ended", "run: [bash, task.sh, go-ended, sh, -c, 'seq 200000 > $LOCKSTEP_OUTPUT']",
+                    "ended",
+                            "artifacts: true, run: [bash, task.sh, go-ended, sh, -c, 'seq 200000 | tee $LOCKSTEP_ARTIFACTS/n > $LOCKSTEP_OUTPUT']",
                     "cancelled", "run: [bash, task.sh, never]");
             keys.forEach((job, own) -> operator.submit(job, ON_VICTIM.formatted("10m", own)));
             operator.submit("brief", ON_VICTIM.formatted("4s", "on_lost: fail, run: [bash, task.sh, never]"));
@@ -105,6 +106,13 @@ class WorkerFaultsIT extends AgentFaultsFixture {
                 assertThat(journal.attempts(job)).allMatch(attempt -> attempt.number() == 1 && attempt.starts() == 1);
             }
             assertThat(cluster.run("output", "ended").succeeds().out().lines()).hasSize(200_001);
+            operator.delete("ended");
+            Sandbox.eventually("the removal of artifacts that were stored in the outage")
+                    .untilAsserted(() -> assertThat(cluster.dataDir()
+                                    .resolve("agents/away/blobs")
+                                    .toFile()
+                                    .list())
+                            .isNullOrEmpty());
             victims.forEach(Running::stop);
         }
     }
@@ -133,6 +141,23 @@ class WorkerFaultsIT extends AgentFaultsFixture {
                 status -> status.waitingFor() != null && status.waitingFor().endsWith("lockstep lost dead"));
         assertThat(cluster.run("lost", "dead").succeeds().out()).contains("dead is lost, with 1 task");
         assertThat(operator.awaitEnd("dead").state()).isEqualTo(JobState.FAILED);
+    }
+
+    @Test
+    void anAgentThatIsStoppedWhileItIsSilentReturnsToReportItsTask() {
+        Running victim = launchVictim("stopped", SHORT_SESSION, "--label=kind=victim");
+        operator.submit("stopped", ON_VICTIM.formatted("1h", "on_lost: fail, run: [bash, task.sh, never]"));
+        journal.awaitAttempts("stopped", 1);
+        victim.signal("STOP");
+        operator.awaitStatus(
+                "stopped", status -> !status.phases().get(0).silent().isEmpty());
+        assertThat(journal.attempts("stopped")).allMatch(Attempt::isRunning);
+
+        victim.signal("TERM");
+        victim.signal("CONT");
+
+        assertThat(operator.awaitEnd("stopped").state()).isEqualTo(JobState.FAILED);
+        assertThat(operator.tasks("stopped").get(0).reason()).contains("worker stopped shut down");
     }
 
     @Test

@@ -5,6 +5,7 @@ import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.RunId;
 import dev.lockstep.job.state.Archive;
 import dev.lockstep.job.state.GraphState;
+import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.TaskResult;
 import dev.lockstep.value.Versioned;
 import java.util.List;
@@ -36,11 +37,19 @@ public record DecisionContext(
     public Step withdrawIfLost(Versioned<Offer> offer) {
         return workers()
                 .absence(offer.value().id().registration())
-                .filter(absence -> graces.isOver(offer.value(), absence, time))
+                .filter(absence -> graces.isOver(offer.value(), absence, time) || isUnreleasedGang(offer.value()))
                 .map(absence -> Step.of(
                         new Change.RequireAbsence(absence),
                         new Change.WithdrawOffer(offer.value().id(), offer.version())))
                 .orElse(Step.NONE);
+    }
+
+    /** No member of a gang starts before its release. */
+    private boolean isUnreleasedGang(Offer offer) {
+        return state.openPhase(offer.id().phase())
+                .map(PhaseRun::gang)
+                .filter(gang -> gang.start() == null)
+                .isPresent();
     }
 
     public JobSpec spec(LiveJob job) {

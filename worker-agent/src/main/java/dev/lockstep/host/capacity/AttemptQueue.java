@@ -157,7 +157,10 @@ public final class AttemptQueue implements AutoCloseable {
         String reason;
         List<Entry> stuck;
         synchronized (this) {
-            if (waiting.isEmpty() || (running > 0 && System.nanoTime() - lastStartAt < INTERVAL_NANOS)) {
+            // One that was added just now may fit, and is then started by the thread that added it.
+            if (waiting.isEmpty()
+                    || running < cap.value()
+                    || (running > 0 && System.nanoTime() - lastStartAt < INTERVAL_NANOS)) {
                 return;
             }
             reason = "it is short of " + (cap.isLearned() ? lastShortage : scarcestResource);
