@@ -174,7 +174,9 @@ class SchemaAgreementTest {
         }
         JsonNode without = job.deepCopy();
         ((ObjectNode) without.get("defaults")).remove(path[2]);
-        return JobText.read(without.toString()).equals(JobText.read(job.toString()));
+        return JobText.read(without.toString())
+                .spec()
+                .equals(JobText.read(job.toString()).spec());
     }
 
     private void assertAgreement() {

@@ -1,15 +1,18 @@
 package dev.lockstep.store;
 
 import com.google.common.reflect.TypeToken;
+import dev.lockstep.events.Term;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.protocol.FileSet;
 import dev.lockstep.job.protocol.Invitation;
+import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.job.protocol.Member;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.Report;
 import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.WorkerInfo;
 import dev.lockstep.job.state.JobRecord;
+import dev.lockstep.job.state.Kept;
 import dev.lockstep.job.state.Ledger;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.ScheduleRecord;
@@ -29,7 +32,11 @@ public final class StoredTypes {
             Invitation.class,
             JobRecord.class,
             JobSpec.class,
+            Kept.Departure.class,
+            Kept.HistoryRow.class,
+            Kept.NameOutcomes.class,
             Ledger.class,
+            MailboxOwner.class,
             Member.class,
             Offer.class,
             PhaseRun.class,
@@ -37,6 +44,8 @@ public final class StoredTypes {
             Request.class,
             ScheduleRecord.class,
             TaskResult.class,
+            Term.class,
+            Tokens.StoredToken.class,
             WorkerInfo.class);
 
     private StoredTypes() {}

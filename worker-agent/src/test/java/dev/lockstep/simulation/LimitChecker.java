@@ -97,7 +97,11 @@ final class LimitChecker {
                                 <= largestPool,
                 6,
                 () -> process.id + " exceeds its pool");
-        if (rules.lock() != null) {
+        checkLock(process, alive, ofPhase);
+    }
+
+    private void checkLock(Process process, List<Process> alive, List<Process> ofPhase) {
+        if (specs.apply(process.phase).placement().lock() != null) {
             require(
                     LockTicket.readAll(reader).get(0).phase().equals(Optional.of(process.id.phase())),
                     6,

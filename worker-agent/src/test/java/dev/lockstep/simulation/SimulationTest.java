@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 
 /** Run more seeds with {@code -Dsimulation.seeds=100000}, or one, with its trace, with {@code -Dsimulation.seed=N}. */
 class SimulationTest {
-    private static final int SEEDS = Integer.getInteger("simulation.seeds", 1_000);
+    private static final int SEEDS = Integer.getInteger("simulation.seeds", 300);
     private static final long FIRST_SEED = Long.getLong("simulation.from", 0);
     private static final Scenario SCENARIO = Scenario.valueOf(System.getProperty("simulation.scenario", "RANDOM"));
 

@@ -8,6 +8,7 @@ import dev.lockstep.cli.harness.Cluster;
 import dev.lockstep.cli.harness.Journal;
 import dev.lockstep.cli.harness.Journal.Attempt;
 import dev.lockstep.cli.harness.Operator;
+import dev.lockstep.cli.harness.Result;
 import dev.lockstep.cli.harness.Running;
 import dev.lockstep.cli.harness.Sandbox;
 import dev.lockstep.client.JobState;
@@ -61,6 +62,8 @@ class CoordinatorFaultsIT {
                       - {name: after, count: 8, run: [bash, task.sh, 0]}
                     """);
             journal.awaitAttempts(job, 2);
+            Running events = cluster.start("events", job, "-f").awaitText("work[1] started");
+            events.awaitText("work[0] started");
 
             // The successor dies as it asks for the outcome that was reported while nobody led.
             AtomicReference<String> successor = new AtomicReference<>();
@@ -80,6 +83,12 @@ class CoordinatorFaultsIT {
 
             assertThat(operator.awaitEnd(job).state()).isEqualTo(JobState.SUCCEEDED);
             assertThat(journal.attempts(job)).hasSize(10).allMatch(Attempt::finished);
+            Result followed = events.await().exits(3);
+            assertThat(followed.lines())
+                    .filteredOn(line -> line.contains(" work[") && line.contains("] started on "))
+                    .hasSize(2);
+            assertThat(Iterables.getLast(followed.lines())).contains("job succeeded after");
+            assertThat(followed.err()).contains("cannot read the lines of coordinator " + first);
             assertThat(operator.workers())
                     .as("the dead are still registered, yet got no task")
                     .hasSize(4);

@@ -38,15 +38,15 @@ class MetricsPageTest {
                     lockstep_coordinator_stalled_seconds 61.0
                     # TYPE lockstep_healthy gauge
                     lockstep_healthy 1.0
-                                            # TYPE lockstep_job_last_duration_seconds gauge
-                        lockstep_job_last_duration_seconds{name="a\\"b"} 1.5
-                        # TYPE lockstep_job_last_success_timestamp_seconds gauge
-                        lockstep_job_last_success_timestamp_seconds{name="a\\"b"} 9
-                        # TYPE lockstep_jobs_total counter
-                        lockstep_jobs_total{name="a\\"b",outcome="cancelled"} 1
-                        lockstep_jobs_total{name="a\\"b",outcome="failed"} 2
-                        lockstep_jobs_total{name="a\\"b",outcome="succeeded"} 3
-                        # TYPE lockstep_leader gauge
+                    # TYPE lockstep_job_last_duration_seconds gauge
+                    lockstep_job_last_duration_seconds{name="a\\"b"} 1.5
+                    # TYPE lockstep_job_last_success_timestamp_seconds gauge
+                    lockstep_job_last_success_timestamp_seconds{name="a\\"b"} 9
+                    # TYPE lockstep_jobs_total counter
+                    lockstep_jobs_total{name="a\\"b",outcome="cancelled"} 1
+                    lockstep_jobs_total{name="a\\"b",outcome="failed"} 2
+                    lockstep_jobs_total{name="a\\"b",outcome="succeeded"} 3
+                    # TYPE lockstep_leader gauge
                     lockstep_leader 1.0
                     # TYPE lockstep_lease_remaining_seconds gauge
                     lockstep_lease_remaining_seconds 20.5
