@@ -69,8 +69,6 @@ class SteeringTest {
         cluster.succeed(small, 0);
         assertThat(cluster.places(small) + cluster.places(gang)).isOne();
         cluster.succeed(small, 1);
-        // Among equals the job that has waited longest goes first, which is the small one only once.
-        cluster.succeed(small, 2);
         assertThat(cluster.places(gang)).isEqualTo(2);
     }
 

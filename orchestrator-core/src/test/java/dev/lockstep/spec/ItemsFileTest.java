@@ -28,7 +28,7 @@ class ItemsFileTest {
         Submission inline = JobText.readIn(folder, "phases: [{name: a, run: x, items: [' a b ', '# é', 日本😀]}]");
         for (String newline : List.of("\n", "\r\n", "\r")) {
             String text = (marked ? "\uFEFF" : "") + String.join(newline, "", " a b ", " \t", "# é", "", "日本😀");
-            assertThat(read(text.getBytes(charset))).isEqualTo(inline);
+            assertThat(JobText.meaning(read(text.getBytes(charset)))).isEqualTo(JobText.meaning(inline));
         }
     }
 

@@ -69,7 +69,7 @@ class JobFilePropertiesTest {
 
     @Property(seed = "3")
     void howAFileWasSavedMakesNoDifference(@ForAll("savedFiles") byte[] saved) {
-        assertThat(read(saved, Map.of())).isEqualTo(read(JOB));
+        assertThat(JobText.meaning(read(saved, Map.of()))).isEqualTo(JobText.meaning(read(JOB)));
     }
 
     @Property(seed = "4", tries = 1_000)

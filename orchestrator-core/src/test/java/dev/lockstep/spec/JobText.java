@@ -1,5 +1,7 @@
 package dev.lockstep.spec;
 
+import dev.lockstep.value.Bytes;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -30,6 +32,11 @@ final class JobText {
 
     static Submission readIn(Path folder, String yaml) {
         return JobFile.read(new ByteArrayInputStream(yaml.getBytes(UTF_8)), "job.yaml", folder, Map.of());
+    }
+
+    /** Everything but the text of the file, which is kept as it was written. */
+    static Submission meaning(Submission job) {
+        return new Submission(job.spec(), job.items(), job.files(), job.uploads(), Bytes.EMPTY, job.base());
     }
 
     /** Each as "line:column: message". */

@@ -34,7 +34,7 @@ class RangeKeyTest {
     void isStoredExactlyAsTheSameItemsWouldBe(String range, String numbers) {
         Submission submission = read(phaseWith("range: " + range));
 
-        assertThat(submission).isEqualTo(read(phaseWith("items: [" + numbers.replace(' ', ',') + "]")));
+        assertThat(JobText.meaning(submission)).isEqualTo(JobText.meaning(read(phaseWith("items: [" + numbers.replace(' ', ',') + "]"))));
         assertThat(Feature.of(submission.spec())).isEmpty();
     }
 

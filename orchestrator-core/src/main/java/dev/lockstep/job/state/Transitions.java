@@ -39,7 +39,7 @@ public final class Transitions {
      * back only in a gang, which starts over or fails as a whole.
      */
     public static final Map<StoredTaskState, Set<StoredTaskState>> TASK = table(StoredTaskState.class, """
-            PENDING     RUNNING CANCELLED SKIPPED
+            PENDING     RUNNING SKIPPED
             RUNNING     PENDING SUCCEEDED FAILED CANCELLED
             SUCCEEDED   PENDING CANCELLED
             FAILED      PENDING
