@@ -31,6 +31,7 @@ final class FanOutReader {
             "range",
             "items",
             "items_file",
+"items_table",
             "items_from",
             "each_file",
             "each_file_from",
@@ -99,7 +100,7 @@ final class FanOutReader {
                         .orElse(UNKNOWN);
             case "range" -> range(value).map(list -> listed(value, phase, list)).orElse(UNKNOWN);
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
-            case "items_file" -> paths.storedFanOut(value, phase).orElseGet(() -> fromFile(value, phase));
+            case "items_file", "items_table" -> paths.storedFanOut(value, phase).orElseGet(() -> fromFile(value, phase));
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
             case "each_file" -> paths.storedFanOut(value, phase).orElseGet(() -> eachFile(value, phase));
             case "each_file_from" ->
@@ -132,7 +133,7 @@ final class FanOutReader {
     }
 
     private FanOut fromFile(Value path, String phase) {
-        Optional<ItemList> list = paths.items(path);
+        Optional<ItemList> list = path.key().equals("items_table") ? paths.table(path) : paths.items(path);
         if (list.isPresent() && list.get().count() == 0) {
             path.warn("this file has no items, so phase " + Wording.quote(phase) + " will succeed without a task");
         }
@@ -157,7 +158,9 @@ final class FanOutReader {
     }
 
     private FanOut listed(Value source, String phase, ItemList list) {
-        LikelyMistakes.checkItems(source, phase, list.content());
+        if (list.columns().isEmpty()) {
+            LikelyMistakes.checkItems(source, phase, list.content());
+        }
         items.put(phase, list.content());
         return list.fanOut(null);
     }
@@ -211,6 +214,9 @@ final class FanOutReader {
         for (Value axis : Names.entries(phase.get("matrix"), Names::variable).values()) {
             if (axis.key().equals("ITEM") && !(fanOut instanceof FanOut.Count)) {
                 axis.reportKey("ITEM already holds each task's item; give this variable another name");
+            }
+            if (fanOut instanceof FanOut.Listed listed && listed.columns().contains(axis.key())) {
+                axis.reportKey(axis.key() + " is a column of the table; give this variable another name");
             }
             List<String> values = texts(axis);
             axes.add(new Matrix.Axis(axis.key(), values));

@@ -1,5 +1,10 @@
 package dev.lockstep.spec;
 
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.io.Reader;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
@@ -28,6 +33,12 @@ final class PathReader {
 
     /** Several phases may name one file, and a pipe can be read only once. */
     private final Map<Path, ItemList> itemFiles = new HashMap<>();
+
+    private final Map<Path, ItemList> tables = new HashMap<>();
+
+    private interface ItemFormat {
+        void read(Reader text, ItemList.Builder items) throws IOException;
+    }
 
     /** With no {@code folder}, the job came from another host and may read nothing here. */
     PathReader(@Nullable Path folder, Parameters parameters, @Nullable JobSpec stored) {
@@ -59,18 +70,30 @@ final class PathReader {
     }
 
     Optional<ItemList> items(Value value) {
+        return read(value, itemFiles, ItemLines::read);
+    }
+
+    Optional<ItemList> table(Value value) {
+        return read(value, tables, ItemTable::read);
+    }
+
+    private Optional<ItemList> read(Value value, Map<Path, ItemList> known, ItemFormat format) {
         if (folder == null) {
             return value.refuse("cannot be used in a job that is sent without its folder; use 'items'");
         }
         return parameters
                 .resolve(value)
                 .flatMap(resolved ->
-                        resolved.parsed(text -> itemFiles.computeIfAbsent(resolve(text), PathReader::readItems)));
+                        resolved.parsed(text -> known.computeIfAbsent(resolve(text), file -> read(file, format))));
     }
 
-    private static ItemList readItems(Path file) {
-        try {
-            return ItemList.read(file);
+    private static ItemList read(Path file, ItemFormat format) {
+        try (Reader text = new UnicodeReader(Files.newInputStream(file));
+                ItemList.Builder items = new ItemList.Builder()) {
+            format.read(text, items);
+            return items.build();
+        } catch (CharacterCodingException e) {
+            throw new RefusedException(file + ": it is not UTF-8 text; save it as UTF-8", e);
         } catch (IOException e) {
             throw new RefusedException(FileErrors.cannotRead(file, e), e);
         } catch (RefusedException e) {

@@ -86,7 +86,7 @@ final class PhaseReader {
                 .artifacts(artifacts(phase.get("artifacts")))
                 .limits(limits)
                 .build();
-        checkSecrets(phase, secret -> jobVariables.contains(secret) || env.containsKey(secret) || matrix.sets(secret));
+        checkSecrets(phase, secret -> jobVariables.contains(secret) || env.containsKey(secret) || spec.varies(secret));
         checkPlacement(phase, spec);
         if (spec.onEachFile() && spec.workdir() != null) {
             phase.get("each_file")
@@ -124,7 +124,7 @@ final class PhaseReader {
             secret.parsed(Names::variable)
                     .filter(isSet)
                     .ifPresent(name ->
-                            secret.report(name + " is a secret, so 'params', 'env' and 'matrix' cannot set it"));
+                            secret.report(name + " is a secret, so 'params', 'env', 'matrix' and a table cannot set it"));
         }
     }
 

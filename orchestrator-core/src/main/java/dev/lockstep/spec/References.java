@@ -143,7 +143,7 @@ final class References {
         }
         PhaseSpec origin = origin(partner);
         origins.put(spec.name(), origin);
-        PhaseReader.checkSecrets(from.keys(), origin.matrix()::sets);
+        PhaseReader.checkSecrets(from.keys(), origin::varies);
     }
 
     private void checkNeed(Value need, Entry from) {

@@ -87,7 +87,7 @@ final class OpenApi {
             operation.put(
                     "requestBody",
                     body(
-                            "A job file, in YAML or JSON, without 'files' and 'items_file'.",
+                            "A job file, in YAML or JSON, without keys that read files, such as 'files'.",
                             "application/yaml",
                             String.class));
         }

@@ -1,5 +1,9 @@
 package dev.lockstep.cli.validate;
 
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
+import dev.lockstep.job.definition.TableRows;
+
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -36,6 +40,7 @@ record PlanView(
      * One phase, with its fan-out and its rules in words.
      *
      * @param needs the phases and loops of its own list that it waits for directly, whether or not it has the key
+     * @param firstRow of its {@code items_table}, by variable
      */
     record Phase(
             String name,
@@ -45,7 +50,7 @@ record PlanView(
             List<String> rules,
             List<String> needs,
             @Nullable String follows,
-            @JsonProperty("if") @Nullable Condition condition) {}
+            @JsonProperty("if") @Nullable Condition condition, @Nullable Map<String, String> firstRow) {}
 
     /** One loop. */
     record LoopView(
@@ -95,7 +100,14 @@ record PlanView(
                 PlanWords.rules(phase),
                 requireNonNull(needs.get(phase.name())),
                 phase.followed().orElse(null),
-                phase.condition());
+                phase.condition(), firstRow(plan, phase));
+    }
+
+    private static @Nullable Map<String, String> firstRow(Plan plan, PhaseSpec phase) {
+        Bytes rows = plan.submission().items().getOrDefault(phase.name(), Bytes.EMPTY);
+        return phase.columns().isEmpty() || rows.isEmpty()
+                ? null
+                : TableRows.decode(phase.columns(), Items.fromTerminated(rows).get(0));
     }
 
     private static LoopView repeat(Plan plan, Loop loop, Map<String, List<String>> needs) {

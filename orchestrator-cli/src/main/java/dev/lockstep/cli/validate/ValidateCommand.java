@@ -113,6 +113,14 @@ public final class ValidateCommand extends Subcommand {
             table.add(indent + phase.name(), phase.fanOut(), String.join(", ", phase.rules()));
         }
         table.printTo(terminal());
+        plan.phases().forEach(this::printFirstRow);
+    }
+
+    private void printFirstRow(PlanView.Phase phase) {
+        if (phase.firstRow() != null) {
+            terminal().print("\nThe first row of " + phase.name() + ":\n");
+            phase.firstRow().forEach((variable, cell) -> terminal().print(Text.printable("  " + variable + "=" + Text.abbreviate(cell, 100)) + "\n"));
+        }
     }
 
     private void printGraph(JobSpec job) {

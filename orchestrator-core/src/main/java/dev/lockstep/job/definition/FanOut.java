@@ -11,13 +11,14 @@ public sealed interface FanOut {
     record Count(int count) implements FanOut {}
 
     /**
-     * {@code items}, {@code items_file}, {@code range} or {@code each_file}. The items are stored apart; the
+     * {@code items}, {@code items_file}, {@code items_table}, {@code range} or {@code each_file}. The items are stored apart; the
      * digest shows a change.
      *
      * @param glob the pattern of {@code each_file}, whose items name files that are sent with the job
+     * @param columns the variables of {@code items_table}, whose stored items are {@link TableRows}
      */
     record Listed(
-            int count, String digest, @Since(2) @Nullable String glob) implements FanOut {}
+            int count, String digest, @Since(2) @Nullable String glob, @Since(2) List<String> columns) implements FanOut {}
 
     /** One task per non-blank line of an earlier phase's output. */
     record ItemsFrom(String phase) implements FanOut {}

@@ -70,6 +70,16 @@ public record PhaseSpec(
         return fanOut instanceof FanOut.ItemsFrom from ? Optional.of(from.phase()) : Optional.empty();
     }
 
+    /** The variables of its {@code items_table}, if it has one. */
+    public List<String> columns() {
+        return fanOut instanceof FanOut.Listed listed ? listed.columns() : List.of();
+    }
+
+    /** Whether its matrix or its table gives each task this variable. */
+    public boolean varies(String variable) {
+        return matrix.sets(variable) || columns().contains(variable);
+    }
+
     public boolean onEachFile() {
         return fanOut instanceof FanOut.Listed listed && listed.glob() != null;
     }

@@ -36,13 +36,23 @@ public record TaskTemplate(PhaseSpec phase, PhaseSpec origin) {
             Command command = phase.followed().isPresent() ? requireNonNull(phase.command()) : task.command();
             return new Task(command, task.env(), null, task.name());
         }
-        Map<String, String> variables =
+        Map<String, String> combination =
                 origin.matrix().combination(index % origin.matrix().size());
+        if (item == null || origin.columns().isEmpty()) {
+            return task(combination, item, combination);
+        }
+        Map<String, String> variables = TableRows.decode(origin.columns(), item);
+        Bytes firstCell = Bytes.of(variables.values().iterator().next());
+        variables.putAll(combination);
+        return task(variables, firstCell, combination);
+    }
+
+    private Task task(Map<String, String> variables, @Nullable Bytes item, Map<String, String> combination) {
         List<String> label = new ArrayList<>();
         if (item != null) {
             label.add(item.text());
         }
-        variables.forEach((variable, value) -> label.add(variable + "=" + value));
+        combination.forEach((variable, value) -> label.add(variable + "=" + value));
         return new Task(
                 requireNonNull(phase.command()), variables, item, label.isEmpty() ? null : String.join(" ", label));
     }

@@ -9,7 +9,7 @@ import java.util.Optional;
 /** Pieces of messages. */
 public final class Wording {
     public static final String PARAMETER_KEYS =
-            "only count, range, parallel, min_workers, repeat, items_file and each_file may be exactly $PARAM";
+            "only count, range, parallel, min_workers, repeat, items_file, items_table and each_file may be exactly $PARAM";
 
     private static final int QUOTED_CHARACTERS = 80;
 
