@@ -1,5 +1,7 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.cli.logs.ExecCommand;
+
 import dev.lockstep.cli.agent.AgentCommand;
 import dev.lockstep.cli.agent.RunCommand;
 import dev.lockstep.cli.cluster.DrainCommand;
@@ -49,6 +51,7 @@ final class Subcommands {
         ALL.put("validate", ValidateCommand.class);
         ALL.put("submit", SubmitCommand.class);
         ALL.put("rerun", RerunCommand.class);
+        ALL.put("exec", ExecCommand.class);
 
         // Inspecting jobs
         ALL.put("jobs", JobsCommand.class);

@@ -1,5 +1,6 @@
 package dev.lockstep.spec;
 
+import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.io.IOException;

@@ -60,8 +60,8 @@ public final class Results {
     private final Tree tree;
 
     /** Takes one task's output. */
-    interface OutputVisitor {
-        void visit(Output output, InputStream content) throws IOException;
+    public interface OutputVisitor {
+        void visit(TaskResult result, Output output, InputStream content) throws IOException;
     }
 
     /**
@@ -144,7 +144,7 @@ public final class Results {
 
     /** Writes a phase's output: that of its tasks that succeeded, in index order. */
     public void writeOutput(PhaseRun phase, OutputStream out) throws IOException {
-        forEachOutput(phase, (output, content) -> {
+        forEachOutput(phase, (result, output, content) -> {
             if (output.pages() == 0) {
                 out.write(output.content().array());
             } else {
@@ -161,7 +161,7 @@ public final class Results {
      */
     public OutputItems items(PhaseRun phase, SpillBuffer buffer) throws IOException {
         AtomicBoolean misread = new AtomicBoolean();
-        forEachOutput(phase, (output, content) -> {
+        forEachOutput(phase, (result, output, content) -> {
             ItemSplitter.Summary found = ItemSplitter.split(content, output.fileRules(), Items.linesTo(buffer));
             if (found.items() != output.items()) {
                 throw new RefusedException("an output of phase " + phase.phase() + " has "
@@ -183,7 +183,7 @@ public final class Results {
                 found.set(true);
             }
         };
-        forEachOutput(phase, bucket, (output, content) -> {
+        forEachOutput(phase, bucket, (result, output, content) -> {
             if (!found.get()) {
                 ItemSplitter.split(content, output.fileRules(), compare);
             }
@@ -191,7 +191,8 @@ public final class Results {
         return found.get();
     }
 
-    private void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
+    /** Visits the output of each task that succeeded and wrote one, in index order. */
+public void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
         if (phase.counts().output().bytes() > 0) {
             for (int bucket : buckets(phase.runId(), 0)) {
                 forEachOutput(phase, bucket, visitor);

@@ -1,5 +1,8 @@
 package dev.lockstep.cli.agent;
 
+import dev.lockstep.logs.LogAccess;
+import org.jspecify.annotations.Nullable;
+
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
@@ -43,9 +46,10 @@ final class LocalRun {
      * What the user asked for.
      *
      * @param retryCommand the command line that continues the job if it fails
+     * @param logs null unless they are to be shown
      */
     record Request(
-            String retryCommand, Hints hints, Submission submission, boolean retry, boolean force, boolean json) {}
+            String retryCommand, Hints hints, Submission submission, boolean retry, boolean force, boolean json, @Nullable LogAccess logs) {}
 
     LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Request request) {
         this.connection = connection;
@@ -99,7 +103,7 @@ final class LocalRun {
     }
 
     private JobStatus follow(String job) throws InterruptedException {
-        JobStatus end = JobFollower.follow(connection, job, display);
+        JobStatus end = JobFollower.follow(connection, job, display, request.logs());
         display.showResult(end, Instant.now());
         return end;
     }
@@ -122,7 +126,7 @@ final class LocalRun {
             terminal.println("}");
         }
         terminal.flush();
-        if (output.getCount() == 0) {
+        if (output.getCount() == 0 && request.logs() == null) {
             display.note("See what the tasks printed: " + request.hints().command("logs " + Text.shellWord(end.id())));
         }
         JobFollower.suggestFetch(end, display, request.hints());

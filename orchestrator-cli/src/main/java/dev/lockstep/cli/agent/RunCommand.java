@@ -1,5 +1,7 @@
 package dev.lockstep.cli.agent;
 
+import dev.lockstep.cli.logs.LogsCommand;
+
 import com.google.common.collect.Maps;
 import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.cli.common.Connection;
@@ -62,6 +64,9 @@ public final class RunCommand extends Subcommand {
     @Option(names = "--force", description = "With --retry, also restart tasks with 'on_lost: fail'.")
     private boolean force;
 
+    @Option(names = "--logs", description = "Print the tasks' logs as they come.")
+    private boolean logs;
+
     @Mixin
     private HostOptions host;
 
@@ -90,7 +95,7 @@ public final class RunCommand extends Subcommand {
                     submission,
                     retry,
                     force,
-                    options().json());
+                    options().json(), logs ? LogsCommand.access(options(), true) : null);
             Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);
             Display display = Display.on(terminal(), options().localHints());
             Logging.warningsTo(display::note);

@@ -1,5 +1,7 @@
 package dev.lockstep.cli.common;
 
+import java.util.List;
+
 import static picocli.CommandLine.ScopeType.INHERIT;
 
 import dev.lockstep.connection.ClusterAddress;
@@ -68,7 +70,7 @@ public final class CommonOptions {
             names = {"-o", "--output-format"},
             scope = INHERIT,
             order = 106,
-            paramLabel = "text|json",
+            paramLabel = "text|json|csv",
             description = "How results are printed (LOCKSTEP_OUTPUT_FORMAT, text).")
     private @Nullable String format;
 
@@ -111,12 +113,20 @@ public final class CommonOptions {
         return ClusterAddress.of(servers, ClusterKey.read(keyFile())).withTls(tls());
     }
 
-    public boolean json() {
+        public boolean json() {
+        return format().equals("json");
+    }
+
+    public boolean csv() {
+        return format().equals("csv");
+    }
+
+    private String format() {
         String chosen = setting(format, "LOCKSTEP_OUTPUT_FORMAT").orElse("text");
-        if (!chosen.equals("text") && !chosen.equals("json")) {
-            throw new RefusedException("'" + Text.printable(chosen) + "' is not an output format; use text or json");
+        if (!List.of("text", "json", "csv").contains(chosen)) {
+            throw new RefusedException("'" + Text.printable(chosen) + "' is not an output format; use text, json or csv");
         }
-        return chosen.equals("json");
+        return chosen;
     }
 
     /**

@@ -17,6 +17,24 @@ public final class Signals {
         handle(List.of("INT", "TERM", "HUP"), action);
     }
 
+    /** Removes the action of {@link #beforeExit}. */
+    public interface Hook {
+        void remove();
+    }
+
+    /** Runs the action if a signal ends the JVM. Unlike {@link #onStop}, it leaves the exit code to say which signal it was. */
+    public static Hook beforeExit(Runnable action) {
+        Thread hook = new Thread(action);
+        Runtime.getRuntime().addShutdownHook(hook);
+        return () -> {
+            try {
+                Runtime.getRuntime().removeShutdownHook(hook);
+            } catch (IllegalStateException alreadyRunning) {
+                // The signal came just now.
+            }
+        };
+    }
+
     /** Runs the action whenever the terminal changes its size. */
     public static void onResize(Runnable action) {
         handle(List.of("WINCH"), action);

@@ -1,5 +1,7 @@
 package dev.lockstep.cli.common;
 
+import dev.lockstep.value.RefusedException;
+
 import dev.lockstep.client.internal.Json;
 import java.io.IOException;
 import java.util.concurrent.Callable;
@@ -22,8 +24,14 @@ public abstract class Subcommand implements Callable<Integer> {
     @Override
     public final Integer call() throws IOException, InterruptedException {
         // Validates --output-format before the command changes anything.
-        options().json();
+        if (options().csv() && !printsCsv()) {
+            throw new RefusedException("only tasks, jobs, history and output --with-item print csv; use text or json");
+        }
         return execute();
+    }
+
+    protected boolean printsCsv() {
+        return false;
     }
 
     protected final CommonOptions options() {

@@ -24,6 +24,11 @@ public final class HistoryCommand extends Subcommand {
     private @Nullable String name;
 
     @Override
+    protected boolean printsCsv() {
+        return true;
+    }
+
+    @Override
     protected int execute() {
         try (Connection connection = Connection.toInspect(options())) {
             Stream<History.EndedJob> rows = new History(connection.tree()).rows(name);
@@ -31,6 +36,9 @@ public final class HistoryCommand extends Subcommand {
                 JsonArray array = new JsonArray(terminal(), "");
                 rows.forEach(array::add);
                 array.end();
+            } else if (options().csv()) {
+                rows.forEach(new CsvTable(terminal(), "id name state submitted_by submitted_at started_at ended_at scheduled_at"
+                    + " succeeded failed cancelled skipped reason deleted")::add);
             } else {
                 Table table = new Table("ID", "STATE", "STARTED", "TIME", "SUCCEEDED", "FAILED", "BY", "NOTE");
                 rows.forEach(row -> table.add(

@@ -1,5 +1,9 @@
 package dev.lockstep.cli.jobs;
 
+import dev.lockstep.logs.LogAccess;
+import dev.lockstep.cli.logs.LogEcho;
+import org.jspecify.annotations.Nullable;
+
 import com.google.common.collect.Lists;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
@@ -30,6 +34,17 @@ public final class JobFollower {
             }
             return live.latest();
         }
+    }
+
+    /** The same, and with {@code logs} the display also gets the lines of the job's logs. */
+    public static JobStatus follow(Connection connection, String job, Display display, @Nullable LogAccess logs) throws InterruptedException {
+        if (logs == null) {
+            return follow(connection, job, display);
+        }
+        LogEcho echo = LogEcho.start(connection.tree(), logs, job, display::note);
+        JobStatus end = follow(connection, job, display);
+        echo.awaitEnd();
+        return end;
     }
 
     /** Refuses to wait for an unfinished local job when no run is in progress, because it would never end. */

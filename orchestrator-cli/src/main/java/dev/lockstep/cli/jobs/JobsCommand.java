@@ -37,11 +37,21 @@ public final class JobsCommand extends Subcommand {
     private @Nullable String by;
 
     @Override
+    protected boolean printsCsv() {
+        return true;
+    }
+
+    @Override
     protected int execute() {
         JobFilter filter = JobFilter.of(state == null ? List.of() : List.of(state), name, since, by);
         try (Connection connection = Connection.toInspect(options())) {
             List<JobSummary> jobs = connection.reads().jobs(filter, 0, Integer.MAX_VALUE);
-            report(jobs, () -> print(jobs));
+            if (options().csv()) {
+                jobs.forEach(new CsvTable(terminal(), "id name state phase total succeeded failed failed_tasks submitted_by submitted_at"
+                    + " started_at ended_at waiting_for problem")::add);
+            } else {
+                report(jobs, () -> print(jobs));
+            }
             return ExitCode.SUCCESS;
         }
     }

@@ -24,12 +24,28 @@ public final class OutputCommand extends JobCommand {
     @Option(names = "--round", paramLabel = "N", description = "A loop's round, from 0 (the latest).")
     private @Nullable Integer round;
 
+    @Option(names = "--with-item", description = "Head each line with its task's item and a tab.")
+    private boolean withItem;
+
+    @Override
+    protected boolean printsCsv() {
+        return withItem;
+    }
+
     @Override
     protected int execute() throws IOException {
         try (Connection connection = Connection.toInspect(options())) {
             JsonArray array = new JsonArray(terminal(), "");
             PhaseOutput output = connection.reads().output(job, phase, round);
-            output.writeTo(options().json() ? array.ofLines(false) : terminal().out());
+            if (!withItem) {
+                output.writeTo(options().json() ? array.ofLines(false) : terminal().out());
+            } else if (options().json()) {
+                new ItemizedOutput(output).forEachLine(array::add);
+            } else if (options().csv()) {
+                new ItemizedOutput(output).forEachLine(new CsvTable(terminal(), "item line")::add);
+            } else {
+                new ItemizedOutput(output).writeTo(terminal().out());
+            }
             if (options().json()) {
                 array.end();
             }

@@ -1,5 +1,9 @@
 package dev.lockstep.cli.jobs;
 
+import dev.lockstep.cli.common.Signals;
+
+import dev.lockstep.cli.logs.LogsCommand;
+
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Subcommand;
@@ -18,34 +22,32 @@ public abstract class SubmittingCommand extends Subcommand {
             description = "Then show its progress until it ends, and exit 1 unless it succeeds.")
     private boolean waits;
 
+    @Option(names = "--logs", order = 51, description = "As --wait, and print the tasks' logs as they come.")
+    private boolean logs;
+
     /** Returns the exit code. */
     protected final int onSubmitted(Connection connection, String job) throws InterruptedException {
-        if (!waits) {
+        if (!waits && !logs) {
             report(Map.of("id", job), () -> terminal().println(job));
             return ExitCode.SUCCESS;
         }
-        // A hook, unlike a handler of the signal, leaves the exit code to say which signal it was.
-        Thread onSignal = new Thread(() -> terminal()
+        Signals.Hook onSignal = Signals.beforeExit(() -> terminal()
                 .note("\nlockstep: " + job + " goes on. To stop it: "
                         + options().hints().command("cancel " + Text.shellWord(job))));
-        Runtime.getRuntime().addShutdownHook(onSignal);
+        
         if (options().json()) {
             terminal().note("submitted " + job);
         } else {
             terminal().println(job);
         }
         try (Display display = Display.on(terminal(), options().hints())) {
-            JobStatus end = JobFollower.follow(connection, job, display);
+            JobStatus end = JobFollower.follow(connection, job, display, logs ? LogsCommand.access(options()) : null);
             display.showResult(end, Instant.now());
             JobFollower.suggestFetch(end, display, options().hints());
             report(end, () -> {});
             return JobFollower.exitCode(end);
         } finally {
-            try {
-                Runtime.getRuntime().removeShutdownHook(onSignal);
-            } catch (IllegalStateException alreadyRunning) {
-                // The signal came just now.
-            }
+            onSignal.remove();
         }
     }
 }

@@ -49,6 +49,11 @@ public final class TasksCommand extends JobCommand {
     private @Nullable TaskOrder order;
 
     @Override
+    protected boolean printsCsv() {
+        return true;
+    }
+
+    @Override
     protected int execute() {
         try (Connection connection = Connection.toInspect(options());
                 ExternalSort sort = new ExternalSort(SpillBuffer.temporary())) {
@@ -63,6 +68,9 @@ public final class TasksCommand extends JobCommand {
                 JsonArray array = new JsonArray(terminal(), "");
                 tasks.forEachRemaining(array::add);
                 array.end();
+            } else if (options().csv()) {
+                tasks.forEachRemaining(new CsvTable(terminal(), "phase round index item state worker attempt exit_code started_at ended_at"
+                    + " cpu_seconds peak_memory_bytes reason")::add);
             } else {
                 print(tasks, now);
             }

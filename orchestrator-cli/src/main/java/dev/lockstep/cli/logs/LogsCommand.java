@@ -63,9 +63,14 @@ public final class LogsCommand extends Subcommand {
 
     /** The folder, key and TLS settings with which to fetch logs. */
     public static LogAccess access(CommonOptions options) {
+        return access(options, options.zk().isEmpty());
+    }
+
+    /** With {@code local}, for the local state whatever {@code --zk} says. */
+    public static LogAccess access(CommonOptions options, boolean local) {
         return new LogAccess(
                 LocalState.folder(options.dataDir()),
-                options.zk().isEmpty(),
+                local,
                 ClusterKey.read(options.keyFile()),
                 options.tls().map(Tls::clientContext).orElse(null));
     }
@@ -81,7 +86,7 @@ public final class LogsCommand extends Subcommand {
             LogQuery query = new LogQuery(phase, index, round, attempt, tail);
             JobSpec spec = new Bundles(tree).spec(header.bundle().token());
             LogLayout layout =
-                    options().json() ? new JsonLogLayout(terminal().out()) : new TextLogLayout(terminal(), spec, query);
+                    options().json() ? new JsonLogLayout(terminal().out()) : TextLogLayout.of(terminal(), spec, query);
             LogPrinter printer = new LogPrinter(layout, follow, () -> !connection.isLocalWithoutRun());
             Logs logs = new Logs(tree, access(options()));
             List<MissingLogs> missing =
@@ -94,11 +99,13 @@ public final class LogsCommand extends Subcommand {
         }
     }
 
+    static String describe(MissingLogs missing) {
+        return Text.printable("lockstep: cannot get the logs of worker " + missing.worker() + ": " + missing.reason());
+    }
+
     private void reportMissing(MissingLogs missing, LogPrinter printer) throws IOException {
         String stored = missing.lastLines().isEmpty() ? "" : "; the stored last lines of its failures follow";
-        terminal()
-                .note(Text.printable("lockstep: cannot get the logs of worker " + missing.worker() + ": "
-                        + missing.reason() + stored));
+        terminal().note(describe(missing) + stored);
         for (LogChunk lines : missing.lastLines()) {
             printer.accept(lines);
         }

@@ -1,5 +1,7 @@
 package dev.lockstep.cli.logs;
 
+import java.util.function.Function;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.cli.common.Terminal;
@@ -18,24 +20,31 @@ import org.jspecify.annotations.Nullable;
 /** Writes a single task's log byte for byte. With several tasks, each line gets a prefix such as {@code count[3] w1 |}. */
 final class TextLogLayout implements LogLayout {
     private final Terminal terminal;
-    private final Set<String> loopPhases = new HashSet<>();
+    private final Function<Origin, String> names;
     private final boolean prefixed;
     private @Nullable Origin current;
     private byte[] prefix = new byte[0];
     private boolean midLine;
 
-    TextLogLayout(Terminal terminal, JobSpec job, LogQuery query) {
+        private TextLogLayout(Terminal terminal, Function<Origin, String> names, boolean prefixed) {
         this.terminal = terminal;
-        job.loops()
-                .forEach(loop -> job.phases()
-                        .subList(loop.first(), loop.last() + 1)
-                        .forEach(phase -> loopPhases.add(phase.name())));
+        this.names = names;
+        this.prefixed = prefixed;
+    }
+
+    static TextLogLayout byWorker(Terminal terminal) {
+        return new TextLogLayout(terminal, origin -> Text.printable(origin.worker()), true);
+    }
+
+    static TextLogLayout of(Terminal terminal, JobSpec job, LogQuery query) {
+        LogPrefixes prefixes = new LogPrefixes(job);
         List<PhaseSpec> phases = job.phases().stream()
                 .filter(phase -> query.phase() == null || phase.name().equals(query.phase()))
                 .toList();
-        prefixed = phases.size() != 1
+        boolean prefixed = phases.size() != 1
                 || (query.index() == null && phases.get(0).knownTasks().orElse(0) != 1)
-                || (query.round() == null && loopPhases.contains(phases.get(0).name()));
+                || (query.round() == null && prefixes.hasRounds(phases.get(0).name()));
+return new TextLogLayout(terminal, prefixes::nameOf, prefixed);
     }
 
     @Override
@@ -60,10 +69,7 @@ final class TextLogLayout implements LogLayout {
 
     private void switchTo(Origin origin) throws IOException {
         endLine();
-        String name = origin.phase() + "[" + origin.index() + "]"
-                + (loopPhases.contains(origin.phase()) ? " round " + origin.round() : "")
-                + (origin.attempt() > 1 ? " attempt " + origin.attempt() : "")
-                + " " + Text.printable(origin.worker());
+        String name = names.apply(origin);
         prefix = (name + " | ").getBytes(UTF_8);
         if (!prefixed && current != null) {
             terminal.flush();

@@ -1,5 +1,9 @@
 package dev.lockstep.client.internal;
 
+import java.util.concurrent.atomic.AtomicLong;
+import java.io.InputStream;
+
+import com.google.common.io.CountingInputStream;
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.client.PhaseState;
 import dev.lockstep.job.state.PhaseRun;
@@ -18,8 +22,15 @@ public final class PhaseOutput {
     private final Results results;
     private final PhaseRun run;
     private final PhaseState state;
+    private final PhaseTasks tasks;
 
-    PhaseOutput(Tree tree, PhaseRun run, PhaseState state) {
+    /** Takes one task's output, which ends in a newline. */
+    public interface TaskVisitor {
+        void visit(String item, InputStream output) throws IOException;
+    }
+
+    PhaseOutput(Tree tree, PhaseRun run, PhaseState state, PhaseTasks tasks) {
+        this.tasks = tasks;
         this.state = state;
         this.results = new Results(tree);
         this.run = run;
@@ -58,11 +69,26 @@ public final class PhaseOutput {
     public void writeTo(OutputStream out) throws IOException {
         CountingOutputStream counted = new CountingOutputStream(out);
         results.writeOutput(run, counted);
+        requireWhole(counted.getCount());
+    }
+
+    /** The same task by task, each with its item. */
+    public void forEachTask(TaskVisitor visitor) throws IOException {
+        AtomicLong bytes = new AtomicLong();
+        results.forEachOutput(run, (result, output, content) -> {
+            CountingInputStream counted = new CountingInputStream(content);
+            visitor.visit(tasks.nameOf(result), counted);
+            bytes.addAndGet(counted.getCount());
+        });
+        requireWhole(bytes.get());
+    }
+
+    private void requireWhole(long read) {
         long expected = run.counts().output().bytes();
-        if (counted.getCount() < expected) {
+        if (read < expected) {
             throw new RefusedException(
                     "the output of phase %s is incomplete: only %d of its %d bytes are still stored; the job was deleted, or the phase was run again, while it was being read"
-                            .formatted(run.phase(), counted.getCount(), expected));
+                            .formatted(run.phase(), read, expected));
         }
     }
 }

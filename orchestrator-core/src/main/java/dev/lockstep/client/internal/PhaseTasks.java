@@ -1,5 +1,7 @@
 package dev.lockstep.client.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
@@ -104,6 +106,15 @@ final class PhaseTasks {
         return tasks.filter(task ->
                         task.index() >= query.fromIndex() && (query.state() == null || task.state() == query.state()))
                 .map(this::withFullItem);
+    }
+
+    /** What tells an attempt's task from the others: its label, or else its worker with {@code each_worker}, or else its index. */
+    String nameOf(TaskResult result) {
+        String item = withFullItem(Views.attempt(requireNonNull(run), result)).item();
+        if (item != null) {
+            return item;
+        }
+        return template.origin().onEachWorker() ? result.worker() : Integer.toString(result.outcome().index());
     }
 
     /**

@@ -1,0 +1,54 @@
+package dev.lockstep.cli.jobs;
+
+import java.io.IOException;
+import dev.lockstep.client.internal.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import com.google.common.base.Splitter;
+import java.util.stream.Stream;
+import dev.lockstep.cli.common.Terminal;
+import java.io.UncheckedIOException;
+
+import org.apache.commons.csv.CSVFormat;
+
+/** Streams rows as CSV. The columns are fields of the rows' JSON, so both formats have the same names and values. */
+final class CsvTable {
+    private static final CSVFormat FORMAT = CSVFormat.RFC4180.builder().setRecordSeparator('\n').get();
+
+    /** What a spreadsheet may run, also after a semicolon or a tab if it takes those for the separator. */
+    private static final Pattern FORMULA = Pattern.compile("(?<=^|[;\t\r\n])(?=[ \"]*+[=+@-])");
+
+    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d+(\\.\\d+)?");
+
+    private final Terminal terminal;
+    private final List<String> columns;
+
+    /** Prints the header. {@code columns} are parted by spaces. */
+    CsvTable(Terminal terminal, String columns) {
+        this.terminal = terminal;
+        this.columns = Splitter.on(' ').splitToList(columns);
+        print(this.columns.stream());
+    }
+
+    void add(Object row) {
+        JsonNode fields = Json.MAPPER.valueToTree(row);
+        print(columns.stream().map(fields::required).map(value -> value.isNull() ? null : asText(value.asText())));
+    }
+
+    /** An apostrophe keeps a cell from becoming a formula. */
+    private static String asText(String cell) {
+        return NUMBER.matcher(cell).matches() ? cell : FORMULA.matcher(cell).replaceAll("'");
+    }
+
+    private void print(Stream<@Nullable String> cells) {
+        StringBuilder line = new StringBuilder();
+        try {
+            FORMAT.printRecord(line, cells.toArray());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        terminal.print(line.toString());
+    }
+}
