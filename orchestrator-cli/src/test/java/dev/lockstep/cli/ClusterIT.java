@@ -82,7 +82,7 @@ class ClusterIT {
         assertThat(phase.at("/members/0/worker").asText()).isEqualTo("south");
         assertThat(phase.at("/running_tasks/0/progress/fraction").asDouble()).isEqualTo(0.5);
         assertThat(CLUSTER.run("workers").succeeds().out())
-                .containsPattern("north +\\S+ +coordinator +2 +0 +ready +zone=north")
+                .containsPattern("north +\\S+ +coordinator +2 +0 +ready +\\w+ +zone=north")
                 .containsPattern("south +\\S+ +worker +2 +1 ");
         CLUSTER.run("resume", id).isRefused(id);
         CLUSTER.run("delete", id).isRefused(id);

@@ -13,7 +13,7 @@ import java.util.TreeMap;
 
 /** How the jobs of each name have ended, and which schedules are owed a success. Any thread may read it. */
 public record JobHealth(List<Kept.NameOutcomes> outcomes, List<ScheduleTable.Entry> schedules) {
-    /** For each active cron schedule, up to a bound: its first slot since it became active and since its last success was submitted. */
+    /** For each active cron schedule, up to a bound: its first slot since it became active and since the slot of its last success. */
     public SortedMap<String, Instant> dueSlots() {
         Map<String, Kept.NameOutcomes> byName = Maps.uniqueIndex(outcomes, Kept.NameOutcomes::name);
         SortedMap<String, Instant> due = new TreeMap<>();

@@ -300,6 +300,7 @@ final class StateLoader implements AutoCloseable {
         }
         if (folders.contains(Layout.POOLS)) {
             into.onPools(new Pools(tree).read());
+            // An upgrade creates this folder together with those of the kept records, which are not watched.
             keptLoader.load(into.kept());
         }
         if (folders.contains(Layout.LOCKS)) {

@@ -1,5 +1,9 @@
 package dev.lockstep.scheduler;
 
+import java.time.Instant;
+import dev.lockstep.coordinator.JobHealth;
+import dev.lockstep.scheduler.state.ScheduleTable;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.job.protocol.JobHeader;
@@ -39,6 +43,31 @@ class CronSchedulerTest {
                         cluster.state.jobs().live().stream().map(LiveJob::record))
                 .map(job -> job.header().slot().time().substring(11, 16))
                 .toList();
+    }
+
+    private Instant dueSlot() {
+        return new JobHealth(cluster.state.kept().outcomes(), cluster.state.schedules().all()).dueSlots().get("hourly");
+    }
+
+    @Test
+    void aSlotStaysDueUntilItOrALaterOneHasSucceeded() {
+        cluster.state.kept().onKeeping();
+        cluster.join("w", 1);
+        schedule("", "{name: p, run: x}");
+        Instant first = dueSlot();
+
+        cluster.pass(Duration.ofHours(1));
+        cluster.fail(1, 0, 1);
+        ScheduleTable.Entry entry = cluster.state.schedules().all().get(0);
+        long longAgo = first.minus(Duration.ofDays(1)).toEpochMilli();
+        cluster.state.onSchedule(new Versioned<>(entry.schedule().withBackfill(new ScheduleRecord.Backfill(longAgo, 1, 1, "me")), entry.version() + 1));
+        cluster.pass(Duration.ofMinutes(1));
+        cluster.succeed(2, 0);
+        assertThat(dueSlot()).isEqualTo(first);
+
+        cluster.pass(Duration.ofMinutes(59));
+        cluster.succeed(3, 0);
+        assertThat(dueSlot()).isEqualTo(first.plus(Duration.ofHours(2)));
     }
 
     @Test

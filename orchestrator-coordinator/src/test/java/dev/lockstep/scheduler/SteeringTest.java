@@ -73,6 +73,43 @@ class SteeringTest {
     }
 
     @Test
+    void jobsThatWaitForAFullPoolAreNotVisitedAndDoNotHoldOthersUp() {
+        setPool(1);
+        long first = cluster.submit("{name: p, pool: db, run: x}");
+        long second = cluster.submit("{name: p, pool: db, run: x}");
+
+        assertThat(cluster.state.jobs().waiting(pool -> false).hasNext()).isFalse();
+        assertThat(cluster.places(cluster.submit("{name: p, run: x}"))).isOne();
+        cluster.succeed(first, 0);
+        assertThat(cluster.places(second)).isOne();
+    }
+
+    @Test
+    void aTaskThatIsRestartedJustBeforeAFailureRunsAgainOnceThatIsRestartedToo() {
+        long job = cluster.submit("{name: p, count: 3, run: x}");
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(0), false, false));
+        cluster.fail(job, 1, 1);
+        cluster.end(job, 0, Outcome.Kind.STOPPED, 143, null);
+
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(1), false, false));
+
+        assertThat(cluster.tasks(job)).hasSize(3);
+        assertThat(cluster.run(job, "p").counts().stopped()).isZero();
+    }
+
+    @Test
+    void failuresMayBeRestartedInSeveralRequestsOfOneCommand() {
+        long job = cluster.submit("{name: p, count: 3, run: x}");
+        cluster.fail(job, 0, 1);
+        cluster.fail(job, 1, 1);
+
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(1), false, true));
+        assertThat(cluster.tasks(job)).hasSize(1);
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(0), false, false));
+        assertThat(cluster.tasks(job)).hasSize(3);
+    }
+
+    @Test
     void cancelledTasksFailWithNoRetryWhetherTheyRunOrWait() {
         long job = cluster.submit("{name: p, count: 9, retries: 5, allow_failures: 2, run: x}");
 
@@ -90,9 +127,9 @@ class SteeringTest {
         cluster.fail(job, 0, 1);
         cluster.fail(job, 1, 1);
 
-        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(0), false));
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(0), false, false));
         assertThat(cluster.refusal).contains("would still have 1 failed task");
-        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.range(0, 2), false));
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.range(0, 2), false, false));
         cluster.runToEnd(job);
 
         assertThat(cluster.job(job).state()).isEqualTo(StoredJobState.SUCCEEDED);
@@ -103,7 +140,7 @@ class SteeringTest {
     void aRestartedAttemptCostsNoRetry() {
         long job = cluster.submit("{name: p, retries: 1, run: x}");
 
-        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(0), false));
+        cluster.ask(new Request.RestartTasks(job, "p", IndexSet.of(0), false, false));
         cluster.end(job, 0, Outcome.Kind.STOPPED, 0, null);
 
         assertThat(cluster.offers(job)).singleElement().extracting(Offer::tries).isEqualTo(AttemptCounts.first(2));
@@ -116,8 +153,8 @@ class SteeringTest {
                 new Request.CancelTasks(job, "p", IndexSet.of(9)), "phase p has no task 9",
                 new Request.CancelTasks(job, "once", IndexSet.of(0)), "is not open: it has not started",
                 new Request.CancelTasks(job, "q", IndexSet.of(0)), "has no phase 'q'",
-                new Request.RestartTasks(job, "p", IndexSet.of(8), false), "is waiting to start",
-                new Request.RestartTasks(job, "once", IndexSet.of(0), false), "add --force",
+                new Request.RestartTasks(job, "p", IndexSet.of(8), false, false), "is waiting to start",
+                new Request.RestartTasks(job, "once", IndexSet.of(0), false, false), "add --force",
                 new Request.Adjust(job, "p", new Settings(1, null, null, null)), "set it without a phase");
 
         refusals.forEach((request, refusal) -> {

@@ -28,6 +28,8 @@ public final class EventReader {
     private final EventSource source;
     private final Selection wanted;
     private final Sink sink;
+    private List<String> names = List.of();
+    private List<Term> all = List.of();
     private @Nullable Term current;
     private long offset;
     private long readUpTo;
@@ -103,11 +105,16 @@ public final class EventReader {
 
     /** Returns why the latest term cannot be read to its end, if it cannot. */
     private Optional<String> catchUp() throws IOException {
-        List<Term> all = terms.list();
+        List<String> latest = terms.names();
+        if (!latest.equals(names)) {
+            all = terms.list(latest);
+            names = latest;
+        }
         if (current == null && !all.isEmpty()) {
             start(all.get(0));
             if (Terms.isFull(all) && wanted.from() < all.get(0).startedAt()) {
-                complete = false;
+                // Nobody who asks for everything expects more than is kept.
+                complete = wanted.from() == 0;
                 sink.accept(new Line(
                         Instant.ofEpochMilli(readUpTo),
                         all.get(0).coordinator(),

@@ -1,5 +1,9 @@
 package dev.lockstep.events;
 
+import dev.lockstep.value.FileErrors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -25,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * a slow or full disk costs lines, which a later line counts, and never holds up the coordinator.
  */
 public final class EventWriter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
     private static final int QUEUED_LINES = 20_000;
     private static final long FILE_BYTES = 8L * Limits.MIB;
     private static final long KEPT_BYTES = 100L * Limits.MIB;
@@ -99,6 +104,14 @@ public final class EventWriter implements AutoCloseable {
     private void startFile() throws IOException {
         file = files.create(term, offset);
         fileStart = offset;
+        try {
+            deleteOldFiles();
+        } catch (IOException e) {
+            LOG.warn("Cannot delete the coordinator's oldest events: {}", FileErrors.describe(e));
+        }
+    }
+
+    private void deleteOldFiles() throws IOException {
         long bytes = 0;
         int kept = 0;
         for (Path other : Lists.reverse(files.list())) {

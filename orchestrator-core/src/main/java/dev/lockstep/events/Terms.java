@@ -30,11 +30,14 @@ public record Terms(Tree tree) {
         }
     }
 
+    /** A term's node never changes, so the same names give the same list. */
+    List<String> names() {
+        return tree.children(Layout.TERMS);
+    }
+
     /** Oldest first. One that was added twice, because a reply was lost, is listed once. */
-    List<Term> list() {
-        return Codec.decodeAll(tree.read(Layout.below(Layout.TERMS, tree.children(Layout.TERMS))), Term.class).stream()
-                .distinct()
-                .toList();
+        List<Term> list(List<String> names) {
+        return Codec.decodeAll(tree.read(Layout.below(Layout.TERMS, names)), Term.class).stream().distinct().toList();
     }
 
     /** Whether older terms may have been deleted from a list. */

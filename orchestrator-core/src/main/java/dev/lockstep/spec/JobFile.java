@@ -60,9 +60,9 @@ public final class JobFile {
     /**
      * A job that is in the store.
      *
-     * @param bundle the token of the bundle that has its files
+     * @param bundle the bundle that has its files
      */
-    public record Stored(JobSpec spec, Bytes source, String bundle) {}
+    public record Stored(JobSpec spec, Bytes source, Submission.Base bundle) {}
 
     /** Reads a stored job's file again, with some parameters changed. Its files and their items stay as they were sent. */
     public static Submission reread(Stored job, Map<String, String> params) {

@@ -1,5 +1,7 @@
 package dev.lockstep.store;
 
+import java.io.UncheckedIOException;
+
 import com.google.common.collect.Sets;
 import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.MailboxOwner;
@@ -100,6 +102,11 @@ public final class Absences {
     }
 
     private static MailboxOwner ownerOf(Node mailbox) {
-        return mailbox.data().isEmpty() ? MailboxOwner.UNNAMED : Codec.decode(mailbox, MailboxOwner.class);
+        try {
+            return mailbox.data().isEmpty() ? MailboxOwner.UNNAMED : Codec.decode(mailbox, MailboxOwner.class);
+        } catch (UncheckedIOException damaged) {
+            // The node is persistent, so failing here would stop every coordinator in turn.
+            return MailboxOwner.UNNAMED;
+        }
     }
 }

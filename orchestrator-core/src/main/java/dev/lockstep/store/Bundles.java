@@ -150,7 +150,8 @@ public final class Bundles {
         Map<String, Bytes> parts = new TreeMap<>();
         parts.put(SPEC, Codec.json(submission.spec()));
         parts.put(SOURCE, submission.source());
-        if (submission.base() == null) {
+        Submission.Base base = submission.base();
+if (base == null) {
             parts.put(FILES, submission.files());
         }
         submission.items().forEach((phase, items) -> parts.put(ITEMS + phase, items));
@@ -163,9 +164,9 @@ public final class Bundles {
                 counts.put(part.getKey(), own.size());
                 pages.addAll(own);
             }
-            long bytes = OVERHEAD_BYTES + compressed.size();
+            long bytes = OVERHEAD_BYTES + compressed.size() + (base == null ? 0 : base.bytes());
             Jobs.requireRoom(new Jobs(tree).ledger().value(), bytes);
-            write(token, new Manifest(counts, submission.base()), pages, compressed);
+            write(token, new Manifest(counts, base == null ? null : base.token()), pages, compressed);
             return new JobHeader.Bundle(token, bytes);
         } catch (IOException e) {
             throw FileErrors.refusal("cannot write a temporary file for the upload", e);

@@ -38,12 +38,12 @@ final class Steering {
         switch (world.random.nextInt(5)) {
             case 0 -> setPool();
             case 1 -> users.send(new Request.CancelTasks(job, run.phase(), any));
-            case 2 -> users.send(new Request.RestartTasks(job, run.phase(), any.lowest(1), false));
+            case 2 -> users.send(new Request.RestartTasks(job, run.phase(), any.lowest(1), false, false));
             case 3 -> {
                 users.send(new Request.CancelTasks(job, run.phase(), any.lowest(1)));
                 world.actors.add(new Later(
                         world.now() + world.random.nextInt(300),
-                        new Request.RestartTasks(job, run.phase(), any.lowest(1), false)));
+                        new Request.RestartTasks(job, run.phase(), any.lowest(1), false, false)));
             }
             default ->
                 users.send(new Request.Adjust(

@@ -131,8 +131,12 @@ public final class CronScheduler {
         boolean onTime = next.isAfter(missedUpTo);
         Instant slot = onTime ? next : cron.latest(next, missedUpTo).orElse(next);
         ScheduleRecord passed = entry.schedule().passed(slot.toEpochMilli());
+                if (passed.activeSince() == 0 && at.state().kept().isKeeping()) {
+            // Format 1 did not store it, and successes are known only from now on.
+            passed = passed.withActiveSince(entry.schedule().handledUntil());
+        }
         return onTime
-                        || (passed.spec().catchUp() == ScheduleSpec.CatchUp.LATEST
+                || (passed.spec().catchUp() == ScheduleSpec.CatchUp.LATEST
                                 && cron.latest(slot, now).isEmpty())
                 ? start(passed, cron.format(slot))
                 : skip(passed, cron.format(slot), "it was missed, with any before it, while no coordinator ran");
@@ -167,7 +171,7 @@ public final class CronScheduler {
     private void backfill(Entry entry) {
         ScheduleRecord.Backfill backfill = requireNonNull(entry.schedule().backfill());
         Instant slot = Instant.ofEpochMilli(backfill.next());
-        String job = create(entry.schedule(), new JobHeader.Slot(entry.format(slot), false), backfill.by());
+        create(entry.schedule(), new JobHeader.Slot(entry.format(slot), false), backfill.by());
         ScheduleRecord.Backfill rest = requireNonNull(entry.cron())
                 .next(slot)
                 .filter(next -> backfill.left() > 1)
@@ -175,7 +179,7 @@ public final class CronScheduler {
                         next.toEpochMilli(), backfill.left() - 1, backfill.parallel(), backfill.by()))
                 .orElse(null);
         changes.add(new Change.SaveSchedule(
-                entry.schedule().started(entry.format(slot), job).withBackfill(rest), entry.version()));
+                entry.schedule().withBackfill(rest), entry.version()));
     }
 
     /** Returns the job's id. */

@@ -131,7 +131,10 @@ public final class ReportProcessor {
                 run = run.halt() == null ? run.withHalt(new Halt(PhaseRun.Stage.FAILED, reason, true)) : run;
             }
             // A halted phase starts nothing more, but a lost task that could run again has not failed.
-            Optional<RetryPolicy.NextAttempt> next = gang == null && (run.halt() == null || outcome.kind() == Kind.LOST)
+            // Nor has one that was restarted, and it must still be queued if a user lifts the halt.
+            boolean mayRunAgain = run.halt() == null || outcome.kind() == Kind.LOST
+                    || (!run.halt().stopsTasks() && orders.restarts(outcome.index(), outcome.task().attempt()));
+            Optional<RetryPolicy.NextAttempt> next = gang == null && mayRunAgain
                     ? nextAttempt(outcome, report.tries(), policy, orders)
                     : Optional.empty();
             if (next.isPresent()) {

@@ -120,12 +120,12 @@ public final class Requests {
 
         @Override
         public Step on(Request.RestartTasks request) {
-            return new TaskSteering(live(), request.phase(), request.tasks(), at).restart();
+            return new TaskSteering(live(), request.phase(), request.tasks(), at).restart(request.more());
         }
 
         @Override
         public Step on(Request.Adjust request) {
-            return TaskSteering.adjust(live(), request);
+            return Adjustment.of(live(), request);
         }
 
         private Step cancel(int cancels, String reason) {

@@ -33,12 +33,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Carries out {@code task cancel}, {@code task restart} and {@code set}. A wrong request throws {@link RefusedException}. */
+/** Carries out {@code task cancel} and {@code task restart}. A wrong request throws {@link RefusedException}. */
 final class TaskSteering {
     /** Bounds a phase's record and its invitations. */
     private static final int MOST_ORDERS = 5_000;
 
-    private static final int HALTS_LIFTED_AT_ONCE = 100;
+    
 
     private final OpenPhase phase;
     private final PhaseRun run;
@@ -83,7 +83,8 @@ final class TaskSteering {
         return phase.save(run.withOrders(orders.withCancelled(orders.cancelled().plus(open))));
     }
 
-    Step restart() {
+    /** With {@code more}, the phase may stay halted for failures that a later request restarts. */
+Step restart(boolean more) {
         if (run.gang() != null) {
             return restartGang(run.gang());
         }
@@ -99,8 +100,8 @@ final class TaskSteering {
                         orders.revivals() + 1))
                 .withCounts(run.counts().withoutFailures(failed))
                 .withBacklog(run.backlog().receive(0, batchesOf(failed)));
-        PhaseRun next = withoutNeedlessHalt(revived, phase.failure());
-        if (next.halt() != null) {
+        PhaseRun next = Adjustment.withoutNeedlessHalt(revived, phase.failure());
+        if (next.halt() != null && !more) {
             throw new RefusedException("phase " + run.phase() + " is failing, and would still have "
                     + Text.count(next.counts().failed(), "failed task")
                     + "; restart those too, or raise allow_failures with 'lockstep set'");
@@ -173,28 +174,4 @@ final class TaskSteering {
         return "task " + index + " of phase " + run.phase();
     }
 
-    static Step adjust(LiveJob job, Request.Adjust request) {
-        Overrides overrides = job.record().overridesOrNone().with(request.phase(), request.settings());
-        return job.open().all().stream()
-                .filter(phase -> phase.run().halt() != null
-                        && JobFlow.runsAfter(job.record().abort(), phase.rules().when()))
-                .limit(HALTS_LIFTED_AT_ONCE)
-                .filter(phase ->
-                        RetryPolicy.excess(phase.run(), phase.failure()).isPresent())
-                .map(phase -> phase.save(withoutNeedlessHalt(
-                        phase.run(),
-                        phase.rules().with(overrides.of(phase.run().phase())).failure())))
-                .reduce(Step.of(new Change.SaveJob(job.record().withOverrides(overrides))), Step::plus);
-    }
-
-    /** A phase that was only finishing its last tasks because too many had failed goes on, if that is no longer so. */
-    private static PhaseRun withoutNeedlessHalt(PhaseRun run, FailurePolicy policy) {
-        Halt halt = run.halt();
-        return halt != null
-                        && halt.endsAs() == Stage.FAILED
-                        && !halt.stopsTasks()
-                        && RetryPolicy.excess(run, policy).isEmpty()
-                ? run.withHalt(null)
-                : run;
-    }
 }

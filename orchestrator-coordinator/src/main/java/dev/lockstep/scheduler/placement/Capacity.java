@@ -83,8 +83,16 @@ final class Capacity {
                                     .mapToInt(Offer::places)
                                     .sum(),
                             Integer::sum));
+            // The tasks of a damaged job may be in any pool.
+            int unknown = state.damagedJobs().keySet().stream().flatMap(job -> state.inFlightOf(job).stream())
+                    .flatMap(phase -> phase.offers().stream()).mapToInt(Offer::places).sum();
+            room.replaceAll((pool, places) -> places - unknown);
         }
         return room;
+    }
+
+    boolean poolHasRoom(String pool) {
+        return poolRoom == null || poolRoom.getOrDefault(pool, 0) > 0;
     }
 
     boolean poolHasRoom(Placement rules, int tasks) {

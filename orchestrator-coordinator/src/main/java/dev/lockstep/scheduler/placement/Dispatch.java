@@ -54,7 +54,7 @@ public final class Dispatch {
     public Result share() {
         JobTable jobs = at.state().jobs();
         List<LiveJob> working = jobs.working().stream().filter(this::mayOffer).toList();
-        if (working.isEmpty() && jobs.waiting().isEmpty()) {
+        if (working.isEmpty() && !jobs.hasWaiting()) {
             return new Result(Map.of(), false);
         }
         Capacity capacity = Capacity.now(at.state());
@@ -63,7 +63,7 @@ public final class Dispatch {
         }
         working.forEach(this::enqueue);
         // The waiting jobs are in order already, so only the first of them need be in the queue.
-        Iterator<LiveJob> waiting = Iterators.filter(jobs.waiting().iterator(), this::mayOffer);
+        Iterator<LiveJob> waiting = Iterators.filter(jobs.waiting(capacity::poolHasRoom), this::mayOffer);
         JobDemand firstWaiting = enqueueNext(waiting);
         while (!queue.isEmpty() && !capacity.exhausted() && places < PLACES_AT_ONCE) {
             JobDemand demand = queue.remove();

@@ -1,5 +1,12 @@
 package dev.lockstep.scheduler.state;
 
+import java.util.ArrayList;
+import java.util.Iterator;
+import com.google.common.collect.Iterators;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.TreeMultimap;
@@ -30,13 +37,15 @@ public final class JobTable {
             .thenComparingLong(LiveJob::servedAt)
             .thenComparingLong(LiveJob::number);
 
+    private static final String NO_POOL = "";
+
     private final NavigableMap<Long, LiveJob> live = new TreeMap<>();
     private final Map<Long, JobRecord> finished = new HashMap<>();
     private final NavigableSet<JobRecord> finishedByAge = new TreeSet<>(
             Comparator.<JobRecord>comparingLong(job -> job.status().endedAt()).thenComparingLong(JobRecord::number));
     private final Set<String> ids = new HashSet<>();
     private final TreeMultimap<String, Long> liveBySchedule = TreeMultimap.create();
-    private final NavigableSet<LiveJob> waiting = new TreeSet<>(LONGEST_WAITING);
+    private final Map<String, NavigableSet<LiveJob>> waitingByPool = new HashMap<>();
     private final Set<LiveJob> working = new TreeSet<>(Comparator.comparingLong(LiveJob::number));
     private long liveBytes;
     private long finishedBytes;
@@ -73,8 +82,19 @@ public final class JobTable {
     }
 
     /** The jobs that have tasks to offer and none with a worker, in the order of {@link #LONGEST_WAITING}. */
-    public Collection<LiveJob> waiting() {
-        return Collections.unmodifiableCollection(waiting);
+    public Iterator<LiveJob> waiting() {
+        return waiting(pool -> true);
+    }
+
+    /** The same, without the jobs that wait only for a pool which has no room by the time that they are reached. */
+    public Iterator<LiveJob> waiting(Predicate<String> hasRoom) {
+        List<Iterator<LiveJob>> queues = new ArrayList<>();
+        waitingByPool.forEach((pool, jobs) -> queues.add(pool.equals(NO_POOL) ? jobs.iterator() : jobs.stream().takeWhile(job -> hasRoom.test(pool)).iterator()));
+        return Iterators.mergeSorted(queues, LONGEST_WAITING);
+    }
+
+    public boolean hasWaiting() {
+        return !waitingByPool.isEmpty();
     }
 
     /** The jobs that have tasks with workers. */
@@ -156,7 +176,7 @@ public final class JobTable {
         if (!job.open().working().isEmpty()) {
             working.add(job);
         } else if (job.hasTasksToOffer()) {
-            waiting.add(job);
+            waitingByPool.computeIfAbsent(poolOf(job), pool -> new TreeSet<>(LONGEST_WAITING)).add(job);
         }
     }
 
@@ -165,7 +185,13 @@ public final class JobTable {
         queuedTasks -= job.open().queuedTasks();
         openPhases -= job.open().size();
         if (!working.remove(job) && job.hasTasksToOffer()) {
-            waiting.remove(job);
+            waitingByPool.computeIfPresent(poolOf(job), (pool, jobs) -> jobs.remove(job) && jobs.isEmpty() ? null : jobs);
         }
+    }
+
+    /** A job with several phases that have tasks to offer is not queued by pool. */
+    private static String poolOf(LiveJob job) {
+        Collection<OpenPhase> offering = job.open().offering();
+        return offering.size() == 1 ? Objects.requireNonNullElse(offering.iterator().next().placement().pool(), NO_POOL) : NO_POOL;
     }
 }

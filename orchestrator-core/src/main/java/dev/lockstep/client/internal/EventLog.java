@@ -44,7 +44,7 @@ public record EventLog(Tree tree, LogAccess access) {
                                 row.startedAt() == 0
                                         ? row.submittedAt()
                                         : Math.min(row.startedAt(), row.submittedAt())),
-                        row.endedAt() == 0 || follow ? Long.MAX_VALUE : row.endedAt());
+                        row.endedAt() == 0 ? Long.MAX_VALUE : row.endedAt());
         EventReader reader = new EventReader(tree, EventSource.of(tree, access), wanted, sink);
         return follow
                 ? reader.follow(() -> !canGoOn.getAsBoolean() || (row != null && hasEnded(row.number())))

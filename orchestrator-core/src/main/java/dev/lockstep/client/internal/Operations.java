@@ -125,7 +125,7 @@ public final class Operations {
                     + " was stored without its file, by an older Lockstep, so its parameters cannot be changed");
         }
         Submission again =
-                JobFile.reread(new JobFile.Stored(bundles.spec(token), source, bundles.sentWith(token)), params);
+                JobFile.reread(new JobFile.Stored(bundles.spec(token), source, new Submission.Base(bundles.sentWith(token), header.bundle().bytes())), params);
         return new Jobs(tree)
                 .submit(again, null, newBundleToken(), shipper, origin)
                 .id();
@@ -136,16 +136,20 @@ public final class Operations {
     }
 
     public RequestResult cancelTasks(String job, String phase, Collection<Integer> indices) {
-        return sendByBucket(job, indices, (number, tasks) -> new Request.CancelTasks(number, phase, tasks));
+        return sendByBucket(job, indices, (number, tasks, more) -> new Request.CancelTasks(number, phase, tasks));
     }
 
     public RequestResult restartTasks(String job, String phase, Collection<Integer> indices, boolean force) {
-        return sendByBucket(job, indices, (number, tasks) -> new Request.RestartTasks(number, phase, tasks, force));
+        return sendByBucket(job, indices, (number, tasks, more) -> new Request.RestartTasks(number, phase, tasks, force, more));
+    }
+
+    private interface BucketRequest {
+        Request of(long job, IndexSet tasks, boolean more);
     }
 
     /** The highest bucket goes first, so that an index beyond the phase is refused before anything has changed. */
     private RequestResult sendByBucket(
-            String job, Collection<Integer> indices, BiFunction<Long, IndexSet, Request> request) {
+            String job, Collection<Integer> indices, BucketRequest request) {
         JobRecord record = find(job);
         new ClusterFormat(tree).requireUpgraded("steering single tasks");
         if (indices.isEmpty()
@@ -155,12 +159,15 @@ public final class Operations {
                     "name 1 to " + Text.count(MOST_TASKS_NAMED, "task") + " by their indices, which count from 0");
         }
         boolean applied = true;
-        for (List<Integer> some : indices.stream()
-                .collect(Collectors.groupingBy(
-                        index -> -(index / TaskResult.BUCKET_TASKS), TreeMap::new, Collectors.toList()))
-                .values()) {
-            applied &= send(record, request.apply(record.number(), IndexSet.of(some)))
-                    .applied();
+        IndexSet all = IndexSet.of(indices);
+        for (IndexSet left = all; !left.isEmpty(); ) {
+            IndexSet lower = left.minus(IndexSet.range(left.last() / TaskResult.BUCKET_TASKS * TaskResult.BUCKET_TASKS, Limits.TASKS));
+            try {
+                applied &= send(record, request.of(record.number(), left.minus(lower), !lower.isEmpty())).applied();
+            } catch (RefusedException e) {
+                throw left.equals(all) ? e : new RefusedException(e.getMessage() + " (for the tasks above " + left.last() + " it has been done)", e);
+            }
+            left = lower;
         }
         return new RequestResult(record.id(), applied);
     }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param uploads the files in the job's folder that go to agents rather than to ZooKeeper, under the name {@link
  *     #LARGE_FILES} or {@link #eachFileOf}
  * @param source the job file's text, in UTF-8
- * @param base the token of a stored bundle that has the files and the items which this lacks
+ * @param base a stored bundle that has the files and the items which this lacks
  */
 public record Submission(
         JobSpec spec,
@@ -20,8 +20,11 @@ public record Submission(
         Bytes files,
         Map<String, Upload> uploads,
         Bytes source,
-        @Nullable String base) {
+        @Nullable Base base) {
     public static final String LARGE_FILES = "files";
+
+    /** Its {@code bytes} count towards the budget of each job that keeps it stored. */
+    public record Base(String token, long bytes) {}
 
     /**
      * Files and folders, which have not been read yet.

@@ -118,8 +118,9 @@ public sealed interface Request {
      * Runs tasks of an open phase again that are running or have failed. They are all in one bucket of results.
      *
      * @param force whether tasks with {@code on_lost: fail} may run again
+     * @param more whether the command has tasks in other buckets, whose requests follow
      */
-    record RestartTasks(long job, String phase, IndexSet tasks, boolean force) implements Request {
+    record RestartTasks(long job, String phase, IndexSet tasks, boolean force, boolean more) implements Request {
         @Override
         public <R> R accept(Visitor<R> visitor) {
             return visitor.on(this);

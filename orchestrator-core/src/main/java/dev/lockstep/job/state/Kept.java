@@ -1,5 +1,7 @@
 package dev.lockstep.job.state;
 
+import java.time.OffsetDateTime;
+
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.value.Text;
@@ -82,7 +84,7 @@ public sealed interface Kept {
      * How the jobs of one name have ended. A job that is retried counts each time.
      *
      * @param lastSuccessAt zero if none has succeeded
-     * @param lastSuccessFor when that job was submitted
+     * @param lastSuccessFor the latest slot of a success, or for a job without one its time of submission
      * @param lastMillis how long the last to end took, since its start or its retry
      */
     record NameOutcomes(
@@ -108,9 +110,13 @@ public sealed interface Kept {
                     failed + (status.state() == StoredJobState.FAILED ? 1 : 0),
                     cancelled + (status.state() == StoredJobState.CANCELLED ? 1 : 0),
                     success ? status.endedAt() : lastSuccessAt,
-                    success ? Math.max(lastSuccessFor, ended.header().submittedAt()) : lastSuccessFor,
+                    success ? Math.max(lastSuccessFor, slotOf(ended.header())) : lastSuccessFor,
                     status.endedAt(),
                     status.endedAt() - status.startedAt());
+        }
+
+        private static long slotOf(JobHeader job) {
+            return job.slot() == null ? job.submittedAt() : OffsetDateTime.parse(job.slot().time()).toInstant().toEpochMilli();
         }
 
         @Override
