@@ -1,7 +1,5 @@
 package dev.lockstep.cli;
 
-import dev.lockstep.cli.logs.ExecCommand;
-
 import dev.lockstep.cli.agent.AgentCommand;
 import dev.lockstep.cli.agent.RunCommand;
 import dev.lockstep.cli.cluster.DrainCommand;
@@ -34,6 +32,7 @@ import dev.lockstep.cli.jobs.TasksCommand;
 import dev.lockstep.cli.jobs.WaitCommand;
 import dev.lockstep.cli.jobs.WatchCommand;
 import dev.lockstep.cli.logs.EventsCommand;
+import dev.lockstep.cli.logs.ExecCommand;
 import dev.lockstep.cli.logs.LogsCommand;
 import dev.lockstep.cli.validate.ValidateCommand;
 import java.util.Collection;

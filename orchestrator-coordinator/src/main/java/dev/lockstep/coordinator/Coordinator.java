@@ -143,7 +143,9 @@ public final class Coordinator implements AutoCloseable {
         load = new Load(
                 state.queuedTasks(),
                 state.storedBytes(),
-                new JobHealth(state.kept().outcomes(), state.kept().isKeeping() ? state.schedules().all() : List.of()));
+                new JobHealth(
+                        state.kept().outcomes(),
+                        state.kept().isKeeping() ? state.schedules().all() : List.of()));
         return Math.min(decision.wakeAt(), writeLedger(state, time));
     }
 

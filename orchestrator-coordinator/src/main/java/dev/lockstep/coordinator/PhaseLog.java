@@ -252,7 +252,8 @@ final class PhaseLog {
 
     private static String counts(PhaseRun phase) {
         TaskCounts counts = phase.counts();
-        return counts.succeeded() + " of " + Text.count(phase.total(), "task") + " succeeded"
+        return String.format(Locale.ROOT, "%,d", counts.succeeded()) + " of " + Text.count(phase.total(), "task")
+                + " succeeded"
                 + (counts.failed() == 0 ? "" : ", " + counts.failed() + " failed")
                 + (counts.stopped() == 0 ? "" : ", " + counts.stopped() + " cancelled");
     }

@@ -43,6 +43,7 @@ class PhaseLogTest {
                 new PhaseRun.Times(1, 0, 0, 0),
                 null,
                 List.of(),
+                null,
                 null);
         log = new PhaseLog(context, events::add);
     }

@@ -1,16 +1,15 @@
 package dev.lockstep.scheduler;
 
-import java.time.Instant;
-import dev.lockstep.coordinator.JobHealth;
-import dev.lockstep.scheduler.state.ScheduleTable;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.coordinator.JobHealth;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.state.ScheduleRecord;
 import dev.lockstep.scheduler.state.LiveJob;
+import dev.lockstep.scheduler.state.ScheduleTable;
 import dev.lockstep.value.Versioned;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -46,7 +45,11 @@ class CronSchedulerTest {
     }
 
     private Instant dueSlot() {
-        return new JobHealth(cluster.state.kept().outcomes(), cluster.state.schedules().all()).dueSlots().get("hourly");
+        return new JobHealth(
+                        cluster.state.kept().outcomes(),
+                        cluster.state.schedules().all())
+                .dueSlots()
+                .get("hourly");
     }
 
     @Test
@@ -60,7 +63,8 @@ class CronSchedulerTest {
         cluster.fail(1, 0, 1);
         ScheduleTable.Entry entry = cluster.state.schedules().all().get(0);
         long longAgo = first.minus(Duration.ofDays(1)).toEpochMilli();
-        cluster.state.onSchedule(new Versioned<>(entry.schedule().withBackfill(new ScheduleRecord.Backfill(longAgo, 1, 1, "me")), entry.version() + 1));
+        cluster.state.onSchedule(new Versioned<>(
+                entry.schedule().withBackfill(new ScheduleRecord.Backfill(longAgo, 1, 1, "me")), entry.version() + 1));
         cluster.pass(Duration.ofMinutes(1));
         cluster.succeed(2, 0);
         assertThat(dueSlot()).isEqualTo(first);

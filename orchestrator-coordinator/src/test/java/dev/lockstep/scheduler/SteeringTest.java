@@ -110,6 +110,19 @@ class SteeringTest {
     }
 
     @Test
+    void aJobsTotalsCountEveryRoundAndThePhasesThatNeverOpened() {
+        long job = cluster.submit("{name: l, repeat: 5, phases: [{name: p, count: 2, allow_failures: 1, run: x}]},"
+                + " {name: q, run: x}, {name: r, count: 3, run: x}");
+        for (int round = 0; round < 5; round++) {
+            cluster.fail(job, 0, 1);
+            cluster.succeed(job, 1);
+        }
+        cluster.fail(job, 0, 1);
+
+        assertThat(cluster.job(job).totals()).isEqualTo(new JobTotals(5, 6, 0, 3));
+    }
+
+    @Test
     void cancelledTasksFailWithNoRetryWhetherTheyRunOrWait() {
         long job = cluster.submit("{name: p, count: 9, retries: 5, allow_failures: 2, run: x}");
 

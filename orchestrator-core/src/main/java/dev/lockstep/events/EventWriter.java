@@ -1,14 +1,11 @@
 package dev.lockstep.events;
 
-import dev.lockstep.value.FileErrors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.Text;
 import java.io.IOException;
@@ -23,6 +20,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Appends a term's events to its agent's {@link EventFiles}, and deletes the oldest files. A thread of its own writes them, so

@@ -36,8 +36,10 @@ public record Terms(Tree tree) {
     }
 
     /** Oldest first. One that was added twice, because a reply was lost, is listed once. */
-        List<Term> list(List<String> names) {
-        return Codec.decodeAll(tree.read(Layout.below(Layout.TERMS, names)), Term.class).stream().distinct().toList();
+    List<Term> list(List<String> names) {
+        return Codec.decodeAll(tree.read(Layout.below(Layout.TERMS, names)), Term.class).stream()
+                .distinct()
+                .toList();
     }
 
     /** Whether older terms may have been deleted from a list. */

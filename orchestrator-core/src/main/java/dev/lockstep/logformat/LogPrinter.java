@@ -69,9 +69,13 @@ public final class LogPrinter implements LogSink {
 
     private void print(Origin origin, ByteArrayOutputStream line) throws IOException {
         if (line.size() > 0) {
-            layout.print(
-                    origin,
-                    redrawn.remove(origin) == null ? line.toByteArray() : asLine(lastFrame(line.toByteArray())));
+            byte[] bytes = line.toByteArray();
+            Frame shown = redrawn.remove(origin);
+            if (shown == null) {
+                layout.print(origin, bytes);
+            } else if (!shown.text().equals(lastFrame(bytes))) {
+                layout.print(origin, asLine(lastFrame(bytes)));
+            }
             line.reset();
         }
     }

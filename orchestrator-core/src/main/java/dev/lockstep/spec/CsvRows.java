@@ -1,19 +1,18 @@
 package dev.lockstep.spec;
 
-import java.io.IOException;
-import java.util.Iterator;
 import dev.lockstep.value.Limits;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.Reader;
 import dev.lockstep.value.RefusedException;
+import java.io.IOException;
+import java.io.Reader;
 import java.io.UncheckedIOException;
-
+import java.util.Iterator;
+import java.util.List;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.io.input.ProxyReader;
+import org.jspecify.annotations.Nullable;
 
 /** The rows of a CSV or TSV text that are not empty, one at a time, each with the line on which it starts. */
 final class CsvRows {

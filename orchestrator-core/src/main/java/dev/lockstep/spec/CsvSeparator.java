@@ -1,12 +1,12 @@
 package dev.lockstep.spec;
 
+import dev.lockstep.value.RefusedException;
+import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.io.IOException;
 import java.util.List;
 import java.util.regex.Pattern;
-import dev.lockstep.value.RefusedException;
 
 /** Tells from the start of a table whether tabs, commas or semicolons part its cells. */
 final class CsvSeparator {
@@ -40,11 +40,18 @@ final class CsvSeparator {
                 .toList();
         if (best.isEmpty()) {
             // One column, or a title. In the second case this makes the row below it too long, which is reported.
-            return readings.stream().filter(reading -> reading.splits(1)).map(Reading::separator).findFirst().orElse(',');
+            return readings.stream()
+                    .filter(reading -> reading.splits(1))
+                    .map(Reading::separator)
+                    .findFirst()
+                    .orElse(',');
         }
         // Cells often hold commas and semicolons, but hardly ever tabs.
-        if (best.size() > 1 && best.get(0).separator() != '\t' && best.get(0).rowsLikeTheFirst() == best.get(1).rowsLikeTheFirst()) {
-            throw new RefusedException("its cells may be parted by commas or by semicolons; say which with a first line 'sep=,' or 'sep=;'");
+        if (best.size() > 1
+                && best.get(0).separator() != '\t'
+                && best.get(0).rowsLikeTheFirst() == best.get(1).rowsLikeTheFirst()) {
+            throw new RefusedException(
+                    "its cells may be parted by commas or by semicolons; say which with a first line 'sep=,' or 'sep=;'");
         }
         return best.get(0).separator();
     }

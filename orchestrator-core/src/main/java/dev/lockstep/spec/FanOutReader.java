@@ -31,7 +31,7 @@ final class FanOutReader {
             "range",
             "items",
             "items_file",
-"items_table",
+            "items_table",
             "items_from",
             "each_file",
             "each_file_from",
@@ -100,7 +100,8 @@ final class FanOutReader {
                         .orElse(UNKNOWN);
             case "range" -> range(value).map(list -> listed(value, phase, list)).orElse(UNKNOWN);
             case "items" -> listed(value, phase, ItemList.of(texts(value)));
-            case "items_file", "items_table" -> paths.storedFanOut(value, phase).orElseGet(() -> fromFile(value, phase));
+            case "items_file", "items_table" ->
+                paths.storedFanOut(value, phase).orElseGet(() -> fromFile(value, phase));
             case "items_from" -> value.text().<FanOut>map(FanOut.ItemsFrom::new).orElse(UNKNOWN);
             case "each_file" -> paths.storedFanOut(value, phase).orElseGet(() -> eachFile(value, phase));
             case "each_file_from" ->

@@ -1,11 +1,12 @@
 package dev.lockstep.spec;
 
-import java.io.IOException;
-import dev.lockstep.value.Limits;
-import java.io.Reader;
-import dev.lockstep.value.RefusedException;
-import dev.lockstep.spec.syntax.SyntaxErrors;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.spec.syntax.SyntaxErrors;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import java.io.IOException;
+import java.io.Reader;
 
 /** Reads an {@code items_file}: one item per non-blank line. It stops as soon as a limit is exceeded. */
 final class ItemLines {

@@ -1,21 +1,20 @@
 package dev.lockstep.spec;
 
-import java.io.Closeable;
-import com.google.common.io.FileBackedOutputStream;
-import java.io.BufferedOutputStream;
-import com.google.common.io.ByteStreams;
-import dev.lockstep.value.Bytes;
-import java.io.Closeable;
-import dev.lockstep.job.definition.FanOut;
 import com.google.common.hash.Hashing;
-import java.io.IOException;
-import java.io.InputStream;
+import com.google.common.io.ByteStreams;
+import com.google.common.io.FileBackedOutputStream;
+import dev.lockstep.job.definition.FanOut;
+import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Limits;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The items of a phase, each ended by a NUL, as they are stored.
@@ -38,7 +37,8 @@ record ItemList(int count, Bytes content, List<String> columns) {
 
     /** {@code glob} is the pattern of {@code each_file}, if that found the items. */
     FanOut fanOut(@Nullable String glob) {
-        return new FanOut.Listed(count, Hashing.sha256().hashBytes(content.array()).toString(), glob, columns);
+        return new FanOut.Listed(
+                count, Hashing.sha256().hashBytes(content.array()).toString(), glob, columns);
     }
 
     static RefusedException tooLarge() {

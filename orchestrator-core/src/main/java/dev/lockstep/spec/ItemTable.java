@@ -1,23 +1,22 @@
 package dev.lockstep.spec;
 
-import java.util.ArrayList;
-import java.io.BufferedReader;
-import java.util.HashMap;
-import java.io.IOException;
+import dev.lockstep.job.definition.TableRows;
+import dev.lockstep.spec.syntax.SyntaxErrors;
+import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Limits;
+import dev.lockstep.value.RefusedException;
+import dev.lockstep.value.Text;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Reader;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
-import java.io.Reader;
-import dev.lockstep.value.RefusedException;
-import dev.lockstep.spec.syntax.SyntaxErrors;
-import dev.lockstep.job.definition.TableRows;
-import dev.lockstep.value.Text;
-import dev.lockstep.spec.syntax.Wording;
-
-import java.text.Normalizer;
 import org.apache.commons.io.IOUtils;
 
 /** Reads an {@code items_table}: a header that names the variables, then one item per row. */
@@ -44,8 +43,8 @@ final class ItemTable {
                 String variable = variableFor(heading);
                 String other = headings.put(variable, heading);
                 if (other != null) {
-                    throw new RefusedException("line " + header.line() + ": the columns " + Wording.quote(other) + " and "
-                            + Wording.quote(heading) + " would both be $" + variable + "; rename one");
+                    throw new RefusedException("line " + header.line() + ": the columns " + Wording.quote(other)
+                            + " and " + Wording.quote(heading) + " would both be $" + variable + "; rename one");
                 }
                 variables.put(column, variable);
             }
@@ -92,9 +91,12 @@ final class ItemTable {
             if (variables.containsKey(column)) {
                 named.add(cell.replace("\r\n", "\n"));
             } else if (!cell.isBlank()) {
-                throw mismatch(row, column < header.cells().size()
-                        ? "has a value in column " + (column + 1) + ", which has no name in the header on line " + header.line()
-                        : widthOf(row) + "; a cell that holds the separator needs quotes");
+                throw mismatch(
+                        row,
+                        column < header.cells().size()
+                                ? "has a value in column " + (column + 1) + ", which has no name in the header on line "
+                                        + header.line()
+                                : widthOf(row) + "; a cell that holds the separator needs quotes");
             }
         }
         if (named.size() < variables.size()) {
@@ -105,7 +107,8 @@ final class ItemTable {
     }
 
     private String widthOf(CsvRows.Row row) {
-        return "has " + Text.count(row.cells().size(), "cell") + ", but the header on line " + header.line() + " has " + header.cells().size();
+        return "has " + Text.count(row.cells().size(), "cell") + ", but the header on line " + header.line() + " has "
+                + header.cells().size();
     }
 
     private RefusedException mismatch(CsvRows.Row row, String problem) {

@@ -1,10 +1,5 @@
 package dev.lockstep.spec;
 
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.io.Reader;
-import org.yaml.snakeyaml.reader.UnicodeReader;
-
 import dev.lockstep.job.definition.FanOut;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Submission;
@@ -14,7 +9,10 @@ import dev.lockstep.value.Bytes;
 import dev.lockstep.value.FileErrors;
 import dev.lockstep.value.RefusedException;
 import java.io.IOException;
+import java.io.Reader;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -24,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The keys that name paths. Nothing else in the parser touches this host's files. */
 final class PathReader {

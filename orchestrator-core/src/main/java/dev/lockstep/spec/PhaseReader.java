@@ -123,8 +123,8 @@ final class PhaseReader {
         for (Value secret : phase.get("secrets").oneOrList()) {
             secret.parsed(Names::variable)
                     .filter(isSet)
-                    .ifPresent(name ->
-                            secret.report(name + " is a secret, so 'params', 'env', 'matrix' and a table cannot set it"));
+                    .ifPresent(name -> secret.report(
+                            name + " is a secret, so 'params', 'env', 'matrix' and a table cannot set it"));
         }
     }
 

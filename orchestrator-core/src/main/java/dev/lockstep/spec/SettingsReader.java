@@ -6,8 +6,8 @@ import com.google.common.primitives.Ints;
 import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.definition.Settings;
 import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.Limits;
-import dev.lockstep.value.RefusedException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +20,12 @@ public final class SettingsReader {
 
     public static Settings read(Map<String, String> given) {
         if (given.isEmpty()) {
-            throw new RefusedException("name what to set, as in parallel=4; the keys are " + String.join(", ", KEYS));
+            throw new InvalidArgumentException(
+                    "name what to set, as in parallel=4; the keys are " + String.join(", ", KEYS));
         }
         for (String key : given.keySet()) {
             if (!KEYS.contains(key)) {
-                throw new RefusedException(Wording.quote(key) + " cannot be set"
+                throw new InvalidArgumentException(Wording.quote(key) + " cannot be set"
                         + Wording.nearest(key, KEYS)
                                 .map(Wording::didYouMean)
                                 .orElse("; the keys are " + String.join(", ", KEYS)));
@@ -48,7 +49,7 @@ public final class SettingsReader {
         String text = given.get(key);
         Integer number = text == null ? null : Ints.tryParse(text);
         if (text != null && (number == null || number < least || number > most)) {
-            throw new RefusedException(
+            throw new InvalidArgumentException(
                     key + " takes a whole number from " + least + " to " + most + ", not " + Wording.quote(text));
         }
         return number;

@@ -2,6 +2,7 @@ package dev.lockstep.spec;
 
 import dev.lockstep.spec.syntax.Durations;
 import dev.lockstep.spec.syntax.Wording;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.RefusedException;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -45,7 +46,7 @@ public record TimeSpan(Instant first, Instant last) {
                     (time instanceof LocalDateTime local ? local.atZone(zone).toInstant() : Instant.from(time))
                             .toEpochMilli()));
         } catch (DateTimeException | ArithmeticException | RefusedException e) {
-            throw new RefusedException(
+            throw new InvalidArgumentException(
                     option + " takes a date, a time or a duration ago, as in 2027-01-31, 2027-01-31T09:30 or 2h, not "
                             + Wording.quote(text),
                     e);

@@ -1,7 +1,5 @@
 package dev.lockstep.store;
 
-import java.io.UncheckedIOException;
-
 import com.google.common.collect.Sets;
 import dev.lockstep.job.protocol.Absence;
 import dev.lockstep.job.protocol.MailboxOwner;
@@ -10,6 +8,7 @@ import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;

@@ -151,7 +151,7 @@ public final class Bundles {
         parts.put(SPEC, Codec.json(submission.spec()));
         parts.put(SOURCE, submission.source());
         Submission.Base base = submission.base();
-if (base == null) {
+        if (base == null) {
             parts.put(FILES, submission.files());
         }
         submission.items().forEach((phase, items) -> parts.put(ITEMS + phase, items));

@@ -6,6 +6,7 @@ import dev.lockstep.store.tree.Node;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.Bytes;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
@@ -47,10 +48,11 @@ public final class Pools {
         if (name.isBlank()
                 || name.length() > Limits.NAME_CHARACTERS
                 || !Text.printable(name).equals(name)) {
-            throw new RefusedException("a pool's name is 1 to " + Limits.NAME_CHARACTERS + " printable characters");
+            throw new InvalidArgumentException(
+                    "a pool's name is 1 to " + Limits.NAME_CHARACTERS + " printable characters");
         }
         if (size < 0 || size > Limits.TASKS) {
-            throw new RefusedException("a pool's size is from 0 to " + Text.count(Limits.TASKS, "task"));
+            throw new InvalidArgumentException("a pool's size is from 0 to " + Text.count(Limits.TASKS, "task"));
         }
         String path = Layout.named(Layout.POOLS, name);
         boolean exists = tree.read(path).isPresent();

@@ -129,7 +129,9 @@ final class ResultBucket {
         scanSealed(List.copyOf(pages), (result, page) -> whole.replace(result, result));
         for (TaskResult result : whole.values()) {
             Output output = outputOf(result);
-            visitor.visit(result, output,
+            visitor.visit(
+                    result,
+                    output,
                     output.pages() == 0
                             ? new ByteArrayInputStream(output.content().array())
                             : Pages.open(

@@ -192,7 +192,7 @@ public final class Results {
     }
 
     /** Visits the output of each task that succeeded and wrote one, in index order. */
-public void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
+    public void forEachOutput(PhaseRun phase, OutputVisitor visitor) throws IOException {
         if (phase.counts().output().bytes() > 0) {
             for (int bucket : buckets(phase.runId(), 0)) {
                 forEachOutput(phase, bucket, visitor);

@@ -6,6 +6,7 @@ import com.google.common.hash.Hashing;
 import dev.lockstep.store.tree.ConflictException;
 import dev.lockstep.store.tree.Op;
 import dev.lockstep.store.tree.Tree;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.security.MessageDigest;
@@ -51,7 +52,7 @@ public final class Tokens {
         tree.sync();
         new ClusterFormat(tree).requireUpgraded("a token");
         if (!name.matches(NAME) || name.equals(DASHBOARD)) {
-            throw new RefusedException(
+            throw new InvalidArgumentException(
                     "a token's name is up to 64 letters, digits, '.', '-' and '_', starts with a letter or a digit, and is not '"
                             + DASHBOARD + "'");
         }

@@ -1,26 +1,26 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.value.Bytes;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.lockstep.value.Items;
-import dev.lockstep.value.Limits;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.lockstep.job.definition.Submission;
-import dev.lockstep.job.definition.Task;
-import dev.lockstep.job.definition.TaskTemplate;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.job.definition.Submission;
+import dev.lockstep.job.definition.Task;
+import dev.lockstep.job.definition.TaskTemplate;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
+import dev.lockstep.value.Limits;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ItemTableTest {
     private static final String JOB = "phases: [{name: a, run: x, items_table: sheet}]";
@@ -34,18 +34,30 @@ class ItemTableTest {
         String sheet = "\n Sample ID |Größe (mm)|2nd|\n007| 1.50|\"a, b; \"\"c\"\"\nd\"|\n|||\n\n|=1+1|$(x) 日本";
         for (String newline : List.of("\n", "\r\n")) {
             String saved = sheet.replace("|", separator).replace("\n", newline);
-            for (byte[] file : List.of(saved.getBytes(UTF_8), ("\uFEFF" + saved + newline).getBytes(UTF_8), ("\uFEFF" + saved).getBytes(UTF_16LE))) {
+            for (byte[] file : List.of(
+                    saved.getBytes(UTF_8),
+                    ("\uFEFF" + saved + newline).getBytes(UTF_8),
+                    ("\uFEFF" + saved).getBytes(UTF_16LE))) {
                 List<Task> tasks = tasks(JOB, file);
-                assertThat(tasks).extracting(Task::env).containsExactly(
-                        Map.of("sample_id", "007", "gr__e__mm_", " 1.50", "_2nd", "a, b; \"c\"\nd"),
-                        Map.of("sample_id", "", "gr__e__mm_", "=1+1", "_2nd", "$(x) 日本"));
+                assertThat(tasks)
+                        .extracting(Task::env)
+                        .containsExactly(
+                                Map.of("sample_id", "007", "gr__e__mm_", " 1.50", "_2nd", "a, b; \"c\"\nd"),
+                                Map.of("sample_id", "", "gr__e__mm_", "=1+1", "_2nd", "$(x) 日本"));
                 assertThat(tasks).extracting(Task::item).containsExactly(Bytes.of("007"), Bytes.EMPTY);
             }
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"a;b\n1,5;2\n", "a;b, c\n1,5;2\n3;4\n", "sep=;\na;b, c\n1,5;2\n", "a\tb, c\n1,5\t2\n", "a\r\"1,5\"\r"})
+    @ValueSource(
+            strings = {
+                "a;b\n1,5;2\n",
+                "a;b, c\n1,5;2\n3;4\n",
+                "sep=;\na;b, c\n1,5;2\n",
+                "a\tb, c\n1,5\t2\n",
+                "a\r\"1,5\"\r"
+            })
     void aCommaInACellIsNotTakenForTheSeparator(String sheet) throws IOException {
         assertThat(tasks(JOB, sheet.getBytes(UTF_8)).get(0).env()).containsEntry("a", "1,5");
     }
@@ -68,14 +80,16 @@ class ItemTableTest {
 
     @Test
     void aMatrixMultipliesTheRowsAndFollowersGetTheirCells() throws IOException {
-        String job = "phases: [{name: z, run: x, items_table: sheet, matrix: {N: [1, 2]}}, {name: a, follows: z, run: x}]";
+        String job =
+                "phases: [{name: z, run: x, items_table: sheet, matrix: {N: [1, 2]}}, {name: a, follows: z, run: x}]";
 
         Task last = tasks(job, "k,v\np,1\nq,2".getBytes(UTF_8)).get(3);
 
         assertThat(last.env()).isEqualTo(Map.of("k", "q", "v", "2", "N", "2"));
         assertThat(last.label()).isEqualTo("q N=2");
         assertThat(problems(job.replace("N:", "v:"), "k,v".getBytes(UTF_8))).contains("v is a column of the table");
-        assertThat(problems(job.replace("follows: z", "follows: z, secrets: [v]"), "k,v".getBytes(UTF_8))).contains("v is a secret");
+        assertThat(problems(job.replace("follows: z", "follows: z, secrets: [v]"), "k,v".getBytes(UTF_8)))
+                .contains("v is a secret");
     }
 
     private void assertRefused(String sheet, String... words) {
@@ -91,6 +105,8 @@ class ItemTableTest {
         Submission read = JobText.readIn(folder, job);
         TaskTemplate template = TaskTemplate.of(read.spec(), read.spec().phase("a"));
         Items rows = Items.fromTerminated(read.items().get(template.origin().name()));
-        return IntStream.range(0, template.origin().knownTasks().orElseThrow()).mapToObj(index -> template.task(index, rows)).toList();
+        return IntStream.range(0, template.origin().knownTasks().orElseThrow())
+                .mapToObj(index -> template.task(index, rows))
+                .toList();
     }
 }

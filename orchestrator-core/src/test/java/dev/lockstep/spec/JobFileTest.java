@@ -89,7 +89,8 @@ class JobFileTest {
                 false,
                 List.of());
         assertThat(JobFile.read(file, Map.of()))
-                .isEqualTo(new Submission(job, Map.of(), Bytes.EMPTY, Map.of(), Bytes.wrap(Files.readAllBytes(file)), null));
+                .isEqualTo(new Submission(
+                        job, Map.of(), Bytes.EMPTY, Map.of(), Bytes.wrap(Files.readAllBytes(file)), null));
     }
 
     @Test

@@ -1,13 +1,12 @@
 package dev.lockstep.spec;
 
-import dev.lockstep.value.Bytes;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
+import dev.lockstep.value.Bytes;
 import dev.lockstep.value.Items;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Path;

@@ -34,7 +34,8 @@ class RangeKeyTest {
     void isStoredExactlyAsTheSameItemsWouldBe(String range, String numbers) {
         Submission submission = read(phaseWith("range: " + range));
 
-        assertThat(JobText.meaning(submission)).isEqualTo(JobText.meaning(read(phaseWith("items: [" + numbers.replace(' ', ',') + "]"))));
+        assertThat(JobText.meaning(submission))
+                .isEqualTo(JobText.meaning(read(phaseWith("items: [" + numbers.replace(' ', ',') + "]"))));
         assertThat(Feature.of(submission.spec())).isEmpty();
     }
 

@@ -87,6 +87,7 @@ class ReservationsTest {
                 new PhaseRun.Times(1, 1, 0, 0),
                 null,
                 List.of(),
+                null,
                 null);
         tree.commit(List.of(
                 Op.create(Jobs.path(1), Codec.encode(JobRecord.submitted(job).withGraph(GraphRecord.startingAt(1)))),

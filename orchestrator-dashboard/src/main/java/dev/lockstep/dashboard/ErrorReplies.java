@@ -5,6 +5,7 @@ import dev.lockstep.client.internal.Json;
 import dev.lockstep.spec.syntax.InvalidJobFileException;
 import dev.lockstep.value.ClassifiedError;
 import dev.lockstep.value.ErrorKind;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -108,10 +109,11 @@ final class ErrorReplies {
         };
     }
 
-    /** A refused change to a named job, worker, schedule or gate is due to its state, unless a job file is invalid. */
+    /** A refused change to a named job, worker, schedule or gate is due to its state, unless a job file or an argument is invalid. */
     private static boolean isConflict(ClassifiedError error, Call call) {
         return !call.is(HttpMethod.GET)
                 && !call.pathParameters().isEmpty()
-                && !(error.exception() instanceof InvalidJobFileException);
+                && !(error.exception() instanceof InvalidJobFileException)
+                && !(error.exception() instanceof InvalidArgumentException);
     }
 }

@@ -15,6 +15,7 @@ import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.JobFile;
 import dev.lockstep.store.Tokens;
 import dev.lockstep.value.Assignments;
+import dev.lockstep.value.InvalidArgumentException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;
@@ -142,6 +143,9 @@ record JobRoutes(Backend backend, StreamingReplies streams) {
 
     /** A parameter becomes a variable of a command, such as PATH or one that a script evaluates, so it can make new code run. */
     private void rerun(Call call) throws IOException {
+        if (call.jobFile().length > 0) {
+            throw new InvalidArgumentException("a rerun takes no body; submit a changed job file as a new job");
+        }
         List<String> params = call.query().texts(PARAM);
         if (!params.isEmpty()) {
             call.caller().require(Tokens.Role.ADMIN, "a rerun with parameters");

@@ -253,6 +253,7 @@ class PartnerOutputsTest {
                 new PhaseRun.Times(0, 0, 0, 0),
                 null,
                 List.of(),
+                null,
                 null));
     }
 

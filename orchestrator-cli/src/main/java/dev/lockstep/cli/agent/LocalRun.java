@@ -1,8 +1,5 @@
 package dev.lockstep.cli.agent;
 
-import dev.lockstep.logs.LogAccess;
-import org.jspecify.annotations.Nullable;
-
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
@@ -20,11 +17,13 @@ import dev.lockstep.files.Transfer;
 import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.Submission;
+import dev.lockstep.logs.LogAccess;
 import dev.lockstep.value.Text;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One {@code lockstep run}: starts the workers, submits the job, follows it, and prints its output. */
 final class LocalRun {
@@ -49,7 +48,13 @@ final class LocalRun {
      * @param logs null unless they are to be shown
      */
     record Request(
-            String retryCommand, Hints hints, Submission submission, boolean retry, boolean force, boolean json, @Nullable LogAccess logs) {}
+            String retryCommand,
+            Hints hints,
+            Submission submission,
+            boolean retry,
+            boolean force,
+            boolean json,
+            @Nullable LogAccess logs) {}
 
     LocalRun(Connection connection, LocalWorkers workers, Display display, Terminal terminal, Request request) {
         this.connection = connection;

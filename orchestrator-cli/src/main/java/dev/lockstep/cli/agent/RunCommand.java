@@ -1,7 +1,5 @@
 package dev.lockstep.cli.agent;
 
-import dev.lockstep.cli.logs.LogsCommand;
-
 import com.google.common.collect.Maps;
 import dev.lockstep.artifacts.StorageSettings;
 import dev.lockstep.cli.common.Connection;
@@ -9,6 +7,7 @@ import dev.lockstep.cli.common.Logging;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.display.Display;
 import dev.lockstep.cli.jobs.JobFileArguments;
+import dev.lockstep.cli.logs.LogsCommand;
 import dev.lockstep.connection.ClusterAddress;
 import dev.lockstep.daemon.AgentSettings;
 import dev.lockstep.host.MachineSettings;
@@ -95,7 +94,8 @@ public final class RunCommand extends Subcommand {
                     submission,
                     retry,
                     force,
-                    options().json(), logs ? LogsCommand.access(options(), true) : null);
+                    options().json(),
+                    logs ? LogsCommand.access(options(), true) : null);
             Logging.progressTo(LocalState.folder(options().dataDir()).resolve("coordinator.log"), false);
             Display display = Display.on(terminal(), options().localHints());
             Logging.warningsTo(display::note);

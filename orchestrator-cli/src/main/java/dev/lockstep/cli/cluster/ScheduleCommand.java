@@ -11,6 +11,7 @@ import dev.lockstep.client.internal.Operations;
 import dev.lockstep.client.internal.ScheduleView;
 import dev.lockstep.job.definition.Submission;
 import dev.lockstep.spec.Plan;
+import dev.lockstep.store.Jobs;
 import dev.lockstep.value.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,8 +88,19 @@ public final class ScheduleCommand {
                 ScheduleView added =
                         connection.reads().schedule(submission.spec().name());
                 report(added, () -> terminal().println(describe(added)));
+                if (added.after() != null && !isKnown(added.after(), connection)) {
+                    terminal()
+                            .note(Text.printable(
+                                    "lockstep: no stored job or schedule is named " + added.after() + " yet"));
+                }
                 return ExitCode.SUCCESS;
             }
+        }
+
+        private static boolean isKnown(String name, Connection cluster) {
+            return cluster.reads().schedules().stream()
+                            .anyMatch(schedule -> schedule.name().equals(name))
+                    || new Jobs(cluster.tree()).find(name).isPresent();
         }
     }
 

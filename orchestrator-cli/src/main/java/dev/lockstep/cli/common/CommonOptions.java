@@ -1,7 +1,5 @@
 package dev.lockstep.cli.common;
 
-import java.util.List;
-
 import static picocli.CommandLine.ScopeType.INHERIT;
 
 import dev.lockstep.connection.ClusterAddress;
@@ -10,6 +8,7 @@ import dev.lockstep.connection.Tls;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -113,7 +112,7 @@ public final class CommonOptions {
         return ClusterAddress.of(servers, ClusterKey.read(keyFile())).withTls(tls());
     }
 
-        public boolean json() {
+    public boolean json() {
         return format().equals("json");
     }
 
@@ -124,7 +123,8 @@ public final class CommonOptions {
     private String format() {
         String chosen = setting(format, "LOCKSTEP_OUTPUT_FORMAT").orElse("text");
         if (!List.of("text", "json", "csv").contains(chosen)) {
-            throw new RefusedException("'" + Text.printable(chosen) + "' is not an output format; use text, json or csv");
+            throw new RefusedException(
+                    "'" + Text.printable(chosen) + "' is not an output format; use text, json or csv");
         }
         return chosen;
     }

@@ -1,8 +1,7 @@
 package dev.lockstep.cli.common;
 
-import dev.lockstep.value.RefusedException;
-
 import dev.lockstep.client.internal.Json;
+import dev.lockstep.value.RefusedException;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

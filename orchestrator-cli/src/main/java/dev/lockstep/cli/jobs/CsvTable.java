@@ -1,21 +1,21 @@
 package dev.lockstep.cli.jobs;
 
-import java.io.IOException;
-import dev.lockstep.client.internal.Json;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import com.google.common.base.Splitter;
-import java.util.stream.Stream;
 import dev.lockstep.cli.common.Terminal;
+import dev.lockstep.client.internal.Json;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
+import org.jspecify.annotations.Nullable;
 
 /** Streams rows as CSV. The columns are fields of the rows' JSON, so both formats have the same names and values. */
 final class CsvTable {
-    private static final CSVFormat FORMAT = CSVFormat.RFC4180.builder().setRecordSeparator('\n').get();
+    private static final CSVFormat FORMAT =
+            CSVFormat.RFC4180.builder().setRecordSeparator('\n').get();
 
     /** What a spreadsheet may run, also after a semicolon or a tab if it takes those for the separator. */
     private static final Pattern FORMULA = Pattern.compile("(?<=^|[;\t\r\n])(?=[ \"]*+[=+@-])");

@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
         name = "history",
         description = "List the jobs that ended in the last 90 days, the last first, even if they were deleted.")
 public final class HistoryCommand extends Subcommand {
-    @Parameters(arity = "0..1", paramLabel = "NAME", description = "Only jobs of this name.")
+    @Parameters(arity = "0..1", paramLabel = "NAME", description = "Only jobs of this name or id.")
     private @Nullable String name;
 
     @Override
@@ -37,8 +37,10 @@ public final class HistoryCommand extends Subcommand {
                 rows.forEach(array::add);
                 array.end();
             } else if (options().csv()) {
-                rows.forEach(new CsvTable(terminal(), "id name state submitted_by submitted_at started_at ended_at scheduled_at"
-                    + " succeeded failed cancelled skipped reason deleted")::add);
+                rows.forEach(new CsvTable(
+                        terminal(),
+                        "id name state submitted_by submitted_at started_at ended_at scheduled_at"
+                                + " succeeded failed cancelled skipped reason retried deleted")::add);
             } else {
                 Table table = new Table("ID", "STATE", "STARTED", "TIME", "SUCCEEDED", "FAILED", "BY", "NOTE");
                 rows.forEach(row -> table.add(
@@ -62,6 +64,7 @@ public final class HistoryCommand extends Subcommand {
                 .join(Arrays.asList(
                         row.scheduledAt() == null ? null : "for " + row.scheduledAt(),
                         row.reason(),
+                        row.retried() ? "retried" : null,
                         row.deleted() ? "deleted" : null)));
     }
 }

@@ -1,15 +1,16 @@
 package dev.lockstep.cli.jobs;
 
-import java.io.ByteArrayOutputStream;
-import java.util.function.Consumer;
-import java.io.IOException;
-import java.io.InputStream;
-import dev.lockstep.value.Limits;
-import java.io.OutputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.client.internal.PhaseOutput;
+import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.function.Consumer;
 
 /** Prints {@code output --with-item}. */
 final class ItemizedOutput {
@@ -46,8 +47,8 @@ final class ItemizedOutput {
         output.forEachTask((item, content) -> split(content, (from, to, first, last) -> {
             line.write(buffer, from, to - from - (last ? 1 : 0));
             if (line.size() > LONGEST_LINE) {
-                throw new RefusedException("a line of " + Text.printable(item) + " is over the limit of " + Text.size(LONGEST_LINE)
-                        + " for json and csv; print it as text");
+                throw new RefusedException("a line of " + Text.printable(item) + " is over the limit of "
+                        + Text.size(LONGEST_LINE) + " for json and csv; print it as text");
             }
             if (last) {
                 lines.accept(new Line(item, line.toString(UTF_8)));

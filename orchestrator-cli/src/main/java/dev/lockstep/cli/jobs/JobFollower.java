@@ -1,21 +1,20 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.logs.LogAccess;
-import dev.lockstep.cli.logs.LogEcho;
-import org.jspecify.annotations.Nullable;
-
 import com.google.common.collect.Lists;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
 import dev.lockstep.cli.common.Hints;
 import dev.lockstep.cli.display.Display;
+import dev.lockstep.cli.logs.LogEcho;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.WatchedValue;
+import dev.lockstep.logs.LogAccess;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.time.Duration;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps a display up to date with a job. */
 public final class JobFollower {
@@ -37,7 +36,8 @@ public final class JobFollower {
     }
 
     /** The same, and with {@code logs} the display also gets the lines of the job's logs. */
-    public static JobStatus follow(Connection connection, String job, Display display, @Nullable LogAccess logs) throws InterruptedException {
+    public static JobStatus follow(Connection connection, String job, Display display, @Nullable LogAccess logs)
+            throws InterruptedException {
         if (logs == null) {
             return follow(connection, job, display);
         }

@@ -47,8 +47,10 @@ public final class JobsCommand extends Subcommand {
         try (Connection connection = Connection.toInspect(options())) {
             List<JobSummary> jobs = connection.reads().jobs(filter, 0, Integer.MAX_VALUE);
             if (options().csv()) {
-                jobs.forEach(new CsvTable(terminal(), "id name state phase total succeeded failed failed_tasks submitted_by submitted_at"
-                    + " started_at ended_at waiting_for problem")::add);
+                jobs.forEach(new CsvTable(
+                        terminal(),
+                        "id name state phase total succeeded failed failed_tasks submitted_by submitted_at"
+                                + " started_at ended_at waiting_for problem")::add);
             } else {
                 report(jobs, () -> print(jobs));
             }

@@ -38,7 +38,8 @@ public final class OutputCommand extends JobCommand {
             JsonArray array = new JsonArray(terminal(), "");
             PhaseOutput output = connection.reads().output(job, phase, round);
             if (!withItem) {
-                output.writeTo(options().json() ? array.ofLines(false) : terminal().out());
+                output.writeTo(
+                        options().json() ? array.ofLines(false) : terminal().out());
             } else if (options().json()) {
                 new ItemizedOutput(output).forEachLine(array::add);
             } else if (options().csv()) {

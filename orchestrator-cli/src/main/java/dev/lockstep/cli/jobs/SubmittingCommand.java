@@ -1,13 +1,11 @@
 package dev.lockstep.cli.jobs;
 
-import dev.lockstep.cli.common.Signals;
-
-import dev.lockstep.cli.logs.LogsCommand;
-
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
+import dev.lockstep.cli.common.Signals;
 import dev.lockstep.cli.common.Subcommand;
 import dev.lockstep.cli.display.Display;
+import dev.lockstep.cli.logs.LogsCommand;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.value.Text;
 import java.time.Instant;
@@ -34,7 +32,7 @@ public abstract class SubmittingCommand extends Subcommand {
         Signals.Hook onSignal = Signals.beforeExit(() -> terminal()
                 .note("\nlockstep: " + job + " goes on. To stop it: "
                         + options().hints().command("cancel " + Text.shellWord(job))));
-        
+
         if (options().json()) {
             terminal().note("submitted " + job);
         } else {

@@ -69,8 +69,10 @@ public final class TasksCommand extends JobCommand {
                 tasks.forEachRemaining(array::add);
                 array.end();
             } else if (options().csv()) {
-                tasks.forEachRemaining(new CsvTable(terminal(), "phase round index item state worker attempt exit_code started_at ended_at"
-                    + " cpu_seconds peak_memory_bytes reason")::add);
+                tasks.forEachRemaining(new CsvTable(
+                        terminal(),
+                        "phase round index item state worker attempt exit_code started_at ended_at"
+                                + " cpu_seconds peak_memory_bytes reason")::add);
             } else {
                 print(tasks, now);
             }

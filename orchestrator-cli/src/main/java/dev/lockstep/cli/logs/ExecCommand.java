@@ -1,39 +1,38 @@
 package dev.lockstep.cli.logs;
 
-import dev.lockstep.store.tree.UnreachableException;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayList;
-import dev.lockstep.value.Assignments;
-import java.io.ByteArrayInputStream;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.cli.common.Connection;
 import dev.lockstep.cli.common.ExitCode;
-import java.io.IOException;
-import dev.lockstep.spec.JobFile;
-import dev.lockstep.cli.jobs.JobFollower;
+import dev.lockstep.cli.common.Signals;
+import dev.lockstep.cli.common.Subcommand;
+import dev.lockstep.cli.common.Terminal;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
 import dev.lockstep.client.internal.Json;
+import dev.lockstep.client.internal.TaskQuery;
+import dev.lockstep.client.internal.WatchedValue;
+import dev.lockstep.client.internal.WorkerView;
+import dev.lockstep.job.definition.Submission;
 import dev.lockstep.logformat.JsonLogLayout;
-import java.util.List;
 import dev.lockstep.logformat.LogPrinter;
 import dev.lockstep.logs.LogQuery;
 import dev.lockstep.logs.Logs;
-import java.util.Map;
 import dev.lockstep.logs.MissingLogs;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.spec.JobFile;
+import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.Assignments;
 import dev.lockstep.value.RefusedException;
-import dev.lockstep.cli.common.Signals;
-import dev.lockstep.cli.common.Subcommand;
-import dev.lockstep.job.definition.Submission;
-import dev.lockstep.client.internal.TaskQuery;
-import dev.lockstep.cli.common.Terminal;
-import dev.lockstep.client.internal.WatchedValue;
-import dev.lockstep.client.internal.WorkerView;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** {@code lockstep exec}. */
 @Command(
@@ -49,7 +48,7 @@ public final class ExecCommand extends Subcommand {
     @Option(names = "--label", paramLabel = "K=V", description = "Only on workers with this label. May be repeated.")
     private List<String> labels = new ArrayList<>();
 
-    @Option(names = {"-j", "--jobs"}, paramLabel = "N", description = "On at most N workers at once (all).")
+    @Option(names = "-j", paramLabel = "N", description = "On at most N workers at once (all).")
     private @Nullable Integer parallel;
 
     @Option(names = "--shell", description = "Join the words with spaces, and run them with bash.")
@@ -67,13 +66,24 @@ public final class ExecCommand extends Subcommand {
                     .filter(worker -> worker.labels().entrySet().containsAll(wanted.entrySet()))
                     .toList();
             if (workers.stream().noneMatch(worker -> worker.reason() == null && !worker.drained())) {
-                throw new RefusedException("no worker" + (wanted.isEmpty() ? "" : " with these labels") + " takes tasks; see: " + options().hints().command("workers"));
+                throw new RefusedException("no worker" + (wanted.isEmpty() ? "" : " with these labels")
+                        + " takes tasks; see: " + options().hints().command("workers"));
             }
             String job = connection.operations().submit(submission, null);
             boolean allLogs = printLogs(connection, job);
             JobStatus end = connection.reads().awaitEnd(job, WatchedValue.FOREVER);
-            ExecSummary.lines(end, workers, connection.reads().tasks(job, new TaskQuery(null, null, null, 0)).toList()).forEach(terminal()::note);
-            return end.state() == JobState.SUCCEEDED && !allLogs ? ExitCode.UNREACHABLE : JobFollower.exitCode(end);
+            ExecSummary.lines(
+                            end,
+                            workers,
+                            connection
+                                    .reads()
+                                    .tasks(job, new TaskQuery(null, null, null, 0))
+                                    .toList())
+                    .forEach(terminal()::note);
+            if (end.state() != JobState.SUCCEEDED) {
+                return ExitCode.FAILED;
+            }
+            return allLogs ? ExitCode.SUCCESS : ExitCode.UNREACHABLE;
         }
     }
 
@@ -81,26 +91,40 @@ public final class ExecCommand extends Subcommand {
         if (parallel != null && parallel < 1) {
             throw new RefusedException("-j must be at least 1");
         }
-        if (!shell && words.size() == 1 && words.get(0).contains(" ") && !words.get(0).startsWith("/")) {
-            throw new RefusedException("no shell reads the command; add --shell, or give each word as an argument of its own");
+        if (!shell
+                && words.size() == 1
+                && words.get(0).contains(" ")
+                && !words.get(0).startsWith("/")) {
+            throw new RefusedException(
+                    "no shell reads the command; add --shell, or give each word as an argument of its own");
         }
         ObjectNode job = Json.MAPPER.createObjectNode().put("name", "exec");
-        ObjectNode phase = job.putArray("phases").addObject().put("name", "exec").put("each_worker", true)
-                .put("fail_fast", false).put("on_lost", "fail").put("wait_timeout", WAIT_FOR_A_LOST_WORKER);
+        ObjectNode phase = job.putArray("phases")
+                .addObject()
+                .put("name", "exec")
+                .put("each_worker", true)
+                .put("fail_fast", false)
+                .put("on_lost", "fail")
+                .put("wait_timeout", WAIT_FOR_A_LOST_WORKER);
         phase.putPOJO("run", shell ? String.join(" ", words) : words).putPOJO("labels", wanted);
         if (parallel != null) {
             phase.put("parallel", parallel);
         }
-        return JobFile.readDetached(new ByteArrayInputStream((Json.pretty(job) + "\n").getBytes(UTF_8)), "exec", Map.of());
+        return JobFile.readDetached(
+                new ByteArrayInputStream((Json.pretty(job) + "\n").getBytes(UTF_8)), "exec", Map.of());
     }
 
     /** Returns once the job has ended, with whether every worker's log could be read. */
     private boolean printLogs(Connection connection, String job) throws IOException, InterruptedException {
         connection.noteOutages(terminal()::note);
-        LogPrinter printer = new LogPrinter(options().json() ? new JsonLogLayout(terminal().out()) : TextLogLayout.byWorker(terminal()), true, () -> true);
+        LogPrinter printer = new LogPrinter(
+                options().json() ? new JsonLogLayout(terminal().out()) : TextLogLayout.byWorker(terminal()),
+                true,
+                () -> true);
         Signals.Hook onSignal = Signals.beforeExit(() -> cancel(connection, job));
         try {
-            List<MissingLogs> missing = new Logs(connection.tree(), LogsCommand.access(options())).follow(job, LogQuery.ALL, printer);
+            List<MissingLogs> missing =
+                    new Logs(connection.tree(), LogsCommand.access(options())).follow(job, LogQuery.ALL, printer);
             printer.finish();
             missing.forEach(worker -> terminal().note(LogsCommand.describe(worker)));
             return missing.isEmpty();
@@ -118,7 +142,9 @@ public final class ExecCommand extends Subcommand {
         } catch (RefusedException hasEnded) {
             // There is nothing left to stop.
         } catch (UnreachableException e) {
-            terminal().note("lockstep: " + job + " may go on. To stop it: " + options().hints().command("cancel " + job));
+            terminal()
+                    .note("lockstep: " + job + " may go on. To stop it: "
+                            + options().hints().command("cancel " + job));
         }
     }
 }

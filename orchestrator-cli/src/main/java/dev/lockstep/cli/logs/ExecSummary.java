@@ -1,17 +1,17 @@
 package dev.lockstep.cli.logs;
 
-import java.util.ArrayList;
+import com.google.common.collect.Lists;
+import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.JobState;
 import dev.lockstep.client.JobStatus;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
-import dev.lockstep.cli.display.StatusText;
 import dev.lockstep.client.TaskState;
 import dev.lockstep.client.TaskStatus;
-import dev.lockstep.value.Text;
-import java.util.TreeMap;
 import dev.lockstep.client.internal.WorkerView;
+import dev.lockstep.value.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The last lines of {@code exec}: the workers where it did not succeed, grouped by what happened. */
 final class ExecSummary {
@@ -27,11 +27,14 @@ final class ExecSummary {
                 problems.remove(task.worker());
                 succeeded++;
             } else if (task.worker() != null) {
-                problems.put(task.worker(), StatusText.of(task.state()) + (task.reason() == null ? "" : " (" + task.reason() + ")"));
+                problems.put(
+                        task.worker(),
+                        StatusText.of(task.state()) + (task.reason() == null ? "" : " (" + task.reason() + ")"));
             }
         }
         Map<String, List<String>> grouped = new TreeMap<>();
-        problems.forEach((worker, problem) -> grouped.computeIfAbsent(problem, any -> new ArrayList<>()).add(worker));
+        problems.forEach((worker, problem) ->
+                grouped.computeIfAbsent(problem, any -> new ArrayList<>()).add(worker));
         List<String> lines = new ArrayList<>();
         lines.add(job.id() + " succeeded on " + succeeded + " of " + Text.count(succeeded + problems.size(), "worker"));
         grouped.forEach((problem, names) -> lines.add(problem + ": " + String.join(", ", names)));

@@ -1,23 +1,24 @@
 package dev.lockstep.cli.logs;
 
-import dev.lockstep.store.Bundles;
-import java.util.function.Consumer;
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.client.internal.NoSuchJobException;
 import dev.lockstep.job.protocol.JobHeader;
-import dev.lockstep.store.Jobs;
-import dev.lockstep.value.Limits;
-import java.util.List;
-import dev.lockstep.logs.LogAccess;
-import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logformat.LogLayout;
 import dev.lockstep.logformat.LogPrinter;
+import dev.lockstep.logs.LogAccess;
+import dev.lockstep.logs.LogChunk;
 import dev.lockstep.logs.LogQuery;
 import dev.lockstep.logs.Logs;
 import dev.lockstep.logs.MissingLogs;
-import dev.lockstep.client.internal.NoSuchJobException;
-import dev.lockstep.value.Text;
+import dev.lockstep.store.Bundles;
+import dev.lockstep.store.Jobs;
 import dev.lockstep.store.tree.Tree;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.lockstep.value.Limits;
+import dev.lockstep.value.Text;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** For {@code --logs}: follows a job's logs on a thread of its own, and passes their lines to a display of its progress. */
 public final class LogEcho {
@@ -44,8 +45,17 @@ public final class LogEcho {
 
     private static void follow(Tree tree, LogAccess access, String job, Consumer<String> notes) {
         try {
-            JobHeader header = new Jobs(tree).find(job).orElseThrow(() -> new NoSuchJobException(job)).header();
-            LogPrinter printer = new LogPrinter(new Lines(new LogPrefixes(new Bundles(tree).spec(header.bundle().token())), notes), true, () -> true);
+            JobHeader header = new Jobs(tree)
+                    .find(job)
+                    .orElseThrow(() -> new NoSuchJobException(job))
+                    .header();
+            LogPrinter printer = new LogPrinter(
+                    new Lines(
+                            new LogPrefixes(
+                                    new Bundles(tree).spec(header.bundle().token())),
+                            notes),
+                    true,
+                    () -> true);
             List<MissingLogs> missing = new Logs(tree, access).follow(job, LogQuery.ALL, printer);
             printer.finish();
             missing.forEach(worker -> notes.accept(LogsCommand.describe(worker)));
@@ -74,7 +84,10 @@ public final class LogEcho {
         @Override
         public void print(LogChunk.Origin origin, byte[] bytes) {
             int length = bytes.length - (bytes[bytes.length - 1] == '\n' ? 1 : 0);
-            batch.append(batch.isEmpty() ? "" : "\n").append(prefixes.nameOf(origin)).append(" | ").append(new String(bytes, 0, length, UTF_8));
+            batch.append(batch.isEmpty() ? "" : "\n")
+                    .append(prefixes.nameOf(origin))
+                    .append(" | ")
+                    .append(new String(bytes, 0, length, UTF_8));
             if (batch.length() >= BATCH_BYTES) {
                 flush();
             }

@@ -1,7 +1,5 @@
 package dev.lockstep.cli.logs;
 
-import java.util.function.Function;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.cli.common.Terminal;
@@ -12,9 +10,8 @@ import dev.lockstep.logs.LogChunk.Origin;
 import dev.lockstep.logs.LogQuery;
 import dev.lockstep.value.Text;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a single task's log byte for byte. With several tasks, each line gets a prefix such as {@code count[3] w1 |}. */
@@ -26,7 +23,7 @@ final class TextLogLayout implements LogLayout {
     private byte[] prefix = new byte[0];
     private boolean midLine;
 
-        private TextLogLayout(Terminal terminal, Function<Origin, String> names, boolean prefixed) {
+    private TextLogLayout(Terminal terminal, Function<Origin, String> names, boolean prefixed) {
         this.terminal = terminal;
         this.names = names;
         this.prefixed = prefixed;
@@ -44,7 +41,7 @@ final class TextLogLayout implements LogLayout {
         boolean prefixed = phases.size() != 1
                 || (query.index() == null && phases.get(0).knownTasks().orElse(0) != 1)
                 || (query.round() == null && prefixes.hasRounds(phases.get(0).name()));
-return new TextLogLayout(terminal, prefixes::nameOf, prefixed);
+        return new TextLogLayout(terminal, prefixes::nameOf, prefixed);
     }
 
     @Override

@@ -1,9 +1,5 @@
 package dev.lockstep.cli.validate;
 
-import dev.lockstep.value.Bytes;
-import dev.lockstep.value.Items;
-import dev.lockstep.job.definition.TableRows;
-
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -13,7 +9,10 @@ import dev.lockstep.job.definition.JobSpec;
 import dev.lockstep.job.definition.Loop;
 import dev.lockstep.job.definition.PhaseGraph;
 import dev.lockstep.job.definition.PhaseSpec;
+import dev.lockstep.job.definition.TableRows;
 import dev.lockstep.spec.Plan;
+import dev.lockstep.value.Bytes;
+import dev.lockstep.value.Items;
 import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.List;
@@ -50,7 +49,8 @@ record PlanView(
             List<String> rules,
             List<String> needs,
             @Nullable String follows,
-            @JsonProperty("if") @Nullable Condition condition, @Nullable Map<String, String> firstRow) {}
+            @JsonProperty("if") @Nullable Condition condition,
+            @Nullable Map<String, String> firstRow) {}
 
     /** One loop. */
     record LoopView(
@@ -100,7 +100,8 @@ record PlanView(
                 PlanWords.rules(phase),
                 requireNonNull(needs.get(phase.name())),
                 phase.followed().orElse(null),
-                phase.condition(), firstRow(plan, phase));
+                phase.condition(),
+                firstRow(plan, phase));
     }
 
     private static @Nullable Map<String, String> firstRow(Plan plan, PhaseSpec phase) {

@@ -119,7 +119,9 @@ public final class ValidateCommand extends Subcommand {
     private void printFirstRow(PlanView.Phase phase) {
         if (phase.firstRow() != null) {
             terminal().print("\nThe first row of " + phase.name() + ":\n");
-            phase.firstRow().forEach((variable, cell) -> terminal().print(Text.printable("  " + variable + "=" + Text.abbreviate(cell, 100)) + "\n"));
+            phase.firstRow()
+                    .forEach((variable, cell) -> terminal()
+                            .print(Text.printable("  " + variable + "=" + Text.abbreviate(cell, 100)) + "\n"));
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.lockstep.cli.agent;
 
-import java.util.List;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.cli.harness.Cluster;
@@ -14,6 +12,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -72,13 +71,17 @@ class MetricsIT {
         assertThat(metrics.keySet()).allMatch(name -> name.matches("lockstep_\\w+(\\{outcome=\"\\w+\"})?"));
         assertThat(get("/healthz").statusCode()).isEqualTo(200);
 
-        cluster.command("cancel", "counted").succeeds();
+        cluster.run("cancel", "counted").succeeds();
         String yearly = "{name: counted, schedule: {cron: '@yearly'}, phases: [{name: p, run: x}]}";
-        cluster.command("schedule", "add", cluster.write("yearly.yaml", yearly).toString()).succeeds();
-        Sandbox.eventually("the metrics of a name").untilAsserted(() -> assertThat(metrics())
-                .containsEntry("lockstep_jobs_total{name=\"counted\",outcome=\"cancelled\"}", 1.0)
-                .containsKey("lockstep_job_due_timestamp_seconds{name=\"counted\"}"));
-        List<String> series = metrics().keySet().stream().map(name -> name.replace("{name=\"counted\"}", "")).toList();
+        cluster.run("schedule", "add", cluster.write("yearly.yaml", yearly).toString())
+                .succeeds();
+        Sandbox.eventually("the metrics of a name")
+                .untilAsserted(() -> assertThat(metrics())
+                        .containsEntry("lockstep_jobs_total{name=\"counted\",outcome=\"cancelled\"}", 1.0)
+                        .containsKey("lockstep_job_due_timestamp_seconds{name=\"counted\"}"));
+        List<String> series = metrics().keySet().stream()
+                .map(name -> name.replace("{name=\"counted\"}", ""))
+                .toList();
         String alerts = Files.readString(Sandbox.ROOT.resolve("deploy/prometheus/alerts.yaml"));
         assertThat(Pattern.compile("lockstep_\\w+(\\{.*?})?")
                         .matcher(alerts)

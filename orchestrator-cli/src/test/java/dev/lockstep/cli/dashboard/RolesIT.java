@@ -111,6 +111,8 @@ class RolesIT {
         post("operator", "/jobs/once/retry", file).isRefused(403, "a retry with a corrected file needs the role admin");
         post("operator", "/jobs/once/rerun?param=CODE=0", "")
                 .isRefused(403, "a rerun with parameters needs the role admin");
+        post("admin", "/jobs/once/rerun", file).isRefused(400, "takes no body");
+        post("operator", "/jobs/once/set?set=parallel=0", "").isRefused(400, "a whole number");
         post("operator", "/jobs/once/retry", "").is(200);
         JsonNode shown = api.get("/jobs/" + job.id() + "/show").is(200).json();
 

@@ -1,12 +1,12 @@
 package dev.lockstep.scheduler.flow;
 
-import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.job.definition.FailurePolicy;
-import dev.lockstep.scheduler.state.LiveJob;
+import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.state.Overrides;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
-import dev.lockstep.job.protocol.Request;
+import dev.lockstep.scheduler.state.Change;
+import dev.lockstep.scheduler.state.LiveJob;
 import dev.lockstep.scheduler.state.Step;
 
 /** Carries out {@code set}. */

@@ -131,12 +131,12 @@ public final class CronScheduler {
         boolean onTime = next.isAfter(missedUpTo);
         Instant slot = onTime ? next : cron.latest(next, missedUpTo).orElse(next);
         ScheduleRecord passed = entry.schedule().passed(slot.toEpochMilli());
-                if (passed.activeSince() == 0 && at.state().kept().isKeeping()) {
+        if (passed.activeSince() == 0 && at.state().kept().isKeeping()) {
             // Format 1 did not store it, and successes are known only from now on.
             passed = passed.withActiveSince(entry.schedule().handledUntil());
         }
         return onTime
-                || (passed.spec().catchUp() == ScheduleSpec.CatchUp.LATEST
+                        || (passed.spec().catchUp() == ScheduleSpec.CatchUp.LATEST
                                 && cron.latest(slot, now).isEmpty())
                 ? start(passed, cron.format(slot))
                 : skip(passed, cron.format(slot), "it was missed, with any before it, while no coordinator ran");
@@ -178,8 +178,7 @@ public final class CronScheduler {
                 .map(next -> new ScheduleRecord.Backfill(
                         next.toEpochMilli(), backfill.left() - 1, backfill.parallel(), backfill.by()))
                 .orElse(null);
-        changes.add(new Change.SaveSchedule(
-                entry.schedule().withBackfill(rest), entry.version()));
+        changes.add(new Change.SaveSchedule(entry.schedule().withBackfill(rest), entry.version()));
     }
 
     /** Returns the job's id. */

@@ -128,7 +128,7 @@ public final class JobFlow {
                         Text.duration(Duration.ofMillis(now - startedAt)),
                         abort == null || abort.failure() == null ? "" : ": " + abort.failure());
         JobRecord ended = record.withStatus(new JobRecord.Status(end, startedAt, now, null))
-                .withTotals(JobTotals.of(job.ended().all()));
+                .withTotals(JobTotals.ofFinished(job.ended().all(), at.spec(job)));
         return Step.of(new Change.Note(record.id(), line), new Change.SaveJob(ended))
                 .plus(Keeping.onEnded(ended, at))
                 .plus(CronScheduler.onEnded(ended, at));

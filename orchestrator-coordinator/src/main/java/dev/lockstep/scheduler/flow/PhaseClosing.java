@@ -70,12 +70,16 @@ final class PhaseClosing {
         return (run.gang() == null ? run : run.withCounts(run.counts().withoutSuccesses())).endedAs(halt.endsAs(), now);
     }
 
-    /** Keeps the highest attempt of the rounds that go, so that a retry of the whole loop gives out no number twice. */
+    /** Keeps the totals of the rounds that go, and their highest attempt, so that a retry of the whole loop gives out no number twice. */
     static PhaseRun replacing(PhaseRun run, List<PhaseRun> outdated) {
+        if (outdated.isEmpty()) {
+            return run;
+        }
         int top = outdated.stream()
                 .mapToInt(old -> old.backlog().topAttempt())
                 .reduce(run.backlog().topAttempt(), Math::max);
-        return run.withBacklog(run.backlog().withTopAttempt(top));
+        return run.withBacklog(run.backlog().withTopAttempt(top))
+                .withEarlierRounds(JobTotals.of(outdated).plus(run.earlierRounds()));
     }
 
     static Step drop(List<PhaseRun> runs) {

@@ -76,6 +76,7 @@ record PhaseOpening(
                 new PhaseRun.Times(now, now, 0, 0),
                 null,
                 List.of(),
+                null,
                 null);
         String size = spec.onEachWorker() && tasks == 0 ? "a task on each worker" : Text.count(run.unsettled(), "task");
         return Step.of(
@@ -96,6 +97,7 @@ record PhaseOpening(
                 new PhaseRun.Times(now, now, 0, now),
                 null,
                 List.of(),
+                null,
                 null);
         List<PhaseRun> outdated = ended.outdatedBy(run);
         return Step.of(

@@ -132,8 +132,10 @@ public final class ReportProcessor {
             }
             // A halted phase starts nothing more, but a lost task that could run again has not failed.
             // Nor has one that was restarted, and it must still be queued if a user lifts the halt.
-            boolean mayRunAgain = run.halt() == null || outcome.kind() == Kind.LOST
-                    || (!run.halt().stopsTasks() && orders.restarts(outcome.index(), outcome.task().attempt()));
+            boolean mayRunAgain = run.halt() == null
+                    || outcome.kind() == Kind.LOST
+                    || (!run.halt().stopsTasks()
+                            && orders.restarts(outcome.index(), outcome.task().attempt()));
             Optional<RetryPolicy.NextAttempt> next = gang == null && mayRunAgain
                     ? nextAttempt(outcome, report.tries(), policy, orders)
                     : Optional.empty();

@@ -2,21 +2,17 @@ package dev.lockstep.scheduler.flow;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.job.definition.FailurePolicy;
 import dev.lockstep.job.protocol.AttemptCounts;
 import dev.lockstep.job.protocol.Gang;
 import dev.lockstep.job.protocol.Offer;
 import dev.lockstep.job.protocol.Report;
-import dev.lockstep.job.protocol.Request;
 import dev.lockstep.job.protocol.TaskOrders;
 import dev.lockstep.job.state.Batch;
-import dev.lockstep.job.state.Overrides;
 import dev.lockstep.job.state.PhaseRun;
 import dev.lockstep.job.state.PhaseRun.Halt;
 import dev.lockstep.job.state.PhaseRun.Stage;
 import dev.lockstep.job.state.StoredTaskState;
 import dev.lockstep.job.state.TaskResult;
-import dev.lockstep.scheduler.state.Change;
 import dev.lockstep.scheduler.state.DecisionContext;
 import dev.lockstep.scheduler.state.LiveJob;
 import dev.lockstep.scheduler.state.OpenPhase;
@@ -37,8 +33,6 @@ import java.util.stream.Stream;
 final class TaskSteering {
     /** Bounds a phase's record and its invitations. */
     private static final int MOST_ORDERS = 5_000;
-
-    
 
     private final OpenPhase phase;
     private final PhaseRun run;
@@ -84,7 +78,7 @@ final class TaskSteering {
     }
 
     /** With {@code more}, the phase may stay halted for failures that a later request restarts. */
-Step restart(boolean more) {
+    Step restart(boolean more) {
         if (run.gang() != null) {
             return restartGang(run.gang());
         }
@@ -173,5 +167,4 @@ Step restart(boolean more) {
     private String name(int index) {
         return "task " + index + " of phase " + run.phase();
     }
-
 }

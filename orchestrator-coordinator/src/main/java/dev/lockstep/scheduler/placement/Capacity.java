@@ -84,8 +84,11 @@ final class Capacity {
                                     .sum(),
                             Integer::sum));
             // The tasks of a damaged job may be in any pool.
-            int unknown = state.damagedJobs().keySet().stream().flatMap(job -> state.inFlightOf(job).stream())
-                    .flatMap(phase -> phase.offers().stream()).mapToInt(Offer::places).sum();
+            int unknown = state.damagedJobs().keySet().stream()
+                    .flatMap(job -> state.inFlightOf(job).stream())
+                    .flatMap(phase -> phase.offers().stream())
+                    .mapToInt(Offer::places)
+                    .sum();
             room.replaceAll((pool, places) -> places - unknown);
         }
         return room;

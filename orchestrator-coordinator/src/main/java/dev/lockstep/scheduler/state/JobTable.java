@@ -1,30 +1,29 @@
 package dev.lockstep.scheduler.state;
 
-import java.util.ArrayList;
-import java.util.Iterator;
-import com.google.common.collect.Iterators;
-import java.util.List;
-import java.util.Objects;
-import java.util.function.Predicate;
-
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterators;
 import com.google.common.collect.TreeMultimap;
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.state.JobRecord;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * All jobs, with the sums and indices that keep a decision's cost independent of their number. A live job is changed
@@ -89,7 +88,10 @@ public final class JobTable {
     /** The same, without the jobs that wait only for a pool which has no room by the time that they are reached. */
     public Iterator<LiveJob> waiting(Predicate<String> hasRoom) {
         List<Iterator<LiveJob>> queues = new ArrayList<>();
-        waitingByPool.forEach((pool, jobs) -> queues.add(pool.equals(NO_POOL) ? jobs.iterator() : jobs.stream().takeWhile(job -> hasRoom.test(pool)).iterator()));
+        waitingByPool.forEach((pool, jobs) -> queues.add(
+                pool.equals(NO_POOL)
+                        ? jobs.iterator()
+                        : jobs.stream().takeWhile(job -> hasRoom.test(pool)).iterator()));
         return Iterators.mergeSorted(queues, LONGEST_WAITING);
     }
 
@@ -176,7 +178,9 @@ public final class JobTable {
         if (!job.open().working().isEmpty()) {
             working.add(job);
         } else if (job.hasTasksToOffer()) {
-            waitingByPool.computeIfAbsent(poolOf(job), pool -> new TreeSet<>(LONGEST_WAITING)).add(job);
+            waitingByPool
+                    .computeIfAbsent(poolOf(job), pool -> new TreeSet<>(LONGEST_WAITING))
+                    .add(job);
         }
     }
 
@@ -185,13 +189,17 @@ public final class JobTable {
         queuedTasks -= job.open().queuedTasks();
         openPhases -= job.open().size();
         if (!working.remove(job) && job.hasTasksToOffer()) {
-            waitingByPool.computeIfPresent(poolOf(job), (pool, jobs) -> jobs.remove(job) && jobs.isEmpty() ? null : jobs);
+            waitingByPool.computeIfPresent(
+                    poolOf(job), (pool, jobs) -> jobs.remove(job) && jobs.isEmpty() ? null : jobs);
         }
     }
 
     /** A job with several phases that have tasks to offer is not queued by pool. */
     private static String poolOf(LiveJob job) {
         Collection<OpenPhase> offering = job.open().offering();
-        return offering.size() == 1 ? Objects.requireNonNullElse(offering.iterator().next().placement().pool(), NO_POOL) : NO_POOL;
+        return offering.size() == 1
+                ? Objects.requireNonNullElse(
+                        offering.iterator().next().placement().pool(), NO_POOL)
+                : NO_POOL;
     }
 }

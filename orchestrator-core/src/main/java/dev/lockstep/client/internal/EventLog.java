@@ -34,21 +34,21 @@ public record EventLog(Tree tree, LogAccess access) {
                         .first()
                         .toEpochMilli();
         Kept.HistoryRow row = job == null ? null : find(job);
-        EventReader.Selection wanted = row == null
-                ? new EventReader.Selection(null, earliest, earliest, Long.MAX_VALUE)
-                : new EventReader.Selection(
-                        row.id(),
-                        earliest,
-                        Math.max(
-                                earliest,
-                                row.startedAt() == 0
-                                        ? row.submittedAt()
-                                        : Math.min(row.startedAt(), row.submittedAt())),
-                        row.endedAt() == 0 ? Long.MAX_VALUE : row.endedAt());
+        EventReader.Selection wanted =
+                row == null ? new EventReader.Selection(null, earliest, earliest, Long.MAX_VALUE) : of(row, earliest);
         EventReader reader = new EventReader(tree, EventSource.of(tree, access), wanted, sink);
         return follow
                 ? reader.follow(() -> !canGoOn.getAsBoolean() || (row != null && hasEnded(row.number())))
                 : reader.read();
+    }
+
+    private static EventReader.Selection of(Kept.HistoryRow job, long earliest) {
+        long from = Math.max(
+                earliest, job.startedAt() == 0 ? job.submittedAt() : Math.min(job.startedAt(), job.submittedAt()));
+        // An id that a user chose may have belonged to a job that was deleted.
+        boolean unique = job.id().equals(job.name() + "-" + job.number());
+        return new EventReader.Selection(
+                job.id(), unique ? earliest : from, from, job.endedAt() == 0 ? Long.MAX_VALUE : job.endedAt());
     }
 
     private boolean hasEnded(long job) {

@@ -42,9 +42,10 @@ public record History(Tree tree) {
             @Nullable Long failed,
             @Nullable Long cancelled,
             @Nullable Long skipped,
+            boolean retried,
             boolean deleted) {}
 
-    /** The last to end first; with a name, only its jobs. */
+    /** The last to end first; with a name or an id, only the jobs that have it. */
     public Stream<EndedJob> rows(@Nullable String name) {
         tree.sync();
         long earliest = System.currentTimeMillis() - Kept.JOBS_KEPT_FOR.toMillis();
@@ -53,14 +54,16 @@ public record History(Tree tree) {
                 .newestFirst()
                 .filter(job -> job.state().finished()
                         && !job.isStandIn()
-                        && (name == null || job.header().name().equals(name)))
+                        && (name == null
+                                || job.header().name().equals(name)
+                                || job.id().equals(name)))
                 .collect(Collectors.toMap(JobRecord::number, Kept.HistoryRow::of));
         Comparator<Kept.HistoryRow> newestFirst =
                 Comparator.comparing((Kept.HistoryRow row) -> row.key().name()).reversed();
         Iterator<Kept.HistoryRow> gone = deleted()
                 .filter(row -> row.endedAt() >= earliest
                         && !stored.containsKey(row.number())
-                        && (name == null || row.name().equals(name)))
+                        && (name == null || row.name().equals(name) || row.id().equals(name)))
                 .iterator();
         Iterator<Kept.HistoryRow> kept =
                 stored.values().stream().sorted(newestFirst).iterator();
@@ -91,6 +94,7 @@ public record History(Tree tree) {
                 totals.map(JobTotals::failed).orElse(null),
                 totals.map(JobTotals::cancelled).orElse(null),
                 totals.map(JobTotals::skipped).orElse(null),
+                row.retried(),
                 deleted);
     }
 

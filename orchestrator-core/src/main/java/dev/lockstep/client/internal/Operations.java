@@ -28,6 +28,7 @@ import dev.lockstep.store.tree.UnreachableException;
 import dev.lockstep.value.Bytes;
 import dev.lockstep.value.HostName;
 import dev.lockstep.value.IndexSet;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.Limits;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
@@ -36,13 +37,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.UUID;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Submits jobs, and changes jobs, workers and schedules. Safe for use by many threads. */
@@ -124,8 +122,13 @@ public final class Operations {
             throw new RefusedException("job " + earlier.id()
                     + " was stored without its file, by an older Lockstep, so its parameters cannot be changed");
         }
-        Submission again =
-                JobFile.reread(new JobFile.Stored(bundles.spec(token), source, new Submission.Base(bundles.sentWith(token), header.bundle().bytes())), params);
+        Submission again = JobFile.reread(
+                new JobFile.Stored(
+                        bundles.spec(token),
+                        source,
+                        new Submission.Base(
+                                bundles.sentWith(token), header.bundle().bytes())),
+                params);
         return new Jobs(tree)
                 .submit(again, null, newBundleToken(), shipper, origin)
                 .id();
@@ -140,7 +143,8 @@ public final class Operations {
     }
 
     public RequestResult restartTasks(String job, String phase, Collection<Integer> indices, boolean force) {
-        return sendByBucket(job, indices, (number, tasks, more) -> new Request.RestartTasks(number, phase, tasks, force, more));
+        return sendByBucket(
+                job, indices, (number, tasks, more) -> new Request.RestartTasks(number, phase, tasks, force, more));
     }
 
     private interface BucketRequest {
@@ -148,24 +152,28 @@ public final class Operations {
     }
 
     /** The highest bucket goes first, so that an index beyond the phase is refused before anything has changed. */
-    private RequestResult sendByBucket(
-            String job, Collection<Integer> indices, BucketRequest request) {
+    private RequestResult sendByBucket(String job, Collection<Integer> indices, BucketRequest request) {
         JobRecord record = find(job);
         new ClusterFormat(tree).requireUpgraded("steering single tasks");
         if (indices.isEmpty()
                 || indices.size() > MOST_TASKS_NAMED
                 || indices.stream().anyMatch(index -> index < 0 || index >= Limits.TASKS)) {
-            throw new RefusedException(
+            throw new InvalidArgumentException(
                     "name 1 to " + Text.count(MOST_TASKS_NAMED, "task") + " by their indices, which count from 0");
         }
         boolean applied = true;
         IndexSet all = IndexSet.of(indices);
         for (IndexSet left = all; !left.isEmpty(); ) {
-            IndexSet lower = left.minus(IndexSet.range(left.last() / TaskResult.BUCKET_TASKS * TaskResult.BUCKET_TASKS, Limits.TASKS));
+            IndexSet lower = left.minus(
+                    IndexSet.range(left.last() / TaskResult.BUCKET_TASKS * TaskResult.BUCKET_TASKS, Limits.TASKS));
             try {
-                applied &= send(record, request.of(record.number(), left.minus(lower), !lower.isEmpty())).applied();
+                applied &= send(record, request.of(record.number(), left.minus(lower), !lower.isEmpty()))
+                        .applied();
             } catch (RefusedException e) {
-                throw left.equals(all) ? e : new RefusedException(e.getMessage() + " (for the tasks above " + left.last() + " it has been done)", e);
+                throw left.equals(all)
+                        ? e
+                        : new RefusedException(
+                                e.getMessage() + " (for the tasks above " + left.last() + " it has been done)", e);
             }
             left = lower;
         }

@@ -1,8 +1,5 @@
 package dev.lockstep.client.internal;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.InputStream;
-
 import com.google.common.io.CountingInputStream;
 import com.google.common.io.CountingOutputStream;
 import dev.lockstep.client.PhaseState;
@@ -12,10 +9,12 @@ import dev.lockstep.store.tree.Tree;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** What the successful tasks of one run of a phase have written, to be read as a stream. */
 public final class PhaseOutput {

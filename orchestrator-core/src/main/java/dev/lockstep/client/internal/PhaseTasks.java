@@ -114,7 +114,9 @@ final class PhaseTasks {
         if (item != null) {
             return item;
         }
-        return template.origin().onEachWorker() ? result.worker() : Integer.toString(result.outcome().index());
+        return template.origin().onEachWorker()
+                ? result.worker()
+                : Integer.toString(result.outcome().index());
     }
 
     /**

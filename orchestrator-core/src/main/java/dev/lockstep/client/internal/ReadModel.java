@@ -207,7 +207,11 @@ public final class ReadModel {
     public PhaseOutput output(String job, @Nullable String phase, @Nullable Integer round) {
         StoredJob stored = reader.load(find(job));
         PhaseRun run = stored.outputRun(phase, round);
-        return new PhaseOutput(tree, run, stored.stateOf(run), new PhaseTasks(tree, taskCache, stored, stored.positionOf(run.phase()), run));
+        return new PhaseOutput(
+                tree,
+                run,
+                stored.stateOf(run),
+                new PhaseTasks(tree, taskCache, stored, stored.positionOf(run.phase()), run));
     }
 
     /**

@@ -11,6 +11,7 @@ import dev.lockstep.store.Jobs;
 import dev.lockstep.store.Schedules;
 import dev.lockstep.store.tree.Tree;
 import dev.lockstep.store.tree.UnreachableException;
+import dev.lockstep.value.InvalidArgumentException;
 import dev.lockstep.value.RefusedException;
 import dev.lockstep.value.Text;
 import java.time.Instant;
@@ -52,7 +53,7 @@ public record ScheduleRuns(Tree tree, String by) {
         tree.sync();
         new ClusterFormat(tree).requireUpgraded("a backfill");
         if (parallel < 1 || parallel > MOST_PARALLEL) {
-            throw new RefusedException("parallel is from 1 to " + MOST_PARALLEL);
+            throw new InvalidArgumentException("parallel is from 1 to " + MOST_PARALLEL);
         }
         ScheduleSpec spec = new Schedules(tree).get(name).spec();
         if (spec.after() != null) {
@@ -80,6 +81,10 @@ public record ScheduleRuns(Tree tree, String by) {
         Instant now = Instant.now();
         Instant first = TimeSpan.parse("--from", from, zone, now).first();
         Instant last = Comparators.min(TimeSpan.parse("--to", to, zone, now).last(), now);
+        if (first.isAfter(last)) {
+            throw new InvalidArgumentException(
+                    "--from is " + (first.isAfter(now) ? "in the future" : "later than --to"));
+        }
         List<Instant> slots = Stream.iterate(
                         cron.next(first.minusMillis(1)),
                         slot -> slot.filter(time -> !time.isAfter(last)).isPresent(),

@@ -18,7 +18,10 @@ public sealed interface FanOut {
      * @param columns the variables of {@code items_table}, whose stored items are {@link TableRows}
      */
     record Listed(
-            int count, String digest, @Since(2) @Nullable String glob, @Since(2) List<String> columns) implements FanOut {}
+            int count,
+            String digest,
+            @Since(2) @Nullable String glob,
+            @Since(2) List<String> columns) implements FanOut {}
 
     /** One task per non-blank line of an earlier phase's output. */
     record ItemsFrom(String phase) implements FanOut {}

@@ -36,7 +36,10 @@ public enum Feature {
             2,
             "the key 'pool'",
             job -> job.phases().stream().anyMatch(phase -> phase.placement().pool() != null)),
-    TABLE(2, "the key 'items_table'", job -> job.phases().stream().anyMatch(phase -> !phase.columns().isEmpty())),
+    TABLE(
+            2,
+            "the key 'items_table'",
+            job -> job.phases().stream().anyMatch(phase -> !phase.columns().isEmpty())),
     AFTER(
             2,
             "a schedule with 'after'",

@@ -1,11 +1,12 @@
 package dev.lockstep.job.definition;
 
-import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.value.Bytes;
+import java.io.ByteArrayOutputStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** How a row of {@code items_table} is stored as one item: its cells in UTF-8, parted by a byte that UTF-8 never uses. */
 public final class TableRows {

@@ -1,11 +1,10 @@
 package dev.lockstep.job.state;
 
-import java.time.OffsetDateTime;
-
 import dev.lockstep.job.protocol.JobHeader;
 import dev.lockstep.job.protocol.MailboxOwner;
 import dev.lockstep.value.Text;
 import java.time.Duration;
+import java.time.OffsetDateTime;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +44,8 @@ public sealed interface Kept {
             @Nullable String submittedBy,
             @Nullable String slot,
             @Nullable String reason,
-            @Nullable JobTotals totals)
+            @Nullable JobTotals totals,
+            boolean retried)
             implements Kept {
         /** About what a row takes in the store. */
         public static final int BYTES = 500;
@@ -66,7 +66,8 @@ public sealed interface Kept {
                     job.auditOrNone().submittedBy(),
                     header.slot() == null ? null : header.slot().time(),
                     reason == null ? null : Text.abbreviate(reason, REASON_CHARACTERS),
-                    job.totals());
+                    job.totals(),
+                    job.auditOrNone().firstStartedAt() != 0);
         }
 
         /** The names sort by time, so the coordinator need not read the rows. */
@@ -116,7 +117,9 @@ public sealed interface Kept {
         }
 
         private static long slotOf(JobHeader job) {
-            return job.slot() == null ? job.submittedAt() : OffsetDateTime.parse(job.slot().time()).toInstant().toEpochMilli();
+            return job.slot() == null
+                    ? job.submittedAt()
+                    : OffsetDateTime.parse(job.slot().time()).toInstant().toEpochMilli();
         }
 
         @Override

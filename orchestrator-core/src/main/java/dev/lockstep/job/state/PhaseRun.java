@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param waitingFor in a graph, why it is not moving. Other jobs have one open phase, and say so in their status.
  * @param silences those that end first, if there are many
  * @param orders null until a user has asked something of single tasks
+ * @param earlierRounds the tasks of the rounds of its phase that were dropped when it ended, if any
  */
 @Withers
 public record PhaseRun(
@@ -32,7 +33,8 @@ public record PhaseRun(
         Times times,
         @Since(2) @Nullable String waitingFor,
         @Since(2) List<Silence> silences,
-        @Since(2) @Nullable TaskOrders orders)
+        @Since(2) @Nullable TaskOrders orders,
+        @Since(2) @Nullable JobTotals earlierRounds)
         implements PhaseRunBuilder.With {
 
     /** A phase passes the first four in order, and ends in one of the others. */

@@ -81,7 +81,12 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
     public Optional<String> on(Request.Adjust request) {
         String phase = request.phase();
         if (phase == null) {
-            return unlessLive();
+            return unlessLive()
+                    .or(() -> when(
+                            request.settings().priority() == null
+                                    && spec().phases().stream()
+                                            .allMatch(each -> each.placement().gang()),
+                            "has only gangs, which start and fail as a whole"));
         }
         return unlessLive()
                 .or(() -> unlessKnown(phase))
@@ -130,6 +135,9 @@ public final class RequestRefusal implements Request.Visitor<Optional<String>> {
 
     private Optional<String> unlessFinished() {
         String remedy = job.state() == StoredJobState.PAUSED ? "resume it" : "wait for it";
+        if (!job.state().finished() && job.abort() != null && job.abort().cancels() > 0) {
+            return when(true, "is still being cancelled; " + remedy);
+        }
         return when(!job.state().finished(), "is still " + state() + "; " + remedy + ", or cancel it first");
     }
 

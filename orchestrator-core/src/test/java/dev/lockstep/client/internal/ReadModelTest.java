@@ -260,6 +260,7 @@ class ReadModelTest {
                 new PhaseRun.Times(1, 0, 0, 0),
                 null,
                 List.of(),
+                null,
                 null);
         tree.commit(List.of(Op.create(Jobs.path(run.runId())), new DoubleBarrier(run.id()).open()));
         tree.commit(new ResultWriter(tree).append(run.runId(), results));

@@ -1,7 +1,6 @@
 package dev.lockstep.scheduler.state;
 
 import com.google.common.collect.Streams;
-
 import dev.lockstep.job.protocol.WorkerInfo;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +68,8 @@ public final class StateDump {
                         state.queuedTasks(),
                         state.jobs().openPhases()));
         facts.put(
-                "waiting", Streams.stream(state.jobs().waiting()).map(LiveJob::number).toList());
+                "waiting",
+                Streams.stream(state.jobs().waiting()).map(LiveJob::number).toList());
         facts.put(
                 "working", state.jobs().working().stream().map(LiveJob::number).toList());
         return facts;
