@@ -161,6 +161,8 @@ final class FanOutReader {
     private FanOut listed(Value source, String phase, ItemList list) {
         if (list.columns().isEmpty()) {
             LikelyMistakes.checkItems(source, phase, list.content());
+        } else {
+            LikelyMistakes.checkTable(source, list);
         }
         items.put(phase, list.content());
         return list.fanOut(null);

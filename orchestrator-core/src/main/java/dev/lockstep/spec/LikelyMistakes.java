@@ -1,8 +1,10 @@
 package dev.lockstep.spec;
 
+import dev.lockstep.job.definition.TableRows;
 import dev.lockstep.spec.syntax.Value;
 import dev.lockstep.spec.syntax.Wording;
 import dev.lockstep.value.Bytes;
+import java.util.Collection;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -107,6 +109,16 @@ final class LikelyMistakes {
                 return;
             }
             index += text[at] == 0 ? 1 : 0;
+        }
+    }
+
+    /** In a table that was typed as "a, b", the space is part of the cell. */
+    static void checkTable(Value source, ItemList table) {
+        Collection<String> cells = table.count() == 0
+                ? List.of()
+                : TableRows.first(table.columns(), table.content()).values();
+        if (cells.size() > 1 && cells.stream().skip(1).allMatch(cell -> cell.startsWith(" "))) {
+            source.warn("the first row has a space after each separator; cells are used as they are written");
         }
     }
 }

@@ -79,6 +79,17 @@ class ItemTableTest {
     }
 
     @Test
+    void warnsOfASpaceAfterEachSeparator() throws IOException {
+        Files.writeString(folder.resolve("sheet"), "a, b\n1, 2\n");
+        Path job = Files.writeString(folder.resolve("job.yaml"), JOB);
+
+        assertThat(JobFile.plan(job, Map.of()).warnings().ofTheFile())
+                .singleElement()
+                .asString()
+                .contains("a space after each separator");
+    }
+
+    @Test
     void aMatrixMultipliesTheRowsAndFollowersGetTheirCells() throws IOException {
         String job =
                 "phases: [{name: z, run: x, items_table: sheet, matrix: {N: [1, 2]}}, {name: a, follows: z, run: x}]";

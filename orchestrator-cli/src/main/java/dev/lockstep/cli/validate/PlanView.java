@@ -12,7 +12,6 @@ import dev.lockstep.job.definition.PhaseSpec;
 import dev.lockstep.job.definition.TableRows;
 import dev.lockstep.spec.Plan;
 import dev.lockstep.value.Bytes;
-import dev.lockstep.value.Items;
 import dev.lockstep.value.Text;
 import java.time.Instant;
 import java.util.List;
@@ -106,9 +105,7 @@ record PlanView(
 
     private static @Nullable Map<String, String> firstRow(Plan plan, PhaseSpec phase) {
         Bytes rows = plan.submission().items().getOrDefault(phase.name(), Bytes.EMPTY);
-        return phase.columns().isEmpty() || rows.isEmpty()
-                ? null
-                : TableRows.decode(phase.columns(), Items.fromTerminated(rows).get(0));
+        return phase.columns().isEmpty() || rows.isEmpty() ? null : TableRows.first(phase.columns(), rows);
     }
 
     private static LoopView repeat(Plan plan, Loop loop, Map<String, List<String>> needs) {

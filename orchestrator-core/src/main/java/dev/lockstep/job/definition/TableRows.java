@@ -25,8 +25,17 @@ public final class TableRows {
         return row.toByteArray();
     }
 
+    /** The first of the stored rows, each of which ends with a NUL. */
+    public static Map<String, String> first(List<String> columns, Bytes rows) {
+        int end = 0;
+        while (rows.array()[end] != 0) {
+            end++;
+        }
+        return decode(columns, rows.slice(0, end));
+    }
+
     /** The cells by their variables, in the order of the columns. */
-    public static Map<String, String> decode(List<String> columns, Bytes row) {
+    static Map<String, String> decode(List<String> columns, Bytes row) {
         Map<String, String> cells = new LinkedHashMap<>();
         int start = 0;
         for (String column : columns) {

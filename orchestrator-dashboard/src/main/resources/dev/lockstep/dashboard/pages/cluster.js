@@ -68,7 +68,7 @@ const scheduleTable = schedules => table('schedules', schedules, schedule => sch
     h('span.name', schedule.name), h('p.faint', `overlap: ${schedule.overlap} · catch up: ${schedule.catch_up}`),
   ],
   'State': schedule => (schedule.paused ? badge('paused') : badge('succeeded', 'Active')),
-  'When': schedule => [h('code', schedule.cron), h('p.faint', schedule.timezone)],
+  'When': schedule => [h('code', schedule.after ? `after ${schedule.after}` : schedule.cron), h('p.faint', schedule.timezone)],
   'Next run': schedule =>
     (schedule.problem ? h('span.error-text', capitalize(schedule.problem)) : schedule.next_run && relativeTime(schedule.next_run)),
   'Last run': ({last_job, last_run}) =>
