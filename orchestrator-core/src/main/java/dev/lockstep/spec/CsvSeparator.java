@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 
 /** Tells from the start of a table whether tabs, commas or semicolons part its cells. */
 final class CsvSeparator {
-    private static final String CANDIDATES = "\t,;";
+    private static final List<Character> CANDIDATES = List.of('\t', ',', ';');
     private static final int SAMPLED_ROWS = 50;
 
     /** Excel's way to name the separator, on a line above the header. */
@@ -31,7 +31,7 @@ final class CsvSeparator {
 
     static char of(String start) throws IOException {
         List<Reading> readings = new ArrayList<>();
-        for (char separator : CANDIDATES.toCharArray()) {
+        for (char separator : CANDIDATES) {
             readings.add(read(start, separator));
         }
         List<Reading> best = readings.stream()
