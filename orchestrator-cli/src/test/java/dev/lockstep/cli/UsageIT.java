@@ -26,7 +26,7 @@ class UsageIT {
         assertThat(sandbox.run("stats").isRefused("did you mean 'status'").err())
                 .hasLineCount(1);
         sandbox.run("wait", "job", "--timeout", "soon").isRefused("'soon' is not a duration");
-        sandbox.run("jobs", "-o", "yaml").isRefused("use text or json");
+        sandbox.run("jobs", "-o", "yaml").isRefused("use text, json or csv");
         sandbox.run("run", "@missing.yaml").isRefused("@missing.yaml");
         sandbox.run("agent").isRefused("--zk");
     }

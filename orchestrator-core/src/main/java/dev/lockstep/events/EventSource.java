@@ -11,6 +11,7 @@ import dev.lockstep.value.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.Optional;
@@ -48,8 +49,20 @@ public interface EventSource {
                                 : "its agent answers with status " + status);
             }
             try (InputStream in = connection.getInputStream()) {
-                return Codec.decode(Bytes.wrap(in.readAllBytes()), EventFiles.Page.class);
+                return pageOf(Bytes.wrap(in.readAllBytes()));
             }
         };
+    }
+
+    /** The JDK's client does not report a body that ends early, as it does when the agent is killed. */
+    static EventFiles.Page pageOf(Bytes reply) throws IOException {
+        if (reply.isEmpty()) {
+            throw new IOException("its agent's answer was cut short");
+        }
+        try {
+            return Codec.decode(reply, EventFiles.Page.class);
+        } catch (UncheckedIOException e) {
+            throw new IOException("its agent's answer was cut short", e);
+        }
     }
 }

@@ -1,10 +1,12 @@
 package dev.lockstep.events;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.connection.MemorySession;
 import dev.lockstep.connection.MemoryStore;
 import dev.lockstep.store.Layout;
+import dev.lockstep.value.Bytes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -111,5 +113,14 @@ class EventReaderTest {
 
         assertThat(lines.get(0)).endsWith("to 1970-01-01T00:00:02Z: its agent no longer has them");
         assertThat(lines.subList(1, lines.size())).hasSize(3_001).containsOnly("é".repeat(400));
+    }
+
+    @Test
+    void anAnswerThatIsCutShortCountsAsAnAgentThatCannotBeReached() {
+        for (String part : List.of("", "{", "{\"events\":[")) {
+            assertThatThrownBy(() -> EventSource.pageOf(Bytes.of(part)))
+                    .isInstanceOf(IOException.class)
+                    .hasMessageContaining("cut short");
+        }
     }
 }
